@@ -1,0 +1,3 @@
+from kobench.cli.app import main
+
+main()

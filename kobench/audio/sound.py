@@ -1,0 +1,43 @@
+"""Audio that a model will hear, described so that it has a cache key before it is decoded."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+from kobench.audio.clip import Clip
+from kobench.audio.files import UnreadableAudio, read_audio, wav_bytes
+from kobench.core.hashing import file_digest, fingerprint
+
+
+@dataclass(frozen=True)
+class Sound:
+    # An audio file, or its bytes.
+    source: Path | bytes
+    # Only the length is kept.
+    silenced: bool = False
+    degradation: str = ""
+    seed: str = ""
+    # Only this many seconds from the start are kept.
+    cut_at: float | None = None
+
+    def key(self) -> str:
+        if isinstance(self.source, bytes):
+            digest = hashlib.sha256(self.source).hexdigest()
+        else:
+            try:
+                digest = file_digest(self.source)
+            except OSError as error:
+                raise UnreadableAudio(f"{self.source} cannot be read: {error.strerror}.") from None
+        return fingerprint(digest, self.silenced, self.degradation, self.seed, self.cut_at)
+
+    def load(self) -> Clip:
+        clip = read_audio(self.source)
+        if self.cut_at is not None:
+            clip = Clip(clip.samples[: round(self.cut_at * clip.rate)], clip.rate)
+        if self.silenced:
+            return Clip.silence(clip.seconds, clip.rate)
+        return clip
+
+    def wav(self) -> bytes:
+        """16-bit mono WAV, the one form that every server takes. Never the file's own bytes unchecked."""
+        return wav_bytes(self.load())

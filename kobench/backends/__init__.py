@@ -1,0 +1,1 @@
+"""Chat, speech recognition and speech synthesis models."""

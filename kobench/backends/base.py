@@ -1,0 +1,81 @@
+"""What a model is to the rest of kobench. A backend makes one attempt; the scheduler retries and caches."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol
+
+from kobench.audio.clip import Clip
+from kobench.audio.sound import Sound
+from kobench.core.scheduler import Lane
+
+
+@dataclass(frozen=True)
+class Message:
+    role: Literal["system", "user", "assistant"]
+    text: str = ""
+    audio: Sound | None = None
+
+
+@dataclass(frozen=True)
+class Request:
+    messages: tuple[Message, ...]
+    # The language spoken, as a hint for recognizers. None lets them detect it.
+    language: str | None = None
+    # A recognizer does this with the last message's audio. Chat models follow the messages instead.
+    task: Literal["transcribe", "translate", "identify_language"] = "transcribe"
+    # The labels, such as option letters, whose log-probabilities are wanted.
+    score_labels: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    truncated: bool = False
+    label_logprobs: dict[str, float] | None = None
+    # A spoken reply, as the bytes of an audio file.
+    audio: bytes | None = None
+    first_audio_latency: float | None = None
+
+
+@dataclass(frozen=True)
+class ModelSettings:
+    """What the command line or the Python API says about reaching and sampling a model."""
+
+    base_urls: tuple[str, ...] = ()
+    temperature: float = 0.0
+    max_tokens: int | None = None
+    # Settings that only some backends know, from `--model-arg NAME=VALUE`.
+    arguments: dict[str, str] = field(default_factory=dict)
+
+
+class Backend(Protocol):
+    @property
+    def identity(self) -> dict[str, Any]:
+        """Everything that can change an output, as JSON. It is in every cache key, and never holds a key."""
+
+    @property
+    def lane(self) -> Lane: ...
+
+    async def close(self) -> None: ...
+
+
+class Model(Backend, Protocol):
+    @property
+    def kind(self) -> Literal["chat", "text", "recognizer"]:
+        """`chat` takes audio and text, `text` takes text alone, and `recognizer` only writes speech down."""
+
+    async def respond(self, request: Request) -> Reply:
+        """Make one attempt. Fail with `TryAgain`, `CallFailed` or `Stopped`."""
+
+
+@dataclass(frozen=True)
+class Voice:
+    name: str
+    gender: Literal["female", "male"] | None = None
+
+
+class Synthesizer(Backend, Protocol):
+    def voices(self, language: str) -> tuple[Voice, ...]:
+        """At least one voice, or an `InputError`. Makes no call."""
+
+    async def speak(self, text: str, language: str, voice: str, speed: float = 1.0) -> Clip:
+        """Make one attempt. Fail with `TryAgain`, `CallFailed` or `Stopped`."""

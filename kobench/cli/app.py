@@ -1,0 +1,69 @@
+"""The `kobench` command, and how its errors reach the user."""
+
+import errno
+import importlib
+import os
+import pkgutil
+import signal
+import sqlite3
+import sys
+from typing import Annotated, NoReturn
+
+import typer
+
+from kobench import __version__
+from kobench.cli import commands
+from kobench.core.errors import KobenchError, redact
+
+_RESUME = "Finished work is saved: run the same command again to resume."
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"kobench {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _kobench(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Build non-English speech benchmarks, and measure what speech models lose outside English."""
+
+
+for module in pkgutil.iter_modules(commands.__path__):
+    importlib.import_module(f"{commands.__name__}.{module.name}").register(app)
+
+
+def _interrupt(*_: object) -> NoReturn:
+    # Every store survives a kill, so there is no need to wait for a model that is in mid-inference.
+    os.write(2, f"\x1b[?25h\nInterrupted. {_RESUME}\n".encode()[0 if os.isatty(2) else 6 :])
+    os._exit(130)
+
+
+def _fail(message: str, code: int) -> NoReturn:
+    print(f"error: {redact(message)}", file=sys.stderr)
+    sys.exit(code)
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, _interrupt)
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        app(prog_name="kobench")
+    except KobenchError as error:
+        _fail(str(error), error.exit_code)
+    except sqlite3.DatabaseError as error:
+        _fail(f"Saved state cannot be read or written: {error}. Check the disk's free space. {_RESUME}", 1)
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            _fail(f"The disk is full ({error.strerror}). Free some space. {_RESUME}", 1)
+        if error.filename is None:
+            raise
+        _fail(f"{error.filename}: {error.strerror}.", 2)

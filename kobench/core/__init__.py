@@ -1,0 +1,1 @@
+"""Records, storage and scheduling that everything else builds on."""

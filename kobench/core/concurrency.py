@@ -1,0 +1,115 @@
+"""Working on many items at once, in order and in bounded memory."""
+
+import asyncio
+import heapq
+import itertools
+from collections import deque
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
+from contextvars import ContextVar
+from typing import Any, TypeVar
+
+In = TypeVar("In")
+Out = TypeVar("Out")
+
+# Items under way at once: enough that one slow item does not idle the servers.
+WINDOW = 1024
+_BACK_OFF = 0.7
+
+# Earlier items get free slots first, so they reach later stages while the rest still wait: stages overlap.
+_position: ContextVar[int] = ContextVar("position", default=0)
+
+
+class Limiter:
+    """A number of slots that shrinks under rate limits and grows back as calls succeed."""
+
+    def __init__(self, ceiling: int) -> None:
+        self.ceiling = ceiling
+        self.limit = float(ceiling)
+        self._busy = 0
+        self._waiting: list[tuple[int, int, asyncio.Future[None]]] = []
+        self._arrivals = itertools.count()
+        self._round = 0
+
+    @asynccontextmanager
+    async def slot(self) -> AsyncIterator[int]:
+        """Hold a slot. The value is what `back_off` wants."""
+        turn: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        heapq.heappush(self._waiting, (_position.get(), next(self._arrivals), turn))
+        self._admit()
+        try:
+            await turn
+            yield self._round
+        finally:
+            if turn.done() and not turn.cancelled():
+                self._busy -= 1
+                self._admit()
+
+    def back_off(self, started_in_round: int) -> None:
+        # Calls that were already in flight report the same overload: shrink once for all of them.
+        if started_in_round == self._round:
+            self._round += 1
+            self.limit = max(1.0, self.limit * _BACK_OFF)
+
+    def recover(self) -> None:
+        self.limit = min(float(self.ceiling), self.limit + 1 / self.limit)
+
+    def _admit(self) -> None:
+        while self._waiting and self._busy < int(self.limit):
+            turn = heapq.heappop(self._waiting)[2]
+            if not turn.cancelled():
+                self._busy += 1
+                turn.set_result(None)
+
+
+async def for_each(
+    inputs: Iterable[In],
+    work: Callable[[In], Awaitable[Out]],
+    consume: Callable[[Out], None],
+    window: int = WINDOW,
+) -> None:
+    """Run `work` on many inputs at once and `consume` the results in input order. An error ends it all."""
+    failure: asyncio.Future[BaseException] = asyncio.get_running_loop().create_future()
+    running: deque[asyncio.Task[Out]] = deque()
+
+    async def start(position: int, value: In) -> Out:
+        _position.set(position)
+        try:
+            return await work(value)
+        except Exception as error:
+            if not failure.done():
+                failure.set_result(error)
+            raise
+
+    async def consume_oldest() -> None:
+        if not running[0].done():
+            waited: list[asyncio.Future[Any]] = [running[0], failure]
+            await asyncio.wait(waited, return_when=asyncio.FIRST_COMPLETED)
+        if failure.done():
+            raise failure.result()
+        consume(running.popleft().result())
+
+    try:
+        for position, value in enumerate(inputs):
+            running.append(asyncio.create_task(start(position, value)))
+            if len(running) >= window:
+                await consume_oldest()
+        while running:
+            await consume_oldest()
+    finally:
+        for task in running:
+            task.cancel()
+        await asyncio.gather(*running, return_exceptions=True)
+
+
+def run_sync(work: Coroutine[Any, Any, Out]) -> Out:
+    """Run a coroutine to its end, also inside a notebook, where an event loop is already running."""
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        pass
+    else:
+        with ThreadPoolExecutor(1) as thread:
+            return thread.submit(asyncio.run, work).result()
+    return asyncio.run(work)

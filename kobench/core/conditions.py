@@ -1,0 +1,27 @@
+"""How an item is presented to a model."""
+
+from typing import Literal
+
+from kobench.core.items import Record
+
+Mode = Literal["speech", "text", "silence", "mismatched", "original"]
+
+
+class Condition(Record):
+    """`mismatched` plays another item's audio; `original` plays the clip before a fact in it was altered."""
+
+    mode: Mode = "speech"
+    # Such as `white:10`. Empty means clean audio.
+    degradation: str = ""
+    # The options move this many places down the list, wrapping around.
+    rotation: int = 0
+    # Which of the benchmark's prompts is used.
+    prompt: int = 0
+
+    @property
+    def is_plain(self) -> bool:
+        return not self.degradation and not self.rotation
+
+    def __str__(self) -> str:
+        rotation = f"rotate:{self.rotation}" if self.rotation else ""
+        return "+".join(part for part in (self.mode, self.degradation, rotation) if part)

@@ -1,0 +1,61 @@
+"""Errors that reach the user as one line, and how a model call can fail."""
+
+import os
+import re
+
+
+class KobenchError(Exception):
+    """The work failed. The message says why and what to do."""
+
+    exit_code = 1
+
+
+class InputError(KobenchError):
+    """Bad input or usage. The message names the file, the row and the fix."""
+
+    exit_code = 2
+
+
+class MissingExtra(InputError):
+    def __init__(self, feature: str, extra: str) -> None:
+        super().__init__(f'{feature} needs an extra: in the kobench checkout, run pip install ".[{extra}]"')
+
+
+class Stopped(KobenchError):
+    """No further call can succeed (bad key, no quota, dead server, call budget), so the command ends."""
+
+
+class CallFailed(KobenchError):
+    """One call failed and asking again would not help. Other items go on."""
+
+
+class TryAgain(CallFailed):
+    """One attempt failed in a way that may pass: a 5xx, a reset, a timeout or a garbled reply."""
+
+
+class Unreachable(TryAgain):
+    """Nothing answered at the server's address."""
+
+
+class RateLimited(TryAgain):
+    def __init__(self, message: str, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
+class BadReply(TryAgain):
+    """The model answered, but not usably. Each such reply is paid for, so it is retried less often."""
+
+
+_SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD")
+_URL_CREDENTIALS = re.compile(r"(?<=://)[^/@\s]+@")
+_QUERY_SECRET = re.compile(r"([?&][\w-]*(?:key|token|secret)[\w-]*=)[^&\s'\"]+", re.IGNORECASE)
+_SHORTEST_SECRET = 6
+
+
+def redact(text: str) -> str:
+    """Remove keys from text that will be shown or saved: servers echo them in their errors."""
+    for name, value in os.environ.items():
+        if len(value) >= _SHORTEST_SECRET and _SECRET_NAME.search(name):
+            text = text.replace(value, "***")
+    return _QUERY_SECRET.sub(r"\1***", _URL_CREDENTIALS.sub("", text))

@@ -1,0 +1,176 @@
+"""The one record that building, reviewing and evaluating share."""
+
+from string import ascii_uppercase as LETTERS
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict
+
+from kobench.core.hashing import fingerprint
+
+SOURCE_LANGUAGE = "en"
+
+Origin = Literal["corpus", "measured", "model-labelled", "reviewed"]
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    def replace(self, **changes: Any) -> Self:
+        """A copy with other values. They are not validated: pass tuples where the field is one."""
+        return self.model_copy(update=changes)
+
+
+class Event(Record):
+    """One step in an item's history. It has no time, so that equal work gives equal files."""
+
+    stage: str
+    detail: dict[str, Any] = {}
+
+
+class Flag(Record):
+    """A doubt that a person should settle."""
+
+    stage: str
+    code: str
+    message: str
+
+
+class AudioCheck(Record):
+    """What the recognizer heard in a clip, and its character error rate on 0-100."""
+
+    asr: str
+    transcript: str
+    error_rate: float
+    problems: tuple[str, ...] = ()
+
+    @property
+    def passed(self) -> bool:
+        return not self.problems
+
+
+class Constraint(Record):
+    """A machine-checkable instruction, as in IFEval: its type and arguments."""
+
+    type: str
+    arguments: dict[str, Any] = {}
+
+
+class Turn(Record):
+    """An earlier exchange of a dialogue. The item's own question is the last turn."""
+
+    question: str = ""
+    spoken: str | None = None
+    audio: str | None = None
+    speaker: str | None = None
+    reply: str = ""
+    answers: tuple[str, ...] = ()
+    check: AudioCheck | None = None
+
+
+class Review(Record):
+    status: Literal["accepted", "edited", "rejected"]
+    reviewers: tuple[str, ...] = ()
+    at: str | None = None
+    reason: str = ""
+    stale: bool = False
+
+
+class Item(Record):
+    """One question in one language. `id` is unique within a benchmark's language."""
+
+    id: str
+    source_id: str
+    language: str
+    task: str = "qa"
+    subset: str = ""
+    # What the audio says, as written. For a question about a recording, that is the transcript.
+    question: str = ""
+    # The text that was synthesized, where kobench made the audio.
+    spoken: str | None = None
+    # Sent as text under every condition. For a question about a recording, the question itself.
+    instruction: str = ""
+    # Relative to the build's folder in a build; absolute once loaded for evaluation.
+    audio: str | None = None
+    voice: str | None = None
+    check: AudioCheck | None = None
+    options: tuple[str, ...] = ()
+    # Whether the audio reads the options out. If not, they are sent as text beside it.
+    options_spoken: bool = False
+    # Any one of these is right. With options, it is the one right letter.
+    answers: tuple[str, ...] = ()
+    # A reply that has every member of one of these groups is right too.
+    all_of: tuple[tuple[str, ...], ...] = ()
+    # Set where the reply is not in `language`, as in speech translation.
+    answer_language: str | None = None
+    constraints: tuple[Constraint, ...] = ()
+    turns: tuple[Turn, ...] = ()
+    # The translation asks something else than its source, so the paired gap leaves it out.
+    meaning_changed: bool = False
+    metadata: dict[str, Any] = {}
+    origins: dict[str, Origin] = {}
+    flags: tuple[Flag, ...] = ()
+    review: Review | None = None
+    history: tuple[Event, ...] = ()
+
+    @property
+    def key(self) -> int | None:
+        """The index of the right option."""
+        return LETTERS.index(self.answers[0]) if self.options and self.answers else None
+
+    @property
+    def answer_texts(self) -> tuple[str, ...]:
+        """The answers in words, also where the answer is an option's letter."""
+        return self.answers if self.key is None else (self.options[self.key],)
+
+    @property
+    def reply_language(self) -> str:
+        return self.answer_language or self.language
+
+    def evolve(self, stage: str, detail: dict[str, Any] | None = None, /, **changes: Any) -> Self:
+        """The item after a stage: its changes, and one more history entry."""
+        return self.replace(history=(*self.history, Event(stage=stage, detail=detail or {})), **changes)
+
+    def flagged(self, stage: str, code: str, message: str) -> Self:
+        return self.replace(flags=(*self.flags, Flag(stage=stage, code=code, message=message)))
+
+    def content_hash(self) -> str:
+        """Covers what a reviewer judges. Stored reviews depend on this never changing."""
+        return fingerprint(
+            [self.question, self.spoken, self.instruction, self.audio, self.options, self.answers],
+            self.all_of,
+            [(constraint.type, constraint.arguments) for constraint in self.constraints],
+            [(turn.question, turn.audio, turn.reply, turn.answers) for turn in self.turns],
+        )
+
+
+class Drop(Record):
+    """An item that is not in the build, and why. `item` is its last state, if it got that far."""
+
+    id: str
+    source_id: str
+    language: str
+    stage: str
+    code: str
+    reason: str
+    item: Item | None = None
+
+    @classmethod
+    def of(cls, item: Item, stage: str, code: str, reason: str) -> Self:
+        return cls(
+            id=item.id,
+            source_id=item.source_id,
+            language=item.language,
+            stage=stage,
+            code=code,
+            reason=reason,
+            item=item,
+        )
+
+
+def letter(index: int) -> str:
+    return LETTERS[index]
+
+
+def lettered(options: tuple[str, ...]) -> str:
+    """Options as models are shown them, one `A. text` a line."""
+    return "\n".join(f"{letter(index)}. {option}" for index, option in enumerate(options))

@@ -1,0 +1,167 @@
+"""A run folder: what one model was asked, what it said, and the scores."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from kobench.core import storage
+from kobench.core.conditions import Condition
+from kobench.core.errors import InputError
+from kobench.core.items import Item, Record
+
+MANIFEST = "run.json"
+ITEMS = "items.jsonl"
+PREDICTIONS = "predictions.jsonl"
+SCORES = "scores.jsonl"
+_RERUN = "Run the same `kobench eval` command again: finished calls are kept."
+
+
+class BenchmarkInfo(Record):
+    """What a run keeps of a benchmark, so that it can be rescored and compared without it."""
+
+    name: str
+    # Benchmarks of one family are compared with each other: `voicebench/bbh` and `kvoicebench/bbh`.
+    family: str
+    # Whether equal `source_id`s across the family's languages are the same question.
+    paired: bool = True
+    revision: str = ""
+    prompts: tuple[str, ...] = ()
+    # A metric's name, for all items. Without one, each item's task decides.
+    metric: str | None = None
+    # The suite scores that this benchmark counts towards, such as `voicebench`.
+    overall: tuple[str, ...] = ()
+
+
+class SubsetResult(Record):
+    score: float | None
+    ci95: tuple[float, float] | None
+    n: int
+
+
+class Result(Record):
+    """One score. `n` items were scored; `errors` got no reply and `unscored` no verdict."""
+
+    benchmark: str
+    language: str
+    condition: str
+    metric: str
+    score: float | None
+    ci95: tuple[float, float] | None
+    n: int
+    errors: int
+    unparsed: int = 0
+    unscored: int = 0
+    signature: str = ""
+    degradation: str = ""
+    rotation: int = 0
+    # With several prompts, `score` is their mean and these are the scores of each.
+    prompt_scores: tuple[float | None, ...] = ()
+    best: float | None = None
+    spread: float | None = None
+    subsets: dict[str, SubsetResult] = {}
+
+
+class RunManifest(Record):
+    format: str = "kobench-run"
+    version: int = 1
+    model: str
+    # Everything about the model that can change a reply. Never a key.
+    identity: dict[str, Any] = {}
+    settings: dict[str, Any] = {}
+    benchmarks: tuple[BenchmarkInfo, ...] = ()
+    results: tuple[Result, ...] = ()
+    notes: tuple[str, ...] = ()
+    complete: bool = False
+
+
+class RunItem(Record):
+    """An item as it was when the model was asked, with absolute audio paths."""
+
+    benchmark: str
+    item: Item
+
+
+class Trial(Record):
+    """One item under one condition. `(benchmark, language, id)` finds the item."""
+
+    benchmark: str
+    id: str
+    source_id: str
+    language: str
+    condition: Condition
+
+
+class Prediction(Trial):
+    status: Literal["ok", "error"]
+    # Present only when the status is `ok`: an error is never answer text.
+    text: str | None = None
+    error: str | None = None
+    # The reply ended at the token limit.
+    truncated: bool = False
+    # What a cascade's recognizer heard.
+    transcript: str | None = None
+    # The log-probability of each option's letter, where asked for and offered.
+    option_logprobs: dict[str, float] | None = None
+    # A spoken reply, relative to the run's folder.
+    audio: str | None = None
+    latency: float | None = None
+    first_audio_latency: float | None = None
+
+
+class Score(Trial):
+    metric: str
+    signature: str = ""
+    status: Literal["scored", "error", "unscored"]
+    # What the metric adds up over items, and this item's own score on 0-100.
+    statistics: tuple[float, ...] = ()
+    score: float | None = None
+    unparsed: bool = False
+    # Such as the option that was chosen, or a judge's reasons.
+    detail: dict[str, Any] = {}
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: Path
+
+    @staticmethod
+    def is_at(folder: Path) -> bool:
+        return (folder / MANIFEST).is_file()
+
+    @classmethod
+    def open(cls, folder: Path) -> "Run":
+        if not cls.is_at(folder):
+            raise InputError(f"{folder} is not a run: it has no {MANIFEST}. Make one with `kobench eval`.")
+        run = cls(folder)
+        if not run.manifest().complete:
+            raise InputError(f"{folder} is not finished. {_RERUN}")
+        return run
+
+    def manifest(self) -> RunManifest:
+        return storage.read_manifest(self.folder / MANIFEST, RunManifest)
+
+    def save(self, manifest: RunManifest) -> None:
+        storage.write_json(self.folder / MANIFEST, manifest.model_dump(mode="json"))
+
+    def items(self) -> Iterator[RunItem]:
+        return storage.read_records(self.folder / ITEMS, RunItem, _RERUN)
+
+    def predictions(self) -> Iterator[Prediction]:
+        """In the order of `items`, each item's predictions together."""
+        return storage.read_records(self.folder / PREDICTIONS, Prediction, _RERUN)
+
+    def scores(self) -> Iterator[Score]:
+        return storage.read_records(self.folder / SCORES, Score, _RERUN)
+
+    def answered(self) -> Iterator[tuple[Item, Prediction]]:
+        """Each prediction with its item."""
+        items = self.items()
+        current: RunItem | None = None
+        for prediction in self.predictions():
+            wanted = (prediction.benchmark, prediction.language, prediction.id)
+            while current is None or (current.benchmark, current.item.language, current.item.id) != wanted:
+                current = next(items, None)
+                if current is None:
+                    raise InputError(f"{self.folder / ITEMS} lacks the item {prediction.id}. {_RERUN}")
+            yield current.item, prediction

@@ -1,0 +1,173 @@
+"""Every model call goes through here: caching, concurrency, retries and the call budget."""
+
+import asyncio
+import random
+from collections import Counter
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from typing import Any
+from weakref import WeakValueDictionary
+
+from kobench.core.cache import Cache
+from kobench.core.concurrency import Limiter
+from kobench.core.errors import BadReply, CallFailed, RateLimited, Stopped, TryAgain, Unreachable, redact
+
+DEFAULT_CONCURRENCY = 8
+DEFAULT_TIMEOUT = 120.0
+_LONGEST_RETRY_AFTER = 300.0
+# With no success in between, this many refused connections, or this many lost calls, mean a dead server.
+_REFUSALS_OF_A_DEAD_SERVER = 5
+_LOSSES_OF_A_DEAD_SERVER = 24
+
+
+@dataclass(frozen=True)
+class Lane:
+    """The calls to one backend, which share its slots."""
+
+    name: str
+    # A model on this machine says how many calls it can work on. Its calls are free and have no timeout.
+    local_slots: int | None = None
+
+
+@dataclass(frozen=True)
+class Limits:
+    concurrency: int = DEFAULT_CONCURRENCY
+    timeout: float = DEFAULT_TIMEOUT
+    # The most requests to servers, retries included.
+    max_calls: int | None = None
+    attempts: int = 8
+    bad_reply_attempts: int = 3
+    rate_limit_attempts: int = 20
+    first_wait: float = 0.25
+    longest_wait: float = 4.0
+
+
+class BudgetSpent(Stopped):
+    """`--max-calls` was reached."""
+
+
+@dataclass
+class _Traffic:
+    limiter: Limiter
+    successes: int = 0
+    losses_in_a_row: int = 0
+
+
+@dataclass
+class Scheduler:
+    cache: Cache
+    limits: Limits = field(default_factory=Limits)
+    # Attempts made and answers found in the cache, by lane name.
+    calls: Counter[str] = field(default_factory=Counter, init=False)
+    reused: Counter[str] = field(default_factory=Counter, init=False)
+    _requests: int = field(default=0, init=False)
+    _in_flight: set["asyncio.Future[None]"] = field(default_factory=set, init=False)
+    _traffic: dict[Lane, _Traffic] = field(default_factory=dict, init=False)
+    _stopped: Stopped | None = field(default=None, init=False)
+    _keys: WeakValueDictionary[str, asyncio.Lock] = field(default_factory=WeakValueDictionary, init=False)
+
+    async def call(
+        self,
+        lane: Lane,
+        key: str,
+        attempt: Callable[[], Awaitable[Any]],
+        usable: Callable[[Any], bool] = lambda _: True,
+    ) -> Any:
+        """Return the JSON value of `attempt`, from the cache if `key` is there and still `usable`.
+
+        `key` must cover everything that the value depends on. Raises `CallFailed` when this call is
+        lost, which is never cached, and `Stopped` when every call would be.
+        """
+        lock = self._keys.setdefault(key, asyncio.Lock())
+        async with lock:
+            cached = self.cache.get(key)
+            if cached is not None and usable(cached):
+                self.reused[lane.name] += 1
+                return cached
+            return await self._retry(lane, key, attempt)
+
+    async def _retry(self, lane: Lane, key: str, attempt: Callable[[], Awaitable[Any]]) -> Any:
+        if lane not in self._traffic:
+            self._traffic[lane] = _Traffic(Limiter(lane.local_slots or self.limits.concurrency))
+        traffic = self._traffic[lane]
+        failures: Counter[type[TryAgain]] = Counter()
+        successes_at_first_failure = 0
+        while True:
+            try:
+                return await self._attempt(lane, traffic, key, attempt)
+            except TryAgain as error:
+                if not failures:
+                    successes_at_first_failure = traffic.successes
+                failures[type(error)] += 1
+                silent = traffic.successes == successes_at_first_failure
+                if silent and failures[Unreachable] >= _REFUSALS_OF_A_DEAD_SERVER:
+                    raise self._stop(f"{error} Check the server and its address") from None
+                if failures[type(error)] >= self._attempts_for(error):
+                    raise self._lose(lane, traffic, error) from None
+                await asyncio.sleep(self._wait_after(error, failures.total()))
+
+    async def _attempt(
+        self, lane: Lane, traffic: _Traffic, key: str, attempt: Callable[[], Awaitable[Any]]
+    ) -> Any:
+        async with traffic.limiter.slot() as round_started:
+            await self._spend(lane)
+            finished: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+            self._in_flight.add(finished)
+            try:
+                async with asyncio.timeout(None if lane.local_slots else self.limits.timeout):
+                    value = await attempt()
+                self.cache.put(key, value)
+            except TimeoutError:
+                raise TryAgain(f"{lane.name} gave no reply within {self.limits.timeout:g} s.") from None
+            except RateLimited:
+                traffic.limiter.back_off(round_started)
+                raise
+            except Stopped as error:
+                self._stopped = error
+                raise
+            finally:
+                self._in_flight.discard(finished)
+                finished.set_result(None)
+            traffic.limiter.recover()
+        traffic.successes += 1
+        traffic.losses_in_a_row = 0
+        return value
+
+    async def _spend(self, lane: Lane) -> None:
+        if self._stopped:
+            raise self._stopped
+        if not lane.local_slots:
+            if self.limits.max_calls is not None and self._requests >= self.limits.max_calls:
+                # Calls in flight are paid for: let them reach the cache before everything is cancelled.
+                while self._in_flight:
+                    await asyncio.wait(set(self._in_flight))
+                raise BudgetSpent(
+                    f"Stopped at --max-calls {self.limits.max_calls}. Run the same command again to go on."
+                )
+            self._requests += 1
+        self.calls[lane.name] += 1
+
+    def _attempts_for(self, error: TryAgain) -> int:
+        if isinstance(error, BadReply):
+            return self.limits.bad_reply_attempts
+        return self.limits.rate_limit_attempts if isinstance(error, RateLimited) else self.limits.attempts
+
+    def _wait_after(self, error: TryAgain, failures: int) -> float:
+        if isinstance(error, RateLimited) and error.retry_after is not None:
+            if error.retry_after > _LONGEST_RETRY_AFTER:
+                raise self._stop(f"{error} It asks for a pause of {error.retry_after:g} s. Wait that long")
+            return error.retry_after
+        wait = min(self.limits.longest_wait, self.limits.first_wait * 2.0 ** (failures - 1))
+        return wait * random.uniform(0.5, 1)
+
+    def _lose(self, lane: Lane, traffic: _Traffic, error: TryAgain) -> Exception:
+        if isinstance(error, BadReply):
+            return BadReply(redact(str(error)))
+        traffic.losses_in_a_row += 1
+        if traffic.losses_in_a_row >= _LOSSES_OF_A_DEAD_SERVER:
+            return self._stop(f"{lane.name} fails every call. The last error: {error} Check the server")
+        return CallFailed(redact(str(error)))
+
+    def _stop(self, message: str) -> Stopped:
+        self._stopped = Stopped(redact(f"{message}, then run the same command again."))
+        return self._stopped

@@ -1,0 +1,124 @@
+"""Files that survive a kill, a full disk and a second process."""
+
+import json
+import os
+import uuid
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any, TypeVar
+
+import yaml
+from filelock import FileLock, Timeout
+from pydantic import BaseModel, ValidationError
+
+from kobench.core.errors import InputError, KobenchError
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+@contextmanager
+def replacing(path: Path, *, sync: bool = True) -> Iterator[IO[bytes]]:
+    """Write a file so that readers see either its old content or all of the new."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        with partial.open("wb") as file:
+            yield file
+            if sync:
+                file.flush()
+                os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_bytes(path: Path, content: bytes, *, sync: bool = True) -> None:
+    with replacing(path, sync=sync) as file:
+        file.write(content)
+
+
+def write_json(path: Path, value: Any) -> None:
+    write_bytes(path, (json.dumps(value, ensure_ascii=False, indent=2) + "\n").encode())
+
+
+def json_line(record: BaseModel) -> bytes:
+    return record.model_dump_json(exclude_defaults=True).encode() + b"\n"
+
+
+def write_records(path: Path, records: Iterable[BaseModel]) -> None:
+    with replacing(path) as file:
+        file.writelines(map(json_line, records))
+
+
+def read_records(path: Path, model: type[Model], fix: str) -> Iterator[Model]:
+    """Stream a JSONL file that kobench wrote. `fix` says how to restore it if it is damaged."""
+    if not path.is_file():
+        raise InputError(f"{path} is missing. {fix}")
+    with path.open("rb") as file:
+        for number, line in enumerate(file, start=1):
+            if not line.strip():
+                continue
+            try:
+                yield model.model_validate_json(line)
+            except ValidationError as error:
+                raise InputError(f"{path}, line {number} is damaged ({describe(error)}). {fix}") from None
+
+
+def describe(error: ValidationError) -> str:
+    """The first problem in a validation error, in one line."""
+    problem = error.errors()[0]
+    place = ".".join(map(str, problem["loc"]))
+    message = problem["msg"].removeprefix("Value error, ")
+    return f"{place}: {message}" if place else message
+
+
+def read_manifest(path: Path, model: type[Model]) -> Model:
+    """Read a JSON file whose `format` and `version` must be ones that `model` knows."""
+    kind, newest = model.model_fields["format"].default, model.model_fields["version"].default
+    try:
+        stored = json.loads(path.read_bytes())
+        if not isinstance(stored, dict) or stored.get("format") != kind:
+            raise InputError(f"{path} is not a {kind} file. Check the folder's name.")
+        if not isinstance(stored.get("version"), int) or stored["version"] > newest:
+            raise InputError(
+                f"{path} has format version {stored.get('version')}, and this kobench reads up to {newest}. "
+                "Upgrade kobench."
+            )
+        return model.model_validate(stored)
+    except ValueError as error:
+        reason = describe(error) if isinstance(error, ValidationError) else error
+        raise InputError(f"{path} is damaged ({reason}). Delete it and run its command again.") from None
+
+
+def read_yaml(path: Path, model: type[Model]) -> Model:
+    """Read a YAML file that people edit."""
+    try:
+        return model.model_validate(yaml.safe_load(path.read_bytes()))
+    except FileNotFoundError:
+        raise InputError(f"{path} does not exist. Check the path.") from None
+    except (yaml.YAMLError, RecursionError) as error:
+        raise InputError(f"{path} is not valid UTF-8 YAML: {' '.join(str(error).split())}") from None
+    except ValidationError as error:
+        raise InputError(f"{path}: {describe(error)}") from None
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Keep other kobench processes out of a folder. The system frees the lock if this one is killed."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file. Name a folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder / ".lock", timeout=0)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise KobenchError(
+            f"Another kobench process is using {folder}. Wait for it to end, or choose another folder."
+        ) from None
+    try:
+        for leftover in folder.glob(".*.partial"):
+            leftover.unlink()
+        yield
+    finally:
+        lock.release()

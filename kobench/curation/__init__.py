@@ -1,0 +1,1 @@
+"""Making builds: from an English benchmark, or from a native speech corpus."""

@@ -1,0 +1,1 @@
+"""Running models on benchmarks, scoring them and comparing the scores."""

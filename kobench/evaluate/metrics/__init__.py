@@ -1,0 +1,1 @@
+"""Per-item statistics and how they add up to a score."""

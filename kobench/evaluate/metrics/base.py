@@ -1,0 +1,70 @@
+"""What a metric is: statistics for each item, and a score from their sums."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Protocol, runtime_checkable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kobench.core.items import Item
+from kobench.core.scheduler import Scheduler
+
+Floats = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What a model said to one item."""
+
+    text: str
+    option_logprobs: dict[str, float] | None = None
+    audio: Path | None = None
+
+
+@dataclass(frozen=True)
+class Measurement:
+    # None leaves the item unscored, which is counted and reported.
+    statistics: tuple[float, ...] | None
+    # The reply could not be read as an answer, so it is scored as wrong.
+    unparsed: bool = False
+    detail: dict[str, Any] = field(default_factory=dict)
+
+
+class Aggregate(Protocol):
+    """All that intervals and comparisons need of a metric."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def higher_is_better(self) -> bool: ...
+
+    def aggregate(self, totals: Floats) -> Floats:
+        """Scores on 0-100 from statistics summed over items: shape (..., k) to (...)."""
+
+
+@runtime_checkable
+class Metric(Aggregate, Protocol):
+    def signature(self, language: str) -> str:
+        """`name:value` parts joined by `|`: whatever must be equal for two scores to be comparable."""
+
+    def measure(self, item: Item, answer: Answer) -> Measurement: ...
+
+
+@runtime_checkable
+class ModelMetric(Aggregate, Protocol):
+    """A metric that calls a model, such as a judge."""
+
+    def signature(self, language: str) -> str: ...
+
+    async def ask(self, item: Item, answer: Answer, scheduler: Scheduler) -> Measurement: ...
+
+
+class MeanOfItems:
+    """For metrics whose statistics are `(score on 0-1, 1)`."""
+
+    higher_is_better = True
+
+    def aggregate(self, totals: Floats) -> Floats:
+        return 100 * totals[..., 0] / totals[..., 1]

@@ -1,0 +1,1 @@
+"""What depends on the language: reading aloud, normalizing and parsing replies."""
