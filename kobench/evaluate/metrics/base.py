@@ -7,6 +7,7 @@ from typing import Any, Protocol, runtime_checkable
 import numpy as np
 from numpy.typing import NDArray
 
+from kobench.core.errors import InputError
 from kobench.core.items import Item
 from kobench.core.scheduler import Scheduler
 
@@ -68,3 +69,14 @@ class MeanOfItems:
 
     def aggregate(self, totals: Floats) -> Floats:
         return 100 * totals[..., 0] / totals[..., 1]
+
+
+def verdict(right: bool, unparsed: bool = False, **detail: Any) -> Measurement:
+    return Measurement((float(right), 1.0), unparsed, detail)
+
+
+def references(item: Item, metric: str) -> tuple[str, ...]:
+    """The item's answers in words. Scoring against none would mark every reply wrong."""
+    if not item.answers:
+        raise InputError(f"Item {item.id} has no answer, which the metric {metric} needs.")
+    return item.answer_texts
