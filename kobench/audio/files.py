@@ -1,44 +1,275 @@
 """Reading and writing audio files, with no system ffmpeg."""
 
 import io
+import re
+import struct
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
+from typing import IO, Any
 
 import numpy as np
 import soundfile
 
-from kobench.audio.clip import Clip
+from kobench.audio.clip import Clip, Samples
 from kobench.core.errors import CallFailed
+
+LONGEST_HOURS = 3
+RATES = range(1_000, 384_001)
+# Two gigabytes once decoded. Above 48 kHz this is reached before the longest duration.
+_MOST_SAMPLES = LONGEST_HOURS * 3600 * 48_000
+_RAW_RATE = 16_000
+_BLOCK = 1 << 16
+_HEAD = 4096
+# A float file that peaks above this was saved on another scale, and would be clipped flat on the way out.
+_OVER_SCALE = 2.0
+# Programs that stream a WAV write a size from here up, as they do not know the real one yet.
+_UNKNOWN_WAV_SIZE = 0x7FFF_0000
+
+# libsndfile reads MP3 too, but guesses the length of a variable-rate file and stops there.
+_SOUNDFILE_MAGIC = (b"RIFF", b"RIFX", b"RF64", b"riff", b"fLaC", b"OggS", b"FORM", b"NIST", b".snd", b"caff")
+# Only containers that hold their own audio: FFmpeg's playlist formats would open other files and URLs.
+_FFMPEG_OPTIONS = {
+    "format_whitelist": "wav,flac,mp3,mov,ogg,matroska,aac,amr,asf,aiff,caf,nistsphere",
+    "protocol_whitelist": "none",
+}
+_FORMATS = "Use WAV, FLAC, MP3, M4A, OGG, WebM or 16 kHz 16-bit .pcm"
+_BINARY_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1a\xff]")
 
 
 class UnreadableAudio(CallFailed):
     """A file is missing, is not audio, or is over the limits."""
 
 
+class _Refused(Exception):
+    """What is wrong with a file, to follow its name."""
+
+
+@dataclass(frozen=True)
+class _Stream:
+    rate: int
+    # Known before decoding, or 0. A compressed file may decode to a few hundredths of a second less.
+    frames: int
+    blocks: Callable[[], Iterator[Samples]]
+
+
 def read_audio(source: Path | bytes) -> Clip:
     """Decode to mono at the file's own rate."""
-    try:
-        samples, rate = soundfile.read(
-            io.BytesIO(source) if isinstance(source, bytes) else source, dtype="float32", always_2d=True
-        )
-    except soundfile.SoundFileError as error:
-        raise UnreadableAudio(str(error)) from None
-    return Clip(samples.mean(axis=1), rate)
+    with _opened(source) as stream:
+        # Grown in place, so that memory is neither doubled nor taken on a header's word.
+        decoded = bytearray()
+        for block in _checked_blocks(stream):
+            decoded += block.tobytes()
+    samples = np.frombuffer(decoded, dtype=np.float32)
+    peak = max(samples.max(initial=0), -samples.min(initial=0))
+    if peak > _OVER_SCALE:
+        samples /= peak
+    return Clip(samples, stream.rate)
 
 
 def audio_seconds(source: Path | bytes) -> float:
-    return read_audio(source).seconds
+    """The length, without decoding. It does not prove that the samples are sound."""
+    with _opened(source) as stream:
+        frames = stream.frames or sum(map(len, _checked_blocks(stream)))
+    return frames / stream.rate
+
+
+def as_wav(source: Path | bytes) -> bytes | None:
+    """The source as `wav_bytes` would write it, if that takes no decoding. Tags are left behind."""
+    with _binary(source) as (file, size):
+        layout = _wav_layout(file.read(_HEAD))
+        if layout is None:
+            return None
+        description, start, length = layout
+        rate = int.from_bytes(description[4:8], "little")
+        if description != _mono_16_bit(rate) or not length or length % 2 or start + length > size:
+            return None
+        _check_limits(rate, length // 2)
+        file.seek(start)
+        return _wav(file.read(length), rate)
 
 
 def wav_bytes(clip: Clip) -> bytes:
-    return _encode(clip, "WAV")
+    return _wav(_pcm(clip).tobytes(), clip.rate)
 
 
 def flac_bytes(clip: Clip) -> bytes:
-    return _encode(clip, "FLAC")
-
-
-def _encode(clip: Clip, container: str) -> bytes:
     buffer = io.BytesIO()
-    pcm = np.clip(np.rint(clip.samples * 32768), -32768, 32767).astype(np.int16)
-    soundfile.write(buffer, pcm, clip.rate, format=container, subtype="PCM_16")
+    soundfile.write(buffer, _pcm(clip), clip.rate, format="FLAC", subtype="PCM_16")
     return buffer.getvalue()
+
+
+def _pcm(clip: Clip) -> np.ndarray[Any, np.dtype[np.int16]]:
+    scaled = clip.samples * np.float32(32768)
+    return np.clip(np.rint(scaled, out=scaled), -32768, 32767, out=scaled).astype("<i2")
+
+
+def _mono_16_bit(rate: int) -> bytes:
+    return struct.pack("<HHIIHH", 1, 1, rate, rate * 2 % 2**32, 2, 16)
+
+
+def _wav(pcm: bytes, rate: int) -> bytes:
+    fields = (b"RIFF", 36 + len(pcm), b"WAVEfmt ", 16, _mono_16_bit(rate), b"data", len(pcm))
+    return struct.pack("<4sI8sI16s4sI", *fields) + pcm
+
+
+def _wav_layout(head: bytes) -> tuple[bytes, int, int] | None:
+    """A WAV file's format description, and the start and stated length of its samples."""
+    if head[:4] != b"RIFF" or head[8:12] != b"WAVE":
+        return None
+    description, position = b"", 12
+    while position + 8 <= len(head):
+        name, length = struct.unpack_from("<4sI", head, position)
+        position += 8
+        if name == b"data":
+            return description, position, length
+        if name == b"fmt ":
+            description = head[position : position + 16]
+        position += length + length % 2
+    return None
+
+
+@contextmanager
+def _binary(source: Path | bytes) -> Iterator[tuple[IO[bytes], int]]:
+    name = "The audio data" if isinstance(source, bytes) else source
+    try:
+        if isinstance(source, bytes):
+            yield io.BytesIO(source), len(source)
+        elif source.is_file():
+            with source.open("rb") as file:
+                yield file, source.stat().st_size
+        else:
+            raise _Refused(f"{'is not a file' if source.exists() else 'does not exist'}. Check the path")
+    except _Refused as problem:
+        raise UnreadableAudio(f"{name} {problem}.") from None
+    except OSError as error:
+        raise UnreadableAudio(f"{name} cannot be read: {error.strerror}.") from None
+
+
+@contextmanager
+def _opened(source: Path | bytes) -> Iterator[_Stream]:
+    with _binary(source) as (file, size):
+        head = file.read(_HEAD)
+        file.seek(0)
+        _check_head(head, size)
+        if head.startswith(_SOUNDFILE_MAGIC) and (sound := _try_soundfile(file)):
+            reader = _soundfile_stream(sound)
+        elif isinstance(source, Path) and source.suffix.lower() == ".pcm":
+            reader = _raw_stream(file, size)
+        else:
+            reader = _ffmpeg_stream(file)
+        with reader as stream:
+            _check_limits(stream.rate, stream.frames)
+            yield stream
+
+
+def _check_head(head: bytes, size: int) -> None:
+    if not head:
+        raise _Refused("is empty (0 bytes). Copy or download it again")
+    if head.startswith(b"version https://git-lfs"):
+        raise _Refused("is a Git LFS pointer, not audio. Run git lfs pull")
+    if not _BINARY_BYTE.search(head) and not head.startswith((b"ID3", b"NIST")):
+        raise _Refused(f"is text, not audio. {_FORMATS}")
+    if layout := _wav_layout(head):
+        _, start, length = layout
+        # Some writers count their own header in the length.
+        if size + _HEAD < start + length and length < _UNKNOWN_WAV_SIZE:
+            raise _Refused(f"is cut short ({size:,} of {start + length:,} bytes). Copy or download it again")
+
+
+def _check_limits(rate: int, frames: int) -> None:
+    if rate not in RATES:
+        raise _Refused(f"has a sample rate of {rate} Hz, outside {RATES[0]:,} to {RATES[-1]:,}. Resample it")
+    most = min(LONGEST_HOURS * 3600 * rate, _MOST_SAMPLES)
+    if frames > most:
+        raise _Refused(f"is over the limit of {most / rate / 3600:.2g} hours. Split it into shorter files")
+
+
+def _checked_blocks(stream: _Stream) -> Iterator[Samples]:
+    frames = 0
+    for block in stream.blocks():
+        frames += len(block)
+        _check_limits(stream.rate, frames)
+        if not np.isfinite(block).all():
+            raise _Refused("holds samples that are not numbers (NaN or infinity). Export it again")
+        yield block
+
+
+def _try_soundfile(file: IO[bytes]) -> Any:
+    """libsndfile's reader, or None where FFmpeg may do better: another codec, or no length in the header."""
+    try:
+        sound = soundfile.SoundFile(file)
+    except soundfile.SoundFileError:
+        return None
+    if 0 < sound.frames < 2**62:
+        return sound
+    sound.close()
+    return None
+
+
+@contextmanager
+def _soundfile_stream(sound: Any) -> Iterator[_Stream]:
+    def blocks() -> Iterator[Samples]:
+        while len(block := sound.read(_BLOCK, dtype="float32", always_2d=True)):
+            yield block[:, 0] if sound.channels == 1 else block.mean(axis=1)
+
+    try:
+        with sound:
+            yield _Stream(sound.samplerate, sound.frames, blocks)
+    except soundfile.SoundFileError as error:
+        raise _Refused(f"is damaged ({str(error).strip(' .')}). Copy or download it again") from None
+
+
+@contextmanager
+def _raw_stream(file: IO[bytes], size: int) -> Iterator[_Stream]:
+    def blocks() -> Iterator[Samples]:
+        file.seek(0)
+        # KsponSpeech's evaluation files end in a stray byte.
+        while len(data := file.read(2 * _BLOCK)) > 1:
+            yield np.frombuffer(data, "<i2", len(data) // 2).astype(np.float32) / np.float32(32768)
+
+    yield _Stream(_RAW_RATE, size // 2, blocks)
+
+
+@contextmanager
+def _ffmpeg_stream(file: IO[bytes]) -> Iterator[_Stream]:
+    import av
+
+    def blocks() -> Iterator[Samples]:
+        resampler, form = None, None
+        for frame in container.decode(track):
+            # Files joined end to end may change their rate or channels midway.
+            if resampler is None or form != (frame.sample_rate, frame.layout.name, frame.format.name):
+                form = (frame.sample_rate, frame.layout.name, frame.format.name)
+                resampler = av.AudioResampler("flt", rate=rate)
+            for part in resampler.resample(frame):
+                yield part.to_ndarray().reshape(part.samples, -1).mean(axis=1, dtype=np.float32)
+
+    try:
+        file.seek(0)
+        with av.open(file, "r", container_options=_FFMPEG_OPTIONS, metadata_errors="ignore") as container:
+            if not container.streams.audio or container.streams.audio[0].codec_context is None:
+                raise _Refused(f"has no audio track that can be decoded. {_FORMATS}")
+            track = container.streams.audio[0]
+            rate = track.codec_context.sample_rate
+            if not rate:
+                raise _Refused(f"is not audio, or is damaged. {_FORMATS}")
+            # These headers give a length that is often a guess from the bit rate, so the packets are counted.
+            frames = round(_packet_seconds(container, track) * rate)
+        file.seek(0)
+        with av.open(file, "r", container_options=_FFMPEG_OPTIONS, metadata_errors="ignore") as container:
+            track = container.streams.audio[0]
+            yield _Stream(rate, frames, blocks)
+    except av.FFmpegError:
+        raise _Refused(f"is not audio, or is damaged. {_FORMATS}") from None
+
+
+def _packet_seconds(container: Any, track: Any) -> float:
+    """The length without decoding, counted only as far as the limit."""
+    ticks, most = 0, LONGEST_HOURS * 3600 / float(track.time_base)
+    for packet in container.demux(track):
+        ticks += packet.duration or 0
+        if ticks > most:
+            break
+    return float(ticks * track.time_base)

@@ -1,0 +1,62 @@
+"""Whisper on CTranslate2: `whisper:small`, a Hub id or a folder."""
+
+import threading
+from typing import TYPE_CHECKING, Any, Literal
+
+from kobench.audio.clip import Clip, Samples
+from kobench.backends.base import ModelSettings, Reply, Request
+from kobench.backends.offload import Offloaded
+from kobench.backends.whisper.checkpoint import Checkpoint
+from kobench.backends.whisper.options import WhisperOptions
+from kobench.core.errors import CallFailed
+from kobench.core.scheduler import Lane
+
+if TYPE_CHECKING:
+    from kobench.backends.whisper.engine import Engine
+
+# Raise this with any change to the engine that can change a transcript.
+_DECODING = 1
+
+
+class Whisper:
+    kind: Literal["recognizer"] = "recognizer"
+
+    def __init__(self, name: str, settings: ModelSettings | None = None) -> None:
+        self._checkpoint = Checkpoint.named(name)
+        self._options = WhisperOptions.parse(settings.arguments if settings else {})
+        self._engine = Offloaded(self._load)
+        self.lane = Lane(f"whisper:{name}", local_slots=self._options.workers)
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        return {
+            "backend": "whisper",
+            "model": self._checkpoint.key,
+            "decoding": _DECODING,
+            **self._options.model_dump(exclude={"device", "threads"}),
+        }
+
+    async def respond(self, request: Request) -> Reply:
+        sound = request.messages[-1].audio if request.messages else None
+        if sound is None:
+            raise CallFailed(f"{self.lane.name} only listens, and this request has no audio.")
+
+        def work(engine: "Engine", abandoned: threading.Event) -> str:
+            if request.task == "identify_language":
+                return engine.identify_language(sound.load())
+            return engine.write_down(sound.load(), request.language, request.task, abandoned)
+
+        return Reply(await self._engine.run(work))
+
+    def embed(self, clip: Clip) -> Samples:
+        """The mean of the encoder frames that hold audio. This blocks."""
+        return self._engine.get().embed(clip)
+
+    async def close(self) -> None:
+        self._engine.release()
+
+    def _load(self) -> "Engine":
+        from kobench.backends.whisper.engine import Engine
+
+        quantization = "int8" if self._options.compute_type == "int8" else None
+        return Engine(self._checkpoint.prepared(quantization), self._options)

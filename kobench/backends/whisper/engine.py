@@ -1,0 +1,155 @@
+"""Whisper's inference on CTranslate2. Every method blocks, and may be called from several threads."""
+
+import re
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import ctranslate2
+import numpy as np
+from faster_whisper.feature_extractor import FeatureExtractor
+from numpy.lib.stride_tricks import sliding_window_view
+from tokenizers import Tokenizer
+
+from kobench.audio.clip import MODEL_RATE, Clip, Samples
+from kobench.audio.pauses import quietest_point, split_at_pauses
+from kobench.backends.whisper.options import WhisperOptions
+from kobench.core.errors import CallFailed, InputError
+
+_WINDOW_SECONDS = 30
+_FRAMES_A_SECOND = 100
+_HOP, _FFT = 160, 400
+_HANN = np.hanning(_FFT + 1)[:-1].astype(np.float32)
+_MOST_TOKENS = 224
+# Far more than anyone says in scripts that take a token or two a syllable. Other scripts take up to nine.
+_TOKENS_A_SECOND, _SPARE_TOKENS = 15, 24
+_SHORTEST_HALF = 3.0
+# One step of 16-bit audio.
+_SILENT_PEAK = 1.5 / 32768
+_LOOP = re.compile(r"(.{1,150}?)\1{2,}.{0,150}$", re.DOTALL)
+_WHISPER_CODES = {"jv": "jw", "nb": "no", "fil": "tl", "cmn": "zh"}
+_UNSPACED = {"zh", "yue", "ja", "th", "lo", "my", "km"}
+
+
+class Engine:
+    def __init__(self, folder: Path, options: WhisperOptions) -> None:
+        self._options = options
+        try:
+            self._model = _load(folder, options)
+            self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        except Exception as error:  # tokenizers raises a bare Exception.
+            raise InputError(
+                f"Whisper cannot be loaded from {folder} ({error}). Check --model-arg; "
+                "if the folder is damaged, delete it and run again."
+            ) from None
+        self._filters = FeatureExtractor(feature_size=self._model.n_mels).mel_filters
+
+    def write_down(self, clip: Clip, language: str | None, task: str, abandoned: threading.Event) -> str:
+        texts = []
+        for piece in _audible_pieces(clip):
+            if abandoned.is_set():
+                raise CallFailed("Stopped before the end of the clip.")
+            encoded = self._encode(piece)
+            language = language or self._detect(encoded)
+            texts.append(self._decode(piece, encoded, self._prompt(language, task)))
+        return ("" if language in _UNSPACED and task == "transcribe" else " ").join(filter(None, texts))
+
+    def identify_language(self, clip: Clip) -> str:
+        """The code of the language in the first 30 s that hold sound, or nothing for silence."""
+        if not self._model.is_multilingual:
+            raise InputError("This Whisper model knows only English. Use a model without .en in its name.")
+        piece = next(_audible_pieces(clip), None)
+        return "" if piece is None else self._detect(self._encode(piece))
+
+    def embed(self, clip: Clip) -> Samples:
+        frames = []
+        for piece in split_at_pauses(clip.resampled(MODEL_RATE), _WINDOW_SECONDS):
+            encoded = self._encode(piece, to_cpu=True).to(ctranslate2.DataType.float32)
+            frames.append(np.array(encoded)[0, : max(1, -(-len(piece.samples) // (2 * _HOP)))])
+        vector: Samples = np.concatenate(frames).mean(axis=0)
+        return vector
+
+    def _encode(self, piece: Clip, seconds: float = _WINDOW_SECONDS, to_cpu: bool = False) -> Any:
+        features = self._log_mel(piece.samples, 2 * round(seconds * _FRAMES_A_SECOND / 2))
+        return self._model.encode(ctranslate2.StorageView.from_array(features[None]), to_cpu=to_cpu)
+
+    def _log_mel(self, samples: Samples, frames: int) -> Samples:
+        """Whisper's features for the samples followed by silence, with no work spent on the silence."""
+        padded = np.pad(np.pad(samples, (0, _FFT))[: frames * _HOP], _FFT // 2, "reflect")
+        power = np.abs(np.fft.rfft(sliding_window_view(padded, _FFT)[::_HOP][:frames] * _HANN)) ** 2
+        # Not a matrix product, which would wake BLAS threads that then spin against the model's own.
+        mel = np.einsum("mf,tf->mt", self._filters, power)
+        features = np.full((len(mel), frames), -10, np.float32)
+        features[:, : len(power)] = np.log10(np.maximum(mel, 1e-10))
+        scaled: Samples = (np.maximum(features, features.max() - 8) + 4) / 4
+        return scaled
+
+    def _detect(self, encoded: Any) -> str:
+        if not self._model.is_multilingual:
+            return "en"
+        code: str = self._model.detect_language(encoded)[0][0][0].strip("<|>")
+        return "jv" if code == "jw" else code
+
+    def _prompt(self, language: str, task: str) -> list[int]:
+        code = _WHISPER_CODES.get(language, language)
+        names = ["startoftranscript", code, task, "notimestamps"]
+        if not self._model.is_multilingual:
+            if code != "en":
+                raise InputError(
+                    "This Whisper model knows only English. Use a model without .en in its name."
+                )
+            del names[1:3]
+        prompt = [self._tokenizer.token_to_id(f"<|{name}|>") for name in names]
+        if None in prompt:
+            raise InputError(
+                f"This Whisper model does not know the language '{language}'. Use another model."
+            )
+        return prompt
+
+    def _decode(self, piece: Clip, encoded: Any, prompt: list[int]) -> str:
+        budget = min(_MOST_TOKENS, round(piece.seconds * _TOKENS_A_SECOND) + _SPARE_TOKENS)
+        text, finished = self._generate(encoded, prompt, budget)
+        if not finished and budget < _MOST_TOKENS and not _LOOP.search(text):
+            text, finished = self._generate(encoded, prompt, _MOST_TOKENS)
+        if finished:
+            return text
+        if piece.seconds < 2 * _SHORTEST_HALF:
+            return _LOOP.sub(r"\1", text).strip()
+        # The model is going round in circles, or has run out of tokens with speech still to come.
+        cut = quietest_point(piece, len(piece.samples) // 3, len(piece.samples) * 2 // 3)
+        halves = [Clip(samples, piece.rate) for samples in (piece.samples[:cut], piece.samples[cut:])]
+        texts = [self._decode(half, self._encode(half), prompt) for half in halves if _is_audible(half)]
+        return " ".join(filter(None, texts))
+
+    def _generate(self, encoded: Any, prompt: list[int], budget: int) -> tuple[str, bool]:
+        # CTranslate2 writes at most half of max_length.
+        result = self._model.generate(
+            encoded, [prompt], beam_size=self._options.beam_size, max_length=2 * budget
+        )
+        tokens = result[0].sequences_ids[0]
+        end_of_text = self._tokenizer.token_to_id("<|endoftext|>")
+        text: str = self._tokenizer.decode([token for token in tokens if token < end_of_text])
+        return text.strip(), len(tokens) < budget
+
+
+def _load(folder: Path, options: WhisperOptions) -> Any:
+    on_gpu = options.device == "cuda" or (
+        options.device == "auto" and ctranslate2.get_cuda_device_count() > 0
+    )
+    return ctranslate2.models.Whisper(
+        str(folder),
+        device="cuda" if on_gpu else "cpu",
+        compute_type=options.compute_type,
+        inter_threads=min(options.workers, 2) if on_gpu else options.workers,
+        intra_threads=options.threads // options.workers,
+    )
+
+
+def _audible_pieces(clip: Clip) -> Iterator[Clip]:
+    """Whisper makes up words for digital silence, so it never gets any."""
+    return filter(_is_audible, split_at_pauses(clip.resampled(MODEL_RATE), _WINDOW_SECONDS))
+
+
+def _is_audible(clip: Clip) -> bool:
+    return bool(len(clip.samples) and np.ptp(clip.samples) > 2 * _SILENT_PEAK)
