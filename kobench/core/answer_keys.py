@@ -1,0 +1,100 @@
+"""Which option an answer means, whether it is written as a letter, as the option's text or as a number."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+from string import ascii_uppercase as LETTERS
+
+_CIRCLED = "①②③④⑤⑥⑦⑧⑨⑩"
+_LETTER = re.compile(r"(?:option\s+|choice\s+)?[(\[]?([A-Z])[)\].:]?", re.IGNORECASE)
+_LABELLED = re.compile(
+    rf"(?:[(\[]?(?P<letter>[A-Za-z])[)\].:]|[(\[]?(?P<number>\d{{1,2}})(?:[)\]]|\.(?=\s)|번)|(?P<circled>[{_CIRCLED}]))"
+    r"\s*(?P<text>.*)",
+    re.DOTALL,
+)
+_NUMBER = re.compile(r"-?\d{1,15}(\.\d+)?", re.ASCII)
+_BY_NAME = frozenset({"letter", "text"})
+
+
+def resolve_key(reference: str, options: Sequence[str]) -> int | None:
+    """The option that a letter or a text names. None if it names none, or two: `AnswerKeys` settles more."""
+    return _agreed(_readings(reference, options), _BY_NAME)
+
+
+@dataclass
+class AnswerKeys:
+    """Learns how one file writes its keys. Let it `observe` every row, then `resolve` each."""
+
+    _styles: set[str] = field(default_factory=lambda: {"letter", "text", "from 0", "from 1"})
+    # Where all options are numbers, a number that is none of them is a wrong key rather than a position.
+    _has_worded_options: bool = False
+
+    def observe(self, reference: str, options: Sequence[str]) -> None:
+        if readings := _readings(reference, options):
+            self._styles &= readings.keys()
+        self._has_worded_options |= not any(option[:1].isdigit() for option in options)
+
+    def resolve(self, reference: str, options: Sequence[str]) -> int | None:
+        by_position = self._styles if self._has_worded_options else set()
+        return _agreed(_readings(reference, options), self._styles & _BY_NAME or by_position or _BY_NAME)
+
+    def problem(self, reference: str, options: Sequence[str]) -> str:
+        """Why `resolve` gave None, and the fix."""
+        readings = _readings(reference, options)
+        answer = f"the answer {reference[:80]!r}"
+        if readings.keys() >= _BY_NAME:
+            as_text = LETTERS[readings["text"]]
+            return (
+                f"{answer} is both one option's letter and the text of option {as_text}, and the other rows "
+                f"do not show which is meant. Write it with both, such as '{as_text}. {reference}'."
+            )
+        if readings.keys() >= {"from 0", "from 1"} and len(self._styles) > 1 and self._has_worded_options:
+            return f"{answer} could count the options from 0 or from 1. Give the option's letter or text."
+        return f"{answer} is none of the options {list(options)!s:.300}. Give an option's letter or text."
+
+
+def _agreed(readings: dict[str, int], styles: set[str] | frozenset[str]) -> int | None:
+    meant = {index for style, index in readings.items() if style in styles}
+    return meant.pop() if len(meant) == 1 else None
+
+
+def _readings(reference: str, options: Sequence[str]) -> dict[str, int]:
+    """The option that the reference names in each way of writing keys."""
+    reference = reference.strip()
+    found = {"text": _by_text(reference, options)}
+    if match := _LETTER.fullmatch(unicodedata.normalize("NFKC", reference)):
+        found["letter"] = LETTERS.find(match[1].upper())
+    elif found["text"] is None and (index := _by_label(reference, options)) is not None:
+        # A label with its text is certain, so it fits a file of any style.
+        found = {"letter": index, "text": index}
+    if _NUMBER.fullmatch(reference) and (number := float(reference)).is_integer():
+        found |= {"from 0": int(number), "from 1": int(number) - 1}
+    return {style: index for style, index in found.items() if index is not None and 0 <= index < len(options)}
+
+
+def _by_text(reference: str, options: Sequence[str]) -> int | None:
+    if reference in options:
+        return options.index(reference)
+    wanted = _folded(reference)
+    matches = [index for index, option in enumerate(options) if _folded(option) == wanted]
+    return matches[0] if len(matches) == 1 else None
+
+
+def _by_label(reference: str, options: Sequence[str]) -> int | None:
+    match = _LABELLED.fullmatch(reference)
+    if match is None:
+        return None
+    if match["letter"]:
+        index = LETTERS.index(match["letter"].upper())
+    else:
+        index = _CIRCLED.index(match["circled"]) if match["circled"] else int(match["number"]) - 1
+    if not 0 <= index < len(options):
+        return None
+    return index if not match["text"] or _folded(match["text"]) == _folded(options[index]) else None
+
+
+def _folded(text: str) -> str | Decimal:
+    text = "".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(".")
+    return Decimal(text) if _NUMBER.fullmatch(text) else text

@@ -1,0 +1,26 @@
+"""How large an input may be. Each limit is far above real data, and is checked before memory is spent."""
+
+MIB = 1 << 20
+GIB = 1 << 30
+
+TEXT_FILE_BYTES = 4 * GIB
+ROW_CHARACTERS = 16 * MIB
+FIELD_CHARACTERS = 2 * MIB
+NESTING = 32
+# A JSON file that is one object cannot be streamed, unlike a list or JSON Lines.
+JSON_OBJECT_CHARACTERS = 64 * MIB
+XLSX_EXPANDED_BYTES = 512 * MIB
+# Every part of a workbook but its sheets is held in memory.
+XLSX_PART_BYTES = 128 * MIB
+PARQUET_GROUP_BYTES = 4 * GIB
+# Expanded size over stored size, for anything that expands to more than EXPANSION_FREE_BYTES.
+EXPANSION_RATIO = 200
+EXPANSION_FREE_BYTES = 64 * MIB
+
+
+def expands_too_far(expanded: int, stored: int) -> bool:
+    return expanded > max(EXPANSION_FREE_BYTES, EXPANSION_RATIO * stored)
+
+
+def size_text(size: int) -> str:
+    return f"{size / GIB:.3g} GiB" if size >= GIB else f"{size / MIB:.3g} MiB"
