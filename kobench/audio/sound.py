@@ -1,5 +1,6 @@
 """Audio that a model will hear, described so that it has a cache key before it is decoded."""
 
+import asyncio
 import hashlib
 from dataclasses import dataclass
 from pathlib import Path
@@ -38,6 +39,6 @@ class Sound:
             return Clip.silence(clip.seconds, clip.rate)
         return clip
 
-    def wav(self) -> bytes:
+    async def wav(self) -> bytes:
         """16-bit mono WAV, the one form that every server takes. Never the file's own bytes unchecked."""
-        return wav_bytes(self.load())
+        return await asyncio.to_thread(lambda: wav_bytes(self.load()))

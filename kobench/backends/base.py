@@ -5,6 +5,7 @@ from typing import Any, Literal, Protocol
 
 from kobench.audio.clip import Clip
 from kobench.audio.sound import Sound
+from kobench.core.errors import InputError
 from kobench.core.scheduler import Lane
 
 
@@ -34,6 +35,9 @@ class Reply:
     # A spoken reply, as the bytes of an audio file.
     audio: bytes | None = None
     first_audio_latency: float | None = None
+    # Filled in by `calls.ask`: the seconds that the answered attempt took, and what a cascade heard.
+    latency: float | None = None
+    transcript: str | None = None
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,13 @@ class ModelSettings:
     max_tokens: int | None = None
     # Settings that only some backends know, from `--model-arg NAME=VALUE`.
     arguments: dict[str, str] = field(default_factory=dict)
+
+    def choice(self, name: str, *allowed: str) -> str:
+        """The argument's value, or the first of `allowed` where it is not given."""
+        value = self.arguments.get(name, allowed[0]).lower()
+        if value not in allowed:
+            raise InputError(f"--model-arg {name} must be {' or '.join(allowed)}, not {value!r}.")
+        return value
 
 
 class Backend(Protocol):

@@ -1,8 +1,11 @@
 """Options that several commands share."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from kobench.core.errors import InputError
 
 BUILDING = "Build"
 EVALUATING = "Evaluate"
@@ -19,3 +22,25 @@ BaseUrls = Annotated[
         help="An OpenAI-compatible server; repeat it to share the load. Default: $OPENAI_BASE_URL.",
     ),
 ]
+Columns = Annotated[
+    list[str] | None,
+    typer.Option("--column", metavar="OURS=THEIRS", help="Map a column, such as question=prompt."),
+]
+Data = Annotated[Path | None, typer.Option(help="A downloaded copy to read instead of the Hub.")]
+Revision = Annotated[str | None, typer.Option(help="The Hub dataset's commit, tag or branch.")]
+MaxCalls = Annotated[
+    int | None, typer.Option(min=0, help="Stop after this many requests. The same command resumes.")
+]
+
+
+def listed(values: str | list[str] | None) -> tuple[str, ...]:
+    """The values of an option that can be repeated, or given once with commas."""
+    given = [values] if isinstance(values, str) else values or []
+    return tuple(part.strip() for value in given for part in value.split(",") if part.strip())
+
+
+def named_values(flag: str, values: list[str] | None) -> dict[str, str]:
+    for value in values or ():
+        if "=" not in value[1:]:
+            raise InputError(f"{flag} {value!r} is not of the form NAME=VALUE.")
+    return dict(value.split("=", 1) for value in values or ())

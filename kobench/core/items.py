@@ -9,6 +9,9 @@ from kobench.core.hashing import fingerprint
 
 SOURCE_LANGUAGE = "en"
 
+# The flag of an item that still holds its source's text, because no translation could be had.
+UNTRANSLATED = "untranslated"
+
 Origin = Literal["corpus", "measured", "model-labelled", "reviewed"]
 
 
@@ -125,6 +128,10 @@ class Item(Record):
     @property
     def reply_language(self) -> str:
         return self.answer_language or self.language
+
+    @property
+    def is_untranslated(self) -> bool:
+        return any(flag.code == UNTRANSLATED for flag in self.flags)
 
     def evolve(self, stage: str, detail: dict[str, Any] | None = None, /, **changes: Any) -> Self:
         """The item after a stage: its changes, and one more history entry."""

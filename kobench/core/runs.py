@@ -60,6 +60,8 @@ class Result(Record):
     best: float | None = None
     spread: float | None = None
     subsets: dict[str, SubsetResult] = {}
+    # The figures that the score is made of, such as IFEval's four accuracies.
+    parts: dict[str, float] = {}
 
 
 class RunManifest(Record):

@@ -36,7 +36,7 @@ class Limits:
     # The most requests to servers, retries included.
     max_calls: int | None = None
     attempts: int = 8
-    bad_reply_attempts: int = 3
+    bad_reply_attempts: int = 4
     rate_limit_attempts: int = 20
     first_wait: float = 0.25
     longest_wait: float = 4.0

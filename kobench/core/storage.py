@@ -1,5 +1,6 @@
 """Files that survive a kill, a full disk and a second process."""
 
+import hashlib
 import json
 import os
 import uuid
@@ -36,6 +37,16 @@ def replacing(path: Path, *, sync: bool = True) -> Iterator[IO[bytes]]:
 def write_bytes(path: Path, content: bytes, *, sync: bool = True) -> None:
     with replacing(path, sync=sync) as file:
         file.write(content)
+
+
+def store_by_content(folder: Path, audio: bytes, suffix: str) -> str:
+    """Keep a clip under a name made from its bytes, never from an id, and return its relative path."""
+    name = hashlib.sha256(audio).hexdigest()[:24]
+    relative = f"audio/{name[:2]}/{name}{suffix}"
+    path = folder / relative
+    if not path.is_file() or path.stat().st_size != len(audio):
+        write_bytes(path, audio, sync=False)
+    return relative
 
 
 def write_json(path: Path, value: Any) -> None:

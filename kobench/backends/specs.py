@@ -1,0 +1,83 @@
+"""From a spec such as `openai:gpt-4o-audio-preview` to a backend. Opening one makes no call."""
+
+import re
+from importlib.metadata import entry_points
+
+from kobench.backends.base import Model, ModelSettings, Synthesizer
+from kobench.backends.cascade import Cascade
+from kobench.backends.plugins import ENTRY_POINTS, function_model
+from kobench.core.errors import InputError, redact
+
+_TRANSCRIPTION_NAME = re.compile(r"^[^@]*(whisper|transcribe)", re.IGNORECASE)
+# A `+` starts a cascade's next part only where a spec follows: names and addresses can hold one too.
+_NEXT_PART = re.compile(r"\+(?=[a-z][\w-]*:|(?:edge|espeak)$)")
+_KINDS = "openai:NAME, openai-asr:NAME, whisper:SIZE, hf:ORG/NAME or python:FILE.py:FUNCTION"
+
+
+def open_system(spec: str, settings: ModelSettings) -> Model | Cascade:
+    """Anything that can be evaluated: one model, or a cascade."""
+    if not spec.startswith("cascade:"):
+        return open_model(spec, settings)
+    parts = _NEXT_PART.split(spec.removeprefix("cascade:"))
+    if len(parts) not in (2, 3):
+        raise InputError(
+            f"{redact(spec)!r} is not a cascade. Write cascade:ASR+LLM or cascade:ASR+LLM+TTS, "
+            "such as cascade:whisper:small+openai:gpt-4o-mini."
+        )
+    writer = open_model(parts[1], settings)
+    if writer.kind == "recognizer":
+        raise InputError(f"{redact(parts[1])} cannot answer text. Put the recognizer first in the cascade.")
+    speaker = open_synthesizer(parts[2], settings) if len(parts) == 3 else None
+    return Cascade(open_recognizer(parts[0], settings), writer, speaker)
+
+
+def open_model(spec: str, settings: ModelSettings) -> Model:
+    kind, _, name = spec.partition(":")
+    if not name:
+        raise InputError(f"{spec!r} is not a model spec. Write {_KINDS}, or cascade:ASR+LLM.")
+    if kind == "openai-asr" or (kind == "openai" and _TRANSCRIPTION_NAME.match(name)):
+        from kobench.backends.openai_api.transcription import OpenAITranscription
+
+        return OpenAITranscription(name, settings)
+    if kind == "openai":
+        from kobench.backends.openai_api.chat import OpenAIChat
+
+        return OpenAIChat(name, settings)
+    if kind == "whisper":
+        from kobench.backends.whisper import Whisper
+
+        return Whisper(name, settings)
+    if kind == "hf":
+        from kobench.backends.hf import HuggingFaceModel
+
+        return HuggingFaceModel(name, settings)
+    if kind == "python":
+        return function_model(name, settings.arguments)
+    for plugin in entry_points(group=ENTRY_POINTS, name=kind):
+        model: Model = plugin.load()(name, settings)
+        return model
+    raise InputError(f"{kind!r} is not a kind of model that can be used here. Write {_KINDS}.")
+
+
+def open_recognizer(spec: str, settings: ModelSettings) -> Model:
+    """Where speech recognition is wanted, `openai:` means the transcription route."""
+    model = open_model(re.sub(r"^openai:", "openai-asr:", spec), settings)
+    if model.kind == "text":
+        raise InputError(f"{redact(spec)} takes no audio. Name a recognizer, such as whisper:small.")
+    return model
+
+
+def open_synthesizer(spec: str, settings: ModelSettings) -> Synthesizer:
+    if spec == "edge":
+        from kobench.backends.edge import EdgeTts
+
+        return EdgeTts()
+    if spec == "espeak":
+        from kobench.backends.espeak import Espeak
+
+        return Espeak()
+    if spec.startswith("openai:") and (name := spec.removeprefix("openai:")):
+        from kobench.backends.openai_api.speech import OpenAISpeech
+
+        return OpenAISpeech(name, settings)
+    raise InputError(f"{redact(spec)!r} is not a speech synthesizer. Write edge, espeak or openai:NAME.")

@@ -1,0 +1,65 @@
+"""Running an evaluation and saying how it went, for `eval` and `demo`."""
+
+import re
+from collections import Counter
+from pathlib import Path
+
+from kobench.cli.output import note, print_json, progress
+from kobench.core.concurrency import run_sync
+from kobench.core.errors import KobenchError, redact
+from kobench.core.runs import Run
+from kobench.evaluate.benchmarks import overall_scores
+from kobench.evaluate.runner import Evaluation, run_evaluation
+
+_REASONS_SHOWN = 3
+
+
+def default_folder(model: str, benchmark: str) -> Path:
+    name = f"{redact(model).partition('@http')[0]}--{Path(benchmark).stem}"
+    return Path("runs") / re.sub(r"[^\w.-]+", "-", name)
+
+
+def evaluate_and_print(evaluation: Evaluation, *, as_json: bool) -> Run:
+    with progress("Asking") as on_progress:
+        outcome = run_sync(run_evaluation(evaluation, on_progress, note))
+    run = outcome.run
+    results = run.manifest().results
+    if outcome.stopped and not any(result.n for result in results):
+        raise outcome.stopped
+    print_run(run, as_json=as_json)
+    if outcome.stopped:
+        raise outcome.stopped
+    fail_on_errors(run)
+    return run
+
+
+def print_run(run: Run, *, as_json: bool) -> None:
+    manifest = run.manifest()
+    overall = overall_scores(manifest.benchmarks, manifest.results)
+    if truncated := sum(prediction.truncated for prediction in run.predictions()):
+        note(f"{truncated} replies ended at the token limit and are scored as they are. See --max-tokens.")
+    if as_json:
+        results = [result.model_dump(mode="json") for result in manifest.results]
+        print_json({"run": str(run.folder), "results": results, "overall": overall})
+        return
+
+    from kobench.evaluate.comparisons.gaps import find_gaps
+    from kobench.reports.terminal import print_gaps, print_results
+
+    print_results(manifest.results)
+    for row in overall:
+        print(row)
+    note(f"The run is in {run.folder}.")
+    if len({result.language for result in manifest.results}) > 1 and (gaps := find_gaps([run])).rows:
+        print_gaps(gaps)
+
+
+def fail_on_errors(run: Run) -> None:
+    if not any(result.errors for result in run.manifest().results):
+        return
+    reasons = Counter(score.detail.get("error") for score in run.scores() if score.status == "error")
+    for reason, count in reasons.most_common(_REASONS_SHOWN):
+        note(f"{count} x {reason}")
+    raise KobenchError(
+        f"{reasons.total()} requests failed and are not in the scores. Run the same command to retry only those."
+    )
