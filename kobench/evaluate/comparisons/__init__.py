@@ -1,0 +1,1 @@
+"""Comparisons of saved runs: the gap between languages, faithfulness, robustness and rankings."""

@@ -1,0 +1,257 @@
+"""Reads a set of runs as one study: which are the same model, and what each scored."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+
+from kobench.core.conditions import Condition
+from kobench.core.errors import InputError
+from kobench.core.items import SOURCE_LANGUAGE, Item
+from kobench.core.runs import BenchmarkInfo, Prediction, Run, RunManifest, Score
+from kobench.evaluate.comparisons.sheets import Facts, Outcome, ReplyFacts, Sheet
+from kobench.evaluate.metrics.registry import get_aggregate
+from kobench.languages.detect import detect_language
+from kobench.languages.replies import strip_reasoning
+
+_ItemKey = tuple[str, str, str]
+_LANGUAGE_SAMPLE = 400
+
+
+@dataclass(eq=False)
+class Member:
+    """A run, under the names that it has in the study."""
+
+    run: Run
+    manifest: RunManifest
+    model: str
+    # By their names in the run. One is renamed if another run has other data under its name.
+    benchmarks: dict[str, BenchmarkInfo]
+    sheets: list[Sheet] = field(default_factory=list)
+
+
+@dataclass
+class Study:
+    members: list[Member] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    _sheets: dict[tuple[str, str, str, str], Sheet] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, runs: "Sequence[Run] | Study") -> "Study":
+        if isinstance(runs, Study):
+            return runs
+        study = cls()
+        for run in {run.folder.resolve(): run for run in runs}.values():
+            manifest = run.manifest()
+            member = Member(run, manifest, manifest.model, {info.name: info for info in manifest.benchmarks})
+            if manifest.results:
+                member.sheets = _read_sheets(member, run.scores())
+            study._admit(member)
+        study._match_error_rates()
+        _pad_statistics(study.sheets)
+        return study
+
+    @property
+    def sheets(self) -> list[Sheet]:
+        return list(self._sheets.values())
+
+    def _admit(self, member: Member) -> None:
+        self._separate_benchmarks(member)
+        namesakes = [other for other in self.members if other.manifest.model == member.manifest.model]
+        # A model with the very same settings is the likelier match.
+        namesakes.sort(key=lambda other: other.manifest.identity != member.manifest.identity)
+        match = next((other for other in namesakes if self._fits(member, other)), None)
+        if match:
+            member.model = match.model
+            if changed := _changed(member.manifest.identity, match.manifest.identity):
+                self.warnings.append(
+                    f"{match.run.folder} and {member.run.folder} are read as one model, {match.model}, "
+                    f"but differ in {', '.join(changed)}."
+                )
+        elif namesakes:
+            member.model = _unused(member.model, member.run, {other.model for other in self.members})
+            self.warnings.append(
+                f"{member.run.folder} repeats trials of {namesakes[0].run.folder} with other settings or "
+                f"results, so it is listed apart, as {member.model}."
+            )
+        self.members.append(member)
+        for sheet in member.sheets:
+            self._merge(member.model, sheet)
+
+    def _separate_benchmarks(self, member: Member) -> None:
+        """Two files may share a name. If one model ran both in the same way, they are two benchmarks."""
+        clashing = {
+            sheet.benchmark.name
+            for sheet in member.sheets
+            if (old := self._sheets.get(_key(member.model, sheet)))
+            and old.benchmark.revision != sheet.benchmark.revision
+            and old.signatures.keys() & sheet.signatures.keys()
+        }
+        for name in sorted(clashing):
+            label = _unused(name, member.run, {sheet.benchmark.name for sheet in self.sheets})
+            member.benchmarks[name] = member.benchmarks[name].replace(name=label)
+            self.warnings.append(f"{name} has other data in {member.run.folder}, and is listed as {label}.")
+            for sheet in member.sheets:
+                if sheet.benchmark.name == name:
+                    sheet.benchmark = member.benchmarks[name]
+
+    def _fits(self, member: Member, other: Member) -> bool:
+        """Whether a run only adds to what is known of `other`'s model, and contradicts none of it."""
+        same_settings = member.manifest.identity == other.manifest.identity
+        for sheet in member.sheets:
+            old = self._sheets.get(_key(other.model, sheet))
+            known = _trials(old.outcomes if old else ())
+            for outcome in sheet.outcomes:
+                if twin := known.get((outcome.item.id, outcome.condition)):
+                    both_scored = twin.status == outcome.status == "scored"
+                    if not same_settings or (both_scored and twin.statistics != outcome.statistics):
+                        return False
+        return True
+
+    def _merge(self, model: str, sheet: Sheet) -> None:
+        empty = Sheet(model, sheet.benchmark, sheet.language, sheet.metric, rescored=sheet.rescored)
+        merged = self._sheets.setdefault(_key(model, sheet), empty)
+        known = _trials(merged.outcomes)
+        for trial, outcome in _trials(sheet.outcomes).items():
+            if trial not in known or known[trial].status != "scored":
+                known[trial] = outcome
+        merged.outcomes = list(known.values())
+        for mode, signatures in sheet.signatures.items():
+            merged.signatures[mode] |= signatures
+
+    def _match_error_rates(self) -> None:
+        """Words and characters are different units: where languages differ in that, both get a CER."""
+        by_characters = defaultdict(set)
+        for sheet in self.sheets:
+            if sheet.metric.name == "cer":
+                by_characters[sheet.model, sheet.benchmark.family].add(sheet.language)
+        given = set(self._sheets)
+        for member in self.members:
+            wanted = {
+                (sheet.benchmark.name, sheet.language): {outcome.item.id for outcome in sheet.outcomes}
+                for sheet in member.sheets
+                if sheet.metric.name == "wer"
+                and (member.model, sheet.benchmark.name, sheet.language, "cer") not in given
+                and (others := by_characters[member.model, sheet.benchmark.family] - {sheet.language})
+                and SOURCE_LANGUAGE in {sheet.language, *others}
+            }
+            if wanted:
+                for sheet in _read_sheets(member, _character_errors(member, wanted)):
+                    self._merge(member.model, _as_rescored(sheet, member))
+
+
+def _pad_statistics(sheets: list[Sheet]) -> None:
+    """`macro_f1` rows grow wider as it meets more classes, and comparing needs one width."""
+    widths: dict[str, set[int]] = defaultdict(set)
+    for sheet in sheets:
+        widths[sheet.metric.name] |= {len(outcome.statistics) for outcome in sheet.outcomes} - {0}
+    for sheet in sheets:
+        if len(seen := widths[sheet.metric.name]) > 1:
+            sheet.outcomes = [
+                replace(outcome, statistics=(*outcome.statistics, *[0.0] * max(seen))[: max(seen)])
+                for outcome in sheet.outcomes
+            ]
+
+
+def _as_rescored(sheet: Sheet, member: Member) -> Sheet:
+    """It keeps the signatures of its word error rate, which name the same prompts, data and decoding."""
+    for old in member.sheets:
+        if (old.benchmark, old.language, old.metric.name) == (sheet.benchmark, sheet.language, "wer"):
+            for mode, signatures in old.signatures.items():
+                sheet.signatures[mode] = {each.replace("metric:wer", "metric:cer") for each in signatures}
+    return replace(sheet, rescored=True)
+
+
+def _character_errors(member: Member, wanted: dict[tuple[str, str], set[str]]) -> Iterable[Score]:
+    from kobench.evaluate.scoring import measure_run
+
+    for score in measure_run(member.run, "cer"):
+        if score.id in wanted.get((member.benchmarks[score.benchmark].name, score.language), ()):
+            yield score
+
+
+def _key(model: str, sheet: Sheet) -> tuple[str, str, str, str]:
+    return model, sheet.benchmark.name, sheet.language, sheet.metric.name
+
+
+def _trials(outcomes: Iterable[Outcome]) -> dict[tuple[str, Condition], Outcome]:
+    return {(outcome.item.id, outcome.condition): outcome for outcome in outcomes}
+
+
+def _changed(first: dict[str, object], second: dict[str, object]) -> list[str]:
+    return sorted(name for name in first.keys() | second.keys() if first.get(name) != second.get(name))
+
+
+def _unused(name: str, run: Run, taken: set[str]) -> str:
+    label = f"{name} ({run.folder.resolve().name})"
+    return f"{name} ({run.folder.resolve()})" if label in taken else label
+
+
+def _read_sheets(member: Member, scores: Iterable[Score]) -> list[Sheet]:
+    items: dict[_ItemKey, Facts] = {}
+    replies: dict[tuple[_ItemKey, Condition], ReplyFacts] = {}
+    # One object for each distinct condition, not one for each trial.
+    shared = cache(lambda condition: condition)
+    for item, prediction in member.run.answered():
+        key = (prediction.benchmark, item.language, item.id)
+        if key not in items:
+            items[key] = Facts.of(item)
+        replies[key, shared(prediction.condition)] = _reply_facts(item, items[key], prediction)
+    sheets: dict[tuple[str, str, str], Sheet] = {}
+    for score in scores:
+        key, condition = (score.benchmark, score.language, score.id), shared(score.condition)
+        if (key, condition) not in replies or score.benchmark not in member.benchmarks:
+            raise InputError(
+                f"{member.run.folder} has a score for {score.id} but no such prediction. "
+                "Run the same `kobench eval` command again: finished calls are kept."
+            )
+        name = (score.benchmark, score.language, score.metric)
+        if name not in sheets:
+            info = member.benchmarks[score.benchmark]
+            sheets[name] = Sheet(member.model, info, score.language, get_aggregate(score.metric))
+        sheets[name].outcomes.append(_outcome(score, items[key], condition, replies[key, condition]))
+    for result in member.manifest.results:
+        if sheet := sheets.get((result.benchmark, result.language, result.metric)):
+            sheet.signatures[result.condition].add(result.signature)
+    return list(sheets.values())
+
+
+def _outcome(score: Score, item: Facts, condition: Condition, reply: ReplyFacts) -> Outcome:
+    detail = score.detail
+    identified = None
+    if score.metric == "language_id" and score.status == "scored":
+        identified = (str(detail.get("expected") or score.language), str(detail.get("detected") or "?"))
+    chosen = detail.get("chosen")
+    return Outcome(
+        item,
+        condition,
+        score.status,
+        score.statistics,
+        score.score,
+        score.unparsed,
+        reply,
+        chosen if isinstance(chosen, int) else None,
+        identified,
+    )
+
+
+def _reply_facts(item: Item, facts: Facts, prediction: Prediction) -> ReplyFacts:
+    text, language = strip_reasoning(prediction.text or ""), item.reply_language
+    # Naming a language, or an instruction to use another one, makes any language the right one.
+    free = item.task == "language_id" or any("response_language" in rule.type for rule in item.constraints)
+    detected = None if free else detect_language(text[:_LANGUAGE_SAMPLE])
+    return ReplyFacts(
+        wrong_language=detected not in (None, language),
+        truncated=prediction.truncated,
+        gives_original=bool(facts.original_answers and not item.options)
+        and _gives_any(text, facts, language),
+        latency=prediction.latency,
+        first_audio_latency=prediction.first_audio_latency,
+    )
+
+
+def _gives_any(text: str, facts: Facts, language: str) -> bool:
+    # Only altered-fact items need the morphological analyser.
+    from kobench.languages.matching import contains
+
+    return any(contains(text, answer, language) for answer in facts.original_answers)

@@ -1,0 +1,240 @@
+"""The tables of `kobench gap`."""
+
+from collections.abc import Sequence
+
+from kobench.evaluate.comparisons.decomposition import Gap
+from kobench.evaluate.comparisons.gaps import Gaps
+from kobench.evaluate.comparisons.rankings import Ranking
+from kobench.evaluate.comparisons.slices import AUDIO_CHECK
+from kobench.languages.detect import language_name
+from kobench.reports.tables import Cell, Number, PValue, Table, nonempty, number, p_value
+
+STAR = "* p < 0.05 after Holm's correction. Brackets hold 95% intervals."
+_LEFT_OUT = {
+    "error": "with an error",
+    "unscored": "unscored",
+    "meaning_changed": "whose meaning changed in translation",
+    "unmatched": "missing on one side",
+}
+
+
+def gap_tables(gaps: Gaps, *, slices: bool = True) -> list[Table]:
+    return nonempty(
+        gap_table(gaps.rows),
+        parts_table(gaps.rows),
+        replies_table(gaps.rows),
+        slices_table(gaps.rows, everything=slices),
+        ranking_table(gaps.rankings),
+        reversals_table(gaps.rankings),
+        curves_table(gaps),
+        robustness_table(gaps),
+    )
+
+
+def target_name(rows: Sequence[Gap]) -> str:
+    languages = {row.language for row in rows}
+    return language_name(languages.pop()) if len(languages) == 1 else "Target"
+
+
+def benchmark_label(row: Gap) -> str:
+    source = row.couple.source.benchmark.name
+    return row.benchmark if source == row.benchmark else f"{source} → {row.benchmark}"
+
+
+def gap_table(rows: Sequence[Gap]) -> Table:
+    target = target_name(rows)
+    cells: list[dict[str, Cell]] = [
+        {
+            **_about(row),
+            "Condition": "speech" if row.speech else "text",
+            "English": number(row.main.source, interval=False),
+            target: number(row.main.target, interval=False),
+            "Gap [95% interval]": number(row.main.gap),
+            "Pairs": row.pairs
+            if row.couple.paired
+            else f"unpaired ({row.main.source.n}, {row.main.target.n})",
+            "p (Holm)": p_value(row.main.gap),
+            "Detectable": number(row.main.gap.detectable),
+        }
+        for row in rows
+    ]
+    notes = [
+        f"A positive gap means worse in {'the target language' if target == 'Target' else target}"
+        + (
+            ", for error rates too."
+            if any(not row.couple.target.metric.higher_is_better for row in rows)
+            else "."
+        ),
+        STAR,
+        "Detectable: the smallest true gap that this many questions would find 80% of the time.",
+    ]
+    if not all(row.couple.paired for row in rows):
+        notes.append(
+            "Unpaired: the two sides hold different questions, so their difficulty is in the gap too."
+        )
+    if any(row.couple.source.rescored or row.couple.target.rescored for row in rows):
+        notes.append(
+            "One side was scored by wer, so both are compared by cer. "
+            "A letter and a syllable are not equal amounts of speech."
+        )
+    for row in rows:
+        if reasons := [f"{count} {_LEFT_OUT[reason]}" for reason, count in row.left_out.items() if count]:
+            notes.append(
+                f"Left out{f' of {row.couple.label}' if len(rows) > 1 else ''}: {', '.join(reasons)}."
+            )
+    return Table.of("gap", "The gap", cells, notes, keys=5)
+
+
+def parts_table(rows: Sequence[Gap]) -> Table:
+    cells: list[dict[str, Cell]] = [
+        {
+            **_about(row),
+            "English, text": number(row.text.source, interval=False),
+            f"{target_name(rows)}, text": number(row.text.target, interval=False),
+            "Language part": number(row.text.gap),
+            "Speech part": number(row.speech_part),
+            "Gap": number(row.speech.gap, interval=False),
+        }
+        for row in rows
+        if row.text and row.speech
+    ]
+    note = "The language part is the gap when the model reads the question. Hearing it adds the speech part."
+    return Table.of("parts", "Language or speech", cells, [note], keys=4)
+
+
+def replies_table(rows: Sequence[Gap]) -> Table:
+    """Only the gaps where some reply was not a plain answer."""
+    cells: list[dict[str, Cell]] = [
+        {
+            "Model": row.model,
+            "Benchmark": (
+                row.couple.target if each.language == row.language else row.couple.source
+            ).benchmark.name,
+            "Metric": row.metric,
+            "Language": each.language,
+            "Condition": each.condition,
+            "Trials": each.trials,
+            "Errors": each.errors,
+            "Unscored": each.unscored,
+            "Unparsed": each.unparsed,
+            "Wrong language": each.wrong_language,
+            "Cut off": each.truncated,
+        }
+        for row in rows
+        if any(r.errors or r.unscored or r.unparsed or r.wrong_language or r.truncated for r in row.replies)
+        for each in row.replies
+    ]
+    distinct = list({tuple(row.values()): row for row in cells}.values())
+    note = "Errors and unscored replies are left out of the gap. Unparsed replies count as wrong."
+    return Table.of("replies", "What else could explain it", distinct, [note], keys=3)
+
+
+def slices_table(rows: Sequence[Gap], *, everything: bool = True) -> Table:
+    """Without `everything`, only the split by audio check."""
+    cells: list[dict[str, Cell]] = [
+        {
+            **_about(row),
+            "Slice": group.dimension.replace("_", " "),
+            "Value": group.value,
+            "English": number(group.source_score),
+            target_name(rows): number(group.target_score),
+            "Gap [95% interval]": number(group.gap),
+            "n": group.gap.n,
+        }
+        for row in rows
+        for group in row.slices
+        if everything or group.dimension == AUDIO_CHECK
+    ]
+    return Table.of("slices", "The gap by slice", cells, keys=5)
+
+
+def ranking_table(rankings: Sequence[Ranking]) -> Table:
+    cells: list[dict[str, Cell]] = [
+        {
+            **_about_ranking(ranking),
+            "Model": place.model,
+            "English": number(place.source_score),
+            "English rank": place.source_rank,
+            "Target": number(place.target_score),
+            "Target rank": place.target_rank,
+            "Kendall's τ": None if ranking.kendall_tau is None else Number(ranking.kendall_tau, digits=2),
+            "n": ranking.n,
+        }
+        for ranking in rankings
+        for place in ranking.places
+    ]
+    return Table.of(
+        "ranks", "Rankings", cells, ["On the questions that every model has a score for."], keys=4
+    )
+
+
+def reversals_table(rankings: Sequence[Ranking]) -> Table:
+    cells: list[dict[str, Cell]] = [
+        {
+            **_about_ranking(ranking),
+            "Ahead in English": reversal.ahead_in_source,
+            "Ahead in target": reversal.ahead_in_target,
+            "p (Holm)": PValue(reversal.p_holm),
+            "Significant": "yes" if reversal.significant else "no",
+        }
+        for ranking in rankings
+        for reversal in ranking.reversals
+    ]
+    note = "A change of places is significant only if the lead is significant in each language."
+    return Table.of("rank-changes", "Rank changes", cells, [note], keys=4)
+
+
+def curves_table(gaps: Gaps) -> Table:
+    cells: list[dict[str, Cell]] = [
+        {
+            "Model": curve.model,
+            "Benchmark": curve.benchmark,
+            "Metric": curve.metric,
+            "Language": curve.language,
+            "Degradation": curve.kind,
+            "Level": point.level,
+            "Score": number(point.score),
+            "Worse than clean by": number(point.loss),
+            "Widens the gap by": number(point.widening),
+            "n": point.score.n,
+        }
+        for curve in gaps.curves
+        for point in curve.points
+    ]
+    return Table.of("degradations", "Degraded audio", cells, [STAR], keys=5)
+
+
+def robustness_table(gaps: Gaps) -> Table:
+    """A mean over one kind would only repeat a row of the curves' table."""
+    cells: list[dict[str, Cell]] = [
+        {
+            "Model": mean.model,
+            "Benchmark": mean.benchmark,
+            "Metric": mean.metric,
+            "Language": mean.language,
+            "Robustness": number(mean.score),
+            "Mean of": ", ".join(mean.degradations),
+        }
+        for mean in gaps.robustness
+        if len(mean.degradations) > 1
+    ]
+    note = "The mean score at the harshest level run of each kind. TELEVAL's figure needs its 11 kinds."
+    return Table.of("robustness", "Robustness", cells, [note], keys=3)
+
+
+def _about(row: Gap) -> dict[str, Cell]:
+    return {
+        "Model": row.model,
+        "Benchmark": benchmark_label(row),
+        "Metric": row.metric,
+        "Language": row.language,
+    }
+
+
+def _about_ranking(ranking: Ranking) -> dict[str, Cell]:
+    return {
+        "Benchmark": ranking.benchmark,
+        "Metric": ranking.metric,
+        "Language": ranking.language,
+        "Condition": ranking.condition,
+    }

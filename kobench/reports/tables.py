@@ -1,0 +1,106 @@
+"""A table, apart from how it is shown: in a terminal, a file or the HTML report."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from kobench.evaluate.comparisons.inference import Difference, Estimate
+
+MISSING = "–"
+
+
+@dataclass(frozen=True)
+class Number:
+    value: float
+    ci95: tuple[float, float] | None = None
+    signed: bool = False
+    # A difference that is significant after Holm's correction.
+    marked: bool = False
+    digits: int = 1
+
+    @property
+    def text(self) -> str:
+        return rounded(self.value, self.digits, signed=self.signed) + "*" * self.marked
+
+    @property
+    def interval(self) -> str:
+        return "[{}, {}]".format(*(rounded(end, self.digits) for end in self.ci95)) if self.ci95 else ""
+
+    def __str__(self) -> str:
+        return f"{self.text} {self.interval}".rstrip()
+
+
+@dataclass(frozen=True)
+class PValue:
+    value: float
+
+    def __str__(self) -> str:
+        return "<0.001" if self.value < 0.001 else f"{self.value:.3f}"
+
+
+Cell = str | int | Number | PValue | None
+
+
+@dataclass(frozen=True)
+class Table:
+    # Names the table's CSV file.
+    name: str
+    title: str
+    columns: tuple[str, ...]
+    rows: tuple[tuple[Cell, ...], ...]
+    notes: tuple[str, ...] = ()
+    # This many first columns say what a row is about.
+    keys: int = 0
+
+    @classmethod
+    def of(
+        cls, name: str, title: str, rows: Sequence[dict[str, Cell]], notes: Sequence[str] = (), keys: int = 0
+    ) -> "Table":
+        columns = tuple(dict.fromkeys(column for row in rows for column in row))
+        cells = tuple(tuple(row.get(column) for column in columns) for row in rows)
+        return cls(name, title, columns, cells, tuple(notes), keys)
+
+    def is_numeric(self, column: int) -> bool:
+        return not any(isinstance(row[column], str) for row in self.rows)
+
+    def condensed(self) -> "Table":
+        """For reading: empty columns go, and a key that every row shares moves into the title."""
+        shared = [index for index in range(self.keys) if len({row[index] for row in self.rows}) == 1]
+        kept = [
+            index
+            for index in range(len(self.columns))
+            if index not in shared and any(row[index] not in (None, "") for row in self.rows)
+        ]
+        about = ", ".join(str(cell) for index in shared if (cell := self.rows[0][index]))
+        return replace(
+            self,
+            title=f"{self.title}: {about}" if about else self.title,
+            columns=tuple(self.columns[index] for index in kept),
+            rows=tuple(tuple(row[index] for index in kept) for row in self.rows),
+            keys=self.keys - len(shared),
+        )
+
+
+def rounded(value: float, digits: int = 1, *, signed: bool = False) -> str:
+    """Never `-0.0` or `+0.0`."""
+    value = round(value, digits) or 0.0
+    return f"{value:{'+' if signed and value else ''}.{digits}f}"
+
+
+def shown(cell: Cell) -> str:
+    return MISSING if cell is None else str(cell)
+
+
+def number(value: Estimate | float | None, *, interval: bool = True) -> Number | None:
+    if isinstance(value, Difference):
+        return Number(value.value, value.ci95 if interval else None, signed=True, marked=value.significant)
+    if isinstance(value, Estimate):
+        return Number(value.value, value.ci95 if interval else None)
+    return None if value is None else Number(value)
+
+
+def p_value(difference: Difference | None) -> PValue | None:
+    return PValue(difference.p_holm) if difference else None
+
+
+def nonempty(*tables: Table) -> list[Table]:
+    return [table for table in tables if table.rows]
