@@ -1,0 +1,85 @@
+"""Where a Korean word ends and its particles begin: 서울 in 서울입니다, but not 인도 in 인도네시아."""
+
+import re
+from functools import lru_cache
+from typing import Any
+
+from kobench.languages.ko.morphemes import kiwi
+
+PARTICLES = "에서|에게|한테|께서|으로|부터|까지|처럼|보다|밖에|마다|이나|이랑|이라는|라는|이란|[은는이가을를의에로와과도만랑나뿐요]"
+COPULA = (
+    "입니[다까]|이?었[다어습던고으지죠]|였[다어습던고으지죠]|이에요|이?예요|에요|이?라고|이?므로|이?지만|인데|이?네요|이?군요|이?겠"
+    "|(?:이?[다죠며고요]|이?지요|이야|이?라서|임|인|일)(?![가-힣])"
+)
+# No noun goes on like this, so the analyzer, which takes seconds to load, is not needed.
+_SURE_ENDING = re.compile(
+    "들?(?:입니[다까]|이었[다어습던고으]|였[다어습던고으]|이에요|예요|이라고|(?:에서|에게|으로|부터|까지)[는도의]?(?![가-힣])|[는를](?![가-힣]))"
+)
+_ANY_ENDING = re.compile(f"들?(?:(?:{PARTICLES}){{1,3}}(?![가-힣])|(?:{PARTICLES})?(?:{COPULA}))")
+# These add a rank or a kind to a name, which still names the same thing.
+_TITLE = re.compile("특별자치[시도]|특별시|광역시|대통령|대왕|장군|선생님?|박사|교수|선수|작가|감독|[시님씨색]")
+_WORD_SUFFIXES = ("들", "님", "쯤", "씩", "째", "간", "여", "짜리", "경", "끼리")
+_HANGUL = re.compile("[가-힣]*")
+_CONTEXT = 60
+
+
+@lru_cache(maxsize=4096)
+def _tokens(text: str) -> tuple[Any, ...]:
+    return tuple(kiwi().tokenize(text))
+
+
+def _around(text: str, at: int) -> tuple[tuple[Any, ...], int]:
+    start = max(0, at - _CONTEXT)
+    return _tokens(text[start : at + _CONTEXT]), at - start
+
+
+def _is_grammar(token: Any) -> bool:
+    return bool(token.tag.startswith(("J", "E", "VCP")) or (token.tag == "XSN" and token.form in _WORD_SUFFIXES))
+
+
+def word_end(text: str, start: int, end: int) -> int | None:
+    """Where the written word ends if `text[start:end]` is its whole stem, or else None."""
+    rest = _HANGUL.match(text, end)
+    assert rest is not None
+    if not rest[0] or _SURE_ENDING.match(text, end):
+        return rest.end()
+    title = _TITLE.match(text, end) if end - start > 1 else None
+    if title and (title.end() == rest.end() or _ANY_ENDING.match(text, title.end())):
+        return rest.end()
+    could_end = _ANY_ENDING.match(text, end)
+    # A long name that has a noun's shape by chance (고양이 from 고양) is rare; a misread one is not.
+    if could_end and (end - start > 2 or not "가" <= text[end - 1] <= "힣"):
+        return rest.end()
+    tokens, at = _around(text, end)
+    for token in tokens:
+        if token.start < at < token.end:
+            return rest.end() if could_end and (token.oov or token.start > at - (end - start)) else None
+        if token.start >= at:
+            return rest.end() if _is_grammar(token) or token.tag in ("XSV", "XSA") else None
+    return None
+
+
+def starts_word(text: str, start: int) -> bool:
+    """Whether a word begins inside a run of Hangul because a space was left out: 정답은서울."""
+    if text[start - 1] not in "은는이가을를의에서로와과도한인된던고":
+        return False
+    tokens, at = _around(text, start)
+    before = [token for token in tokens if token.start < at]
+    return bool(before) and before[-1].end == at and before[-1].tag.startswith(("J", "E"))
+
+
+def content_words(text: str) -> list[str]:
+    """The morphemes that carry meaning: no particles, endings or copula."""
+    return [
+        token.form
+        for token in _tokens(text)
+        if not _is_grammar(token) and token.tag not in ("XSV", "XSA") and any(map(str.isalnum, token.form))
+    ]
+
+
+def is_predicate(text: str) -> bool:
+    """Whether the text ends in a verb or a copula, whose ending a reply may change: 달린다, 달립니다."""
+    if not text.rstrip(".! ").endswith(("다", "요")) or len(text) < 2:
+        return False
+    tags = [token.tag for token in _tokens(text.rstrip(".! ") + ".")]
+    return "EF" in tags[-3:] and ("VCP" not in tags[-3:] or bool(re.search("(?:입니다|이다|이에요|예요)\\W*$", text)))
