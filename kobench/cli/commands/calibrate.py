@@ -1,0 +1,88 @@
+"""`kobench calibrate`: a judge against people's labels."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from kobench.cli import options, output
+
+
+def register(app: typer.Typer) -> None:
+    app.command(rich_help_panel=options.EVALUATING)(calibrate)
+
+
+def calibrate(
+    file: Annotated[
+        Path,
+        typer.Argument(help="A table with id, language, question, prediction, label and maybe reference."),
+    ],
+    judge: Annotated[str, typer.Option(help="The model that grades, such as openai:gpt-4o-mini.")],
+    rubric: Annotated[
+        str | None, typer.Option(help="A rubric's name or YAML file. Default: the one that fits the labels.")
+    ] = None,
+    language: Annotated[str | None, typer.Option(help="For rows that do not name their language.")] = None,
+    base_urls: options.BaseUrls = None,
+    concurrency: options.Concurrency = 8,
+    as_json: options.Json = False,
+) -> None:
+    """Measure how well a judge agrees with people's labels, in each language."""
+    from kobench.backends.base import ModelSettings
+    from kobench.backends.specs import open_model
+    from kobench.core.cache import FILE_NAME, Cache
+    from kobench.core.concurrency import run_sync
+    from kobench.core.content import cache_home
+    from kobench.core.scheduler import Limits, Scheduler
+    from kobench.evaluate import calibration
+
+    async def work() -> dict[str, Any]:
+        model = open_model(judge, ModelSettings(base_urls=tuple(base_urls or ())))
+        try:
+            with Cache(cache_home("judges", FILE_NAME)) as cache, output.progress("Judging") as progress:
+                scheduler = Scheduler(cache, Limits(concurrency=concurrency))
+                return await calibration.calibrate(file, model, scheduler, rubric, language, progress)
+        finally:
+            await model.close()
+
+    report = run_sync(work())
+    if as_json:
+        output.print_json(report)
+    else:
+        _print_table(report)
+    if report["unlabelled"]:
+        output.note(f"Rows left out for having no label: {report['unlabelled']}.")
+    for reason, count in report["left_out"].items():
+        output.note(f"{count} left out: {reason}")
+    if any(row["errors"] for row in report["languages"]):
+        output.note("Run the same command again to retry the calls that failed.")
+        raise typer.Exit(1)
+    if not any(row["n"] for row in report["languages"]):
+        raise typer.Exit(1)
+
+
+def _print_table(report: dict[str, Any]) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+
+    def figure(row: dict[str, Any], name: str, form: str) -> str:
+        if row[name] is None:
+            return "-"
+        ends = row[f"{name}_ci95"]
+        return format(row[name], form) + (f" [{ends[0]:{form}}, {ends[1]:{form}}]" if ends else "")
+
+    rows = report["languages"]
+    table = Table("", *(row["language"] for row in rows), box=box.SIMPLE_HEAD)
+    for title, name in (("Compared", "n"), ("Unscored", "unscored"), ("Errors", "errors")):
+        table.add_row(title, *(str(row[name]) for row in rows))
+    for title, name, form in (
+        ("Same verdict, %", "agreement", ".1f"),
+        ("Kappa", "kappa", ".2f"),
+        ("Spearman's rho", "spearman", ".2f"),
+        ("Bias, points", "bias", "+.1f"),
+    ):
+        if any(row[name] is not None for row in rows):
+            table.add_row(title, *(figure(row, name, form) for row in rows))
+    Console().print(table)
+    print("Brackets hold 95% intervals. Bias is the judge's score minus people's, on 0-100.")
+    print(report["signature"])

@@ -1,0 +1,93 @@
+"""Korean letters and keywords."""
+
+import re
+import unicodedata
+from collections import Counter
+from functools import lru_cache
+from typing import Any
+
+from kobench.languages.ko.morphemes import kiwi
+
+_JAMO_NAME = re.compile(r"HANGUL (?:LETTER|CHOSEONG|JUNGSEONG|JONGSEONG) (.+)")
+_PREDICATES = ("VV", "VA", "VX", "XSV", "XSA")
+_GRAMMAR = ("J", "E", "XS", "VC")
+# What may follow a noun within its word: particles, the copula, and the endings that make it a verb.
+_TAIL = re.compile(
+    r"(?:들|[은는이가을를의에와과도만로랑께]|으로|에서|에게|한테|부터|까지|처럼|보다|마다|라고|라는)+\b"
+    r"|입니|이[다라었에며고]|예요|였|[하한할합함해했되된될됩돼됐]|스[러럽]|[로롭][운게]"
+)
+# From this length on, a keyword is the same word however it is spaced: 인공지능, 인공 지능.
+_FREELY_SPACED = 4
+
+
+def count_letter(text: str, letter: str) -> int:
+    """A syllable counts as written. A jamo counts inside syllables, first or final: 닭 has ㄷ, ㅏ, ㄹ and ㄱ."""
+    wanted = _jamo_name(letter)
+    if wanted is None:
+        return text.lower().count(letter.lower())
+    letters = Counter(unicodedata.normalize("NFD", text))
+    names = ((_jamo_name(one) or "", times) for one, times in letters.items())
+    return sum(times for name, times in names if wanted == name or wanted in name.split("-"))
+
+
+def _jamo_name(character: str) -> str | None:
+    found = _JAMO_NAME.match(unicodedata.name(character, ""))
+    return found[1] if found else None
+
+
+def find_keyword(text: str, keyword: str) -> list[int]:
+    """Where the word starts, with any particle or ending: 사과를 and 먹었다, but not the 인도 of 인도네시아."""
+    letters = "".join(keyword.split())
+    pieces = letters if len(letters) >= _FREELY_SPACED else keyword.split()
+    written = re.finditer(" ?".join(map(re.escape, pieces)), text, re.IGNORECASE)
+    starts = {found.start() for found in written if _is_word(text, *found.span())}
+    if stem := _stem(keyword):
+        tokens = _tokens(text)
+        forms = [token.form for token in tokens]
+        starts.update(
+            tokens[last + 1 - len(stem)].start
+            for last in range(len(stem) - 1, len(tokens))
+            if tokens[last].tag.startswith(_PREDICATES)
+            and "".join(forms[last + 1 - len(stem) : last + 1]) == "".join(stem)
+        )
+    return sorted(starts)
+
+
+@lru_cache(maxsize=32)
+def _tokens(text: str) -> list[Any]:
+    return list(kiwi().tokenize(text))
+
+
+@lru_cache(maxsize=8)
+def _token_at(text: str) -> dict[int, Any]:
+    """Where morphemes share a syllable, the first of them."""
+    return {place: token for token in reversed(_tokens(text)) for place in range(token.start, token.end)}
+
+
+def _stem(keyword: str) -> list[str]:
+    """The morphemes before 다, if the keyword is a verb or an adjective in its dictionary form."""
+    if len(keyword) < 2 or not keyword.endswith("다"):
+        return []
+    *stem, ending = _tokens(keyword)
+    if stem and ending.form == "다" and stem[-1].tag.startswith(_PREDICATES):
+        return [token.form for token in stem]
+    return []
+
+
+def _is_word(text: str, start: int, end: int) -> bool:
+    opens, closes = not text[start - 1 : start].isalnum(), not text[end : end + 1].isalnum()
+    if opens and closes:
+        return True
+    first, last = _token_at(text).get(start), _token_at(text).get(end - 1)
+    if first is None or last is None:
+        return False
+    if not opens and (first.start != start or first.tag.startswith(_GRAMMAR)):
+        return False
+    if closes:
+        return True
+    if end - start == 1:
+        # One syllable is too easily a verb's stem: the 말 of 말고, the 살 of 살다.
+        return bool(last.end == end and not last.tag.startswith(_PREDICATES))
+    # The analyzer cuts unknown names in the wrong place, so only a noun that it knows overrules a particle.
+    longer_noun = last.tag.startswith("NN") and not last.oov
+    return bool(last.end == end or (not longer_noun and _TAIL.match(text, end)))
