@@ -1,0 +1,47 @@
+"""`kobench verbalize`: show how text is read aloud."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from kobench.cli import options
+from kobench.cli.output import note, print_json
+
+
+def register(app: typer.Typer) -> None:
+    # Unknown options are text: "-5도" is a temperature.
+    settings = {"ignore_unknown_options": True}
+    app.command(rich_help_panel=options.BUILDING, context_settings=settings)(verbalize)
+
+
+def verbalize(
+    text: Annotated[
+        list[str] | None, typer.Argument(help="The text. Without it, a line out for each line of stdin.")
+    ] = None,
+    language: Annotated[str, typer.Option(help="The text's language.")] = "ko",
+    as_json: options.Json = False,
+) -> None:
+    """Write numbers, units and symbols as they are spoken: 3개 becomes 세 개."""
+    import re
+
+    from kobench.core.errors import InputError
+    from kobench.languages import verbalize as rules
+    from kobench.languages.detect import language_name
+
+    for word in text or ():
+        if re.fullmatch(r"--[a-z][a-z-]*(=.*)?", word):
+            raise InputError(f"No such option: {word}. See kobench verbalize --help.")
+    if not rules.has_verbalizer(language):
+        note(f"{language_name(language)} has no rules for reading aloud, so the text is unchanged.")
+
+    lines = [" ".join(text)] if text else (line.rstrip("\r\n").lstrip("\ufeff") for line in sys.stdin)
+    readings = []
+    for line in lines:
+        spoken = rules.verbalize(line, language)
+        if as_json:
+            readings.append({"written": line, "spoken": spoken.text, "ambiguous": spoken.ambiguous})
+        else:
+            print(spoken.text, flush=True)
+    if as_json:
+        print_json({"lines": readings})

@@ -1,0 +1,166 @@
+"""English text as it is read aloud. Acronyms and letters stay as written: every English voice reads them."""
+
+import re
+from collections.abc import Callable
+
+from num2words import num2words
+
+Match = re.Match[str]
+
+_NUMBER = r"(?:\d{1,3}(?:,\d{3})+(?!\d)|\d++)(?:\.\d++)?+"
+_MOST_DIGITS = 21
+_MONTHS = "January February March April May June July August September October November December"
+_MONTH = _MONTHS.replace(" ", "|")
+_CURRENCIES = {
+    "$": ("dollar", "dollars", "cent", "cents"),
+    "€": ("euro", "euros", "cent", "cents"),
+    "£": ("pound", "pounds", "penny", "pence"),
+    "¥": ("yen", "yen", "", ""),
+    "₩": ("won", "won", "", ""),
+}
+_SCALES = {"k": "thousand", "m": "million", "b": "billion", "bn": "billion"}
+# The plural is the singular with an s in place of the asterisk.
+_UNITS = dict(
+    entry.strip().split(" ", 1)
+    for entry in """% percent, °C degree* Celsius, ℃ degree* Celsius, °F degree* Fahrenheit, ° degree*,
+    km/h kilometer* per hour, m/s meter* per second, mph mile* per hour, km² square kilometer*,
+    m² square meter*, cm² square centimeter*, m³ cubic meter*, cm³ cubic centimeter*, km kilometer*,
+    cm centimeter*, mm millimeter*, nm nanometer*, m meter*, ft feet, kg kilogram*, mg milligram*, g gram*,
+    lbs pound*, lb pound*, oz ounce*, ml milliliter*, mL milliliter*, L liter*, kcal kilocalorie*, Hz hertz,
+    kHz kilohertz, MHz megahertz, GHz gigahertz, kWh kilowatt hour*, kW kilowatt*, W watt*, V volt*,
+    dB decibel*, ms millisecond*, KB kilobyte*, MB megabyte*, GB gigabyte*, TB terabyte*""".split(",")
+)
+_UNIT = "|".join(map(re.escape, sorted(_UNITS, key=len, reverse=True)))
+_SYMBOLS = {"+": "plus", "×": "times", "*": "times", "÷": "divided by", "=": "equals", "&": "and"}
+_SYMBOLS |= {"<": "is less than", ">": "is greater than", "≤": "is at most", "≥": "is at least", "-": "minus"}
+_YEAR_CUE = re.compile(
+    rf"\b(?:in|since|until|by|from|to|of|year|the|and|before|after|{_MONTH}),? $|, $|\($", re.I
+)
+
+
+def read_aloud(text: str) -> tuple[str, list[str]]:
+    """The spoken text, and the pieces whose reading is a guess, of which English reports none."""
+    while True:
+        written = text
+        for pattern, read in _RULES:
+            text = pattern.sub(_spaced(read), text)
+        if text == written:
+            return text, []
+
+
+def _spaced(read: Callable[[Match], str]) -> Callable[[Match], str]:
+    def replace(match: Match) -> str:
+        left = match.string[max(0, match.start() - 1) : match.start()]
+        right = match.string[match.end() : match.end() + 1]
+        return " " * left.isalnum() + read(match) + " " * right.isalnum()
+
+    return replace
+
+
+def _digits(digits: str) -> str:
+    return " ".join(num2words(int(digit)) for digit in digits if digit.isdecimal())
+
+
+def _words(number: int, form: str = "cardinal") -> str:
+    return str(num2words(number, to=form)).replace(",", "").replace(" and ", " ")
+
+
+def _number(written: str) -> str:
+    whole, _, decimals = written.replace(",", "").partition(".")
+    is_code = len(whole) > _MOST_DIGITS or (len(whole) > 1 and whole[0] == "0")
+    words = _digits(whole) if is_code else _words(int(whole or "0"))
+    return f"{words} point {_digits(decimals)}" if decimals else words
+
+
+def _money(match: Match) -> str:
+    one, many, cent, cents = _CURRENCIES[match["sign"]]
+    amount, scale = match["amount"], (match["scale"] or "").strip().lower()
+    if scale:
+        return f"{_number(amount)} {_SCALES.get(scale, scale)} {many}"
+    whole, _, change = amount.partition(".")
+    if len(change) != 2 or not cent:
+        return f"{_number(amount)} {one if amount == '1' else many}"
+    parts = [f"{_number(whole)} {one if whole == '1' else many}"] if whole != "0" or change == "00" else []
+    parts += [f"{_words(int(change))} {cent if change == '01' else cents}"] if change != "00" else []
+    return " and ".join(parts)
+
+
+def _clock(match: Match) -> str:
+    hour, minute = _words(int(match["hour"])), int(match["minute"])
+    if minute:
+        return f"{hour} {'oh ' if minute < 10 else ''}{_words(minute)}"
+    return (
+        hour
+        if re.match(r" ?(?:[ap]\.?m\b|o'clock)", match.string[match.end() :], re.I)
+        else f"{hour} o'clock"
+    )
+
+
+def _fraction(match: Match) -> str:
+    top, bottom = int(match["top"]), int(match["bottom"])
+    if not 0 < top < bottom <= 100:
+        return f"{_words(top)} over {_words(bottom)}"
+    name = {2: "half", 4: "quarter", 100: "hundredth"}.get(bottom) or _words(bottom, "ordinal")
+    whole = f"{match['whole']} and " if match["whole"] else ""
+    return f"{whole}{_words(top)} {name}{'s' if top > 1 else ''}"
+
+
+def _year(match: Match) -> str:
+    left, right = match.string[max(0, match.start() - 12) : match.start()], match.string[match.end() :][:12]
+    counts = re.match(r" [a-z]+s\b| people", right) and not re.match(r" (?:wa|i|ha|a)s\b", right)
+    is_year = 1900 <= int(match[0]) or _YEAR_CUE.search(left) or not left
+    return _words(int(match[0]), "year" if is_year and not counts else "cardinal").replace("oh-", "oh ")
+
+
+def _decade(match: Match) -> str:
+    words = _words(int(match[1]), "year" if len(match[1]) == 4 else "cardinal")
+    return f"{words[:-1]}ies" if words.endswith("y") else f"{words}s"
+
+
+def _iso_date(match: Match) -> str:
+    return f"{_MONTHS.split()[int(match[2]) - 1]} {int(match[3])}, {match[1]}"
+
+
+def _measure(match: Match) -> str:
+    name = _UNITS[match["unit"]].replace("*", "" if match["amount"] == "1" else "s")
+    return f"{_number(match['amount'])} {'foot' if match[0] in ('1 ft', '1ft') else name}"
+
+
+def _power(match: Match) -> str:
+    exponent = match[1] or {"²": "2", "³": "3"}[match[0]]
+    return {"2": "squared", "3": "cubed"}.get(exponent) or f"to the power of {exponent}"
+
+
+_ALONE = r"(?<![\d.,/:])"
+_READINGS: tuple[tuple[str, Callable[[Match], str]], ...] = (
+    (r"\b([12]\d{3})-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])\b", _iso_date),
+    (
+        r"(?:\(\d{3}\) ?|\b\d{3}[-.])\d{3,4}[-.]\d{4}\b",
+        lambda m: ", ".join(map(_digits, re.findall(r"\d+", m[0]))),
+    ),
+    (rf"\b({_MONTH}) ([12]?\d|3[01])\b(?![.,:]\d)", lambda m: f"{m[1]} {_words(int(m[2]), 'ordinal')}"),
+    (
+        rf"(?P<sign>[$€£¥₩]) ?(?P<amount>{_NUMBER})(?P<scale>(?:[kKMB]|bn| (?:thousand|[mb]illion|trillion))\b)?",
+        _money,
+    ),
+    (rf"{_ALONE}(?P<hour>[01]?\d|2[0-4]):(?P<minute>[0-5]\d)(?!\d|:\d)", _clock),
+    (r"(?<=\d)(?:[–~:]|-(?![\d.]+ ?[-+*×÷=]))(?=\d)", lambda _: "to"),
+    (r"(?<![\w)-])[-−](?=\d)|(?<=\d)[-−](?=\d)", lambda _: "minus"),
+    (r"(?<![\w.)])\.(?=\d)", lambda _: "point"),
+    (
+        r"(?<=[\w)] )[+×÷=&≤≥](?= )|(?<=[\w)])[+×÷=&≤≥](?=[\w(])|(?<=\d )[-*<>](?= \d)|(?<=\d)\*(?=\d)",
+        lambda m: _SYMBOLS[m[0]],
+    ),
+    (r"(?<![\w&])#(?=\d)|\bNo\.(?= ?\d)", lambda _: "number"),
+    (
+        rf"{_ALONE}(?:(?P<whole>\d{{1,2}}) (?=\d/))?(?P<top>\d{{1,6}})/(?P<bottom>\d{{1,6}})(?![\d/]|\.\d)",
+        _fraction,
+    ),
+    (rf"{_ALONE}(\d{{1,15}})(?:st|nd|rd|th)\b", lambda m: _words(int(m[1]), "ordinal")),
+    (rf"{_ALONE}['’]?((?:1\d|20)\d0|[1-9]0)['’]?s\b", _decade),
+    (rf"{_ALONE}(?P<amount>{_NUMBER}) ?(?P<unit>{_UNIT})(?![A-Za-z])", _measure),
+    (r"(?<=[\w)])(?:\^(\d+)|[²³])", _power),
+    (rf"{_ALONE}(?:1[1-9]|20)\d\d(?!\d|[.,]\d)", _year),
+    (_NUMBER, lambda m: _number(m[0])),
+)
+_RULES = [(re.compile(pattern), read) for pattern, read in _READINGS]

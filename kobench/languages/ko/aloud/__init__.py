@@ -1,0 +1,1 @@
+"""Korean text as it is read aloud. `reader` holds the order of the rules."""

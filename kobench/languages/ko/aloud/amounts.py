@@ -1,0 +1,188 @@
+"""Numbers with what they count or measure: counters, units, money, fractions, ranges and signs."""
+
+import re
+from decimal import Decimal
+
+from kobench.languages.ko.aloud.counters import counter_at, numeral, takes_native
+from kobench.languages.ko.aloud.draft import (
+    END,
+    NUMBER,
+    START,
+    Draft,
+    Match,
+    after,
+    any_of,
+    before,
+    near,
+    rule,
+    said,
+)
+from kobench.languages.ko.aloud.particles import only_particles, starts_with_particle
+from kobench.languages.ko.aloud.units import CURRENCIES, UNIT, UNITS, read_unit
+from kobench.languages.ko.numbers import digit_by_digit, read_number
+
+_SCALE = r"(?:[십백천]?(?:만(?!큼)|억|조(?!각))|[십백천])"
+# 1억 2,000만 5천 is one amount, but the 제3조 2항 of a law is two.
+AMOUNT = f"{NUMBER}(?:{_SCALE}(?:(?<!조) ?{NUMBER}(?!{_SCALE}|월)| ?{NUMBER}{_SCALE}){{0,6}})?"
+_FRACTION = f"√?{NUMBER}[/⁄]√?{NUMBER}(?![/⁄]\\d)"
+_ENGLISH_SCALES = {"k": 3, "thousand": 3, "m": 6, "million": 6, "b": 9, "bn": 9, "billion": 9, "trillion": 12}
+_WITH_CENTS = ("달러", "유로")
+
+
+@rule(
+    f"(?<![A-Za-z\\d])(?P<currency>{any_of(CURRENCIES)}) ?(?P<sign>-?)(?P<amount>{AMOUNT})"
+    f"(?:(?P<scale>[kKMB]|bn| ?(?:thousand|[mb]illion|trillion))(?![A-Za-z]))?"
+    f"(?: ?[~-] ?(?P=currency)?(?P<upper>{AMOUNT}))?(?P<again> ?(?:원|달러|유로|엔|파운드))?"
+)
+def money(match: Match, draft: Draft) -> str:
+    """The currency is written first and said last."""
+    name, amount, again = CURRENCIES[match["currency"]], match["amount"], match["again"] or ""
+    if again and name.endswith(again.strip()) and only_particles(after(match)):
+        again = ""
+    if match["scale"] and re.fullmatch(r"[\d,.]{1,15}", amount):
+        zeros = _ENGLISH_SCALES[match["scale"].strip().lower()]
+        amount = f"{Decimal(amount.replace(',', '')).scaleb(zeros):f}"
+    elif name.endswith(_WITH_CENTS) and not match["upper"] and re.fullmatch(r"[\d,]+\.\d\d", amount):
+        whole, cents = amount.split(".")
+        parts = [f"{whole} {name}"] if whole != "0" or cents == "00" else []
+        parts += [f"{int(cents)} 센트"] if cents != "00" else []
+        return match["sign"] + " ".join(parts) + END + again
+    upper = f"~{match['upper']}" if match["upper"] else ""
+    return f"{match['sign']}{amount}{upper} {name}{END}{again}"
+
+
+@rule(
+    f"(?<![\\d.,])(?P<price>{AMOUNT} ?(?:원|달러|엔|유로|명|개|회)){END}?/"
+    f"(?P<per>{any_of(UNITS)}(?![A-Za-z])²?|시간|개월|[개명인일주월년분초회박](?![가-힣]))"
+)
+def rate(match: Match, draft: Draft) -> str:
+    per = read_unit(match["per"])[1] if not "가" <= match["per"][0] <= "힣" else match["per"]
+    return f"{ {'월': '월', '년': '연', '일': '하루', '인': '일인당'}.get(per, per + '당') } {match['price']}{END}"
+
+
+@rule(f"(?<![\\d.,/])(?P<whole>\\d++)(?: ?[과와] ?| )(?P<fraction>{_FRACTION})")
+def mixed_number(match: Match, draft: Draft) -> str | None:
+    top, bottom = (Decimal(part.strip("√").replace(",", "")) for part in re.split("[/⁄]", match["fraction"]))
+    if top >= bottom or len(match["whole"]) > 3:
+        return None
+    return f"{match['whole']}과(와) {match['fraction']}"
+
+
+@rule(f"(?<=[\\d가-힣%CFa-z){END}]) ?~ ?(?=[-+]?\\d|오[전후] ?\\d|영[상하] ?\\d|[월화수목금토일]요일)")
+def range_of_phrases(match: Match, draft: Draft) -> str | None:
+    """Both ends have their own unit, as in 9시~6시. `quantity` reads 3~5개, where they share one."""
+    left = before(match)
+    if left[-1].isdigit() and not re.search(r"[/⁄]\d+$", left) and re.match(r"-?\d", after(match)):
+        return None
+    if not re.search(r"\d[^ ]*(?: [^ ]+){0,2}$|요일$", left):
+        return None
+    dated = re.search(r"월 ?\d+일$|요일$", left) or re.match(r"[^,.~]{1,14}까지", after(match))
+    return "부터 " if dated else "에서 "
+
+
+@rule(
+    f"(?P<sign>(?<![A-Za-z\\d가-힣)%{END}-])[-+±]|(?<=[은는이가온])-)?"
+    f"(?:(?P<lower>{AMOUNT}) ?~ ?(?P<upper_sign>-)?)?(?P<amount>{_FRACTION}|{AMOUNT})(?P<about>여(?!자|성|행|름))?"
+    f"(?: ?(?P<unit>{UNIT})|(?P<space> ?)(?=(?P<word>[가-힣]+)))?"
+)
+def quantity(match: Match, draft: Draft) -> str:
+    amount, lower, word, spaced = match["amount"], match["lower"], match["word"] or "", bool(match["space"])
+    lead, unit, unread = "", "", ""
+    if match["unit"] in ("A", "K", "t", "h", "in") and f" {match['unit']}" in match[0]:
+        unread = f" {match['unit']}"  # more often a label or an English word
+    elif match["unit"] == "s" and re.fullmatch(r"(?:1\d|20)\d0", amount):
+        unit = "년대"
+    elif match["unit"]:
+        lead, unit = read_unit(match["unit"], may_lead=not re.search("[/⁄]", amount))
+        if match["unit"] in ("A", "K"):
+            draft.doubt(match[0])
+    counter = "시간" if unit == "시간" else counter_at(word)
+    if counter in ("인", "일", "도") and amount[-1].isdigit() and re.match(r"[인일][가까지데]", word):
+        counter = ""
+
+    def read(written: str) -> tuple[str, bool]:
+        if not re.fullmatch(r"\d{1,3}", written) or not counter or match["about"]:
+            return _read_amount(written, counted=bool(counter or unit)), False
+        rest = after(match)[len(counter) :] if word else ""
+        is_native, sure = takes_native(int(written), counter, before(match), rest, spaced)
+        if not sure:
+            draft.doubt(match[0] + counter)
+        is_native = is_native and not match["sign"]
+        return numeral(int(written), counter, is_native), is_native
+
+    words, is_native = read(amount)
+    if match["upper_sign"]:
+        words = f"{_sign('-', unit, match)} {words}"
+    if lower:
+        first, first_native = read(_with_shared_scale(lower, amount))
+        repeated = counter if is_native or first_native or counter == "월" else ""
+        joint = "부터" if "까지" in word else "에서"
+        words = f"{first}{' ' if repeated not in ('', '월', '째') else ''}{repeated}{joint} {words}"
+    if match["sign"]:
+        words = f"{_sign(match['sign'], unit or counter, match)} {words}".lstrip()
+    if lead and lead not in before(match)[-8:]:
+        words = f"{lead} {words}"
+    words += match["about"] or ""
+
+    if unit or not word:
+        return said(f"{words} {unit}".rstrip()) + unread
+    if counter in ("월", "째") and only_particles(word[1:]):
+        return START + words
+    if spaced:
+        return f"{START}{words} "
+    if _is_particle(word, counter, match):
+        return said(words)
+    return f"{START}{words} "
+
+
+def _is_particle(word: str, counter: str, match: Match) -> bool:
+    """Whether the word attached to a number is its particle, and not a counter that looks like one."""
+    if counter or not starts_with_particle(word) or re.match("[반중전후간당](?![가-힣])|반[은이의에]", word):
+        return False
+    lesson = word[0] == "과" and (
+        re.search(r"(?:제|교과서|교재) ?$", before(match)) or word[1:2] in ("를", "에")
+    )
+    street = word[0] == "가" and re.search(r"(?:종|을지|충무|퇴계|한강|남대문|원효|태평)로 ?$", before(match))
+    return not (lesson or street)
+
+
+def _sign(sign: str, unit: str, match: Match) -> str:
+    if sign != "-":
+        return "플러스" if sign == "+" else "플러스마이너스"
+    if before(match).rstrip().endswith(("영하", "마이너스")):
+        return ""
+    weather = near(match, "기온|온도|날씨|섭씨|최저|최고|추위") or (match["unit"] or "").endswith("C")
+    return "영하" if unit == "도" and weather and not (match["unit"] or "").endswith("F") else "마이너스"
+
+
+def _with_shared_scale(lower: str, upper: str) -> str:
+    """3~4만 starts at 3만, but 5000~1만 does not."""
+    scaled = re.fullmatch(f"(\\d{{1,4}})({_SCALE})", upper)
+    shares = scaled and re.fullmatch(r"\d{1,4}", lower) and int(lower) < int(scaled[1])
+    return lower + scaled[2] if scaled and shares else lower
+
+
+def _read_amount(written: str, *, counted: bool) -> str:
+    if fraction := re.fullmatch(r"(.+)[/⁄](.+)", written):
+        top, bottom = (
+            ("루트 " if "√" in part else "") + read_number(part.strip("√")) for part in fraction.groups()
+        )
+        return f"{bottom}분의 {top}"
+    if re.fullmatch(r"0\d+", written) and not (counted and len(written) == 2):
+        return digit_by_digit(written, zero="공")
+
+    def read(part: Match) -> str:
+        # 1천 is 천 and 1만 원 is 만 원, but a bare 1만 may be "only one", and 1억 keeps its 일.
+        scale = part["scale"] or ""
+        silent = scale[:1] in ("십", "백", "천") or (
+            scale == "만" and part.start() == 0 and (counted or written != "1만")
+        )
+        return scale if part["number"] == "1" and silent else read_number(part["number"]) + scale
+
+    return re.sub(f"(?P<number>{NUMBER})(?P<scale>{_SCALE})?", read, written)
+
+
+@rule(f"(?<![A-Za-z])(?:[kcm]m[²³]?|m[²³]|kg|mg|m[lL]|kcal|kWh|°[CF])(?:/{any_of(UNITS)})?(?![A-Za-z])")
+def bare_unit(match: Match, draft: Draft) -> str:
+    """A unit with no number, as in 몇 km."""
+    return said(read_unit(match[0], may_lead=False)[1])

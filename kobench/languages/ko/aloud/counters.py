@@ -1,0 +1,147 @@
+"""Which numerals a counter takes: native in 세 개, Sino-Korean in 삼 층."""
+
+import re
+from dataclasses import dataclass
+
+from kobench.languages.ko.aloud.draft import any_of, wordlist
+from kobench.languages.ko.aloud.particles import only_particles
+from kobench.languages.ko.numbers import native, sino
+
+NATIVE = frozenset(
+    wordlist(
+        """개 명 살 시 시간 달 해 마리 사람 가지 번째 째 배 잔 병 켤레 벌 채 척 그루 송이 자루 그릇 접시 공기 컵 숟가락
+        숟갈 스푼 큰술 작은술 티스푼 조각 봉지 봉투 상자 박스 묶음 다발 통 줄 칸 알 톨 모 쌍 짝 군데 곳 건 곡 끼 갑 캔 팩
+        판 바퀴 걸음 발자국 방울 모금 입 뼘 움큼 줌 꼬집 포기 덩이 덩어리 토막 가닥 겹 마디 글자 단어 문장 문단 단락
+        음절 자리 자릿수 차례 경기 게임 골 세트 과목 문제 문항 종류 종목 나라 팀 식구 가족 자녀 형제 자매 정거장 개비 구절
+        바구니 가마 가마니 보루 타래 폭 발 땀 돌 냥 푼 되 뿌리 줄기 바가지 주먹 작품 장면 번 대 장 권 편"""
+    )
+)
+SINO = frozenset(
+    wordlist(
+        """년 년대 년도 년생 월 일 주 주일 주년 주차 개월 분 초 세 세기 세대 분기 학년 학기 학점 교시 층 호 호선 호실 동 번지
+        번가 번길 회 회차 차 차원 차선 위 등 등급 급 단 단계 단원 점 도 인 인분 인승 인치 박 부 절 항 조 쪽 면 페이지 막 행 열
+        기 기압 종 승 패 무 타 루 할 리 평 표 석 가구 개국 개년 개소 개사 개교 개조 개항 개념 명제 명절 명문 명산 배속 배수
+        배율 배럴 시즌 시대 시장 시험 시리즈 시드 달러 달란트 해리 대학 대손 대째 장조 판본 권역 병동 병장 통신 모델 발전
+        원 엔 위안 유로 파운드 센트 프랑 루피 루블 페소 퍼센트 프로 포인트 미터 센티미터 센티 밀리미터 밀리 킬로미터 킬로 그램
+        킬로그램 밀리그램 톤 리터 밀리리터 마일 피트 야드 온스 갤런 에이커 헥타르 제곱미터 칼로리 킬로칼로리 와트 볼트 헤르츠
+        비트 바이트 광년 라운드 쿼터 이닝 옥타브 캐럿 제곱 각형 진법 진수 등분 연승 연패"""
+    )
+)
+_COUNTER = re.compile(any_of(NATIVE | SINO))
+# Above these, speakers turn to Sino-Korean: 십삼 시, 삼십 배, 백이십 명.
+_NATIVE_UP_TO = {"시": 12, "시간": 39} | dict.fromkeys(
+    wordlist("배 건 경기 게임 골 세트 문제 문항 종목 팀 발 단어 음절 과목 작품"), 20
+)
+_LARGEST_NATIVE = 109
+# After 제 these still count things, and the 제 means "my".
+_NEVER_ORDINAL = frozenset(wordlist("개 명 살 마리 번째 째 가지 시간"))
+
+_VERB = r" [가-힣]*(?:[었았였했갔왔봤샀탔쳤졌렸됐겠]|있|없|[세어아해]요|니다|[하되으]면|해야|[하해][고서는])"
+_COUNTED = r"(?:총|모두|각각|약|무려|최소|최대|적어도|단|딱) $"
+_HOW_MANY = r"씩|이?나(?![가-힣])|밖에| ?(?:이상|이하|정도|가량|쯤|넘|더|만에)"
+
+
+@dataclass(frozen=True)
+class _Senses:
+    """A counter that counts (native) or names a rank or a number (Sino-Korean), and the cues for each."""
+
+    counted_after: str
+    named_after: str
+    named_before: str
+    # With no cue, it is taken to count when this follows.
+    likely_counted: str
+
+
+_SENSES = {
+    "번": _Senses(
+        counted_after=r"(?:하루|일주일|한 달|[년주일달월]에|매일|매주|매달|매년|연속)에? $",
+        named_after=r"(?:답[은이:]?|보기|문제|문항|번호[는가]?|교향곡|협주곡|소나타|선택지|기호) ?$",
+        named_before=r" ?(?:버스|문제|문항|출구|방(?![문송])|선수|타자|게이트|국도|채널|항목|트랙|보기|선택지|테이블|염색체"
+        r"|교향곡|창구|좌석|자리|질문(?![을하했])|노선|도로|플랫폼|승강장|후보|버튼|홀|고객|손님|지문|그림|아이언)",
+        likely_counted=r"의|만|$|[^가-힣]",
+    ),
+    "대": _Senses(
+        counted_after=r"(?:차|차량|버스|택시|트럭|자전거|오토바이|비행기|항공기|헬기|전투기|컴퓨터|노트북|폰|전화|기계"
+        r"|피아노|카메라|냉장고|세탁기|에어컨|텔레비전|TV|로봇|드론|탱크|프린터|엘리베이터)[가이는은를을도]? ?$",
+        named_after=r"(?:세계|한국|조선|고려|국내|우리나라|역대)의? ?$",
+        named_before=r" ?(?:대통령|국회|총선|대선|왕|임금|황제|회장|총리|교황|문명|요소|영양소|원칙|의무|기업|명절|발명"
+        r"|성인|천왕|남|여[성자]|청년|초반|중반|후반|직장인|청소년|젊은|주부|에 걸)",
+        likely_counted=f"$|[^ ]|{_VERB}",
+    ),
+    "장": _Senses(
+        counted_after=r"(?:종이|사진|표|티켓|카드|지폐|우표|수건|김|치즈|접시|벽돌|타일|셔츠|마스크|앨범|용지|짜리|권|그림"
+        r"|엽서|스티커|쿠폰)[가이는은를을도]? ?$",
+        named_after=r"(?:복음|창세기|출애굽기|계시록|교과서|교재|책|논문|\d[부막편])의? ?$",
+        named_before=r" ?\d+절|에서",
+        likely_counted="",
+    ),
+    "권": _Senses(
+        counted_after=r"(?:책|공책|노트|잡지|사전|도서)[가이는은를을도]? ?$",
+        named_after=r"시리즈의? ?$",
+        named_before=r" ?\d+[호장쪽]|에서",
+        likely_counted="",
+    ),
+    "편": _Senses(
+        counted_after=r"(?:영화|시|논문|소설|작품|글|드라마|영상|에세이)[가이는은를을도]? ?$",
+        named_after=r"(?:시리즈|시편|[A-Z])의? ?$",
+        named_before=r" ?\d+[장절]|에서",
+        likely_counted="",
+    ),
+}
+_PEOPLE = re.compile(r"(?:손님|어르신|선생님|고객님?|어른|성인|교수님)[이은]? $")
+_ARTWORKS = re.compile(r"(?:작품|그림|유물|회화|도자기)[이은을가는를]? $")
+
+
+def counter_at(text: str) -> str:
+    """The longest counter that the text starts with, or ""."""
+    found = _COUNTER.match(text)
+    return found[0] if found else ""
+
+
+def takes_native(number: int, counter: str, before: str, after: str, spaced: bool) -> tuple[bool, bool]:
+    """Whether the number is read in native Korean, and whether that is sure. `after` follows the counter."""
+    if not 0 < number <= _NATIVE_UP_TO.get(counter, _LARGEST_NATIVE) or (counter, number) == ("시간", 24):
+        return False, True
+    if re.search(r"(?<![가-힣])제 ?$", before) and counter not in _NEVER_ORDINAL:
+        return False, True
+    if counter == "분":
+        people = bool(re.match(r"께|이? (?:계|오셨|오십)", after))
+        return (True, people) if people or _PEOPLE.search(before) else (False, True)
+    if counter == "점" and _ARTWORKS.search(before):
+        return True, False
+    if counter not in NATIVE or (counter == "개" and after.startswith(" 국어")):
+        return False, True
+    if not only_particles(after) and not re.match("배기|입|들이|용", after) and (spaced or len(counter) == 1):
+        # A longer word that only starts like the counter, unless the writer left out a space.
+        return not spaced and counter in _NEVER_ORDINAL, spaced
+    if counter in _SENSES:
+        return _by_context(number, counter, before, after)
+    return True, counter not in ("세트", "경기") or not after.startswith("에서")
+
+
+def _by_context(number: int, counter: str, before: str, after: str) -> tuple[bool, bool]:
+    senses = _SENSES[counter]
+    if re.search(senses.counted_after, before):
+        return True, True
+    if re.match(senses.named_before, after):
+        return False, True
+    if re.match("씩| ?(?:반복|연속)", after) or re.search(_COUNTED, before):
+        return True, True
+    if re.search(senses.named_after, before):
+        return False, True
+    if counter == "대" and number % 10 == 0 and not after.startswith("의 차"):  # people in their twenties
+        return False, False
+    if re.match(_HOW_MANY, after):
+        return True, True
+    return bool(re.match(senses.likely_counted, after)) and number < 100, False
+
+
+def numeral(number: int, counter: str, is_native: bool) -> str:
+    """The form that the number has before this counter."""
+    if counter == "월" and number in (6, 10):
+        return "유" if number == 6 else "시"
+    if not is_native:
+        return sino(number)
+    if number == 1 and counter in ("번째", "째"):
+        return "첫"
+    return native(number, before_counter=not (counter == "째" and (number < 10 or number % 10 in (3, 4))))

@@ -1,0 +1,81 @@
+"""The rules for reading Korean aloud, in the order that they apply."""
+
+import re
+import unicodedata
+
+from kobench.languages.ko.aloud import amounts, codes, dates, formulas, letters, particles, symbols
+from kobench.languages.ko.aloud.draft import END, START, Draft, unmarked
+
+# From the most particular shape to the most general: 2024-01-30 is a date before it is a subtraction.
+_RULES = (
+    symbols.plain_character,
+    symbols.markdown,
+    letters.address,
+    formulas.latex_span,
+    formulas.latex,
+    letters.known_name,
+    dates.year_first,
+    dates.year_last,
+    codes.phone,
+    dates.named_day,
+    letters.enclosed_label,
+    letters.label,
+    dates.month_and_day,
+    dates.weekday,
+    dates.verse,
+    dates.clock,
+    dates.span,
+    codes.dotted,
+    symbols.bare_decimal,
+    symbols.numbered,
+    amounts.money,
+    amounts.rate,
+    codes.code,
+    codes.two_for_one,
+    codes.covid,
+    codes.english_ordinal,
+    codes.score,
+    codes.dashed_pair,
+    amounts.mixed_number,
+    formulas.typed_operator,
+    formulas.function,
+    formulas.factorial,
+    formulas.formula,
+    formulas.power,
+    symbols.operator_between_words,
+    codes.digit_and_letter,
+    codes.model_name,
+    amounts.range_of_phrases,
+    amounts.quantity,
+    amounts.bare_unit,
+    letters.acronym,
+    letters.jamo,
+    symbols.symbol,
+    symbols.blank,
+    symbols.joiner,
+    symbols.unread,
+    particles.decide,
+    particles.agree,
+)
+_PLAIN = re.compile(r"[가-힣\s.,?!'\"“”‘’…]*")
+_NEEDS_SPACE = re.compile(
+    f"(?<=[가-힣A-Za-z{END}])(?<!^제)(?<![^가-힣]제)(?={START})|(?<={END})(?=[A-Za-z])|(?<={END}[,:])(?={START})"
+)
+_MOST_PASSES = 6
+
+
+def read_aloud(text: str) -> tuple[str, list[str]]:
+    """The spoken text, and the pieces whose reading is a guess."""
+    composed = unicodedata.normalize("NFC", text)
+    draft = Draft(composed)
+    # One reading can uncover another, so read until nothing changes. That also makes this idempotent.
+    for _ in range(_MOST_PASSES):
+        written = draft.text
+        if _PLAIN.fullmatch(written):
+            break
+        for apply in _RULES:
+            apply(draft)
+        draft.text = unicodedata.normalize("NFC", unmarked(_NEEDS_SPACE.sub(" ", draft.text)))
+        if draft.text == written:
+            break
+    return (text if draft.text == composed else draft.text), draft.ambiguous
