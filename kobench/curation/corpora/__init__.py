@@ -1,0 +1,1 @@
+"""Speech corpora, one short reader for each layout."""

@@ -1,0 +1,23 @@
+"""Transcripts without their transcribers' marks, as KsponSpeech and AI Hub write them."""
+
+import re
+import unicodedata
+from typing import Literal
+
+_DUAL = re.compile(r"\(([^()]*)\)\s*/\s*\(([^()]*)\)")
+# Breath, laughter, overlap, noise and unintelligible speech.
+_TAG = re.compile(r"(?<![A-Za-z0-9/])[blonu]/(?![A-Za-z0-9])")
+# A repeated, unclear or filler word.
+_MARK = re.compile(r"(?<=[가-힣])[+*/]+(?=[\s.,?!]|$)")
+# Words that nobody caught, speech over speech, masked names, and notes such as `(박수)`.
+_DOUBT = re.compile(r"(?<![A-Za-z0-9/])[ou]/(?![A-Za-z0-9])|[가-힣]\*|[(\[{<@]|&\w+&|#\w+#")
+
+
+def clean_transcript(text: str, dual_form: Literal["spelling", "pronunciation"] = "spelling") -> str:
+    text = _DUAL.sub(r"\1" if dual_form == "spelling" else r"\2", unicodedata.normalize("NFC", text))
+    return " ".join(_MARK.sub("", _TAG.sub(" ", text)).split())
+
+
+def is_exact(text: str) -> bool:
+    """Whether nothing marks the transcript as missing words, or as holding ones that were not said."""
+    return not _DOUBT.search(_DUAL.sub(r"\1", unicodedata.normalize("NFC", text)))

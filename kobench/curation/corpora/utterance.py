@@ -1,0 +1,70 @@
+"""One stretch of speech as a corpus describes it, before its audio is opened."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from kobench.core.errors import InputError
+
+_UNKNOWN = (
+    *("", "-", "?", "n/a", "na", "nan", "none", "null", "unknown", "unk", "other", "others", "notprovided"),
+    *("미상", "불명", "없음", "해당없음", "모름", "알수없음", "기타"),
+)
+# Labelling tools let neighbouring segments touch.
+_OVERLAP_SECONDS = 0.1
+
+
+@dataclass(frozen=True, slots=True)
+class Utterance:
+    id: str
+    audio: Path | bytes | None
+    text: str = ""
+    # Seconds into the audio. With no end, it runs to the end of the file.
+    start: float = 0.0
+    end: float | None = None
+    speaker: str = ""
+    # Set where a speaker's name, such as `A`, holds only within one file.
+    scope: str = ""
+    # The occasion of recording: a talk, a chapter or a call.
+    session: str = ""
+    # How many people speak, where the corpus says.
+    speakers: int | None = None
+    gender: str = ""
+    age: str = ""
+    dialect: str = ""
+    honorific: str = ""
+    # The code and reason of a drop that the reader already knows of.
+    problem: tuple[str, str] | None = None
+
+
+def known(label: str) -> str:
+    """The label, or "" where it only says that nobody knows."""
+    return "" if "".join(label.casefold().split()) in _UNKNOWN else label
+
+
+def seconds(text: object, place: str) -> float:
+    """A time as `12.5`, `12,5` or `0:00:12.5`."""
+    try:
+        parts = [float(part) for part in str(text).replace(",", ".").split(":")]
+    except ValueError:
+        parts = [math.nan]
+    total = sum(part * 60.0**power for power, part in enumerate(reversed(parts[-3:])))
+    if not math.isfinite(total) or len(parts) > 3:
+        raise InputError(f"{place}: {str(text)[:40]!r} is not a time. Give seconds, such as 12.5.")
+    return total
+
+
+def marking_overlaps(segments: Sequence[Utterance]) -> Iterator[Utterance]:
+    """One file's segments in time order. Where two people speak at once, no label or transcript holds."""
+    ordered = sorted(segments, key=lambda segment: segment.start)
+    spoken_over: set[int] = set()
+    for index, one in enumerate(ordered):
+        for later in range(index + 1, len(ordered)):
+            if one.end is not None and ordered[later].start >= one.end - _OVERLAP_SECONDS:
+                break
+            if ordered[later].speaker != one.speaker:
+                spoken_over |= {index, later}
+    for index, one in enumerate(ordered):
+        overlap = ("overlapping_speech", "Another speaker talks at the same time.")
+        yield replace(one, problem=overlap) if index in spoken_over else one

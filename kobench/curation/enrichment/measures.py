@@ -1,0 +1,72 @@
+"""Values measured from a clip and its transcript. docs/native-benchmarks.md gives their accuracy."""
+
+import re
+from typing import Any
+
+from kobench.audio import measure
+from kobench.audio.clip import Clip
+from kobench.core.items import Item, Origin
+from kobench.languages.ko.honorifics import honorific_level
+from kobench.languages.verbalize import has_verbalizer, verbalize
+
+# Raise this when a value would change, so that cached ones are measured again.
+VERSION = 1
+
+# Adult voices overlap between these pitches in Hz, and above the last a child is as likely as a woman.
+_MALE_BELOW, _FEMALE_ABOVE, _CHILD_ABOVE = 155, 185, 280
+# The lowest signal-to-noise ratio of each class, in dB.
+_NOISE_CLASSES = ((25, "quiet"), (10, "moderate"))
+_SHORTEST_SPEECH = 0.3
+
+
+def enrich(item: Item, clip: Clip) -> Item:
+    """Fill `metadata` and `origins`. What the corpus or a reviewer said is never replaced."""
+    snr, pitch = measure.noise_level(clip), measure.pitch(clip)
+    values: dict[str, Any] = {
+        "seconds": round(clip.seconds, 2),
+        "loudness_lufs": _rounded(measure.loudness(clip)),
+        "snr_db": _rounded(snr),
+        "pitch_hz": _rounded(pitch),
+    }
+    # Without a transcript, a clip may be music or a dog.
+    if item.question:
+        values["speaking_rate"] = _rounded(_speaking_rate(item, clip))
+        values["noise"] = None if snr is None else noise_class(snr)
+        values["honorific"] = honorific_level(item.question) if item.language == "ko" else None
+        if item.voice is None and item.metadata.get("speaker_count", 1) == 1:
+            values["gender"] = gender_from_pitch(pitch)
+    stated = with_values(item, {"gender": item.metadata.get("voice_gender")}, "corpus")
+    return with_values(stated, values, "measured").evolve("enrich", {"version": VERSION})
+
+
+def with_values(item: Item, values: dict[str, Any], origin: Origin) -> Item:
+    """Add the values that the item lacks, or that were only measured."""
+    new = {
+        name: value
+        for name, value in values.items()
+        if value is not None and (name not in item.metadata or item.origins.get(name) == "measured")
+    }
+    return item.replace(metadata=item.metadata | new, origins=item.origins | dict.fromkeys(new, origin))
+
+
+def gender_from_pitch(hertz: float | None) -> str | None:
+    if hertz is not None and hertz < _MALE_BELOW:
+        return "male"
+    return "female" if hertz is not None and _FEMALE_ABOVE < hertz < _CHILD_ABOVE else None
+
+
+def noise_class(snr: float) -> str:
+    return next((name for lowest, name in _NOISE_CLASSES if snr >= lowest), "noisy")
+
+
+def _speaking_rate(item: Item, clip: Clip) -> float | None:
+    """Letters a second, pauses aside. In Korean, a letter is a syllable."""
+    text = item.spoken or item.question
+    if item.spoken is None and has_verbalizer(item.language):
+        text = verbalize(text, item.language).text
+    seconds = measure.speech_seconds(clip)
+    return len(re.sub(r"[\W_]", "", text)) / seconds if seconds >= _SHORTEST_SPEECH else None
+
+
+def _rounded(value: float | None) -> float | None:
+    return None if value is None else round(value, 1)

@@ -1,0 +1,1 @@
+"""Questions about native recordings, written by rule or by agent."""

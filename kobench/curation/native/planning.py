@@ -1,0 +1,97 @@
+"""Which questions a build will hold: each capability in each split, within the limit."""
+
+import math
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+
+from kobench.core.hashing import seeded
+from kobench.core.items import Drop
+from kobench.curation.agents import Agents
+from kobench.curation.native import agent_questions, voice_questions, word_questions
+from kobench.curation.native.options import CorpusOptions
+from kobench.curation.native.questions import Question, Setting, Unsupported, key_positions
+from kobench.curation.native.recipe import Recipe
+from kobench.curation.native.recordings import Recording
+from kobench.curation.native.splits import split_by_speaker
+
+_RULES: dict[str, Callable[[Setting], list[Question]]] = {
+    "gender": partial(voice_questions.by_label, "gender"),
+    "age": partial(voice_questions.by_label, "age"),
+    "dialect": partial(voice_questions.by_label, "dialect"),
+    "honorific_level": voice_questions.honorific_level,
+    "number_of_speakers": voice_questions.number_of_speakers,
+    "same_speaker": voice_questions.same_speaker,
+    "word_order": word_questions.word_order,
+    "word_frequency_counting": word_questions.word_frequency_counting,
+}
+
+
+@dataclass
+class Plan:
+    # Each question with its key's position and its split.
+    questions: list[tuple[Question, int, str]] = field(default_factory=list)
+    drops: list[Drop] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+async def plan_questions(
+    recordings: list[Recording], recipe: Recipe, options: CorpusOptions, agents: Agents | None
+) -> Plan:
+    plan = Plan()
+    splits = split_by_speaker(recordings, recipe, options.seed)
+    # Rules are free, so they go first, and agents are asked only for their share of a limit.
+    capabilities = sorted(dict.fromkeys(recipe.capabilities), key=lambda name: name not in _RULES)
+    wanted = [(capability, split) for capability in capabilities for split in splits]
+    written: dict[tuple[str, str], list[Question]] = {}
+    for done, (capability, split) in enumerate(wanted):
+        most = math.ceil(recipe.per_capability * recipe.splits[split] / sum(recipe.splits.values()))
+        if options.limit and capability not in _RULES:
+            most = min(most, math.ceil(options.limit / (len(written) + len(wanted) - done)))
+        setting = Setting(
+            splits[split], recipe, options.language, most, seeded(options.seed, capability, split)
+        )
+        try:
+            written[capability, split] = await _write(capability, setting, agents, plan)
+        except Unsupported as reason:
+            plan.notes.append(f"Skipped {capability}{f' in {split}' if len(splits) > 1 else ''}: {reason}.")
+    sizes = _shares({group: len(questions) for group, questions in written.items()}, options.limit)
+    for (capability, split), questions in written.items():
+        kept = questions[: sizes[capability, split]]
+        generator = seeded(options.seed, "positions", capability, split)
+        placed = [(one, at, split) for one, at in zip(kept, key_positions(kept, generator), strict=True)]
+        # The order of the rounds would tell the last answer of each.
+        plan.questions += generator.sample(placed, len(placed))
+    if any(one.capability == "same_speaker" and _one_session(one) for one, _, _ in plan.questions):
+        plan.notes.append(
+            "same_speaker: some pairs of one speaker are not known to come from different sessions, "
+            "so the room and microphone may help a model."
+        )
+    return plan
+
+
+async def _write(capability: str, setting: Setting, agents: Agents | None, plan: Plan) -> list[Question]:
+    if capability in _RULES:
+        if questions := _RULES[capability](setting):
+            return questions
+        raise Unsupported("there are too few clips or speakers to balance its answers")
+    if agents is None:
+        raise Unsupported("it needs an LLM (--llm)")
+    outcomes = await agent_questions.by_agent(capability, setting, agents)
+    plan.drops += [outcome for outcome in outcomes if isinstance(outcome, Drop)]
+    if questions := [outcome for outcome in outcomes if isinstance(outcome, Question)]:
+        return questions
+    raise Unsupported("no question passed the agents' checks (see dropped.jsonl)")
+
+
+def _shares(available: dict[tuple[str, str], int], limit: int | None) -> dict[tuple[str, str], int]:
+    """Spread a limit evenly over the groups."""
+    turns = sorted(
+        ((n, group) for group, count in available.items() for n in range(count)), key=lambda t: t[0]
+    )
+    return Counter(group for _, group in turns[:limit])
+
+
+def _one_session(question: Question) -> bool:
+    return len({(one.speaker, one.session) for one in question.parts}) == 1

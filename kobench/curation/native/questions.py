@@ -1,0 +1,184 @@
+"""A question before it is voiced, and the bookkeeping that keeps a set of them fair."""
+
+import random
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from kobench.core.hashing import fingerprint
+from kobench.core.items import Flag, Origin
+from kobench.curation.native.recipe import Recipe, Wording
+from kobench.curation.native.recordings import Recording
+
+T = TypeVar("T")
+
+MOST_OPTIONS = 4
+
+
+class Unsupported(Exception):
+    """The corpus cannot support a capability. The message says why."""
+
+
+@dataclass(frozen=True)
+class Question:
+    capability: str
+    # Played one after another.
+    parts: tuple[Recording, ...]
+    text: str
+    answer: str
+    distractors: tuple[str, ...]
+    origin: Origin = "corpus"
+    # What the key rests on, for the item's history.
+    evidence: dict[str, Any] = field(default_factory=dict)
+    flags: tuple[Flag, ...] = ()
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """Clips that could be asked about, and the class that would be the answer."""
+
+    parts: tuple[Recording, ...]
+    label: str
+    word: str = ""
+
+    @property
+    def seconds(self) -> float:
+        return sum(part.seconds for part in self.parts)
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What the writer of one capability works with, within one split."""
+
+    recordings: Sequence[Recording]
+    recipe: Recipe
+    language: str
+    most: int
+    random: random.Random
+
+    @property
+    def wording(self) -> Wording:
+        return self.recipe.languages[self.language]
+
+    def wordings(self, name: str) -> Iterator[str]:
+        texts = self.wording.questions.get(name)
+        if not texts:
+            raise Unsupported(f"the recipe has no `{name}` wording in {self.language}")
+        return dealt(texts, self.random)
+
+    def shuffled(self, values: Iterable[T]) -> list[T]:
+        listed = list(values)
+        self.random.shuffle(listed)
+        return listed
+
+
+@dataclass
+class Usage:
+    """Within a capability, a recording is heard once, and a speaker only so often."""
+
+    per_speaker: int
+    recordings: set[str] = field(default_factory=set)
+    speakers: Counter[str] = field(default_factory=Counter)
+
+    def allows(self, parts: Sequence[Recording]) -> bool:
+        return self.load(parts) < self.per_speaker and not any(p.digest in self.recordings for p in parts)
+
+    def load(self, parts: Sequence[Recording]) -> int:
+        return max((self.speakers[part.speaker] for part in parts if part.speaker), default=0)
+
+    def take(self, parts: Sequence[Recording]) -> None:
+        self.recordings.update(part.digest for part in parts)
+        self.speakers.update({part.speaker for part in parts if part.speaker})
+
+
+def item_id(capability: str, parts: Sequence[Recording]) -> str:
+    """It stays the same while the clips do, and says nothing of the answer."""
+    return f"{capability}-{fingerprint([part.digest for part in parts])[:10]}"
+
+
+def dealt(values: Sequence[T], generator: random.Random) -> Iterator[T]:
+    """Each value once in random order, again and again: even counts with no pattern."""
+    while True:
+        yield from generator.sample(values, len(values))
+
+
+def balanced_rounds(candidates: Iterable[Candidate], setting: Setting) -> list[list[Candidate]]:
+    """Rounds of one candidate from each class, of like duration, so neither class nor length is a clue."""
+    pools: dict[str, list[Candidate]] = defaultdict(list)
+    for candidate in setting.shuffled(candidates):
+        pools[candidate.label].append(candidate)
+    commonest = sorted(pools, key=lambda label: (-len(pools[label]), label))
+    # A rare class would starve the others, so try without it. More options make up for fewer questions.
+    attempts = [
+        _rounds([pools[label] for label in reversed(commonest[:count])], setting)
+        for count in range(2, min(len(commonest), 2 * MOST_OPTIONS) + 1)
+    ]
+    return max(attempts, key=lambda rounds: sum(len(row) ** 2 for row in rounds), default=[])
+
+
+def _rounds(pools: list[list[Candidate]], setting: Setting) -> list[list[Candidate]]:
+    usage = Usage(setting.recipe.per_speaker)
+    rounds: list[list[Candidate]] = []
+    while len(rounds) * len(pools) < setting.most:
+        row: list[Candidate] = []
+        for pool in pools:
+            free = _first_free(pool, usage)
+            if not free:
+                return rounds
+            if row:
+                chosen = min(free, key=lambda candidate: abs(candidate.seconds - row[0].seconds))
+            else:
+                chosen = min(free, key=lambda candidate: (len(candidate.parts), usage.load(candidate.parts)))
+            usage.take(chosen.parts)
+            row.append(chosen)
+        rounds.append(row)
+    return rounds
+
+
+def _first_free(pool: list[Candidate], usage: Usage, enough: int = 200) -> list[Candidate]:
+    free = []
+    for candidate in pool:
+        if usage.allows(candidate.parts):
+            free.append(candidate)
+            if len(free) == enough:
+                break
+    return free
+
+
+def class_questions(
+    capability: str, rounds: list[list[Candidate]], setting: Setting, name: Callable[[str], str]
+) -> list[Question]:
+    """The options are classes that are answers equally often, and a round shares one wording."""
+    wordings = setting.wordings(capability)
+    questions = []
+    for row in rounds:
+        text = next(wordings)
+        for candidate in setting.shuffled(row):
+            others = setting.shuffled(other.label for other in row if other is not candidate)
+            questions.append(
+                Question(
+                    capability,
+                    candidate.parts,
+                    text.replace("{word}", candidate.word),
+                    name(candidate.label),
+                    tuple(map(name, others[: MOST_OPTIONS - 1])),
+                    evidence={"class": candidate.label}
+                    | ({"word": candidate.word} if candidate.word else {}),
+                )
+            )
+    return questions
+
+
+def key_positions(questions: Sequence[Question], generator: random.Random) -> list[int]:
+    """Where each key goes among its options: even over all questions, and over those with one answer."""
+    by_answer: dict[tuple[int, str], list[int]] = defaultdict(list)
+    for index, question in enumerate(questions):
+        by_answer[len(question.distractors) + 1, question.answer].append(index)
+    positions = [0] * len(questions)
+    decks: dict[int, Iterator[int]] = {}
+    for (size, _), indexes in by_answer.items():
+        deck = decks.setdefault(size, dealt(range(size), generator))
+        for index in indexes:
+            positions[index] = next(deck)
+    return positions

@@ -1,0 +1,91 @@
+"""Questions about which words are said, keyed by the transcript."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from kobench.curation.native.questions import (
+    MOST_OPTIONS,
+    Candidate,
+    Question,
+    Setting,
+    Unsupported,
+    Usage,
+    balanced_rounds,
+    class_questions,
+    dealt,
+)
+from kobench.curation.native.recordings import Recording
+from kobench.curation.native.words import UNSPACED, certain_counts
+
+_MOST_JOINED = 4
+_HIGHEST_COUNT = 6
+
+
+def passages(setting: Setting, most_joined: int = _MOST_JOINED) -> list[tuple[Recording, ...]]:
+    """Each transcribed clip, and each short run of one speaker's clips, in the corpus's order."""
+    runs: dict[tuple[str | None, str], list[Recording]] = defaultdict(list)
+    for one in setting.recordings:
+        if one.text:
+            runs[one.speaker, one.session].append(one)
+    if not runs:
+        raise Unsupported("the corpus has no transcripts; fill them with --asr whisper:small")
+    return [passage for run in runs.values() for passage in _windows(run, most_joined, setting)]
+
+
+def _windows(run: list[Recording], most_joined: int, setting: Setting) -> Iterator[tuple[Recording, ...]]:
+    for start in range(len(run)):
+        yield (run[start],)
+        for end in range(start + 2, min(start + most_joined, len(run)) + 1):
+            if sum(one.seconds for one in run[start:end]) <= setting.recipe.passage_seconds:
+                yield tuple(run[start:end])
+
+
+def _counted(setting: Setting) -> Iterator[tuple[tuple[Recording, ...], dict[str, int]]]:
+    if setting.language in UNSPACED:
+        raise Unsupported(f"kobench cannot split {setting.language} into words")
+    # Single clips come first: joining is for those too short to ask about.
+    for parts in sorted(setting.shuffled(passages(setting)), key=len):
+        if all(one.exact for one in parts):
+            yield parts, certain_counts([one.words for one in parts])
+
+
+def word_order(setting: Setting) -> list[Question]:
+    counted = [(parts, [word for word, n in counts.items() if n == 1]) for parts, counts in _counted(setting)]
+    for size in range(MOST_OPTIONS, 1, -1):
+        if questions := _order_questions(counted, size, setting):
+            return questions
+    raise Unsupported("no passage has two content words that are each said exactly once")
+
+
+def _order_questions(
+    counted: list[tuple[tuple[Recording, ...], list[str]]], size: int, setting: Setting
+) -> list[Question]:
+    wordings = {end: setting.wordings(end) for end in ("first_word", "last_word")}
+    ends = dealt(tuple(wordings), setting.random)
+    usage = Usage(setting.recipe.per_speaker)
+    questions: list[Question] = []
+    for parts, words in counted:
+        if len(questions) < setting.most and len(words) >= size and usage.allows(parts):
+            usage.take(parts)
+            ordered = [words[index] for index in sorted(setting.random.sample(range(len(words)), size))]
+            end = next(ends)
+            answer = ordered[0 if end == "first_word" else -1]
+            others = tuple(setting.shuffled(word for word in ordered if word != answer))
+            evidence = {"asks": end, "order": ordered}
+            questions.append(
+                Question("word_order", parts, next(wordings[end]), answer, others, evidence=evidence)
+            )
+    return questions
+
+
+def word_frequency_counting(setting: Setting) -> list[Question]:
+    candidates = []
+    for parts, counts in _counted(setting):
+        word_by_count = {n: word for word, n in setting.shuffled(counts.items()) if n <= _HIGHEST_COUNT}
+        candidates += [Candidate(parts, str(n), word) for n, word in word_by_count.items()]
+    rounds = balanced_rounds(candidates, setting)
+    if not rounds:
+        raise Unsupported("too few passages repeat a word, so every answer would be the same")
+    return class_questions(
+        "word_frequency_counting", rounds, setting, lambda n: setting.wording.count("times", n)
+    )

@@ -1,0 +1,1 @@
+"""Faults and oddities in a benchmark: `kobench check`."""
