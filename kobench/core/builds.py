@@ -1,7 +1,6 @@
 """A build folder: what curation drafted, what people decided, and the benchmark that results."""
 
-import hashlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,10 +8,11 @@ from typing import Any, Literal
 
 from kobench.core import storage
 from kobench.core.errors import InputError
-from kobench.core.items import SOURCE_LANGUAGE, Drop, Item, Record, Review
+from kobench.core.items import SOURCE_LANGUAGE, Drop, Flag, Item, Record, Review
 
 MANIFEST = "build.json"
 _REBUILD = "Run the same `kobench curate` command again: finished calls are kept."
+_PULL = "Delete it and run `kobench review pull` again."
 
 
 class SourceInfo(Record):
@@ -51,16 +51,35 @@ class Draft(Record):
     item: Item | None = None
     drop: Drop | None = None
 
+    @property
+    def record(self) -> Item | Drop:
+        record = self.item or self.drop
+        assert record is not None
+        return record
+
+    @property
+    def basis(self) -> str:
+        """What a review is tied to: when this changes, the review is stale."""
+        return self.item.content_hash() if self.item else "dropped"
+
 
 class Verdict(Record):
     """What review settled for one item. It lives apart from the drafts, so no rebuild can overwrite it."""
 
     id: str
-    # The `content_hash` of the draft that was reviewed.
+    # The `basis` of the draft that was reviewed.
     basis: str
     review: Review
     # The item as people left it, where they edited it.
     item: Item | None = None
+
+
+class Doubt(Record):
+    """What review raised and has not settled, such as a disagreement. The item carries it as a flag."""
+
+    id: str
+    basis: str
+    flag: Flag
 
 
 @dataclass(frozen=True)
@@ -99,8 +118,13 @@ class Build:
         path = self.folder / "verdicts.jsonl"
         if not path.exists():
             return {}
-        fix = "Delete it and run `kobench review pull` again."
-        return {verdict.id: verdict for verdict in storage.read_records(path, Verdict, fix)}
+        return {verdict.id: verdict for verdict in storage.read_records(path, Verdict, _PULL)}
+
+    def doubts(self) -> dict[str, Doubt]:
+        path = self.folder / "doubts.jsonl"
+        if not path.exists():
+            return {}
+        return {doubt.id: doubt for doubt in storage.read_records(path, Doubt, _PULL)}
 
     def path_of(self, audio: str) -> Path:
         path = (self.folder / audio).resolve()
@@ -109,13 +133,7 @@ class Build:
         return path
 
     def store_audio(self, content: bytes, suffix: str) -> str:
-        """Keep a clip under a name made from its bytes, never from an id, and return its relative path."""
-        name = hashlib.sha256(content).hexdigest()[:24]
-        relative = f"audio/{name[:2]}/{name}{suffix}"
-        path = self.folder / relative
-        if not path.is_file() or path.stat().st_size != len(content):
-            storage.write_bytes(path, content, sync=False)
-        return relative
+        return storage.store_by_content(self.folder, content, suffix)
 
     @contextmanager
     def drafting(self, manifest: BuildManifest) -> Iterator["DraftWriter"]:
@@ -131,8 +149,9 @@ class Build:
         self._save(manifest.replace(notes=tuple(writer.notes), complete=False))
         self.publish()
 
-    def save_verdicts(self, verdicts: dict[str, Verdict]) -> Counts:
-        """Replace the verdicts, then publish. Hold the folder's lock around it."""
+    def save_verdicts(self, verdicts: dict[str, Verdict], doubts: Iterable[Doubt] = ()) -> Counts:
+        """Replace the verdicts and doubts, then publish. Hold the folder's lock around it."""
+        storage.write_records(self.folder / "doubts.jsonl", doubts)
         storage.write_records(self.folder / "verdicts.jsonl", verdicts.values())
         return self.publish()
 
@@ -158,23 +177,25 @@ class Build:
         return counts
 
     def _reviewed(self, manifest: BuildManifest) -> Iterator[Item | Drop]:
-        verdicts = self.verdicts()
+        verdicts, doubts = self.verdicts(), self.doubts()
         # An English item is in a build only to be compared, so it leaves with its rejected translation.
         unpaired = self._rejected_sources(verdicts) if manifest.kind == "translated" else set()
         for draft in self.drafts():
-            record = draft.item or draft.drop
-            assert record is not None
-            outcome = _apply(record, verdicts.get(record.id))
+            outcome = _apply(draft, verdicts.get(draft.record.id))
+            doubt = doubts.get(outcome.id)
+            if doubt and doubt.basis == draft.basis and isinstance(outcome, Item):
+                outcome = outcome.replace(flags=(*outcome.flags, doubt.flag))
             orphaned = outcome.language == SOURCE_LANGUAGE and outcome.source_id in unpaired
             if orphaned and isinstance(outcome, Item):
                 outcome = Drop.of(outcome, "review", "pair_rejected", "Its translation was rejected.")
             yield outcome
 
     def _rejected_sources(self, verdicts: dict[str, Verdict]) -> set[str]:
-        if not any(verdict.review.status == "rejected" for verdict in verdicts.values()):
+        rejected = {id: verdict for id, verdict in verdicts.items() if verdict.review.status == "rejected"}
+        if not rejected:
             return set()
-        items = (draft.item for draft in self.drafts() if draft.item and draft.item.id in verdicts)
-        return {item.source_id for item in items if isinstance(_apply(item, verdicts[item.id]), Drop)}
+        drafts = (draft for draft in self.drafts() if draft.record.id in rejected)
+        return {draft.record.source_id for draft in drafts if draft.basis == rejected[draft.record.id].basis}
 
     def _check_same_target(self, manifest: BuildManifest) -> None:
         old = self.manifest()
@@ -202,16 +223,17 @@ def needs_review(item: Item) -> bool:
     """Whether an item carries a doubt that no current review has settled."""
     if item.review is None:
         return bool(item.flags)
-    # An edit is checked afresh, so flags on an edited item are new ones.
-    return item.review.stale or (item.review.status == "edited" and bool(item.flags))
+    # An edit is checked afresh, so flags on an edited item are new ones, as are those that review raised.
+    edited = item.review.status == "edited"
+    return item.review.stale or any(edited or flag.stage == "review" for flag in item.flags)
 
 
-def _apply(record: Item | Drop, verdict: Verdict | None) -> Item | Drop:
+def _apply(draft: Draft, verdict: Verdict | None) -> Item | Drop:
     if verdict is None:
-        return record
-    stale = isinstance(record, Drop) or record.content_hash() != verdict.basis
+        return draft.record
+    stale = draft.basis != verdict.basis
     review = verdict.review.replace(stale=stale)
-    item = verdict.item or record
+    item = verdict.item or draft.record
     if isinstance(item, Drop):
         return item
     item = item.evolve("review", review.model_dump(mode="json", exclude_defaults=True), review=review)

@@ -1,0 +1,49 @@
+<View className="form">
+  <Style>
+    .columns { display: grid; grid-template-columns: repeat(auto-fit, minmax(300px, 1fr)); gap: 0 24px; }
+    .columns > div { min-width: 0; }
+    .form h5 { margin: 8px 0 2px !important; font-size: 12px; opacity: 0.7; }
+    .why { border-left: 4px solid #e69f00; padding-left: 10px; }
+  </Style>
+  <View className="why"><Text name="why" value="$why"/></View>
+  <View className="columns">
+    <View>
+      <Header value="원문 · Source" size="5"/>
+      <Text name="source" value="$source"/>
+      <Header value="번역 음성 · Translated clip" size="5"/>
+      <Audio name="audio" value="$audio" hotkey="q" height="40"/>
+      <Header value="Whisper가 들은 내용 · What Whisper heard" size="5"/>
+      <Text name="transcript" value="$transcript"/>
+      <Header value="원문 음성 · Source clip" size="5"/>
+      <Audio name="source_audio" value="$source_audio" hotkey="w" height="40"/>
+    </View>
+    <View>
+      <Header value="번역문 · Translation" size="5"/>
+      <TextArea name="question" toName="audio" value="$question" rows="2" maxSubmissions="1" editable="true" showSubmitButton="false"/>
+      <Header value="읽는 형태 · Spoken form (edit only to fix a reading)" size="5"/>
+      <TextArea name="spoken" toName="audio" value="$spoken" rows="2" maxSubmissions="1" editable="true" showSubmitButton="false"/>
+      <Header value="보기 · Options (one a line)" size="5"/>
+      <TextArea name="options" toName="audio" value="$options" rows="4" maxSubmissions="1" editable="true" showSubmitButton="false"/>
+      <Header value="정답 · Answer (a letter, or one alias a line)" size="5"/>
+      <TextArea name="answer" toName="audio" value="$answer" rows="2" maxSubmissions="1" editable="true" showSubmitButton="false"/>
+      <Text name="context" value="$context"/>
+    </View>
+  </View>
+  <Header value="판정 · Decision" size="5"/>
+  <Choices name="decision" toName="audio" choice="single-radio" showInline="true" required="true"
+           requiredMessage="판정을 고르세요. Choose accept, edit or reject.">
+    <Choice value="accept" html="승인 accept" hotkey="1"/>
+    <Choice value="edit" html="수정 edit" hotkey="2"/>
+    <Choice value="reject" html="반려 reject" hotkey="3"/>
+  </Choices>
+  <Choices name="reason" toName="audio" choice="multiple" showInline="true" required="true"
+           visibleWhen="choice-selected" whenTagName="decision" whenChoiceValue="reject"
+           requiredMessage="반려 사유를 고르세요. Choose a reason.">
+    <Choice value="mistranslation" html="오역 mistranslation" hotkey="4"/>
+    <Choice value="wrong_answer" html="정답 오류 wrong answer" hotkey="5"/>
+    <Choice value="bad_audio" html="음성 불량 bad audio" hotkey="6"/>
+    <Choice value="untranslatable" html="번역 불가 untranslatable" hotkey="7"/>
+    <Choice value="other" html="기타 other" hotkey="8"/>
+  </Choices>
+  <TextArea name="comment" toName="audio" rows="1" maxSubmissions="1" editable="true" placeholder="메모 · Comment"/>
+</View>

@@ -1,0 +1,171 @@
+"""An item as text that people can edit, and the item that their edit makes."""
+
+import re
+import unicodedata
+from collections.abc import Mapping
+from string import ascii_uppercase as LETTERS
+
+from kobench.core.items import Item, lettered
+
+FIELDS = ("question", "spoken", "options", "answer", "metadata")
+# What a listener can judge. The rest is measured, or is kobench's own.
+_METADATA = ("gender", "age", "dialect", "honorific", "noise", "speaker")
+_INVISIBLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\u200b\ufeff\ufffe\uffff]")
+_LABEL = re.compile(r"\(?([A-Z])[.)](?:\s+|(?=[^\x00-\x7f])|$)")
+
+
+class UnusableEdit(ValueError):
+    """The edit would break the item. It stays on record, and a person is asked again."""
+
+
+def tidy(text: str) -> str:
+    """Without what editors, browsers and spreadsheets change on their own."""
+    lines = _INVISIBLE.sub("", unicodedata.normalize("NFC", text)).splitlines()
+    return "\n".join(" ".join(line.split()) for line in lines if line.strip())
+
+
+def is_synthesized(item: Item, translated: bool) -> bool:
+    about_a_recording = bool(item.instruction and item.audio)
+    return item.spoken is not None or item.voice is not None or (translated and not about_a_recording)
+
+
+def asked_field(item: Item, translated: bool) -> str:
+    """Where the question is. For a question about a recording, `question` holds the transcript."""
+    spoken_question = translated and is_synthesized(item, translated)
+    return "instruction" if item.instruction and not spoken_question else "question"
+
+
+def editable(item: Item, translated: bool) -> dict[str, str]:
+    texts = {
+        "question": getattr(item, asked_field(item, translated)),
+        "options": lettered(tuple(map(_one_line, item.options))),
+        "answer": "\n".join(map(_one_line, item.answers)),
+    }
+    if translated:
+        return {**texts, "spoken": item.spoken or ""}
+    return {**texts, "metadata": "\n".join(f"{name}: {value}" for name, value in _judged(item).items())}
+
+
+def changes_in(values: Mapping[str, str], item: Item, translated: bool) -> dict[str, str]:
+    shown = editable(item, translated)
+    typed = {name: tidy(values[name]) for name in shown if name in values}
+    return {name: text for name, text in typed.items() if text != tidy(shown[name])}
+
+
+def apply_edit(item: Item, changes: Mapping[str, str], source: Item | None, translated: bool) -> Item:
+    """The edited item. Where its sound must change it has no audio, so old audio never carries new text."""
+    edited = item.replace(flags=(), review=None)
+    if item.is_untranslated and "question" not in changes:
+        raise UnusableEdit("the question is still in English")
+    if changes.get("spoken") and not any(map(str.isalnum, changes["spoken"])):
+        raise UnusableEdit("the spoken form has no words")
+    if "question" in changes:
+        if not any(map(str.isalnum, changes["question"])):
+            raise UnusableEdit("the question has no words")
+        edited = edited.replace(**{asked_field(item, translated): changes["question"]})
+    if "options" in changes or "answer" in changes:
+        edited = _with_answers(edited, changes)
+    if "metadata" in changes:
+        edited = _with_metadata(edited, changes["metadata"])
+    if source is not None and source.options and (edited.key, edited.options) != (item.key, item.options):
+        unlike = (edited.key, len(edited.options)) != (source.key, len(source.options))
+        edited = edited.replace(meaning_changed=edited.meaning_changed or unlike)
+    return _with_doubts(item, _without_old_audio(item, edited, changes, translated))
+
+
+def _with_answers(item: Item, changes: Mapping[str, str]) -> Item:
+    options = _options(changes["options"]) if "options" in changes else item.options
+    answers = tuple(dict.fromkeys(changes["answer"].splitlines())) if "answer" in changes else item.answers
+    if bool(options) != bool(item.options):
+        raise UnusableEdit("options cannot be added to an open question, or all removed")
+    if item.answers and not answers:
+        raise UnusableEdit("the answer is empty")
+    if options and answers:
+        answers = (_key(answers, options),)
+    return item.replace(options=options, answers=answers)
+
+
+def _options(text: str) -> tuple[str, ...]:
+    lines = text.splitlines()
+    labels = [_LABEL.match(line) for line in lines]
+    if any(labels):
+        # Relabelling for them would change which option the key's letter means.
+        if [label and label[1] for label in labels] != list(LETTERS[: len(lines)]):
+            raise UnusableEdit("the options must be one a line, lettered A, B, C in order")
+        lines = [line[label.end() :] for line, label in zip(lines, labels, strict=True) if label]
+    if lines and not (2 <= len(lines) <= len(LETTERS) and all(lines)):
+        raise UnusableEdit("there must be 2 to 26 options, none empty")
+    if len(set(lines)) < len(lines):
+        raise UnusableEdit("two options are the same")
+    return tuple(lines)
+
+
+def _key(answers: tuple[str, ...], options: tuple[str, ...]) -> str:
+    letters = LETTERS[: len(options)]
+    answer = answers[0] if len(answers) == 1 else ""
+    if answer.strip("().").upper() in tuple(letters):
+        return answer.strip("().").upper()
+    for letter, option in zip(letters, options, strict=True):
+        if answer in (tidy(option), f"{letter}. {tidy(option)}"):
+            return letter
+    raise UnusableEdit(f"the answer {' / '.join(answers)!r} is not one of the options A to {letters[-1]}")
+
+
+def _with_metadata(item: Item, text: str) -> Item:
+    old, new = _judged(item), {}
+    for line in text.splitlines():
+        name, _, value = (part.strip() for part in line.partition(":"))
+        if name.lower() not in _METADATA:
+            raise UnusableEdit(f"metadata lines are `name: value`, with a name from {', '.join(_METADATA)}")
+        if value:
+            new[name.lower()] = value
+    changed = {name: value for name, value in new.items() if value != tidy(old.get(name, ""))}
+    kept = _without(item, old.keys() - new.keys())
+    return kept.replace(
+        metadata=kept.metadata | changed, origins=kept.origins | dict.fromkeys(changed, "reviewed")
+    )
+
+
+def _without_old_audio(before: Item, item: Item, changes: Mapping[str, str], translated: bool) -> Item:
+    options_differ = item.options_spoken and item.options != before.options
+    if not is_synthesized(before, translated):
+        if options_differ or "spoken" in changes:
+            raise UnusableEdit("the audio is a recording, so what it says cannot be edited")
+        return item
+    if not (options_differ or item.question != before.question or "spoken" in changes):
+        return item
+    measured = {name for name, origin in item.origins.items() if origin == "measured"}
+    return _without(item, measured).replace(spoken=changes.get("spoken") or None, audio=None, check=None)
+
+
+def _with_doubts(before: Item, item: Item) -> Item:
+    """Changes that may be meant or may be slips get a second look."""
+    was = before.answer_texts[0] if before.key is not None else None
+    if item.answers == before.answers and was in item.options and (was,) != item.answer_texts:
+        message = (
+            f"The options were reordered but the key was not: it was {was!r}, now {item.answer_texts[0]!r}."
+        )
+        item = item.flagged("review", "key_moved", message)
+    for constraint in item.constraints:
+        for value in constraint.arguments.values():
+            for word in value if isinstance(value, list) else [value]:
+                if isinstance(word, str) and word in before.question and word not in item.question:
+                    message = f"The edit removed {word!r}, which {constraint.type} still checks for."
+                    item = item.flagged("review", "constraint_lost", message)
+    return item
+
+
+def _without(item: Item, names: set[str]) -> Item:
+    return item.replace(
+        metadata={name: value for name, value in item.metadata.items() if name not in names},
+        origins={name: origin for name, origin in item.origins.items() if name not in names},
+    )
+
+
+def _judged(item: Item) -> dict[str, str]:
+    present = (name for name in _METADATA if item.metadata.get(name) is not None)
+    return {name: _one_line(str(item.metadata[name])) for name in present}
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())

@@ -1,0 +1,99 @@
+"""What a reviewer sees: a project's form, and each task's text and audio."""
+
+import base64
+import io
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import soundfile
+from markdown_it import MarkdownIt
+
+from kobench.audio.clip import Clip
+from kobench.audio.files import UnreadableAudio, read_audio
+from kobench.core.content import content_path
+
+Layout = Literal["translation", "audio-question", "reply"]
+
+_RATE = 24_000
+_PAUSE_SECONDS = 0.7
+_ENCODED_AT_ONCE = 1 << 16
+
+
+@dataclass(frozen=True)
+class Form:
+    layout: Layout
+    # The build's name. Raters of replies must not see a model's.
+    subject: str
+    language: str
+    overlap: int = 1
+    adjudication: bool = False
+
+    @property
+    def name(self) -> str:
+        return "adjudication" if self.adjudication else self.layout
+
+    @property
+    def title(self) -> str:
+        return f"{self.subject} ({self.language}): {self.name}"
+
+    def config(self) -> str:
+        return content_path("annotations", self.layout, "config.xml").read_text(encoding="utf-8")
+
+    def guidelines(self) -> str:
+        """As HTML: in English, after the reviewers' own language where a file for it exists."""
+        names = dict.fromkeys((f"guidelines.{self.language}.md", "guidelines.en.md"))
+        paths = (content_path("annotations", self.layout, name) for name in names)
+        pages = (path.read_text(encoding="utf-8") for path in paths if path.is_file())
+        return str(MarkdownIt().render("\n\n---\n\n".join(pages)))
+
+
+@dataclass(frozen=True)
+class Card:
+    key: str
+    texts: Mapping[str, str]
+    # Each player's files, in order: a dialogue has one for each turn.
+    clips: Mapping[str, tuple[Path, ...]]
+
+    def data(self) -> dict[str, str]:
+        """The audio travels inside the task, so it plays on any server with no storage to set up."""
+        data = dict(self.texts)
+        for name, paths in self.clips.items():
+            try:
+                data[name] = _data_uri(playable(paths)) if paths else _no_sound()
+            except UnreadableAudio:
+                data[name] = _no_sound()
+                data["why"] = f"{data['why']}\nThe {name.replace('_', ' ')} cannot be read.".strip()
+        return data
+
+
+def playable(paths: tuple[Path, ...]) -> bytes:
+    """One MP3. It is always decoded first, so that only audio can ever leave the machine."""
+    pause = Clip.silence(_PAUSE_SECONDS, _RATE).samples
+    parts = [part for path in paths for part in (pause, read_audio(path).resampled(_RATE).samples)]
+    samples = np.concatenate(parts[1:])
+    return _mp3(Clip(samples if len(samples) else pause, _RATE))
+
+
+def _mp3(clip: Clip) -> bytes:
+    buffer = io.BytesIO()
+    # A constant 40 kbit/s: players take the length and the position from the bit rate.
+    with soundfile.SoundFile(
+        buffer, "w", clip.rate, 1, format="MP3", bitrate_mode="CONSTANT", compression_level=0.79
+    ) as file:
+        for start in range(0, len(clip.samples), _ENCODED_AT_ONCE):
+            file.write(np.clip(clip.samples[start : start + _ENCODED_AT_ONCE], -1, 1))
+    return buffer.getvalue()
+
+
+def _data_uri(mp3: bytes) -> str:
+    return "data:audio/mpeg;base64," + base64.b64encode(mp3).decode()
+
+
+@cache
+def _no_sound() -> str:
+    """Label Studio shows an error over a task whose player is empty."""
+    return _data_uri(_mp3(Clip.silence(0.2, _RATE)))

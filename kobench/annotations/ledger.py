@@ -1,0 +1,163 @@
+"""The lasting record of a review: every task that went out, and every decision that came back."""
+
+import uuid
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import Generic, Literal, TypeVar
+
+from kobench.core import storage
+from kobench.core.items import Record
+
+MANIFEST = "review.json"
+TASKS = "review-tasks.jsonl"
+DECISIONS = "review-decisions.jsonl"
+DEFAULT_SAMPLE = 100
+_RESTORE = "Restore it from a backup: it holds reviewers' work."
+
+SampleSize = int | Literal["all"]
+
+
+class Settings(Record):
+    format: str = "kobench-review"
+    version: int = 1
+    # Names this folder's projects on any server, wherever the folder moves.
+    id: str
+    seed: int = 0
+    sample: SampleSize = 0
+    overlap: int = 1
+    # The team server that was last pushed to. Never a key.
+    url: str = ""
+
+
+@dataclass(frozen=True)
+class Selection:
+    """What a push or an export asks for. None keeps what an earlier one chose."""
+
+    sample: SampleSize | None = None
+    seed: int | None = None
+    overlap: int | None = None
+
+
+class Task(Record):
+    key: str
+
+
+class Decision(Record):
+    """One version of one person's answer to one task. None is ever removed."""
+
+    # The same for every version of an annotation, whether a server or an export file brought it.
+    id: str
+    task: str
+    reviewer: str
+    at: datetime
+    # What each control of the form held, by its name.
+    values: dict[str, str] = {}
+    # A skipped task, or a deleted annotation, is `withdrawn`. An older version is `replaced`.
+    state: Literal["current", "replaced", "withdrawn"] = "current"
+    origin: str = ""
+    # Which server's copy of the task this answers, and which of that server's accounts did.
+    place: str = ""
+    account: str = ""
+
+
+Sent = TypeVar("Sent", bound=Task)
+
+
+@dataclass
+class Ledger(Generic[Sent]):
+    """Hold the folder's lock from `open` to `save`."""
+
+    folder: Path
+    settings: Settings
+    tasks: dict[str, Sent] = field(default_factory=dict)
+    decisions: list[Decision] = field(default_factory=list)
+
+    @classmethod
+    def open(cls, folder: Path, kind: type[Sent]) -> "Ledger[Sent]":
+        started = (folder / MANIFEST).exists()
+        settings = (
+            storage.read_manifest(folder / MANIFEST, Settings) if started else Settings(id=uuid.uuid4().hex)
+        )
+        ledger = cls(folder, settings)
+        if started or (folder / TASKS).exists():
+            ledger.tasks = {task.key: task for task in storage.read_records(folder / TASKS, kind, _RESTORE)}
+        if started or (folder / DECISIONS).exists():
+            ledger.decisions = list(storage.read_records(folder / DECISIONS, Decision, _RESTORE))
+        return ledger
+
+    def save(self) -> None:
+        # In this order, a kill never leaves a decision without its task.
+        storage.write_records(self.folder / TASKS, self.tasks.values())
+        storage.write_records(self.folder / DECISIONS, self.decisions)
+        storage.write_json(self.folder / MANIFEST, self.settings.model_dump())
+
+    def select(self, selection: Selection) -> None:
+        old = self.settings
+        seed = old.seed if selection.seed is None else selection.seed
+        sample = selection.sample
+        if sample is None:
+            sample = old.sample if self.tasks else DEFAULT_SAMPLE
+        elif seed == old.seed and sample != "all":
+            # With one seed a smaller sample lies inside a larger one, which has already gone out.
+            sample = "all" if old.sample == "all" else max(sample, old.sample)
+        self.settings = old.replace(seed=seed, sample=sample, overlap=selection.overlap or old.overlap)
+
+    def record(self, decisions: Iterable[Decision]) -> int:
+        """Add what is new. Returns how many were older than a version already here, so do not count."""
+        versions: dict[str, list[int]] = defaultdict(list)
+        for index, known in enumerate(self.decisions):
+            versions[known.id].append(index)
+        outdated = 0
+        for decision in decisions:
+            known_versions = [self.decisions[index] for index in versions[decision.id]]
+            standing = next((i for i in versions[decision.id] if self.decisions[i].state != "replaced"), None)
+            if standing is not None:
+                old = self.decisions[standing]
+                if old.values == decision.values and old.state == decision.state:
+                    if not is_named(old):
+                        self.decisions[standing] = old.replace(reviewer=decision.reviewer)
+                    continue
+                if decision.at < old.at or (decision.at == old.at and old.state == "withdrawn"):
+                    outdated += 1
+                    if any(version.values == decision.values for version in known_versions):
+                        continue
+                    decision = decision.replace(state="replaced")
+                else:
+                    self.decisions[standing] = old.replace(state="replaced")
+            versions[decision.id].append(len(self.decisions))
+            self.decisions.append(decision)
+        return outdated
+
+    def withdraw_deleted(self, places: set[str], present: set[str]) -> None:
+        """Deleting an annotation takes it back. Deleting its task or its project loses nothing."""
+        self.decisions = [
+            decision.replace(state="withdrawn")
+            if decision.state == "current" and decision.place in places and decision.id not in present
+            else decision
+            for decision in self.decisions
+        ]
+
+    def votes(self) -> dict[str, list[Decision]]:
+        """Each person's latest decision on each task, oldest first."""
+        latest: dict[str, dict[str, Decision]] = defaultdict(dict)
+        for decision in sorted(self.decisions, key=lambda decision: decision.at):
+            if decision.state == "current":
+                people = latest[decision.task]
+                people.pop(decision.reviewer.casefold(), None)
+                people[decision.reviewer.casefold()] = decision
+        return {key: list(people.values()) for key, people in latest.items()}
+
+    def names(self) -> dict[str, str]:
+        """Who each server account is, as far as earlier pulls told: an export file has only numbers."""
+        return {each.account: each.reviewer for each in self.decisions if each.account and is_named(each)}
+
+
+def unnamed(account: str) -> str:
+    return f"user {account}"
+
+
+def is_named(decision: Decision) -> bool:
+    return decision.reviewer != unnamed(decision.account)

@@ -1,0 +1,264 @@
+"""`kobench review`: people check a build, or rate a run's replies."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from kobench.cli import options, output
+
+if TYPE_CHECKING:
+    from kobench.annotations.ledger import Selection
+    from kobench.annotations.status import ReviewStatus
+    from kobench.core.builds import Build
+    from kobench.core.runs import Run
+
+Folders = Annotated[list[Path], typer.Argument(metavar="BUILD|RUN...", help="A build, or one or more runs.")]
+Folder = Annotated[Path, typer.Argument(metavar="BUILD")]
+Url = Annotated[
+    str | None,
+    typer.Option(
+        help="A team's server, with its token in $LABEL_STUDIO_API_KEY. Default: the one from `serve`."
+    ),
+]
+Sample = Annotated[
+    str | None,
+    typer.Option(
+        metavar="N|all", help="The size of the random spot check. Default: as before, at first 100."
+    ),
+]
+Seed = Annotated[int | None, typer.Option(help="Draws the spot check. Default: as before, at first 0.")]
+Overlap = Annotated[
+    int | None, typer.Option(min=1, max=100, help="People for each item. Default: as before, at first 1.")
+]
+Reviewer = Annotated[str | None, typer.Option(help="Who filled in the sheet, where its rows do not say.")]
+
+_SHOWN = 5
+
+
+def register(app: typer.Typer) -> None:
+    review = typer.Typer(no_args_is_help=True, help="Have people check a build or rate a run's replies.")
+    for command in (serve, push, pull, status, export):
+        review.command()(command)
+    review.command("import")(import_)
+    app.add_typer(review, name="review", rich_help_panel=options.BUILDING)
+
+
+def serve(
+    port: Annotated[
+        int | None, typer.Option(min=1, max=65535, help="Default: 8080, or any free one.")
+    ] = None,
+) -> None:
+    """Run a private Label Studio on this machine, installing it on first use."""
+    from kobench.annotations import server
+
+    with server.serving(port, output.note) as running:
+        account = running.account
+        print(f"Label Studio is at {account.url}")
+        print(f"  Email:    {account.email}\n  Password: {account.password}")
+        print("In another terminal, run `kobench review push BUILD`. Ctrl-C stops the server.", flush=True)
+        server.wait_for_end(running)
+
+
+def push(
+    folders: Folders,
+    url: Url = None,
+    sample: Sample = None,
+    seed: Seed = None,
+    overlap: Overlap = None,
+    as_json: options.Json = False,
+) -> None:
+    """Send doubtful items and a random spot check to Label Studio; or runs' replies, blind and shuffled."""
+    from dataclasses import asdict
+
+    from kobench.annotations import builds, replies
+
+    subject, selection = _open(folders), _selection(sample, seed, overlap)
+    with output.progress("Sending") as progress:
+        if isinstance(subject, list):
+            deliveries = replies.push(subject, url, selection, progress)
+        else:
+            deliveries = builds.push(subject, url, selection, progress)
+    if as_json:
+        output.print_json({"projects": [asdict(delivery) for delivery in deliveries]})
+        return
+    for delivery in deliveries:
+        print(f"{delivery.url}: {delivery.tasks} task(s), {delivery.added} of them new.")
+    print("Open the link and press Label All Tasks. `kobench review pull` then collects the decisions.")
+
+
+def pull(
+    folders: Folders,
+    url: Url = None,
+    file: Annotated[
+        Path | None, typer.Option(help="Read a Label Studio JSON export instead of a server.")
+    ] = None,
+    sample: Annotated[str | None, typer.Option(hidden=True)] = None,
+    base_urls: options.BaseUrls = None,
+    as_json: options.Json = False,
+) -> None:
+    """Apply the reviewers' decisions to a build; or collect the ratings of runs."""
+    # The command contract allows `--sample` here too. A pull always reads every task.
+    _selection(sample, None, None)
+    if url and file:
+        raise typer.BadParameter("Give --url or --file, not both.")
+    _pull(_open(folders), url, file, None, base_urls, as_json)
+
+
+def import_(
+    folder: Folder,
+    file: Annotated[Path, typer.Argument(help="A filled-in sheet, or a Label Studio JSON export.")],
+    reviewer: Reviewer = None,
+    base_urls: options.BaseUrls = None,
+    as_json: options.Json = False,
+) -> None:
+    """Apply the decisions in a spreadsheet from `export`."""
+    _pull(_open([folder]), None, file, reviewer, base_urls, as_json)
+
+
+def export(
+    folder: Folder,
+    out: Annotated[Path, typer.Option(help="A new .xlsx or .csv file. The clips go in a folder beside it.")],
+    sample: Sample = None,
+    seed: Seed = None,
+    overlap: Overlap = None,
+    as_json: options.Json = False,
+) -> None:
+    """Write the items that `push` would send to a spreadsheet, for reviewers without a server."""
+    from kobench.annotations import builds
+    from kobench.core.builds import Build
+
+    count = builds.export(Build.open(folder), out, _selection(sample, seed, overlap))
+    if as_json:
+        output.print_json({"file": str(out) if count else None, "tasks": count})
+    elif count:
+        print(f"Wrote {count} task(s) to {out}, and their clips to {out.with_suffix('')}-audio.")
+        print("Write accept, edit or reject under `decision`, then run `kobench review import`.")
+    else:
+        print("Nothing is waiting for review. A larger --sample adds more items.")
+
+
+def status(folders: Folders, as_json: options.Json = False) -> None:
+    """Show progress, agreement and the estimated defect rate, as of the last pull."""
+    from dataclasses import asdict
+
+    from kobench.annotations.status import review_status
+
+    subject = _open(folders)
+    if isinstance(subject, list):
+        _show_ratings(subject, as_json)
+        return
+    state = review_status(subject)
+    if as_json:
+        output.print_json(asdict(state))
+        return
+    people = ", ".join(f"{name} ({count})" for name, count in state.reviewers.items())
+    alpha = "needs items that two people decided, and not all alike (--overlap)"
+    print(f"Items:       {state.items}, of which {state.flagged} still carry a doubt")
+    print(f"Progress:    {_counts(state)}")
+    print(f"Reviewers:   {people or 'none yet'}")
+    print(f"Agreement:   Krippendorff's α {alpha if state.agreement is None else f'= {state.agreement:.2f}'}")
+    print(f"Defect rate: {state.defects}")
+
+
+def _open(folders: list[Path]) -> "Build | list[Run]":
+    from kobench.core.builds import Build
+    from kobench.core.errors import InputError
+    from kobench.core.runs import Run
+
+    folders = list({folder.resolve(): folder for folder in folders}.values())
+    if len(folders) == 1 and not Run.is_at(folders[0]):
+        return Build.open(folders[0])
+    if any(map(Build.is_at, folders)):
+        raise InputError("Name one build, or one or more runs.")
+    return [Run.open(folder) for folder in folders]
+
+
+def _selection(sample: str | None, seed: int | None, overlap: int | None) -> "Selection":
+    from kobench.annotations.ledger import Selection
+
+    if sample is None or sample.isdecimal():
+        return Selection(None if sample is None else int(sample), seed, overlap)
+    if sample.lower() != "all":
+        raise typer.BadParameter(f"{sample!r} is neither a number of items nor `all`.", param_hint="--sample")
+    return Selection("all", seed, overlap)
+
+
+def _pull(
+    subject: "Build | list[Run]",
+    url: str | None,
+    file: Path | None,
+    reviewer: str | None,
+    base_urls: list[str] | None,
+    as_json: bool,
+) -> None:
+    from kobench.annotations import builds, replies
+    from kobench.core.errors import KobenchError
+
+    if isinstance(subject, list):
+        for note in replies.pull(subject, url, file):
+            output.note(note)
+        _show_ratings(subject, as_json)
+        return
+
+    def revoicing() -> Any:
+        from kobench.curation import voicing
+
+        return voicing.revoicing(subject, tuple(base_urls or ()))
+
+    pulled = builds.pull(subject, revoicing, url=url, file=file, reviewer=reviewer)
+    state = pulled.status
+    doubts = [f"{doubt.id}: {doubt.flag.message}" for doubt in subject.doubts().values()]
+    for note in [*pulled.notes, *doubts[:_SHOWN]]:
+        output.note(note)
+    if state.disputed or state.stale:
+        output.note("The next `kobench review push` or `export` sends disputed and stale items out again.")
+    if as_json:
+        output.print_json(
+            {name: getattr(state, name) for name in ("accepted", "edited", "rejected", "pending")}
+        )
+    else:
+        print(_counts(state))
+    if pulled.unvoiced:
+        id, cause = next(iter(pulled.unvoiced.items()))
+        raise KobenchError(
+            f"{len(pulled.unvoiced)} edit(s) are saved but have no audio yet; the same command tries again. "
+            f"{id}: {cause}"
+        )
+
+
+def _counts(state: "ReviewStatus") -> str:
+    waiting = f" ({state.disputed} disputed, {state.stale} stale)" if state.disputed or state.stale else ""
+    return (
+        f"{state.accepted} accepted, {state.edited} edited, {state.rejected} rejected, "
+        f"{state.pending} pending{waiting}"
+    )
+
+
+def _show_ratings(runs: "list[Run]", as_json: bool) -> None:
+    from dataclasses import asdict
+
+    from rich.console import Console
+    from rich.table import Table
+
+    from kobench.annotations.replies import ratings_of
+
+    found = ratings_of(runs)
+    if as_json:
+        output.print_json(asdict(found))
+        return
+    table = Table("Model", "Language", "Aspect", "Mean", "95% interval", "Questions", "α", box=None)
+    for each in found.ratings:
+        twin = any(other.model == each.model and other.run != each.run for other in found.ratings)
+        table.add_row(
+            f"{each.model} ({each.run})" if twin else each.model,
+            each.language,
+            "correct (%)" if each.aspect == "correct" else each.aspect,
+            f"{each.mean:.2f}",
+            f"{each.ci95[0]:.2f}–{each.ci95[1]:.2f}" if each.ci95 else "",
+            str(each.n),
+            "" if each.agreement is None else f"{each.agreement:.2f}",
+        )
+    if found.ratings:
+        Console(markup=False, emoji=False, highlight=False).print(table)
+    print(f"{found.rated} replies rated, {found.pending} pending, {found.stale} stale")
