@@ -14,7 +14,7 @@ from kobench.languages.ko.aloud.particles import only_particles
 # A value, and whether a translation must keep it.
 Mention = tuple[Decimal, bool]
 
-_DIGITS = r"\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?"
+_DIGITS = r"(?>\d{1,3}(?:,\d{3}){1,9}(?!\d)|\d{1,40})(?:\.\d+)?+"
 _DIGITS_WITH_COMMA = r"[1-9]\d{0,2}(?:[. ]\d{3})+(?!\d)(?:,\d+)?|\d+(?:[.,]\d+)?"
 _DECIMAL_COMMA = frozenset(("es", "de", "fr", "it", "pt", "nl", "ru", "pl", "tr", "vi", "id"))
 
@@ -161,7 +161,7 @@ _KOREAN_UNIT = r"(?:[십백천]?(?:만(?!큼)|억|조(?!각))|[십백천])"
 _AMOUNTS = {
     "ko": re.compile(
         f"(?:{_DIGITS})(?:{_KOREAN_UNIT}(?: ?(?:{_DIGITS}){_KOREAN_UNIT}|(?<!조) ?(?:{_DIGITS})(?![\\d월])| ?[십백천][만억]?(?= ?원))*)?"
-        r"|(?<![가-힣\d])(?:제|수)?(?P<words>[일이삼사오육칠팔구십백천만억조]+(?:(?<=[만억조]) [일이삼사오육칠팔구십백천만]{2,})*)"
+        r"|(?<![가-힣\d])(?:제|수)?(?P<words>[일이삼사오육칠팔구십백천만억조]+(?:(?<=[만억조]) [일이삼사오육칠팔구십백천만억조]{2,})*)"
     ),
     "ja": re.compile(f"(?:{_DIGITS}|[〇零一二三四五六七八九十百千万億亿兆])+"),
 }

@@ -24,7 +24,12 @@ def numbers_in(text: str, language: str, *, certain: bool = False) -> Counter[De
     # Exponents and the 2 of CO₂ are not amounts.
     text = unicodedata.normalize("NFKC", re.sub("([¼-¾⅐-⅞])", r" \1", re.sub("[²³₀-₉]", " ", text)))
     text = _CLOCK.sub(_twelve_hour, text)
-    return Counter(value for value, sure in _mentions(text, code) if sure or not certain)
+    return Counter(_plain(value) for value, sure in _mentions(text, code) if sure or not certain)
+
+
+def _plain(value: Decimal) -> Decimal:
+    """1500000, not 1500000.0: the values end up in messages."""
+    return value.to_integral_value() if value == value.to_integral_value() else value
 
 
 def _twelve_hour(clock: re.Match[str]) -> str:
@@ -56,11 +61,11 @@ _NEGATION = {
     ),
     "ko": (
         r"뿐만?\s?아니|아니면|아니[오요]|(?:틀림|상관|관계|끊임|어김|다름|수|끝|빠짐|거침|한)없|밖에\s?(?:없|안|못|\w+지 않)"
-        r"|잘못|못지않|없이|없애|제외|지 않(?:을까|나요|습니까)|않으면 안",
+        r"|없어서는 안|잘못|못지않|없이|없애|제외|지 않(?:을까|나요|습니까)|않으면 안",
         r"않|아니[다라고며었지야에냐]|아[닌닙님닐냐녜]|없|(?<![가-힣])못(?:\s|[하한할함합해했])|지못|지\s?(?:마|말)(?:[세십시라고아자며것]|\b)"
         r"|(?<![가-힣])안(?:\s(?!에)|[돼되된됩됐])",
-        r"(?<![가-힣])(?:[불무비미][가-힣]|부[정적족재당주])|틀[린리렸]|모[르른를릅릴]|몰[라랐]|금[지물기]|거짓|[이그] ?외|외[에의]|빼[고면]"
-        r"|말고|싫|다[른르]|어[렵려]|힘[들든]|드[물문]|피[하해]|삼가|실패|거[부절]|이[하내상]|전혀|아무|대신|그만|멈[추춰췄]",
+        r"(?<![가-힣])(?:불(?![교고꽃국어을이은로리린러과])[가-힣]|무[관료해효죄능시례한의제색독]|비[정공현효합논금폭영전대]|미[만완성혼지해포확]|부[정적족재당주])|틀[린리렸]|모[르른를릅릴]|몰[라랐]|금[지물기]|거짓|[이그] ?외|외[에의]|빼[고면]"
+        r"|말고|싫|다[른르] (?:것|하나)|어[렵려]|힘[들든]|드[물문]|피[하해]|삼가|실패|거[부절]|이[하내]|전혀|대신|그만|멈[추춰췄]",
     ),
     "ja": (
         r"だけで(?:は)?なく|のみならず|なければ(?:なら|なり|いけ)\w{1,3}|なくては\w{1,5}|しか\w{0,6}(?:ない|ません)|少な[いくか]|危な[いく]"

@@ -7,7 +7,7 @@ from num2words import num2words
 
 Match = re.Match[str]
 
-_NUMBER = r"(?:\d{1,3}(?:,\d{3})+(?!\d)|\d++)(?:\.\d++)?+"
+_NUMBER = r"(?>\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?+"
 _MOST_DIGITS = 21
 _MONTHS = "January February March April May June July August September October November December"
 _MONTH = _MONTHS.replace(" ", "|")

@@ -3,7 +3,7 @@
 import re
 from decimal import Decimal
 
-from kobench.languages.ko.aloud.counters import counter_at, numeral, takes_native
+from kobench.languages.ko.aloud.counters import ALWAYS_COUNTS, counter_at, numeral, takes_native
 from kobench.languages.ko.aloud.draft import (
     END,
     NUMBER,
@@ -68,6 +68,13 @@ def mixed_number(match: Match, draft: Draft) -> str | None:
     return f"{match['whole']}과(와) {match['fraction']}"
 
 
+@rule(r"(?<![\d.,])(?<!\d, )([1-8]), ?([2-9])(?=[가-힣])")
+def about(match: Match, draft: Draft) -> str | None:
+    """2,3개 is "two or three"."""
+    is_pair = int(match[2]) == int(match[1]) + 1 and counter_at(after(match)) in ALWAYS_COUNTS
+    return f"{match[1]}~{match[2]}" if is_pair else None
+
+
 @rule(f"(?<=[\\d가-힣%CFa-z){END}]) ?~ ?(?=[-+]?\\d|오[전후] ?\\d|영[상하] ?\\d|[월화수목금토일]요일)")
 def range_of_phrases(match: Match, draft: Draft) -> str | None:
     """Both ends have their own unit, as in 9시~6시. `quantity` reads 3~5개, where they share one."""
@@ -97,7 +104,9 @@ def quantity(match: Match, draft: Draft) -> str:
         if match["unit"] in ("A", "K"):
             draft.doubt(match[0])
     counter = "시간" if unit == "시간" else counter_at(word)
-    if counter in ("인", "일", "도") and amount[-1].isdigit() and re.match(r"[인일][가까지데]", word):
+    if re.match(
+        "인[가데지]|일까(?!지)|일지|일 (?:때|경우|확률)", after(match)
+    ):  # the copula, not people or days
         counter = ""
 
     def read(written: str) -> tuple[str, bool]:
@@ -126,13 +135,14 @@ def quantity(match: Match, draft: Draft) -> str:
 
     if unit or not word:
         return said(f"{words} {unit}".rstrip()) + unread
-    if counter in ("월", "째") and only_particles(word[1:]):
+    if (counter in ("월", "째") and only_particles(word[1:])) or re.match(r"분의 ?\d", after(match)):
         return START + words
     if spaced:
         return f"{START}{words} "
     if _is_particle(word, counter, match):
         return said(words)
-    return f"{START}{words} "
+    one_word = word[0] == "자" and before(match).endswith("제")  # 제3자
+    return START + words + ("" if one_word else " ")
 
 
 def _is_particle(word: str, counter: str, match: Match) -> bool:

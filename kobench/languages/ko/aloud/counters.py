@@ -11,7 +11,7 @@ NATIVE = frozenset(
     wordlist(
         """개 명 살 시 시간 달 해 마리 사람 가지 번째 째 배 잔 병 켤레 벌 채 척 그루 송이 자루 그릇 접시 공기 컵 숟가락
         숟갈 스푼 큰술 작은술 티스푼 조각 봉지 봉투 상자 박스 묶음 다발 통 줄 칸 알 톨 모 쌍 짝 군데 곳 건 곡 끼 갑 캔 팩
-        판 바퀴 걸음 발자국 방울 모금 입 뼘 움큼 줌 꼬집 포기 덩이 덩어리 토막 가닥 겹 마디 글자 단어 문장 문단 단락
+        판 바퀴 걸음 발자국 방울 모금 뼘 움큼 줌 꼬집 포기 덩이 덩어리 토막 가닥 겹 마디 글자 단어 문장 문단 단락
         음절 자리 자릿수 차례 경기 게임 골 세트 과목 문제 문항 종류 종목 나라 팀 식구 가족 자녀 형제 자매 정거장 개비 구절
         바구니 가마 가마니 보루 타래 폭 발 땀 돌 냥 푼 되 뿌리 줄기 바가지 주먹 작품 장면 번 대 장 권 편"""
     )
@@ -34,7 +34,7 @@ _NATIVE_UP_TO = {"시": 12, "시간": 39} | dict.fromkeys(
 )
 _LARGEST_NATIVE = 109
 # After 제 these still count things, and the 제 means "my".
-_NEVER_ORDINAL = frozenset(wordlist("개 명 살 마리 번째 째 가지 시간"))
+ALWAYS_COUNTS = frozenset(wordlist("개 명 살 마리 번째 째 가지 시간"))
 
 _VERB = r" [가-힣]*(?:[었았였했갔왔봤샀탔쳤졌렸됐겠]|있|없|[세어아해]요|니다|[하되으]면|해야|[하해][고서는])"
 _COUNTED = r"(?:총|모두|각각|약|무려|최소|최대|적어도|단|딱) $"
@@ -102,7 +102,7 @@ def takes_native(number: int, counter: str, before: str, after: str, spaced: boo
     """Whether the number is read in native Korean, and whether that is sure. `after` follows the counter."""
     if not 0 < number <= _NATIVE_UP_TO.get(counter, _LARGEST_NATIVE) or (counter, number) == ("시간", 24):
         return False, True
-    if re.search(r"(?<![가-힣])제 ?$", before) and counter not in _NEVER_ORDINAL:
+    if re.search(r"(?<![가-힣])제 ?$", before) and counter not in ALWAYS_COUNTS:
         return False, True
     if counter == "분":
         people = bool(re.match(r"께|이? (?:계|오셨|오십)", after))
@@ -113,7 +113,7 @@ def takes_native(number: int, counter: str, before: str, after: str, spaced: boo
         return False, True
     if not only_particles(after) and not re.match("배기|입|들이|용", after) and (spaced or len(counter) == 1):
         # A longer word that only starts like the counter, unless the writer left out a space.
-        return not spaced and counter in _NEVER_ORDINAL, spaced
+        return not spaced and counter in ALWAYS_COUNTS, spaced
     if counter in _SENSES:
         return _by_context(number, counter, before, after)
     return True, counter not in ("세트", "경기") or not after.startswith("에서")

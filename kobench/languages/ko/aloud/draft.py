@@ -7,8 +7,10 @@ from dataclasses import dataclass, field
 # Two Unicode noncharacters mark where new words start (a space may be needed) and where they end (the
 # particle that follows may have to change). The reader settles and removes them last.
 START, END = "\ufdd0", "\ufdd1"
+# A third asks for a comma after the word before, unless it has punctuation already.
+PAUSE = "\ufdd2"
 
-NUMBER = r"(?:\d{1,3}(?:,\d{3})+(?!\d)|\d++)(?:\.\d++)?+"
+NUMBER = r"(?>\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?+"
 _CONTEXT = 30
 
 Match = re.Match[str]
@@ -49,7 +51,7 @@ def said(words: str) -> str:
 
 
 def unmarked(text: str) -> str:
-    return text.replace(START, "").replace(END, "")
+    return text.replace(START, "").replace(END, "").replace(PAUSE, "")
 
 
 def before(match: Match) -> str:

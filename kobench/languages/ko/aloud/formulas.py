@@ -2,7 +2,7 @@
 
 import re
 
-from kobench.languages.ko.aloud.draft import END, NUMBER, Draft, Match, after, rule, said, table
+from kobench.languages.ko.aloud.draft import END, NUMBER, START, Draft, Match, after, rule, said, table
 from kobench.languages.ko.aloud.letters import spell
 from kobench.languages.ko.aloud.units import UNITS
 from kobench.languages.ko.numbers import read_number
@@ -37,8 +37,11 @@ def latex(match: Match, draft: Draft) -> str | None:
         return f"{match[2]}{END}분의 {match[1]}"
     if match[3] or match[4]:
         return f"√{match[3]}" if match[3] else f"^{match[4]}"
+    if match[5] in ("newline", "n", "quad", "left", "right"):
+        return " "
     if match[5] not in _LATEX | _FUNCTIONS:
         draft.doubt(match[0])
+        return None
     return _LATEX.get(match[5], match[5])
 
 
@@ -92,7 +95,7 @@ def _read_variables(match: Match) -> str:
     return digit + said(spell(letters))
 
 
-@rule(f"(?P<raised>[⁰¹²³⁴-⁹⁻ⁿ]+)|(?<=[\\w){END}])\\^(?P<power>-?(?:{NUMBER}|[a-z]|\ufdd0[가-힣]+{END}))")
+@rule(f"(?P<raised>[⁰¹²³⁴-⁹⁻ⁿ]+)|(?<=[\\w){END}])\\^(?P<power>-?(?:{NUMBER}|[a-z]|{START}[가-힣]+{END}))")
 def power(match: Match, draft: Draft) -> str | None:
     if re.search(
         r"(?:\d ?|/|[kcm])[ms]$|(?<![A-Za-z])m$", match.string[max(0, match.start() - 4) : match.start()]

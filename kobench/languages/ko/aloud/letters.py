@@ -6,6 +6,7 @@ from string import ascii_uppercase
 
 from kobench.languages.ko.aloud.draft import (
     END,
+    PAUSE,
     Draft,
     Match,
     after,
@@ -77,11 +78,11 @@ def address(match: Match, draft: Draft) -> str:
 
 
 def _label(name: str, match: Match) -> str:
-    """A label gets a pause before its option, and none where the sentence is about it: ①은."""
+    """A label gets a pause on each side, and none where the sentence is about it: ①은."""
     rest = after(match)
     if not re.match(r" ?[\w\"'“‘(<$₩-]", rest) or starts_with_particle(re.sub("[^가-힣].*", "", rest)):
         return said(name)
-    return said(name) + ("," if rest[0] == " " else ", ")
+    return PAUSE + said(name) + ("," if rest[0] == " " else ", ")
 
 
 @rule("[①-⒛⒜-ⓩ❶-➓㈀-㈛㉠-㉻㉑-㉟](?P<counter>번(?![가-힣]{3}))?")
@@ -141,7 +142,7 @@ def acronym(match: Match, draft: Draft) -> str | None:
     return said(words + {"+": " 플러스", "-": " 마이너스", None: ""}[match["grade"]])
 
 
-@rule(f"(?<![ㄱ-ㅣ])[ㄱ-ㅎ](?![ㄱ-ㅣ])")
+@rule("(?<![ㄱ-ㅣ])[ㄱ-ㅎ](?![ㄱ-ㅣ])")
 def jamo(match: Match, draft: Draft) -> str | None:
     if match[0] in "ㅋㅎ" and re.search(f"[가-힣{END}]$", before(match)):  # laughter
         return None

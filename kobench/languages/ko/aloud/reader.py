@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 from kobench.languages.ko.aloud import amounts, codes, dates, formulas, letters, particles, symbols
-from kobench.languages.ko.aloud.draft import END, START, Draft, unmarked
+from kobench.languages.ko.aloud.draft import END, PAUSE, START, Draft, unmarked
 
 # From the most particular shape to the most general: 2024-01-30 is a date before it is a subtraction.
 _RULES = (
@@ -45,6 +45,7 @@ _RULES = (
     symbols.operator_between_words,
     codes.digit_and_letter,
     codes.model_name,
+    amounts.about,
     amounts.range_of_phrases,
     amounts.quantity,
     amounts.bare_unit,
@@ -61,6 +62,7 @@ _PLAIN = re.compile(r"[가-힣\s.,?!'\"“”‘’…]*")
 _NEEDS_SPACE = re.compile(
     f"(?<=[가-힣A-Za-z{END}])(?<!^제)(?<![^가-힣]제)(?={START})|(?<={END})(?=[A-Za-z])|(?<={END}[,:])(?={START})"
 )
+_NEEDS_COMMA = re.compile(f"(?<=[\\w{END}]) ?{PAUSE}")
 _MOST_PASSES = 6
 
 
@@ -75,7 +77,8 @@ def read_aloud(text: str) -> tuple[str, list[str]]:
             break
         for apply in _RULES:
             apply(draft)
-        draft.text = unicodedata.normalize("NFC", unmarked(_NEEDS_SPACE.sub(" ", draft.text)))
+        spaced = _NEEDS_SPACE.sub(" ", _NEEDS_COMMA.sub(", ", draft.text))
+        draft.text = unicodedata.normalize("NFC", unmarked(spaced))
         if draft.text == written:
             break
     return (text if draft.text == composed else draft.text), draft.ambiguous

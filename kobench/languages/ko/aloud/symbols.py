@@ -5,6 +5,7 @@ import unicodedata
 
 from kobench.languages.ko.aloud.draft import (
     END,
+    PAUSE,
     START,
     Draft,
     Match,
@@ -15,10 +16,11 @@ from kobench.languages.ko.aloud.draft import (
     said,
     table,
 )
+from kobench.languages.ko.aloud.particles import starts_with_particle
 from kobench.languages.ko.aloud.units import CURRENCIES
 
 _SAME_AS = {"〜": "~", "∼": "~", "−": "-", "–": "-", "‐": "-", "‑": "-", "㎡": "m²", "㎢": "km²", "㎠": "cm²"}
-_SAME_AS |= {"㎥": "m³", "㎤": "cm³", "˚": "°", "∕": "/", "\u00a0": " ", START: "", END: ""}
+_SAME_AS |= {"㎥": "m³", "㎤": "cm³", "˚": "°", "∕": "/", "\u00a0": " ", START: "", END: "", PAUSE: ""}
 _NAMES = table(
     """% 퍼센트, & 앤드, + 플러스, × 곱하기, ÷ 나누기, ± 플러스마이너스, √ 루트, ∞ 무한대, ° 도, @ 골뱅이, ∠ 각,
     ∑|Σ 시그마, ∫ 인테그랄, π 파이, α 알파, β 베타, γ 감마, δ|Δ 델타, ε 엡실론, θ 세타, λ 람다, μ|µ 뮤, σ 시그마,
@@ -26,7 +28,9 @@ _NAMES = table(
 ) | {sign: name for sign, name in CURRENCIES.items() if len(sign) == 1}
 
 
-@rule(f"{any_of(_SAME_AS)}|[！-～￠-￦℃℉ℓ\u2126₀-₉㎀-㏟]|[¼-¾⅐-⅞Ⅰ-Ⅻ]|(?![0-9])\\d")
+@rule(
+    f"{any_of(_SAME_AS)}|(?<=\\d)[，．：](?=\\d)|[＃-＆＊＋－／-９＜-＞＠-～￠-￦℃℉ℓ\u2126₀-₉㎀-㏟]|[¼-¾⅐-⅞Ⅰ-Ⅻ]|(?![0-9])\\d"
+)
 def plain_character(match: Match, draft: Draft) -> str:
     character = match[0]
     if character in _SAME_AS:
@@ -66,13 +70,9 @@ def operator_between_words(match: Match, draft: Draft) -> str | None:
     if match["sign"] == "=":
         return "은(는)" + (" " if right[:1] not in ("", "?") else "")
     if match["sign"] == "+":
-        return (
-            " 더하기 "
-            if right[:1] not in ("", "?")
-            and match[0] in ("+", " + ")
-            and not re.match("[은는이가을를의] ", right)
-            else None
-        )
+        joins = right[:1] not in ("", "?") and match[0] in ("+", " + ")
+        counted = re.search(r"\d", left + right) and not starts_with_particle(re.sub("[^가-힣].*", "", right))
+        return " 더하기 " if joins and counted else None
     if re.search(r"\d[^ ]*$", left) and right[:1].isdigit():
         return " 곱하기 " if match["sign"] == "*" else " 빼기 "
     return None
@@ -90,7 +90,7 @@ def joiner(match: Match, draft: Draft) -> str:
     return " "
 
 
-@rule("[≤≥≠∈∉⊂⊃∪∩∂∇→←↔⇒^|\\\\{}]")
+@rule("[≤≥≠∈∉⊂⊃∪∩∂∇→←↔⇒^]")
 def unread(match: Match, draft: Draft) -> None:
     if match[0] != "^" or "^" not in before(match)[-1:] + after(match)[:1]:  # ^^ is a smile
         draft.doubt(match[0])

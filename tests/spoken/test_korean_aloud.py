@@ -1,0 +1,152 @@
+import re
+import subprocess
+import sys
+import unicodedata
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from kobench.languages.ko.numbers import native, sino
+from kobench.languages.quantities import numbers_in
+from kobench.languages.verbalize import speak_options, verbalize
+from tests.support import shared
+
+# Model-written readings, as "written = spoken".
+READINGS = """
+3개 = 세 개 | 3층 = 삼 층 | 20살 = 스무 살 | 21살 = 스물한 살 | 18세기 = 십팔 세기 | 100번째 = 백 번째
+1번째 = 첫 번째 | 11번째 = 열한 번째 | 2째 = 둘째 | 101마리 = 백한 마리 | 120명 = 백이십 명 | 3 개 = 세 개
+6개월 = 육 개월 | 3개국 = 삼 개국 | 3개년 = 삼 개년 | 3시간 = 세 시간 | 24시간 = 이십사 시간 | 2달 = 두 달
+2달러 = 이 달러 | 3시즌 = 삼 시즌 | 2배 = 두 배 | 2배속 = 이 배속 | 2 장점 = 이 장점 | 20여 명 = 이십여 명
+3입니다 = 삼입니다 | 3일까요? = 삼일까요? | 3일까지 = 삼 일까지 | 2개입니다 = 두 개입니다
+제3장 = 제삼 장 | 제3자 = 제삼자 | 문제 3개 = 문제 세 개 | 종로 3가 = 종로 삼 가 | 제2과 = 제이 과
+6월 = 유월 | 10월 3일 = 시월 삼 일 | 16월 = 십육월 | 3시 30분 = 세 시 삼십 분 | 13시 = 십삼 시
+09시 05분 = 아홉 시 오 분 | 오후 3:00에 = 오후 세 시에 | 7:30 PM = 오후 일곱 시 삼십 분
+2024-06-10은 = 이천이십사 년 유월 십 일은 | 6/10(월) = 유월 십 일 월요일 | 6·25 전쟁 = 육이오 전쟁
+1,500원 = 천오백 원 | 1만 원 = 만 원 | 1억 2,000만 원 = 일억 이천만 원 | 100010000 = 일억 일만
+1.5만 명 = 일 점 오만 명 | $5을 = 오 달러를 | $19.99 = 십구 달러 구십구 센트 | $1.5M = 백오십만 달러
+5000원/kg = 킬로그램당 오천 원 | 3.14 = 삼 점 일사 | 2/3는 = 삼분의 이는 | 1½컵 = 일과 이분의 일 컵
+-7 = 마이너스 칠 | 기온은 -3℃ = 기온은 영하 삼 도 | 98°F = 화씨 구십팔 도 | 84㎡ = 팔십사 제곱미터
+시속 60km/h = 시속 육십 킬로미터 | 1/2km/h = 이분의 일 킬로미터 퍼 시간 | 몇 km = 몇 킬로미터
+3~5개 = 세 개에서 다섯 개 | 10~20% = 십에서 이십 퍼센트 | 3~4만 원 = 삼만에서 사만 원
+3-5명 = 세 명에서 다섯 명 | 9시~6시까지 = 아홉 시부터 여섯 시까지 | 2,3개 = 두 개에서 세 개
+3:2로 이겼다 = 삼 대 이로 이겼다 | 2-1로 승리 = 이 대 일로 승리 | 점수는 21:19 = 점수는 이십일 대 십구
+010-1234-5678로 = 공일공 일이삼사 오육칠팔로 | 119에 신고 = 일일구에 신고 | 119명 = 백십구 명
+비밀번호는 1234입니다 = 비밀번호는 일이삼사입니다 | 2+3=5 = 이 더하기 삼은 오 | 3×4=12 = 삼 곱하기 사는 십이
+y=-2x-1 = 와이는 마이너스 이 엑스 빼기 일 | x²+1 = 엑스 제곱 더하기 일 | x > 3 = 엑스는 삼보다 크다
+2^10 = 이의 십 제곱 | $\\frac{1}{2}$ = 이분의 일 | DNA을 = 디엔에이를 | UN는 = 유엔은 | NASA = 나사
+H2O = 에이치 투 오 | F-16 = 에프 십육 | A+를 = 에이 플러스를 | a1@naver.com = 에이 일 골뱅이 네이버 닷 컴
+① 서울 ② 부산 = 일 번, 서울, 이 번, 부산 | ②는 = 이 번은 | (A) 배 (B) 감 = 에이, 배, 비, 감 | ㉠와 = 기역과
+10%은 = 십 퍼센트는 | 6로 = 육으로 | 7으로 = 칠로 | 3라고 = 삼이라고 | 3예요 = 삼이에요 | 3다 = 삼이다
+책을(를) = 책을 | 서울(으)로 = 서울로 | 2이(가) = 이가 | 철수(이)랑 = 철수랑 | ３개 = 세 개
+3번 버스 = 삼 번 버스 | 하루에 3번 = 하루에 세 번 | 정답은 3번 = 정답은 삼 번 | 자동차 2대 = 자동차 두 대
+20대 남성 = 이십 대 남성 | 세계 4대 문명 = 세계 사 대 문명 | 종이 3장 = 종이 세 장 | 3분 후 = 삼 분 후
+"""
+PAIRS = [pair.split(" = ") for line in READINGS.strip().splitlines() for pair in line.split(" | ")]
+
+
+@pytest.mark.parametrize(("written", "spoken"), PAIRS)
+def test_reads_as_a_speaker_would(written, spoken):
+    reading = verbalize(written, "ko")
+    assert (reading.text, reading.ambiguous) == (spoken, ())
+
+
+@pytest.mark.parametrize(
+    ("written", "doubt"),
+    [
+        ("3번을 보세요", "3번"),
+        ("2대가 있다", "2대"),
+        ("1/2에 만나요", "1/2"),
+        ("(2+3)×4", "(2+3)×4"),
+        ("3-5", "3-5"),
+    ],
+)
+def test_reports_a_guess(written, doubt):
+    reading = verbalize(written, "ko")
+    assert reading.ambiguous == (doubt,)
+    assert not re.search(r"\d", reading.text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "  정오에  만나요. ",
+        "길이/가격을 봐요，네",
+        "I love you라는 노래",
+        "좋아요~ ㅋㅋ ^^",
+        "<보기>를 읽고",
+        unicodedata.normalize("NFD", "한국어"),
+    ],
+)
+def test_leaves_plain_text_alone(text):
+    assert verbalize(text, "ko").text == text
+
+
+def test_reads_options_after_their_letters():
+    reading = speak_options("몇 개인가요?", ["3개", "2대", "없다."], "ko")
+    assert reading.text == "몇 개인가요? 에이, 세 개. 비, 두 대. 씨, 없다."
+    assert reading.ambiguous == ("2대",)
+
+
+PIECES = [
+    *"0123456789.,:/-~+=×^()%$ ²½①ⅡㄱAxm°√<!#\\{}@_*٣",
+    *[
+        "10",
+        "2024",
+        "000",
+        "개",
+        "번",
+        "만",
+        "월",
+        "을(를)",
+        "은",
+        "제",
+        "km",
+        "/h",
+        "DNA",
+        ".com",
+        "\ufdd1",
+        "대",
+    ],
+]
+
+
+@settings(derandomize=True, max_examples=1000, deadline=None)
+@given(st.lists(st.sampled_from(PIECES), max_size=12).map("".join) | st.text(max_size=20))
+def test_any_text_loses_its_digits_and_is_then_stable(text):
+    for language in ("ko", "en"):
+        spoken = verbalize(text, language).text
+        assert not re.search("[0-9]", spoken)
+        assert spoken.count("\n") <= text.count("\n")
+        assert verbalize(spoken, language).text == spoken
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.integers(11, 10**16 - 1))
+def test_numerals_read_back_as_their_value(number):
+    assert number in numbers_in(f"{sino(number)} 원", "ko")
+    assert number % 99 + 1 in numbers_in(f"{native(number % 99 + 1)} 개", "ko")
+
+
+def test_a_huge_number_is_read_digit_by_digit():
+    assert verbalize("7" * 5000 + "개", "ko").text == "칠" * 5000 + " 개"
+
+
+def test_does_not_load_the_morphological_analyzer():
+    script = "import sys, kobench.languages.verbalize as v; v.verbalize('3번을', 'ko'); print(*sys.modules)"
+    modules = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, check=True
+    ).stdout
+    assert "kobench.languages.ko.aloud.reader" in modules
+    assert "kiwipiepy" not in modules
+
+
+def test_agrees_with_the_public_normalization_pairs():
+    folder = shared("nemo-ko-text-normalization", "data_text_normalization")
+    agreed = []
+    for kind in ("cardinal", "decimal", "fraction", "measure", "money", "ordinal", "time"):
+        for line in (folder / f"test_cases_{kind}.txt").read_text(encoding="utf-8").splitlines():
+            written, spoken = line.split("~")
+            agreed.append(verbalize(written, "ko").text.replace(" ", "") == spoken.replace(" ", ""))
+    assert sum(agreed) / len(agreed) >= 0.95
