@@ -4,11 +4,9 @@ import asyncio
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from typing import Generic, TypeVar
 
-from kobench.core.errors import InputError, KobenchError
-from kobench.core.hashing import file_digest, fingerprint
+from kobench.core.errors import KobenchError
 
 Loaded = TypeVar("Loaded")
 Out = TypeVar("Out")
@@ -48,20 +46,3 @@ class Offloaded(Generic[Loaded]):
 
     def release(self) -> None:
         self._loaded = self._failure = None
-
-
-def local_folder(name: str) -> Path | None:
-    """The folder that a model's name points to, or None for a Hub id."""
-    path = Path(name).expanduser()
-    if name and path.is_dir():
-        return path.resolve()
-    if not name or name.startswith((".", "/", "~")) or path.is_file():
-        raise InputError(f"'{name}' is not a model's folder. Name a folder or a Hugging Face id.")
-    return None
-
-
-def folder_digest(folder: Path) -> str:
-    """Changes when a checkpoint is trained further in place."""
-    kinds = (".safetensors", ".bin", ".json", ".jinja", ".model", ".txt")
-    files = sorted(path for path in folder.iterdir() if path.suffix in kinds and path.is_file())
-    return fingerprint([(path.name, file_digest(path)) for path in files])

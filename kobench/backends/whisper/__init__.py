@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from kobench.backends.whisper.engine import Engine
 
 # Raise this with any change to the engine that can change a transcript.
-_DECODING = 1
+_ENGINE_VERSION = 1
 
 
 class Whisper:
@@ -31,9 +31,10 @@ class Whisper:
     def identity(self) -> dict[str, Any]:
         return {
             "backend": "whisper",
-            "model": self._checkpoint.key,
-            "decoding": _DECODING,
-            **self._options.model_dump(exclude={"device", "threads"}),
+            "model": str(self._checkpoint.source),
+            "checkpoint": self._checkpoint.key,
+            "decode": self._options.signature,
+            "engine": _ENGINE_VERSION,
         }
 
     async def respond(self, request: Request) -> Reply:

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from kobench.backends.offload import folder_digest, local_folder
+from kobench.backends.model_files import folder_digest, hub_errors, local_folder
 from kobench.core.content import cache_home
-from kobench.core.errors import InputError, Stopped, redact
+from kobench.core.errors import InputError
 
 SIZES = (
     *("tiny", "base", "small", "medium", "large", "large-v2", "large-v3", "large-v3-turbo"),
@@ -37,7 +37,7 @@ class Checkpoint:
             return cls(folder)
         if not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*(@[\w.-]+)?", name):
             raise InputError(
-                f"whisper:{name} is not a model. Use one of {', '.join(SIZES)}, a Hugging Face id or a folder."
+                f"whisper:{name} is not a model. Use {', '.join(SIZES)}, a Hugging Face id or a folder."
             )
         return cls(name)
 
@@ -77,18 +77,7 @@ class Checkpoint:
 
 def _download(source: str) -> Path:
     from huggingface_hub import snapshot_download
-    from huggingface_hub.errors import RepositoryNotFoundError, RevisionNotFoundError
 
     repository, _, revision = source.partition("@")
-    try:
+    with hub_errors(source):
         return Path(snapshot_download(repository, revision=revision or None, allow_patterns=_FILES))
-    except (RepositoryNotFoundError, RevisionNotFoundError):
-        raise InputError(
-            f"{source} is neither a folder nor a model on Hugging Face. "
-            "Check the name, and set HF_TOKEN if the model is private or gated."
-        ) from None
-    except Exception as error:  # The Hub client lets its HTTP library's errors through.
-        reason = redact(str(error).strip().partition("\n")[0])
-        raise Stopped(
-            f"{source} could not be downloaded ({reason}). Check the network, or name a folder that holds it."
-        ) from None

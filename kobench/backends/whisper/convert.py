@@ -40,7 +40,7 @@ def convert(source: Path, target: Path, quantization: str | None, name: str) -> 
 
 
 def _read_weights(folder: Path) -> Weights:
-    """Map the files: safetensors' own numpy reader cannot read bfloat16, which fine-tuned models often use."""
+    """safetensors' own numpy reader cannot read bfloat16, which fine-tuned models often use."""
     index = folder / "model.safetensors.index.json"
     files = list(folder.glob("model.safetensors"))
     if not files and index.is_file():

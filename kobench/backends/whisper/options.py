@@ -33,6 +33,12 @@ class WhisperOptions(BaseModel):
             raise InputError(f"Whisper's --model-arg {describe(error)}.") from None
 
     @property
+    def signature(self) -> str:
+        """The settings that change transcripts."""
+        search = "greedy" if self.beam_size == 1 else f"beam{self.beam_size}"
+        return f"{self.compute_type},{search},{self.window}-window"
+
+    @property
     def workers(self) -> int:
         """Clips run side by side and never in one batch, where each would change the others' rounding."""
         return min(self.threads, _MOST_WORKERS)

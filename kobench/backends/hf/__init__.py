@@ -1,0 +1,91 @@
+"""Text, speech recognition and audio-language models from transformers: `hf:ORG/NAME` or a folder."""
+
+from functools import cached_property
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any
+
+from kobench.audio.clip import Clip, Samples
+from kobench.backends.base import ModelSettings, Reply, Request
+from kobench.backends.hf.source import Kind, Source
+from kobench.backends.offload import Offloaded
+from kobench.core.errors import CallFailed, InputError, MissingExtra
+from kobench.core.scheduler import Lane
+
+if TYPE_CHECKING:
+    from kobench.backends.hf.recognizer import Encoder, Recognizer
+    from kobench.backends.hf.writer import Writer
+
+_DEFAULT_MAX_TOKENS = 512
+
+
+class HuggingFaceModel:
+    def __init__(self, name: str, settings: ModelSettings | None = None) -> None:
+        if not (find_spec("torch") and find_spec("transformers")):
+            raise MissingExtra(f"hf:{name}", "local")
+        settings = settings or ModelSettings()
+        self._name = name
+        self._temperature = settings.temperature
+        self._max_tokens = settings.max_tokens or _DEFAULT_MAX_TOKENS
+        self._dtype = settings.choice("dtype", "auto", "float32", "float16", "bfloat16")
+        self._device = settings.choice("device", "auto", "cpu", "cuda")
+        self._model = Offloaded(self._load_model)
+        self._encoder = Offloaded(self._load_encoder)
+        self.lane = Lane(f"hf:{name}", local_slots=1)
+
+    @cached_property
+    def _source(self) -> Source:
+        return Source.find(self._name)
+
+    @property
+    def kind(self) -> Kind:
+        return self._source.kind
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        identity = {
+            "backend": "hf",
+            "model": self._name,
+            "revision": self._source.version,
+            "dtype": self._dtype,
+        }
+        if self.kind == "recognizer":
+            return identity | {"decode": "greedy"}
+        return {**identity, "temperature": self._temperature, "max_tokens": self._max_tokens}
+
+    async def respond(self, request: Request) -> Reply:
+        def work(model: "Recognizer | Writer") -> Reply:
+            import torch
+
+            try:
+                with torch.inference_mode():
+                    return model.respond(request)
+            except torch.OutOfMemoryError:
+                raise CallFailed(f"{self.lane.name} ran out of GPU memory on this item.") from None
+
+        return await self._model.run(lambda model, _: work(model))
+
+    def embed(self, clip: Clip) -> Samples:
+        """The mean of the encoder frames that hold audio. This blocks."""
+        if self.kind != "recognizer":
+            raise InputError(f"{self.lane.name} is not an audio encoder, such as Whisper or wav2vec 2.0.")
+        return self._encoder.get().embed(clip)
+
+    async def close(self) -> None:
+        self._model.release()
+        self._encoder.release()
+
+    def _load_model(self) -> "Recognizer | Writer":
+        from kobench.backends.hf.loading import Loader
+        from kobench.backends.hf.recognizer import Recognizer
+        from kobench.backends.hf.writer import Writer
+
+        loader = Loader(self._source, self._device, self._dtype)
+        if self.kind == "recognizer":
+            return Recognizer(loader)
+        return Writer(loader, self._temperature, self._max_tokens)
+
+    def _load_encoder(self) -> "Encoder":
+        from kobench.backends.hf.loading import Loader
+        from kobench.backends.hf.recognizer import Encoder
+
+        return Encoder(Loader(self._source, self._device, self._dtype))
