@@ -61,7 +61,7 @@ class _Unusable(Exception):
 
 
 def sample(utterances: Iterable[Utterance], most: int, seed: int, spool: Path) -> tuple[list[Utterance], int]:
-    """Up to `most` by seed, in the corpus's order, and how many there were. Embedded audio goes to `spool`."""
+    """Up to `most` by seed, in order, and how many there were. Embedded audio goes to `spool`."""
     kept: list[tuple[int, int, Utterance]] = []
     count = 0
     for count, utterance in enumerate(utterances, start=1):

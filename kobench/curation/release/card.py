@@ -1,0 +1,185 @@
+"""The dataset card: where the items came from, what made them and how far they were checked."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+import yaml
+
+from kobench import __version__
+from kobench.core.builds import needs_review
+from kobench.core.items import Item
+from kobench.core.releases import MANIFEST, ReleaseManifest
+from kobench.curation.quality.findings import Report
+from kobench.curation.release.licences import hub_licences, licence_warnings
+
+_MODELS = {
+    "llm": "Agents (their text is model-written)",
+    "tts": "Speech synthesis",
+    "asr": "Speech recognition",
+    "labeller": "Voice labels (model-labelled)",
+}
+
+
+@dataclass(frozen=True)
+class DefectRate:
+    """Of the randomly sampled items that people reviewed, on 0-100."""
+
+    reviewed: int
+    rate: float
+    ci95: tuple[float, float]
+
+
+@dataclass
+class Contents:
+    """Tallies of the released items."""
+
+    language: str
+    rows: Counter[str] = field(default_factory=Counter)
+    subsets: Counter[tuple[str, str, str]] = field(default_factory=Counter)
+    voices: Counter[str] = field(default_factory=Counter)
+    origins: Counter[tuple[str, str]] = field(default_factory=Counter)
+    reviewed: int = 0
+    flagged: int = 0
+
+    def add(self, item: Item, split: str) -> None:
+        self.rows[item.language] += 1
+        self.subsets[split, item.language, item.subset] += 1
+        if item.voice:
+            self.voices[item.voice] += 1
+        if item.language == self.language:
+            self.origins.update(item.origins.items())
+            self.reviewed += item.review is not None and not item.review.stale
+            self.flagged += needs_review(item)
+
+
+@dataclass(frozen=True)
+class Card:
+    manifest: ReleaseManifest
+    contents: Contents
+    models: dict[str, str]
+    # How many were left out, by stage and reason.
+    funnel: Counter[tuple[str, str]]
+    notes: Sequence[str]
+    report: Report
+    defects: DefectRate | None
+
+    def text(self) -> str:
+        manifest = self.manifest
+        made = {
+            "native": "Questions about recordings of native speech",
+            "translated": "Spoken questions from English, paired with their originals by `source_id`",
+        }
+        sections = {
+            "Use": _USE,
+            "Contents": _table(
+                ("Split", "Language", "Subset", "Items"),
+                ((*key, n) for key, n in self.contents.subsets.items()),
+            ),
+            "Sources and licences": self._sources(),
+            "Funnel": self._funnel(),
+            "Models and voices": self._models(),
+            "Where values came from": self._origins(),
+            "Review": self._review(),
+            "Checks": self._checks(),
+            "Notes": "\n".join(f"- {_escaped(note)}" for note in self.notes),
+        }
+        head = (
+            f"---\n{self._header()}---\n\n# {_escaped(manifest.name)} {_escaped(manifest.release)}\n\n"
+            f"{made[manifest.kind]}. Built with kobench {__version__}. Checksums are in `{MANIFEST}`."
+        )
+        return (
+            "\n\n".join([head, *(f"## {title}\n\n{body}" for title, body in sections.items() if body)]) + "\n"
+        )
+
+    def _header(self) -> str:
+        splits = dict.fromkeys(split for split, _, _ in self.contents.subsets)
+        files = [{"split": split, "path": f"data/{split}-*.parquet"} for split in splits]
+        header = {
+            "pretty_name": self.manifest.name,
+            "language": sorted(self.manifest.rows),
+            "license": hub_licences(self.manifest.sources) or ["unknown"],
+            "tags": ["audio", "benchmark", "kobench"],
+            "configs": [{"config_name": "default", "data_files": files}],
+        }
+        return yaml.safe_dump(header, allow_unicode=True, sort_keys=False)
+
+    def _sources(self) -> str:
+        sources = self.manifest.sources
+        rows = ((one.name, one.revision, one.licence or "unknown", one.citation) for one in sources)
+        warnings = [f"**{_escaped(warning)}**" for warning in licence_warnings(sources)]
+        table = _table(("Source", "Revision", "Licence", "Citation"), rows)
+        return "\n\n".join(["The release inherits these licences.", table, *warnings])
+
+    def _funnel(self) -> str:
+        rows = [(*key, count) for key, count in self.funnel.items()]
+        rows.append(("released", "", self.contents.rows[self.manifest.language]))
+        return f"What was left out in `{self.manifest.language}`, and why.\n\n" + _table(
+            ("Stage", "Reason", "Count"), rows
+        )
+
+    def _models(self) -> str:
+        rows = [(role, self.models[name]) for name, role in _MODELS.items() if self.models.get(name)]
+        models = _table(("Role", "Model"), rows) or "No model wrote or spoke these items."
+        return "\n\n".join(
+            filter(None, (models, _table(("Voice", "Items"), self.contents.voices.most_common())))
+        )
+
+    def _origins(self) -> str:
+        rows = ((*key, count) for key, count in sorted(self.contents.origins.items()))
+        return _table(("Value", "Origin", "Items"), rows)
+
+    def _review(self) -> str:
+        total, reviewed = self.contents.rows[self.manifest.language], self.contents.reviewed
+        text = f"Review coverage: {reviewed:,} of {total:,} items ({100 * reviewed / max(total, 1):.1f}%)."
+        if self.contents.flagged:
+            text += f" {self.contents.flagged:,} items carry a doubt that nobody has settled: see `flagged`."
+        if self.defects is None:
+            return f"{text}\n\nDefect rate: not known, as no random sample has been reviewed."
+        low, high = self.defects.ci95
+        return (
+            f"{text}\n\nDefect rate before review: {self.defects.rate:.1f}% "
+            f"(95% interval {low:.1f} to {high:.1f}), from a random sample of {self.defects.reviewed:,} items."
+        )
+
+    def _checks(self) -> str:
+        faults = Counter(finding.code for finding in self.report.faults)
+        found = ", ".join(f"{count:,} `{code}`" for code, count in faults.items()) or "no faults"
+        columns = (
+            "Language",
+            "Subset",
+            "Items",
+            "Chance",
+            "First option",
+            "Longest option",
+            "Majority class",
+        )
+        table = _table(columns, (tuple(vars(row).values()) for row in self.report.guessing))
+        return f"`kobench check` found {found}." + (
+            f" What blind guessing scores:\n\n{table}" if table else ""
+        )
+
+
+_USE = """```python
+from datasets import load_dataset
+
+dataset = load_dataset("PATH_OR_HUB_ID")
+```
+
+Or score a model on a downloaded copy: `kobench eval --model MODEL --benchmark FOLDER --out RUN`.
+
+`audio` holds an audio file's bytes, and `question` what it says. Give a model the audio, with
+`instruction` and `options` as text. `answer` lists the accepted answers; with options, it is the right
+one's letter. `item` is the whole record as JSON, and `extra_audio` holds the other clips that it names,
+such as a dialogue's earlier turns."""
+
+
+def _table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    lines = [[_escaped("" if cell is None else str(cell)) for cell in row] for row in rows]
+    table = [columns, ["---"] * len(columns), *lines]
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in table) if lines else ""
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r"([\\`*\[\]<>|&]|(?<![^\W_])_|_(?![^\W_]))", r"\\\1", " ".join(text.split()))

@@ -1,0 +1,58 @@
+"""What changed between two releases or builds."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from kobench.core.builds import Build
+from kobench.core.errors import InputError
+from kobench.core.releases import Release, with_audio
+
+# How an item was made and checked is not what it is.
+_NOT_COMPARED = {"history", "origins", "check", "review", "flags", "metadata"}
+
+_Key = tuple[str, str]
+
+
+@dataclass
+class Differences:
+    added: list[dict[str, str]] = field(default_factory=list)
+    removed: list[dict[str, str]] = field(default_factory=list)
+    # Each has `fields`: the values before and after, by name.
+    changed: list[dict[str, Any]] = field(default_factory=list)
+    unchanged: int = 0
+
+
+def compare(before: Path, after: Path) -> Differences:
+    earlier = dict(_items(before))
+    found = Differences()
+    for (language, name), new in _items(after):
+        old = earlier.pop((language, name), None)
+        if old is None:
+            found.added.append({"id": name, "language": language})
+        elif fields := {
+            key: {"before": old.get(key), "after": new.get(key)}
+            for key in old | new
+            if old.get(key) != new.get(key)
+        }:
+            found.changed.append({"id": name, "language": language, "fields": fields})
+        else:
+            found.unchanged += 1
+    found.removed = [{"id": name, "language": language} for language, name in earlier]
+    return found
+
+
+def _items(folder: Path) -> Iterator[tuple[_Key, dict[str, Any]]]:
+    if not Release.is_at(folder) and not Build.is_at(folder):
+        raise InputError(f"{folder} is neither a release nor a build. Name a folder that kobench wrote.")
+    for stored in Release(folder).items() if Release.is_at(folder) else Build.open(folder).items():
+        # Clips are named by their bytes in both, so equal names mean equal sound.
+        item = with_audio(stored, lambda audio: PurePosixPath(audio).name)
+        values = item.model_dump(mode="json", exclude=_NOT_COMPARED, exclude_defaults=True)
+        for turn in values.get("turns", ()):
+            turn.pop("check", None)
+        values |= {f"metadata.{name}": value for name, value in item.metadata.items()}
+        values["review"] = item.review.status if item.review else None
+        values["flags"] = [flag.code for flag in item.flags]
+        yield (item.language, item.id), values

@@ -1,0 +1,89 @@
+"""Writes items as Parquet that `datasets` opens, a few rows at a time."""
+
+from pathlib import Path
+from typing import Any, Self
+
+import pyarrow
+import pyarrow.parquet
+
+from kobench.core.builds import needs_review
+from kobench.core.items import Item
+
+_SHARD_BYTES = 400 << 20
+_GROUP_BYTES = 16 << 20
+_GROUP_ROWS = 100
+_LABELS = ("speaker", "gender", "age", "dialect", "noise", "honorific")
+
+
+def _schema() -> Any:
+    from datasets import Audio, Features, List, Value
+
+    text = Value("string")
+    # Left encoded, since decoding in `datasets` needs torch.
+    audio = Audio(decode=False)
+    columns = {
+        **dict.fromkeys(("id", "source_id", "language", "task", "subset", "question", "instruction"), text),
+        "options": List(text),
+        "answer": List(text),
+        "audio": audio,
+        "extra_audio": List(audio),
+        "seconds": Value("float32"),
+        **dict.fromkeys(("voice", *_LABELS), text),
+        "flagged": Value("bool"),
+        "item": text,
+    }
+    return Features(columns).arrow_schema
+
+
+class ShardWriter:
+    """One split's files."""
+
+    def __init__(self, folder: Path, split: str) -> None:
+        self._folder, self._split, self._schema = folder, split, _schema()
+        self.paths: list[Path] = []
+        self._writer: Any = None
+        self._rows: list[dict[str, Any]] = []
+        self._waiting = self._written = 0
+
+    def add(self, item: Item, clips: dict[str, bytes]) -> None:
+        """`clips` holds the bytes of each audio name in the item."""
+        audio = {name: {"bytes": content, "path": name} for name, content in clips.items()}
+        seconds = item.metadata.get("seconds")
+        self._rows.append(
+            {
+                **item.model_dump(include={"id", "source_id", "language", "task", "subset", "question"}),
+                **item.model_dump(include={"instruction", "options", "voice"}),
+                "answer": item.answers,
+                "audio": audio.get(item.audio or ""),
+                "extra_audio": [clip for name, clip in audio.items() if name != item.audio],
+                "seconds": seconds if isinstance(seconds, int | float) else None,
+                **{name: str(value) for name in _LABELS if (value := item.metadata.get(name)) is not None},
+                "flagged": needs_review(item),
+                "item": item.model_dump_json(exclude_defaults=True),
+            }
+        )
+        self._waiting += sum(map(len, clips.values()))
+        if self._waiting >= _GROUP_BYTES or len(self._rows) >= _GROUP_ROWS:
+            self._flush()
+
+    def _flush(self) -> None:
+        if self._writer is None:
+            self.paths.append(self._folder / f"{self._split}-{len(self.paths):05d}.parquet")
+            self._writer = pyarrow.parquet.ParquetWriter(self.paths[-1], self._schema)
+        self._writer.write_table(pyarrow.Table.from_pylist(self._rows, self._schema))
+        self._written += self._waiting
+        self._rows, self._waiting = [], 0
+        if self._written >= _SHARD_BYTES:
+            self._writer.close()
+            self._writer, self._written = None, 0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error: object, *_: object) -> None:
+        try:
+            if self._rows and error is None:
+                self._flush()
+        finally:
+            if self._writer is not None:
+                self._writer.close()
