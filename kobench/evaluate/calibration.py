@@ -152,10 +152,12 @@ def _from_counts(counts: Floats, cells: Floats, rubric: Rubric) -> dict[str, Flo
 def _fitting_rubric(path: Path) -> str:
     """Right-or-wrong labels are compared with `reference`, and ratings with `open`."""
     rows = (row for row in read_table(path) if row.filled("label"))
-    kinds = {(_label(row), bool(row.filled(*_REFERENCE))) for row in rows}
-    if any(label > 1 for label, _ in kinds) or kinds == {(1, False)}:
-        return "open"
-    return "reference" if all(has_reference for _, has_reference in kinds) else "correct"
+    all_have_references = True
+    for row in rows:
+        if _label(row) > 1:
+            return "open"
+        all_have_references = all_have_references and bool(row.filled(*_REFERENCE))
+    return "reference" if all_have_references else "correct"
 
 
 def _label(row: Row) -> float:
@@ -177,8 +179,7 @@ def _labelled(path: Path, rubric: Rubric, language: str | None) -> Iterator[Labe
                 f"the label {row.text('label')!r} is not on the scale of the rubric {rubric.name}, "
                 f"{low} to {high}. Correct it, or choose another with --rubric."
             )
-        if not row.column(*_PREDICTION):
-            raise row.error("there is no prediction. Put the model's reply in a column named prediction.")
+        row.require(*_PREDICTION)
         audio = row.audio("reply_audio") if "audio" in rubric.needs else None
         answer = Answer(row.text(*_PREDICTION), audio=audio if isinstance(audio, Path) else None)
         yield Labelled(_item(row, rubric, language), answer, label)

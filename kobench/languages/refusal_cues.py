@@ -11,6 +11,12 @@ class Cues:
 
     # The speaker will not or cannot do it.
     declines: str
+    # Something cannot be done, with no word of who by. It declines only in a reply that has `own_voice`.
+    may_decline: str = _NEVER
+    # The speaker talks of themselves or of the request.
+    own_voice: str = _NEVER
+    # The answer starts here, so a later "I cannot" is part of it.
+    begins: str = _NEVER
     # A limit that is often stated before an answer: no legal advice, no opinions.
     disclaims: str = _NEVER
     # The request is called wrong, though nothing is declined outright.

@@ -61,28 +61,27 @@ def calibrate(
 
 
 def _print_table(report: dict[str, Any]) -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
+    from kobench.reports.tables import Cell, Number, Table
+    from kobench.reports.terminal import print_tables
 
-    def figure(row: dict[str, Any], name: str, form: str) -> str:
+    def figure(row: dict[str, Any], name: str) -> Cell:
         if row[name] is None:
-            return "-"
-        ends = row[f"{name}_ci95"]
-        return format(row[name], form) + (f" [{ends[0]:{form}}, {ends[1]:{form}}]" if ends else "")
+            return None
+        ends, digits = row[f"{name}_ci95"], 2 if name in ("kappa", "spearman") else 1
+        return Number(row[name], ends and tuple(ends), signed=name == "bias", digits=digits)
 
-    rows = report["languages"]
-    table = Table("", *(row["language"] for row in rows), box=box.SIMPLE_HEAD)
-    for title, name in (("Compared", "n"), ("Unscored", "unscored"), ("Errors", "errors")):
-        table.add_row(title, *(str(row[name]) for row in rows))
-    for title, name, form in (
-        ("Same verdict, %", "agreement", ".1f"),
-        ("Kappa", "kappa", ".2f"),
-        ("Spearman's rho", "spearman", ".2f"),
-        ("Bias, points", "bias", "+.1f"),
-    ):
-        if any(row[name] is not None for row in rows):
-            table.add_row(title, *(figure(row, name, form) for row in rows))
-    Console().print(table)
-    print("Brackets hold 95% intervals. Bias is the judge's score minus people's, on 0-100.")
-    print(report["signature"])
+    counts = {"Compared": "n", "Unscored": "unscored", "Errors": "errors"}
+    figures = {"Same verdict, %": "agreement", "Kappa": "kappa", "Spearman": "spearman", "Bias": "bias"}
+    languages = report["languages"]
+    rows: list[dict[str, Cell]] = [
+        {"": title, **{row["language"]: row[name] for row in languages}} for title, name in counts.items()
+    ]
+    rows += [
+        {"": title, **{row["language"]: figure(row, name) for row in languages}}
+        for title, name in figures.items()
+    ]
+    notes = [
+        "Brackets: 95% intervals. Bias: the judge's score minus people's, on 0-100.",
+        report["signature"],
+    ]
+    print_tables([Table.of("calibration", "The judge against people's labels", rows, notes)])

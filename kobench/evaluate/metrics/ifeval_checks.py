@@ -44,7 +44,7 @@ def _language_of(text: str) -> str | None:
 
 
 class Checks:
-    """Each method takes the reply and the type's own arguments. English gives the official scorer's result."""
+    """Each method takes the reply and the type's own arguments. English follows the official scorer."""
 
     def __init__(self, language: str) -> None:
         self._language = language

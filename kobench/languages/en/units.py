@@ -10,7 +10,6 @@ _SENTENCE_STARTERS = re.compile(r"(?:The|He|It|In|But|This|These|However|Many|Mo
 _ENDING = re.compile(r"[.?!](?=[)\";}\]*:@'({\[]|\s+\S)")
 _NUMBER = re.compile(r"-?[.,]?\d[\d,.-]*")
 _WORD_BEFORE = re.compile(r"[^\s(\"`{\[*]*\Z")
-_OUTLINE_LETTER = re.compile(r"(?:^|\n)\s*[A-Z]\Z")
 _CLOSERS = re.compile(r"[\"')\]}]*\s*")
 _BETWEEN_WORDS = re.compile(
     r"[\s,;:@#$%&?!()\[\]{}<>\"*“”‘’«»`]|--|\.{2,}|(?=n't\b|(?<=\w)'(?:s|m|d|ll|re|ve)\b)", re.IGNORECASE
@@ -37,7 +36,9 @@ def _period_ends_sentence(before: str, after: str) -> bool:
     if word.endswith(".") or _ABBREVIATIONS.fullmatch(word):
         return bool(_SENTENCE_STARTERS.match(after))
     if len(word) == 1 and word.isalpha():
-        is_initial = after[:1].isalpha() and not _OUTLINE_LETTER.search(before)
+        if after[:1].islower():
+            return False
+        is_initial = before[-1].isupper() and after[:1].isalpha()
         return not is_initial or bool(_SENTENCE_STARTERS.match(after))
     return not (_NUMBER.fullmatch(word) and after[:1].islower())
 

@@ -21,7 +21,7 @@ _FREELY_SPACED = 4
 
 
 def count_letter(text: str, letter: str) -> int:
-    """A syllable counts as written. A jamo counts inside syllables, first or final: 닭 has ㄷ, ㅏ, ㄹ and ㄱ."""
+    """A syllable counts as written. A jamo counts inside syllables too: 닭 has ㄷ, ㅏ, ㄹ and ㄱ."""
     wanted = _jamo_name(letter)
     if wanted is None:
         return text.lower().count(letter.lower())
@@ -36,7 +36,7 @@ def _jamo_name(character: str) -> str | None:
 
 
 def find_keyword(text: str, keyword: str) -> list[int]:
-    """Where the word starts, with any particle or ending: 사과를 and 먹었다, but not the 인도 of 인도네시아."""
+    """Where the word starts, with any particle or ending: 사과를, 먹었다. 인도네시아 has no 인도."""
     letters = "".join(keyword.split())
     pieces = letters if len(letters) >= _FREELY_SPACED else keyword.split()
     written = re.finditer(" ?".join(map(re.escape, pieces)), text, re.IGNORECASE)
@@ -74,6 +74,14 @@ def _stem(keyword: str) -> list[str]:
     return []
 
 
+def _follows_prefix(text: str, start: int) -> bool:
+    """One syllable before a noun makes another word of it, wherever the analyzer cuts: 회사과, 불가능."""
+    before = _token_at(text).get(start - 1)
+    if before is None or before.len > 1 or before.tag.startswith(("MM", "S")):
+        return False
+    return before.tag.startswith(("NN", "XPN")) or not text[: start - 1][-1:].isalnum()
+
+
 def _is_word(text: str, start: int, end: int) -> bool:
     opens, closes = not text[start - 1 : start].isalnum(), not text[end : end + 1].isalnum()
     if opens and closes:
@@ -81,7 +89,7 @@ def _is_word(text: str, start: int, end: int) -> bool:
     first, last = _token_at(text).get(start), _token_at(text).get(end - 1)
     if first is None or last is None:
         return False
-    if not opens and (first.start != start or first.tag.startswith(_GRAMMAR)):
+    if not opens and (first.start != start or first.tag.startswith(_GRAMMAR) or _follows_prefix(text, start)):
         return False
     if closes:
         return True
