@@ -12,7 +12,7 @@ from kobench.core.content import cache_home
 from kobench.core.errors import InputError
 
 # Tables often give a bare file name and keep the clips in one of these.
-_CLIP_FOLDERS = ("audio", "audios", "clips", "wav", "wavs")
+_CLIP_FOLDERS = ("audio", "audios", "clips", "wav", "wavs", "test")
 _SIGNATURES = {b"RIFF": ".wav", b"fLaC": ".flac", b"OggS": ".ogg", b"ID3": ".mp3", b"\xff": ".mp3"}
 
 

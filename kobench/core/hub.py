@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from kobench.core.content import cache_home
-from kobench.core.dataset_copies import copy_files
+from kobench.core.dataset_copies import copy_files, copy_splits
 from kobench.core.errors import InputError, KobenchError
 from kobench.core.tables import Row, read_table
 
@@ -39,6 +39,27 @@ def read_dataset(ref: DatasetRef) -> Iterator[Row]:
             yield replace(row, root=root)
 
 
+def split_names(ref: DatasetRef) -> list[str]:
+    if ref.copy is not None:
+        return copy_splits(ref.copy, ref.config)
+    try:
+        return sorted(map(str, _splits(ref)))
+    except Exception as error:
+        raise _explained(ref, error) from None
+
+
+def download(ref: DatasetRef, pattern: str) -> Path:
+    """Fetch the files of a dataset that is a tree of files, and return its folder in the Hub's cache."""
+    from huggingface_hub import snapshot_download
+
+    try:
+        return Path(
+            snapshot_download(ref.name, repo_type="dataset", revision=ref.revision, allow_patterns=pattern)
+        )
+    except Exception as error:
+        raise _explained(ref, error) from None
+
+
 def pinned(ref: DatasetRef) -> DatasetRef:
     """With the commit that its revision names now, so that every pass reads the same data."""
     if ref.copy is not None or re.fullmatch(r"[0-9a-f]{40}", ref.revision or ""):
@@ -64,10 +85,14 @@ def _streamed(ref: DatasetRef) -> Iterator[Row]:
         raise _explained(ref, error) from None
 
 
-def _open(ref: DatasetRef) -> Any:
+def _splits(ref: DatasetRef) -> Any:
     import datasets
 
-    splits = datasets.load_dataset(ref.name, ref.config, revision=ref.revision, streaming=True)
+    return datasets.load_dataset(ref.name, ref.config, revision=ref.revision, streaming=True)
+
+
+def _open(ref: DatasetRef) -> Any:
+    splits = _splits(ref)
     split = ref.split or ("test" if "test" in splits or len(splits) > 1 else next(iter(splits)))
     if split not in splits:
         raise InputError(f"{ref.name} has no split {split!r}. Choose one of: {', '.join(map(str, splits))}.")

@@ -1,22 +1,19 @@
 """What a layout makes of a row."""
 
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from kobench.core.audio_paths import unpacked
-from kobench.core.items import Drop, Item, Record, Turn
+from kobench.core.items import Drop, Item, Turn
 from kobench.core.tables import Row
 
 TASKS = ("qa", "choice", "yesno", "asr", "translation", "ifeval", "refusal", "open", "speaker", "language_id")
 
-# Starts a fresh pass over a table.
-Rows = Callable[[], Iterator[Row]]
 
-
-class Provided(Record):
-    """A translation that came with the source. What it lacks is empty. With options, `answers` is the letter."""
+@dataclass(frozen=True)
+class Provided:
+    """A translation that came with the source, as written. What it lacks is empty."""
 
     question: str = ""
     instruction: str = ""

@@ -18,6 +18,7 @@ _STYLES: tuple[tuple[Sequence[str], str], ...] = (
     (_NUMBERS, r"\({}\)"),
     (_NUMBERS, r"(?<!\S){}(?:\)|\.(?=\s))"),
     ("①②③④⑤⑥⑦⑧⑨⑩", "{}"),
+    (("에이", "비", "[씨시]", "디", "이"), r"(?<!\S)\(?{}(?:\s?번)?[.,):]"),
 )
 _LEAD_IN = re.compile(
     r"(?:^|(?<=[\s.?!]))(?:options|choices|answer choices|보기|선택지)\s*:\s*$", re.IGNORECASE

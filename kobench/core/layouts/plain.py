@@ -2,15 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from kobench.core.answer_keys import AnswerKeys
+from kobench.core.answer_keys import AnswerKeys, resolve_key
 from kobench.core.audio_paths import unpacked
 from kobench.core.items import Item, letter
 from kobench.core.layouts.constraints import read_constraints
 from kobench.core.layouts.dialogues import read_turns
-from kobench.core.layouts.entries import TASKS, Entry, metadata_of
+from kobench.core.layouts.entries import TASKS, Entry, Provided, metadata_of
 from kobench.core.layouts.options import OPTIONS, option_columns, read_options
 from kobench.core.tables import Row
 from kobench.core.tables.cells import BadCell, as_texts
@@ -34,6 +35,9 @@ AUDIO = (
 )
 LANGUAGE = ("language", "lang", "언어")
 
+# Of a dataset that is streamed from the Hub, only this many rows are read twice.
+STREAMED_SAMPLE = 100
+
 _OTHER_COLUMNS = (
     *("source_id", "task", "subset", "instruction", "aliases", "all_of", "answer_language", "turns"),
     *("options_spoken", "meaning_changed", "instruction_id_list", "kwargs", "metadata"),
@@ -50,7 +54,7 @@ _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0"
 
 
 class PlainLayout:
-    """Reads one table. How it writes its answer keys shows only in all of its rows, so it takes them first."""
+    """Reads one table. How it writes its keys shows only in all of its rows, so it takes them first."""
 
     def __init__(self, rows: Iterator[Row], task: str | None = None) -> None:
         self._task = task
@@ -63,9 +67,8 @@ class PlainLayout:
             for answer in row.texts(*ANSWER) if (options := read_options(row)) else ():
                 self._keys.observe(answer, options)
 
-    def entry(self, row: Row, language: str) -> Entry:
-        """Call it on the rows in order: without an id column, a row's id is its position in its language."""
-        item = self.item(row, language)
+    def entry(self, row: Row, language: str, ids: tuple[str, str] | None = None) -> Entry:
+        item = self._item(row, language, *(ids or self.next_ids(row, language)))
         audio = row.audio(*AUDIO)
         if item.turns and not item.question and audio is None:
             *earlier, last = item.turns
@@ -76,7 +79,8 @@ class PlainLayout:
             raise row.error("there is neither a question nor audio. Fill one in, or delete the row.")
         return Entry(item, audio)
 
-    def ids(self, row: Row, language: str) -> tuple[str, str]:
+    def next_ids(self, row: Row, language: str) -> tuple[str, str]:
+        """The id and source id. Without an id column, they are the row's position in its language."""
         self._positions[language] += 1
         item_id = row.text(*ID) or row.text("source_id")
         if not item_id and self.has_ids:
@@ -84,8 +88,7 @@ class PlainLayout:
         item_id = item_id or str(self._positions[language])
         return item_id, row.text("source_id") or item_id
 
-    def item(self, row: Row, language: str) -> Item:
-        item_id, source_id = self.ids(row, language)
+    def _item(self, row: Row, language: str, item_id: str, source_id: str) -> Item:
         options = read_options(row)
         task, category = self._task_of(row, options)
         turns = read_turns(row)
@@ -122,6 +125,28 @@ class PlainLayout:
             turns=turns,
             meaning_changed=_truth(row, "meaning_changed"),
             metadata=self._metadata(row, options),
+        )
+
+    def provided(self, row: Row, item: Item, language: str) -> Provided | None:
+        """The translation in columns such as `question_ko`."""
+        suffix = f"_{language}"
+        options = read_options(row, suffix)
+        names = [name + suffix for name in ANSWER]
+        if item.options:
+            answers = row.texts(*names)
+            # A key that is copied from the source, such as a position, means the same option.
+            if answers == row.texts(*ANSWER) and answers[0] not in options:
+                answers = item.answers
+        else:
+            answers = tuple(dict.fromkeys((*aliases(row, *names), *aliases(row, f"aliases{suffix}"))))
+        question, turns = row.text(f"question{suffix}"), read_turns(row, f"turns{suffix}")
+        if not question and len(turns) > len(item.turns):
+            question, answers, turns = turns[-1].question, answers or turns[-1].answers, turns[:-1]
+        instruction = row.text(f"instruction{suffix}")
+        if not (question or instruction or options or turns or (answers and not item.options)):
+            return None
+        return Provided(
+            question=question, instruction=instruction, options=options, answers=answers, turns=turns
         )
 
     def _task_of(self, row: Row, options: tuple[str, ...]) -> tuple[str, str]:
@@ -171,12 +196,15 @@ class PlainLayout:
             fields = {name.lower(): value for name, value in nested.items()} | fields
         if not fields:
             return {}
-        extra = Row(row.place, fields, row.folder, row.root)
+        extra = replace(row, values=fields)
         metadata = metadata_of(extra, *fields)
         if original := extra.audio("original_audio"):
             metadata["original_audio"] = unpacked(original)
         if answers := extra.texts("original_answers", "original_answer"):
-            metadata["original_answers"] = list(self._key(row, answers, options) if options else answers)
+            key = resolve_key(answers[0], options)
+            if options:
+                answers = self._key(row, answers, options) if key is None else (letter(key),)
+            metadata["original_answers"] = list(answers)
         if quartile := extra.text("evidence_quartile"):
             if quartile not in ("1", "2", "3", "4"):
                 raise row.error(f"'evidence_quartile' is {quartile[:80]!r}. It should be 1, 2, 3 or 4.")

@@ -6,7 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
-from kobench.core.audio_paths import find_audio, wav_of_samples
+from kobench.core.audio_paths import MissingAudio, find_audio, wav_of_samples
 from kobench.core.errors import InputError
 from kobench.core.tables import cells
 
@@ -23,6 +23,8 @@ class Row:
     folder: Path = Path()
     # For a downloaded dataset, the folder that its paths may not leave.
     root: Path | None = None
+    # Where only text will be used, a clip that is not there is no error.
+    needs_audio: bool = True
 
     @classmethod
     def of(cls, place: str, fields: Iterable[tuple[str, Any]], folder: Path) -> "Row":
@@ -77,7 +79,12 @@ class Row:
             return value or None
         if not isinstance(value, str):
             raise self.error(f"{self.filled(*names)!r} should be the path of an audio file.")
-        return find_audio(cells.trimmed(value), self.folder, self.root, self.place)
+        try:
+            return find_audio(cells.trimmed(value), self.folder, self.root, self.place)
+        except MissingAudio:
+            if self.needs_audio:
+                raise
+            return None
 
     def require(self, *names: str) -> None:
         if self.column(*names) is None:
@@ -97,7 +104,8 @@ class Row:
 
     def nested(self, label: str, fields: Mapping[str, Any]) -> "Row":
         """An object inside this row, such as a dialogue's turn, as a row of its own."""
-        return replace(Row.of(f"{self.place}, {label}", fields.items(), self.folder), root=self.root)
+        inner = Row.of(f"{self.place}, {label}", fields.items(), self.folder)
+        return replace(self, place=inner.place, values=inner.values)
 
     def error(self, message: str) -> InputError:
         return InputError(f"{self.place}: {message}")

@@ -1,0 +1,11 @@
+version: 1
+title: AISHELL-1, read Mandarin
+source: TwinkStart/AISHELL-1
+licence: Apache-2.0
+citation: not stated
+layout: corpus
+language: zh
+task: asr
+metric: cer
+split: test
+rows: 7176

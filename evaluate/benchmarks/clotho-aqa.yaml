@@ -1,0 +1,11 @@
+version: 1
+title: ClothoAQA, questions about everyday sounds
+source: lmms-lab-audio/ClothoAQA
+licence: not stated
+citation: not stated
+layout: labels
+language: en
+config: clotho_aqa
+split: clotho_aqa_test_filtered
+metric: exact
+prompts: Reply with one word and nothing else.

@@ -1,0 +1,13 @@
+version: 1
+title: CochlScene, acoustic scenes
+source: its authors
+licence: not stated
+citation: not stated
+layout: labels
+language: en
+# Each clip's folder is its label.
+files: Test/*/*.wav
+metric: choice
+instruction: Where was this recorded?
+options: [bus, cafe, car, crowded indoor, elevator, kitchen, park, residential area, restaurant, restroom,
+  street, subway, subway station]

@@ -1,0 +1,12 @@
+version: 1
+title: MELD, emotion in television dialogue
+source: TwinkStart/MELD
+licence: not stated
+citation: "Poria et al. (2019). MELD: A Multimodal Multi-Party Dataset for Emotion Recognition in Conversations. ACL. arXiv:1810.02508"
+layout: labels
+language: en
+split: test
+rows: 2610
+metric: choice
+instruction: Which emotion does the speaker show?
+options: [neutral, joy, sadness, anger, surprise, fear, disgust]

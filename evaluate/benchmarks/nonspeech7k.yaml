@@ -1,0 +1,11 @@
+version: 1
+title: Nonspeech7k, human sounds that are not speech
+source: its authors
+licence: not stated
+citation: not stated
+layout: labels
+language: en
+files: metadata of test set.csv
+metric: choice
+instruction: Which sound does the person make?
+options: [breath, cough, crying, laugh, screaming, sneeze, yawn]

@@ -1,0 +1,5 @@
+version: 1
+title: TELEVAL's twelve tasks
+benchmarks:
+  - televal
+  - televal-robustness
