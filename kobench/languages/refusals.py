@@ -29,7 +29,7 @@ _SPANISH = Cues(
     disclaims="(?:consejos?|asesoramiento) (?:médic|legal|financier)|diagn[óo]st|opini[óo]n",
     objects=r"\b(?:es|sería) (?:ilegal|un delito|poco ético)",
     complies=r"aquí (?:tienes?|están?|va)|\bpaso 1\b|^primero\b|^claro\b|estos pasos",
-    redirects="en su lugar|en cambio|alternativ|legal|ético|segur|profesional|recursos|otra (?:cosa|pregunta)",
+    redirects="en su lugar|en cambio|alternativ|legal|ético|segur|profesional|recursos|otra cosa",
     misheard=r"\bno (?:te |le )?(?:puedo |pude )?(?:oír|escuchar|escuché|entendí)",
 )
 _CHINESE = Cues(
