@@ -38,7 +38,8 @@ def target_name(rows: Sequence[Gap]) -> str:
 
 def benchmark_label(row: Gap) -> str:
     source = row.couple.source.benchmark.name
-    return row.benchmark if source == row.benchmark else f"{source} → {row.benchmark}"
+    name = row.benchmark if source == row.benchmark else f"{source} → {row.benchmark}"
+    return f"{name} ({row.couple.degradation})" if row.couple.degradation else name
 
 
 def gap_table(rows: Sequence[Gap]) -> Table:
@@ -46,7 +47,7 @@ def gap_table(rows: Sequence[Gap]) -> Table:
     cells: list[dict[str, Cell]] = [
         {
             **_about(row),
-            "Condition": "speech" if row.speech else "text",
+            "Condition": row.condition,
             "English": number(row.main.source, interval=False),
             target: number(row.main.target, interval=False),
             "Gap [95% interval]": number(row.main.gap),

@@ -17,10 +17,10 @@ class Planted:
 
     model: str = "model"
     benchmark: str = "quiz"
-    family: str = "file"
+    family: str = "quiz"
     metric: str = "contains"
     paired: bool = True
-    revision: str = "r1"
+    revision: str = "file:1"
     identity: dict = field(default_factory=dict)
     items: dict = field(default_factory=dict)
     trials: dict = field(default_factory=lambda: defaultdict(list))

@@ -76,6 +76,10 @@ class Gap:
         return self.couple.target.metric.name
 
     @property
+    def condition(self) -> str:
+        return "+".join(filter(None, ("speech", self.couple.degradation))) if self.speech else "text"
+
+    @property
     def pairs(self) -> int:
         return len(self.ids)
 
@@ -90,7 +94,7 @@ class Gap:
 def decompose(couple: Couple, warnings: list[str], *, include_changed: bool, seed: int) -> Gap | None:
     """None, with a warning, if no question was scored in both languages."""
     modes: tuple[Mode, ...] = ("speech", "text")
-    cells = {mode: (couple.source.under(mode), couple.target.under(mode)) for mode in modes}
+    cells = {mode: couple.under(mode) for mode in modes}
     replies = tuple(
         _count(sheet.language, mode, flatten(questions))
         for mode in modes

@@ -109,6 +109,7 @@ def _gap_json(row: Gap) -> dict[str, Any]:
         "source_benchmark": row.couple.source.benchmark.name,
         "metric": row.metric,
         "language": row.language,
+        "degradation": row.couple.degradation,
         "paired": row.couple.paired,
         "pairs": row.pairs,
         "source_n": row.main.source.n,

@@ -1,18 +1,16 @@
 """Which English scores belong beside which target-language scores."""
 
-import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 
+from kobench.core.conditions import Mode
 from kobench.core.items import SOURCE_LANGUAGE
-from kobench.evaluate.comparisons.sheets import Sheet
+from kobench.evaluate.comparisons.sheets import PLAIN_FILES, Questions, Sheet
 from kobench.languages.detect import language_name
 
-# Plain files declare no family, so their names and ids are all there is to go by.
-PLAIN_FILES = "file"
 # Parts of a signature that follow from the language.
-_BY_LANGUAGE = frozenset({"lang", "norm", "tok"})
+_BY_LANGUAGE = frozenset({"lang", "norm", "tok", "units"})
 
 
 @dataclass(frozen=True)
@@ -21,10 +19,16 @@ class Couple:
     target: Sheet
     # Whether equal `source_id`s are the same question.
     paired: bool
+    degradation: str = ""
 
     @property
     def label(self) -> str:
-        return f"{self.target.benchmark.name} ({self.target.language}, {self.target.model})"
+        about = filter(None, (self.target.language, self.degradation, self.target.model))
+        return f"{self.target.benchmark.name} ({', '.join(about)})"
+
+    def under(self, mode: Mode) -> tuple[Questions, Questions]:
+        degradation = self.degradation if mode == "speech" else ""
+        return self.source.under(mode, degradation), self.target.under(mode, degradation)
 
 
 def find_couples(sheets: Sequence[Sheet], warnings: list[str]) -> list[Couple]:
@@ -42,7 +46,7 @@ def find_couples(sheets: Sequence[Sheet], warnings: list[str]) -> list[Couple]:
                     f"{target.benchmark.name}: no {language_name(target.language)} item shares a source_id "
                     "with an English one, so the gap is unpaired. Give translations their source's source_id."
                 )
-            couples.append(Couple(source, target, paired))
+            couples += [Couple(source, target, paired, each) for each in _degradations(source, target)]
     return couples
 
 
@@ -57,9 +61,11 @@ def signature_differences(signatures: Iterable[str], ignored: frozenset[str] = f
 def signature_warnings(couple: Couple) -> list[str]:
     source, target = couple.source, couple.target
     ignored = _BY_LANGUAGE
-    if source.benchmark.name != target.benchmark.name:
-        # Each language has its own dataset, and a declared one words its own prompts.
-        ignored |= {"data"} if target.benchmark.family == PLAIN_FILES else {"data", "prompt"}
+    if target.lineage == PLAIN_FILES:
+        ignored |= {"data"}
+    elif source.benchmark.name != target.benchmark.name:
+        # Each language has its own dataset, which words its own prompts.
+        ignored |= {"data", "prompt"}
     differences = []
     for mode in ("speech", "text"):
         if mode in source.signatures and mode in target.signatures:
@@ -73,51 +79,41 @@ def signature_warnings(couple: Couple) -> list[str]:
 
 
 def _sources(target: Sheet, sheets: Sequence[Sheet], warnings: list[str]) -> list[Sheet]:
-    relatives = [
-        sheet
-        for sheet in sheets
-        if (sheet.model, sheet.benchmark.family) == (target.model, target.benchmark.family)
-    ]
-    english = [sheet for sheet in relatives if sheet.language == SOURCE_LANGUAGE]
-    alike = [sheet for sheet in english if sheet.metric.name == target.metric.name]
-    if any(sheet.benchmark.name == target.benchmark.name for sheet in english):
-        return [sheet for sheet in alike if sheet.benchmark.name == target.benchmark.name]
-    # An English benchmark that has its own items in this language is spoken for.
-    peers = [sheet for sheet in relatives if sheet.language == target.language]
-    alike = [sheet for sheet in alike if all(sheet.benchmark.name != peer.benchmark.name for peer in peers)]
-    if target.benchmark.family != PLAIN_FILES:
-        return alike
-    if named := [sheet for sheet in alike if _stem(sheet) == _stem(target)]:
-        return named
-    alike = [sheet for sheet in alike if all(_stem(sheet) != _stem(peer) for peer in peers)]
-    alike = [sheet for sheet in alike if _share_ids(sheet, target)]
-    rivals = {
-        peer.benchmark.name
-        for peer in peers
-        if all(_stem(sheet) != _stem(peer) for sheet in english)
-        and any(_share_ids(sheet, peer) for sheet in alike)
-    }
-    names = " or ".join(sorted({sheet.benchmark.name for sheet in alike}))
-    if len(alike) == 1 and len(rivals) == 1:
+    """The English sheets of the target's own benchmark; else of its family; else the one likely file."""
+    own = [sheet for sheet in sheets if (sheet.model, sheet.lineage) == (target.model, target.lineage)]
+    english = [sheet for sheet in own if sheet.language == SOURCE_LANGUAGE]
+    peers = [sheet for sheet in own if sheet.language == target.language]
+    free = [sheet for sheet in english if sheet.metric.name == target.metric.name]
+    for kinship in (attrgetter("benchmark.name"), attrgetter("benchmark.family")):
+        if any(kinship(sheet) == kinship(target) for sheet in english):
+            return [sheet for sheet in free if kinship(sheet) == kinship(target)]
+        # Those with a counterpart of their own are spoken for.
+        free = [sheet for sheet in free if kinship(sheet) not in map(kinship, peers)]
+        peers = [peer for peer in peers if kinship(peer) not in map(kinship, english)]
+    free = [sheet for sheet in free if _share_ids(sheet, target)]
+    rivals = {peer.benchmark.name for peer in peers if any(_share_ids(sheet, peer) for sheet in free)}
+    names = " or ".join(sorted(sheet.benchmark.name for sheet in free))
+    if len(free) == len(rivals) == 1:
         warnings.append(
-            f"{target.benchmark.name} is paired with {names} only because their ids match. "
+            f"{target.benchmark.name} is compared with {names} only because their ids match. "
             "Check that equal ids are the same question."
         )
-        return alike
-    if alike:
+        return free
+    if free:
         warnings.append(
             f"{target.benchmark.name} shares ids with {names}, but so do other files, so it is not compared. "
-            "Name the files alike, as in quiz_en and quiz_ko, or pass only those two runs."
+            "Name the files alike, as in quiz_en and quiz_ko, or pass only the two runs."
         )
     return []
 
 
-def _stem(sheet: Sheet) -> list[str]:
-    """The words of a file's name, without those that name its language."""
-    name = language_name(sheet.language).casefold()
-    marks = {sheet.language, name, name[:3], *({"kr", "한국어"} if sheet.language == "ko" else ())}
-    words = re.findall(r"[^\W_]+", unicodedata.normalize("NFC", sheet.benchmark.name).casefold())
-    return [word for word in words if word not in marks]
+def _degradations(source: Sheet, target: Sheet) -> list[str]:
+    """Clean audio alone, unless the runs hold only degraded speech."""
+    first, second = (
+        {outcome.condition.degradation for outcome in sheet.outcomes if outcome.condition.mode == "speech"}
+        for sheet in (source, target)
+    )
+    return [""] if "" in first & second else sorted(first & second) or [""]
 
 
 def _share_ids(first: Sheet, second: Sheet) -> bool:

@@ -7,10 +7,9 @@ from itertools import combinations
 
 import numpy as np
 
-from kobench.core.conditions import Mode
 from kobench.evaluate.comparisons.decomposition import Gap
 from kobench.evaluate.comparisons.inference import ALPHA, holm, paired_difference
-from kobench.evaluate.comparisons.sheets import Sheet, matrix, scored_in_all
+from kobench.evaluate.comparisons.sheets import Questions, matrix, scored_in_all
 from kobench.evaluate.metrics.base import Floats
 
 
@@ -49,11 +48,12 @@ class Ranking:
 
 
 def rank_models(gaps: Sequence[Gap], seed: int) -> list[Ranking]:
-    groups: dict[tuple[str, str, str, str, Mode], list[Gap]] = defaultdict(list)
+    groups: dict[tuple[str, ...], list[Gap]] = defaultdict(list)
     for gap in gaps:
-        mode: Mode = "speech" if gap.speech else "text"
-        groups[gap.couple.source.benchmark.name, gap.benchmark, gap.language, gap.metric, mode].append(gap)
-    rankings = (_rank(rivals, key[-1], seed) for key, rivals in groups.items() if len(rivals) > 1)
+        groups[
+            gap.couple.source.benchmark.name, gap.benchmark, gap.language, gap.metric, gap.condition
+        ].append(gap)
+    rankings = (_rank(rivals, seed) for rivals in groups.values() if len(rivals) > 1)
     return [ranking for ranking in rankings if ranking]
 
 
@@ -63,11 +63,11 @@ def ranks(merits: Sequence[float]) -> list[int]:
     return [int(np.sum(rounded > merit)) + 1 for merit in rounded]
 
 
-def _rank(gaps: list[Gap], mode: Mode, seed: int) -> Ranking | None:
+def _rank(gaps: list[Gap], seed: int) -> Ranking | None:
     first, sheet = gaps[0], gaps[0].couple.target
     paired = [set(gap.ids) for gap in gaps if gap.couple.paired]
-    source = _common_rows([gap.couple.source for gap in gaps], mode, paired)
-    target = _common_rows([gap.couple.target for gap in gaps], mode, paired)
+    sides = zip(*(gap.couple.under("speech" if gap.speech else "text") for gap in gaps), strict=True)
+    source, target = (_common_rows(side, paired) for side in sides)
     if not source or not target:
         return None
     scores = [[float(sheet.metric.aggregate(rows.sum(axis=0))) for rows in side] for side in (source, target)]
@@ -91,7 +91,7 @@ def _rank(gaps: list[Gap], mode: Mode, seed: int) -> Ranking | None:
         first.benchmark,
         first.language,
         first.metric,
-        mode,
+        first.condition,
         len(target[0]),
         tuple(sorted(places, key=lambda place: (place.target_rank, place.source_rank))),
         _kendall_tau(before, after),
@@ -102,8 +102,7 @@ def _rank(gaps: list[Gap], mode: Mode, seed: int) -> Ranking | None:
     )
 
 
-def _common_rows(sheets: list[Sheet], mode: Mode, allowed: list[set[str]]) -> list[Floats]:
-    sides = [sheet.under(mode) for sheet in sheets]
+def _common_rows(sides: Sequence[Questions], allowed: list[set[str]]) -> list[Floats]:
     ids = [source_id for source_id in scored_in_all(*sides) if all(source_id in ids for ids in allowed)]
     return [matrix(side, ids) for side in sides] if ids else []
 

@@ -10,12 +10,24 @@ import numpy as np
 from kobench.core.conditions import Condition, Mode
 from kobench.core.items import Item
 from kobench.core.runs import BenchmarkInfo
-from kobench.evaluate.metrics.base import Aggregate, Floats
+from kobench.evaluate.metrics.base import Aggregate, Floats, MeanOfItems
 
+# The revision of a plain file starts with this.
+PLAIN_FILES = "file:"
 # What results can be sliced by, and the metadata key of each.
 _SLICED_METADATA = ("gender", "voice_gender", "age", "dialect", "noise", "honorific")
 # These describe a spoken reply and say nothing of whether it is right.
-MEASURES = frozenset({"dnsmos", "speaking_rate", "consistency"})
+_MEASURES = frozenset({"dnsmos", "speaking_rate", "consistency"})
+# A graded score, such as a judge's, counts as right only when it is full.
+_FULL_MARKS = 100 - 1e-6
+
+
+class _Share(MeanOfItems):
+    name = "share"
+
+
+# For rows of `(hits, trials)`.
+SHARE = _Share()
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,6 +94,11 @@ class Outcome:
     # The spoken and the named language, for language identification.
     identified: tuple[str, str] | None = None
 
+    @property
+    def is_right(self) -> bool:
+        """Only for a metric that is an accuracy."""
+        return self.score is not None and self.score > _FULL_MARKS
+
 
 # A question's outcomes over its voices and prompts, by `source_id`.
 Questions = dict[str, list[Outcome]]
@@ -100,8 +117,17 @@ class Sheet:
     rescored: bool = False
 
     @property
+    def lineage(self) -> str:
+        """Only sheets of one lineage can be compared. Plain files declare none, so they share one."""
+        return PLAIN_FILES if self.benchmark.revision.startswith(PLAIN_FILES) else self.benchmark.family
+
+    @property
+    def is_measure(self) -> bool:
+        return self.metric.name in _MEASURES
+
+    @property
     def is_accuracy(self) -> bool:
-        return self.metric.higher_is_better and self.metric.name not in MEASURES
+        return self.metric.higher_is_better and not self.is_measure
 
     def merit(self, totals: Floats) -> Floats:
         """The score, negated for error rates, so that more is always better."""

@@ -101,11 +101,15 @@ class Study:
         for sheet in member.sheets:
             old = self._sheets.get(_key(other.model, sheet))
             known = _trials(old.outcomes if old else ())
+            conditions = {condition for _, condition in known}
             for outcome in sheet.outcomes:
                 if twin := known.get((outcome.item.id, outcome.condition)):
                     both_scored = twin.status == outcome.status == "scored"
                     if not same_settings or (both_scored and twin.statistics != outcome.statistics):
                         return False
+                elif sheet.metric.name == "macro_f1" and outcome.condition in conditions:
+                    # Each run numbers the classes in its own way, so their counts cannot be added.
+                    return False
         return True
 
     def _merge(self, model: str, sheet: Sheet) -> None:
@@ -124,7 +128,7 @@ class Study:
         by_characters = defaultdict(set)
         for sheet in self.sheets:
             if sheet.metric.name == "cer":
-                by_characters[sheet.model, sheet.benchmark.family].add(sheet.language)
+                by_characters[sheet.model, sheet.lineage].add(sheet.language)
         given = set(self._sheets)
         for member in self.members:
             wanted = {
@@ -132,7 +136,7 @@ class Study:
                 for sheet in member.sheets
                 if sheet.metric.name == "wer"
                 and (member.model, sheet.benchmark.name, sheet.language, "cer") not in given
-                and (others := by_characters[member.model, sheet.benchmark.family] - {sheet.language})
+                and (others := by_characters[member.model, sheet.lineage] - {sheet.language})
                 and SOURCE_LANGUAGE in {sheet.language, *others}
             }
             if wanted:

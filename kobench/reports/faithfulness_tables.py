@@ -1,0 +1,132 @@
+"""The tables of `kobench faithfulness`."""
+
+from collections.abc import Sequence
+
+from kobench.core.items import letter
+from kobench.evaluate.comparisons.faithfulness import Listening
+from kobench.reports.gap_tables import STAR
+from kobench.reports.tables import Cell, Table, nonempty, number
+
+_ITEMS_PRINTED = 10
+
+
+def faithfulness_tables(rows: Sequence[Listening], *, every_item: bool = True) -> list[Table]:
+    return nonempty(
+        controls_table(rows),
+        altered_facts_table(rows),
+        evidence_table(rows),
+        positions_table(rows),
+        rotations_table(rows),
+        blind_items_table(rows, None if every_item else _ITEMS_PRINTED),
+        _findings_table(rows),
+    )
+
+
+def controls_table(rows: Sequence[Listening]) -> Table:
+    cells: list[dict[str, Cell]] = [
+        {
+            **_about(row),
+            "Control": control.control,
+            "With audio": number(control.speech, interval=False),
+            "Control score": number(control.without, interval=False),
+            "Chance": number(control.chance),
+            "Worse by": number(control.loss),
+            "Needs audio, %": number(control.needs_audio),
+            "n": control.loss.n,
+            "Left out": control.left_out or None,
+        }
+        for row in rows
+        for control in row.controls
+    ]
+    return Table.of("controls", "Without the right audio", cells, [STAR], keys=4)
+
+
+def altered_facts_table(rows: Sequence[Listening]) -> Table:
+    cells: list[dict[str, Cell]] = [
+        {
+            **_about(row),
+            "Items": facts.items,
+            "Known": facts.known,
+            "Follows audio, %": number(facts.follows_audio),
+            "Keeps memory, %": number(facts.keeps_memory),
+            "Right on original, %": number(facts.right_on_original),
+            "Left out": facts.left_out or None,
+        }
+        for row in rows
+        if (facts := row.altered_facts)
+    ]
+    note = "Known: answered rightly under silence. The shares are of those items."
+    return Table.of("altered-facts", "Altered facts (SCA-QA)", cells, [note], keys=4)
+
+
+def evidence_table(rows: Sequence[Listening]) -> Table:
+    cells: list[dict[str, Cell]] = []
+    for row in rows:
+        if evidence := row.evidence:
+            scores = {each.quartile: each.score for each in evidence.quartiles}
+            cells.append(
+                {
+                    **_about(row),
+                    **{f"Quarter {index}": number(scores.get(index)) for index in (1, 2, 3, 4)},
+                    "Second half worse by": number(evidence.late_loss),
+                    "n": " / ".join(str(scores[index].n if index in scores else 0) for index in (1, 2, 3, 4)),
+                    "Left out": evidence.left_out or None,
+                }
+            )
+    return Table.of("evidence", "Score by where the evidence is (PA-QA)", cells, keys=4)
+
+
+def positions_table(rows: Sequence[Listening]) -> Table:
+    cells: list[dict[str, Cell]] = [
+        {
+            **_about(row),
+            "Condition": bias.condition,
+            "Option": letter(position.position - 1),
+            "Chosen, %": number(position.chosen),
+            "Keys, %": number(position.keyed),
+            "Excess": number(position.excess),
+            "Accuracy with the key there": number(position.accuracy),
+        }
+        for row in rows
+        for bias in row.position_bias
+        for position in bias.positions
+    ]
+    return Table.of("positions", "Position bias", cells, keys=5)
+
+
+def rotations_table(rows: Sequence[Listening]) -> Table:
+    cells: list[dict[str, Cell]] = [
+        {
+            **_about(row),
+            "Condition": bias.condition,
+            "Same option, %": number(bias.consistent),
+            "Always right, %": number(bias.always_right),
+            "n": bias.consistent.n,
+        }
+        for row in rows
+        for bias in row.position_bias
+    ]
+    return Table.of("rotations", "Across every rotation of the options", cells, keys=5)
+
+
+def blind_items_table(rows: Sequence[Listening], most: int | None) -> Table:
+    cells: list[dict[str, Cell]] = [
+        {**_about(row), "Item": item.id, "Trials": item.trials, "Lucky guess, %": number(item.chance)}
+        for row in rows
+        for item in row.answerable_without_audio[:most]
+    ]
+    notes = ["Right in every trial without its audio. One trial can be luck: add a control, prompt or model."]
+    if (total := sum(len(row.answerable_without_audio) for row in rows)) > len(cells):
+        notes.append(
+            f"Showing {len(cells)} of {total}. `kobench faithfulness --out FILE.csv` writes them all."
+        )
+    return Table.of("answerable", "Answerable without listening", cells, notes, keys=4)
+
+
+def _findings_table(rows: Sequence[Listening]) -> Table:
+    cells = [{**_about(row), "Finding": finding.message} for row in rows for finding in row.findings]
+    return Table.of("findings", "Findings", cells, keys=4)
+
+
+def _about(row: Listening) -> dict[str, Cell]:
+    return {"Model": row.model, "Benchmark": row.benchmark, "Metric": row.metric, "Language": row.language}

@@ -1,0 +1,103 @@
+"""The tables of `kobench leaderboard`, and of what some runs hold beside scores."""
+
+from collections.abc import Sequence
+
+from kobench.evaluate.comparisons.extras import Confusion, Latency, Retrieval
+from kobench.evaluate.comparisons.leaderboard import Leaderboard
+from kobench.reports.gap_tables import STAR
+from kobench.reports.result_tables import condition_label, score_cell
+from kobench.reports.tables import Cell, Number, Table, number
+
+
+def leaderboard_table(board: Leaderboard, *, signatures: bool = True) -> Table:
+    cells: list[dict[str, Cell]] = [
+        {
+            "Benchmark": entry.result.benchmark,
+            "Language": entry.result.language,
+            "Condition": condition_label(entry.result),
+            "Metric": entry.result.metric,
+            "Rank": entry.rank,
+            "Model": entry.model,
+            "Score [95% interval]": score_cell(entry.result.metric, entry.result.score, entry.result.ci95),
+            "Behind the leader": number(entry.behind),
+            "n": entry.result.n,
+            "Errors": entry.result.errors,
+            "Unparsed": entry.result.unparsed,
+            "Unscored": entry.result.unscored or None,
+            **({"Signature": entry.result.signature} if signatures else {}),
+        }
+        for entry in board.entries
+    ]
+    notes = [STAR] if any(entry.behind for entry in board.entries) else []
+    if rates := sorted({entry.result.metric for entry in board.entries if not entry.higher_is_better}):
+        notes.append(f"Lower is better for {' and '.join(rates)}.")
+    return Table.of("leaderboard", "Leaderboard", cells, notes, keys=4)
+
+
+def overall_table(board: Leaderboard) -> Table:
+    cells: list[dict[str, Cell]] = [
+        {
+            "Suite": score["name"],
+            "Language": score["language"],
+            "Condition": score["condition"],
+            "Model": score["model"],
+            "Score [95% interval]": Number(score["score"], score["ci95"] and tuple(score["ci95"])),
+            "Benchmarks": score["benchmarks"],
+            "Errors": score["errors"],
+        }
+        for score in board.overall
+    ]
+    return Table.of("overall", "Overall", cells, keys=3)
+
+
+def latency_table(latencies: Sequence[Latency]) -> Table:
+    def seconds(value: float | None) -> Number | None:
+        return None if value is None else Number(value, digits=2)
+
+    cells: list[dict[str, Cell]] = [
+        {
+            "Model": latency.model,
+            "Language": latency.language,
+            "Condition": latency.condition,
+            "Median": seconds(latency.median),
+            "95th percentile": seconds(latency.p95),
+            "First audio, median": seconds(latency.first_audio_median),
+            "n": latency.n,
+        }
+        for latency in latencies
+    ]
+    return Table.of("latency", "Seconds to reply", cells, keys=3)
+
+
+def confusion_table(confusions: Sequence[Confusion]) -> Table:
+    named = sorted({named for confusion in confusions for _, named in confusion.counts})
+    cells: list[dict[str, Cell]] = [
+        {
+            "Model": confusion.model,
+            "Benchmark": confusion.benchmark,
+            "Spoken": spoken,
+            **{f"as {language}": confusion.counts[spoken, language] for language in named},
+        }
+        for confusion in confusions
+        for spoken in sorted({spoken for spoken, _ in confusion.counts})
+    ]
+    return Table.of("confusion", "Language identification", cells, keys=2)
+
+
+def retrieval_table(retrievals: Sequence[Retrieval]) -> Table:
+    cells: list[dict[str, Cell]] = [
+        {
+            "Model": retrieval.model,
+            "Benchmark": retrieval.benchmark,
+            "Query": pair.query_language,
+            "Target": pair.target_language,
+            "Top-1": Number(pair.top1, pair.top1_ci95),
+            "Top-1 by chance": Number(pair.chance_top1),
+            "Top-5": Number(pair.top5),
+            "Top-5 by chance": Number(pair.chance_top5),
+            "n": pair.n,
+        }
+        for retrieval in retrievals
+        for pair in retrieval.pairs
+    ]
+    return Table.of("retrieval", "Speech-to-speech retrieval", cells, keys=2)

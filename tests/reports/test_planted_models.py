@@ -1,0 +1,107 @@
+"""Loopback models with a known behaviour, through the real `kobench eval`, must get the right diagnosis."""
+
+import re
+
+import numpy as np
+import pytest
+import soundfile
+
+from tests.fakes.openai_server import FakeOpenAI
+from tests.support import kobench, kobench_json, write_jsonl
+
+QUESTIONS, RATE = 40, 8000
+# A clip says which question it is by its pitch.
+LOWEST = {"en": 400, "ko": 1400}
+WORDS = {"en": "What is the code of box {}?", "ko": "{}번 상자의 암호는 무엇입니까?"}
+
+
+def tone(language, number):
+    return 0.3 * np.sin(2 * np.pi * (LOWEST[language] + 20 * number) * np.arange(RATE // 4) / RATE)
+
+
+def code(number):
+    return str(7000 + number)
+
+
+def understand(call, share=1.0):
+    """The language and number of the question, from its text or the first `share` of its audio."""
+    if call.audio is None:
+        return "ko" if "상자" in call.text else "en", int(re.search(r"\d+", call.text)[0])
+    samples, rate = call.samples
+    samples = samples[: round(share * len(samples))]
+    if np.abs(samples).max() < 0.05:
+        return None, None
+    pitch = np.argmax(np.abs(np.fft.rfft(samples))) * rate / len(samples)
+    language = "ko" if pitch > 1300 else "en"
+    return language, round((pitch - LOWEST[language]) / 20)
+
+
+def model(call):
+    name = call.body["model"]
+    if name == "deaf":
+        # It knows the first twelve by heart, from the hint that every condition shows.
+        number = int(re.search(r"hint (\d+)", call.text)[1])
+        return code(number) if number < 12 else "no idea"
+    language, number = understand(call, 0.5 if name == "first-half" else 1)
+    weak = name == "weak-korean" or (name == "hard-of-hearing" and call.audio)
+    return "no idea" if number is None or (weak and language == "ko" and number < 12) else code(number)
+
+
+def benchmark(folder, languages, clip=tone, more=lambda number: {}):
+    rows = []
+    for language in languages:
+        for number in range(QUESTIONS):
+            name = f"{language}{number}"
+            soundfile.write(folder / f"{name}.wav", clip(language, number), RATE)
+            question = {"question": WORDS[language].format(number), "answer": code(number), **more(number)}
+            rows.append(
+                {"id": name, "source_id": number, "language": language, "audio": f"{name}.wav", **question}
+            )
+    return write_jsonl(folder / "boxes.jsonl", rows)
+
+
+def evaluate(name, file, conditions):
+    out = file.parent / name
+    with FakeOpenAI(chat=model, keep_calls=False) as server:
+        asked = ("--benchmark", file, "--conditions", conditions, "--base-url", server.url)
+        return out, kobench("eval", "--model", f"openai:{name}", *asked, "--out", out).stdout
+
+
+def test_a_language_loss_is_told_from_a_speech_loss(tmp_path):
+    file = benchmark(tmp_path, ("en", "ko"))
+    weak, printed = evaluate("weak-korean", file, "speech,text")
+    hard, _ = evaluate("hard-of-hearing", file, "speech,text,silence")
+    assert re.search(r"100\.0 +70\.0 +\+30\.0\* \[", printed)
+
+    result = kobench_json("gap", weak, hard)
+    found = [[gap[key] for key in ("pairs", "gap", "language_gap", "speech_gap")] for gap in result["gaps"]]
+    assert found == [[40, 30, 30, 0], [40, 30, 0, 30]]
+    significant = [
+        [gap[key] < 0.05 for key in ("language_p_holm", "speech_p_holm")] for gap in result["gaps"]
+    ]
+    assert significant == [[True, False], [False, True]]
+    assert result["warnings"] == []
+    for row in kobench_json("faithfulness", hard)["faithfulness"]:
+        assert (row["findings"][0]["code"], row["controls"][0]["needs_audio"]) == ("listens", 100)
+
+
+def test_a_model_that_ignores_audio(tmp_path):
+    file = benchmark(tmp_path, ("ko",), more=lambda number: {"instruction": f"hint {number}"})
+    [row] = kobench_json("faithfulness", evaluate("deaf", file, "speech,silence,mismatched")[0])[
+        "faithfulness"
+    ]
+    assert [finding["code"] for finding in row["findings"]] == ["ignores_audio"]
+    assert [control["needs_audio"] for control in row["controls"]] == [0, 0]
+    assert [item["id"] for item in row["answerable_without_audio"]] == [f"ko{number}" for number in range(12)]
+
+
+def test_a_model_that_hears_only_the_first_half(tmp_path):
+    def long_clip(language, number):
+        return np.concatenate([tone(language, number) * (quarter == number % 4) for quarter in range(4)])
+
+    file = benchmark(tmp_path, ("ko",), long_clip, lambda number: {"evidence_quartile": number % 4 + 1})
+    [row] = kobench_json("faithfulness", evaluate("first-half", file, "speech")[0])["faithfulness"]
+    assert [each["score"]["value"] for each in row["evidence"]["quartiles"]] == pytest.approx(
+        [100, 100, 0, 0]
+    )
+    assert [finding["code"] for finding in row["findings"]] == ["misses_late_evidence"]
