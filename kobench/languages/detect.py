@@ -6,24 +6,23 @@ from collections import Counter
 
 from kobench.core.errors import InputError
 
-_NAMES = dict(
-    entry.strip().split(" ", 1)
-    for entry in """af Afrikaans, am Amharic, ar Arabic, as Assamese, az Azerbaijani, ba Bashkir,
+_NAMES_TABLE = """af Afrikaans, am Amharic, ar Arabic, as Assamese, az Azerbaijani, ba Bashkir,
     be Belarusian, bg Bulgarian, bn Bengali, bo Tibetan, br Breton, bs Bosnian, ca Catalan, ceb Cebuano,
-    cs Czech, cy Welsh, da Danish, de German, el Greek, en English, eo Esperanto, es Spanish, et Estonian,
-    eu Basque, fa Persian, ff Fula, fi Finnish, fo Faroese, fr French, ga Irish, gl Galician, gu Gujarati,
-    ha Hausa, haw Hawaiian, he Hebrew, hi Hindi, hr Croatian, ht Haitian Creole, hu Hungarian, hy Armenian,
-    id Indonesian, ig Igbo, is Icelandic, it Italian, ja Japanese, jv Javanese, ka Georgian, kk Kazakh,
-    km Khmer, kn Kannada, ko Korean, ku Kurdish, ky Kyrgyz, la Latin, lb Luxembourgish, lg Ganda, ln Lingala,
-    lo Lao, lt Lithuanian, lv Latvian, mg Malagasy, mi Maori, mk Macedonian, ml Malayalam, mn Mongolian,
-    mr Marathi, ms Malay, mt Maltese, my Burmese, ne Nepali, nl Dutch, nn Nynorsk, no Norwegian, ny Nyanja,
-    oc Occitan, om Oromo, or Odia, pa Punjabi, pl Polish, ps Pashto, pt Portuguese, qu Quechua, ro Romanian,
-    ru Russian, rw Kinyarwanda, sa Sanskrit, sd Sindhi, si Sinhala, sk Slovak, sl Slovenian, sn Shona,
-    so Somali, sq Albanian, sr Serbian, su Sundanese, sv Swedish, sw Swahili, ta Tamil, te Telugu, tg Tajik,
-    th Thai, ti Tigrinya, tk Turkmen, tl Tagalog, tr Turkish, tt Tatar, ug Uyghur, uk Ukrainian, ur Urdu,
+    cs Czech, cy Welsh, da Danish, de German, el Greek, en English, eo Esperanto, es Spanish,
+    et Estonian, eu Basque, fa Persian, ff Fula, fi Finnish, fo Faroese, fr French, ga Irish,
+    gl Galician, gu Gujarati, ha Hausa, haw Hawaiian, he Hebrew, hi Hindi, hr Croatian,
+    ht Haitian Creole, hu Hungarian, hy Armenian, id Indonesian, ig Igbo, is Icelandic, it Italian,
+    ja Japanese, jv Javanese, ka Georgian, kk Kazakh, km Khmer, kn Kannada, ko Korean, ku Kurdish,
+    ky Kyrgyz, la Latin, lb Luxembourgish, lg Ganda, ln Lingala, lo Lao, lt Lithuanian, lv Latvian,
+    mg Malagasy, mi Maori, mk Macedonian, ml Malayalam, mn Mongolian, mr Marathi, ms Malay, mt Maltese,
+    my Burmese, ne Nepali, nl Dutch, nn Nynorsk, no Norwegian, ny Nyanja, oc Occitan, om Oromo, or Odia,
+    pa Punjabi, pl Polish, ps Pashto, pt Portuguese, qu Quechua, ro Romanian, ru Russian, rw Kinyarwanda,
+    sa Sanskrit, sd Sindhi, si Sinhala, sk Slovak, sl Slovenian, sn Shona, so Somali, sq Albanian,
+    sr Serbian, su Sundanese, sv Swedish, sw Swahili, ta Tamil, te Telugu, tg Tajik, th Thai,
+    ti Tigrinya, tk Turkmen, tl Tagalog, tr Turkish, tt Tatar, ug Uyghur, uk Ukrainian, ur Urdu,
     uz Uzbek, vi Vietnamese, wo Wolof, xh Xhosa, yi Yiddish, yo Yoruba, yue Cantonese, zh Chinese,
-    zu Zulu""".split(",")
-)
+    zu Zulu"""
+_NAMES = dict(entry.strip().split(" ", 1) for entry in _NAMES_TABLE.split(","))
 _OTHER_NAMES = {
     "ko": "kor 한국어 한국말",
     "en": "eng 영어",
@@ -84,6 +83,11 @@ _SCRIPTS = {
     "he": "א-ת",
     "hi": "ऀ-ॣ",
     "bn": "ঀ-ৣ",
+    "pa": "\u0a01-\u0a63",
+    "gu": "\u0a81-\u0ae3",
+    "te": "\u0c01-\u0c63",
+    "kn": "\u0c81-\u0ce3",
+    "ml": "\u0d01-\u0d63",
     "ta": "ஂ-்",
     "th": "ก-๎",
     "el": "ά-ώΑ-Ω",
@@ -91,10 +95,17 @@ _SCRIPTS = {
 _SCRIPT_RUN = re.compile("|".join(f"(?P<{name}>[{letters}]+)" for name, letters in _SCRIPTS.items()))
 _LATIN_WORD = re.compile(r"[a-zà-öø-ɏḀ-ỿ]+")
 _NOT_PROSE = re.compile(r"```.*?```|`[^`\n]*`|https?://[!-~]+|\\[a-z]+|</?[a-z_]+>", re.DOTALL)
-# Letters that set a language apart from the most common one of its script.
+# Letters and words that set a language apart from the most common one of its script.
 _NEIGHBOURS = {
-    "ru": (("kk", "әғқңұ"), ("be", "ў"), ("uk", "іїєґ"), ("sr", "ђћџљњј")),
-    "ar": (("ur", "ٹڈڑںے"), ("fa", "پچژگکی")),
+    "ru": (
+        ("kk", "[әғқңұ]"),
+        ("be", "ў"),
+        ("uk", "[іїєґ]"),
+        ("sr", "[ђћџљњј]"),
+        ("bg", r"ъ[^еёюя]|\b(?:това|са|се|е)\b"),
+    ),
+    "ar": (("ur", "[ٹڈڑںے]"), ("fa", "[پچژگکی]")),
+    "hi": (("mr", "ळ|आहे|आणि"), ("ne", "छ।|छन्|हुन्छ|गर्न")),
 }
 _COMMON_WORDS = {
     "en": """the of and to in is it that for was on are as with his they at be this have from or by but not
@@ -149,8 +160,9 @@ def detect_language(text: str) -> str | None:
         return latin_language
     if len(latin) > 10 * count:
         return None
-    letters = set(prose.lower())
-    return next((code for code, marks in _NEIGHBOURS.get(script, ()) if letters & set(marks)), script)
+    return next(
+        (code for code, marks in _NEIGHBOURS.get(script, ()) if re.search(marks, prose.lower())), script
+    )
 
 
 def _names_in(prose: str) -> int:

@@ -15,7 +15,7 @@ _KATAKANA_TO_HIRAGANA = {code: code - 0x60 for code in range(ord("ァ"), ord("�
 _PERCENT = {"es": " por ciento", "ja": "パーセント", "fr": " pour cent", "de": " Prozent", "pt": " por cento"}
 # Spellings of one sound, among which a recognizer cannot choose by ear.
 _KOREAN_HOMOPHONES = str.maketrans("애얘왜외", "에예웨웨")
-_MOST_LENGTH_DIFFERENCE = 0.2
+_MOST_LENGTH_DIFFERENCE = 0.1
 
 
 def heard_error_rate(written: str, spoken: str, transcript: str, language: str) -> float:
@@ -32,7 +32,7 @@ def heard_error_rate(written: str, spoken: str, transcript: str, language: str) 
         said, heard, source = (spell(text, code) for text in (spoken, transcript, written))
         rates.append(_error_rate(said, heard))
         # A written text that lacks part of the speech, such as the options, must not excuse a cut-off clip.
-        if source != said and len(source) >= (1 - _MOST_LENGTH_DIFFERENCE) * len(said) - 1:
+        if not said.startswith(source) and len(source) >= (1 - _MOST_LENGTH_DIFFERENCE) * len(said) - 1:
             rates.append(_error_rate(source, heard))
     return min(rates)
 
@@ -61,7 +61,7 @@ def _as_said(text: str, code: str) -> str:
 
 
 def _as_whisper_writes(text: str, code: str) -> str:
-    """Whisper's own normalizer also equates "Mr." with "mister", "colour" with "color", and ways to say 2024."""
+    """Whisper's own normalizer also equates "Mr." with "mister", and the ways to say 2024."""
     # It would delete whatever is in brackets, and cannot take a very long number.
     return _letters(_english_normalizer()(re.sub(r"[()\[\]<>]|(?<=\d{30})(?=\d)", " ", text)))
 

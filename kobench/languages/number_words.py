@@ -35,21 +35,23 @@ _MONTHS = {
 # Words that hold a number which another language may or may not spell out.
 _IMPLIED = {
     "en": _values(
-        """once single jan 1, twice both pair couple double half halves
-        twin twins binary ii feb 2, thrice triple trio triangle iii mar 3, quarter quarters quadruple iv apr 4,
-        pentagon v 5, hexagon vi jun 6, week weekly vii jul 7, octagon viii aug 8, ix sep sept 9, decade decades
-        teen teens teenager teenagers tens oct 10, nov 11, noon midnight dec 12, xiv fortnight 14, twenties 20,
-        thirties 30, forties 40, fifties 50, sixties 60, seventies 70, eighties 80, nineties 90, century
-        centuries hundreds 100, thousands millennium 1e3, millions 1e6, billions 1e9"""
+        """once single jan 1, twice both pair couple double half halves twin twins binary ii feb 2,
+        thrice triple trio triangle iii mar 3, quarter quarters quadruple iv apr 4, pentagon v 5,
+        hexagon vi jun 6, week weekly vii jul 7, octagon viii aug 8, ix sep sept 9,
+        decade decades teen teens teenager teenagers tens oct 10, nov 11, noon midnight dec 12,
+        xiv fortnight 14, twenties 20, thirties 30, forties 40, fifties 50, sixties 60, seventies 70,
+        eighties 80, nineties 90, century centuries hundreds 100, thousands millennium 1e3, millions 1e6,
+        billions 1e9"""
     ),
     "es": _values(
-        """primer 1, ambos ambas par doble mitad medio media ii 2, tercer tercio tercios triple iii 3, iv 4,
-        década 10, mediodía medianoche 12, quincena 15, xviii 18, xix 19, xx 20, xxi 21, siglo cientos 100,
-        miles 1e3"""
+        """primer 1, ambos ambas par doble mitad medio media ii 2, tercer tercio tercios triple iii 3,
+        iv 4, década 10, mediodía medianoche 12, quincena 15, xviii 18, xix 19, xx 20, xxi 21,
+        siglo cientos 100, miles 1e3"""
     ),
     "ko": _values(
-        """첫 하루 1, 이틀 양쪽 양측 양국 절반 반 쌍 2, 사흘 석 삼각 3, 나흘 넉 사각 4, 닷새 오각 5, 엿새 유월 육각 6,
-        이레 일주일 7, 여드레 팔각 8, 아흐레 9, 열흘 시월 10, 정오 자정 다스 12, 보름 15"""
+        """첫 하루 1, 이틀 양쪽 양측 양국 절반 반 쌍 2, 사흘 석 삼각 3, 나흘 넉 사각 4, 닷새 오각 5,
+        엿새 유월 육각 6, 이레 일주일 7, 여드레 팔각 8, 아흐레 9, 열흘 시월 10, 정오 자정 다스 12,
+        보름 15"""
     ),
     "ja": _values(
         "ひとつ ひとり 初 元日 正月 1, ふたつ ふたり 両 半 倍 2, みっつ 3, よっつ 4, 正午 ダース 12"
@@ -135,7 +137,7 @@ def european(text: str, code: str) -> Iterator[Mention]:
 
 
 def _continues(last: tuple[Decimal, bool], value: int | None, joiner: str) -> bool:
-    """Whether a number word adds to the one before: twenty-one and "hundred and five", but not "two three"."""
+    """Whether a number word adds to the one before: "twenty-one", but not "two three"."""
     size, is_scale = last
     if not value or (joiner == "and" and not is_scale):
         return False
@@ -157,11 +159,14 @@ _NATIVE = {korean.native(n, before_counter=form): n for n in range(1, 100) for f
 _NATIVE_WORD = re.compile(
     f"(?<![가-힣])({'|'.join(sorted(_NATIVE, key=len, reverse=True))})(?=( ?)([가-힣]*))"
 )
+_SINO = "[일이삼사오육칠팔구십백천만억조]"
 _KOREAN_UNIT = r"(?:[십백천]?(?:만(?!큼)|억|조(?!각))|[십백천])"
 _AMOUNTS = {
     "ko": re.compile(
-        f"(?:{_DIGITS})(?:{_KOREAN_UNIT}(?: ?(?:{_DIGITS}){_KOREAN_UNIT}|(?<!조) ?(?:{_DIGITS})(?![\\d월])| ?[십백천][만억]?(?= ?원))*)?"
-        r"|(?<![가-힣\d])(?:제|수)?(?P<words>[일이삼사오육칠팔구십백천만억조]+(?:(?<=[만억조]) [일이삼사오육칠팔구십백천만억조]{2,})*)"
+        f"(?:{_DIGITS})(?:{_KOREAN_UNIT}(?: ?(?:{_DIGITS}){_KOREAN_UNIT}"
+        f"|(?<!조) ?(?:{_DIGITS})(?![\\d월])| ?[십백천][만억]?(?= ?원))*)?"
+        r"|(?<![가-힣\d])[제수]?"
+        f"(?P<words>{_SINO}+(?:(?<=[만억조]) {_SINO}{{2,}})*)"
     ),
     "ja": re.compile(f"(?:{_DIGITS}|[〇零一二三四五六七八九十百千万億亿兆])+"),
 }
@@ -204,8 +209,8 @@ def _east_asian_value(written: str, script: str) -> Decimal:
 
 
 def _sino_korean_words(syllables: str, rest: str) -> Iterator[Mention]:
-    """이십 년 is a number, and 이사 and 사이 are not: a numeral is well formed and stands before a counter."""
-    for end in range(min(len(syllables), 30), 0, -1):  # the 일 of 십오일 is the counter
+    """이십 년 is a number, and 이사 and 사이 are not: a numeral is well formed and has a counter."""
+    for end in range(min(len(syllables), 48), 0, -1):  # the 일 of 십오일 is the counter
         numeral, following = syllables[:end].strip(), syllables[end:] + rest
         value = _east_asian_value(numeral, "ko")
         if korean.sino(int(value)).replace(" ", "") not in (

@@ -50,25 +50,33 @@ _NEGATION = {
     "en": (
         r"\bnot only\b|\b(?:whether )?or not\b|\byes\W+(?:or\W+)?no\b|\bno\. ?\d|\bno (?:matter|doubt)\b"
         r"|, \w+n't \w+\?|\bwhy (?:not|don't)\b|\b(?:no|not) (?:more|less|fewer|later|longer) than\b"
-        r"|\bnot\b[^.?!]*\buntil\b|\bwithout\b|\bexcept\b|\bnothing but\b|\bcan't wait\b|^no,",
+        r"|\bnot\b[^.?!]{0,80}\buntil\b|\bwithout\b|\bexcept\b|\bnothing but\b|\bcan't wait\b|^no,",
         r"\b(?:not|no|never|none|nobody|nothing|nowhere|neither|nor|cannot)\b|n't\b",
-        r"\b(?:un(?!der|it|ion|iv|iq|if|cle)\w{3,}|non-?\w+|dis(?!c[ou]|h|t|p|e)\w{3,}|\w+less(?:ly|ness)?|\w+-free"
+        r"\b(?:un(?!der|it|ion|iv|iq|if|cle)\w{3,}|non-?\w+|dis(?!c[ou]|h|t|p|e)\w{3,}"
+        r"|\w+less(?:ly|ness)?|\w+-free"
         r"|i(?:ncorrect|naccura|nvalid|nappropri|ncompl|nconsist|nvisib|nsuffic|ndepend|nfinit|mposs|mprop"
         r"|lleg|rre|gnor|nevit)\w*|false|wrong\w*|least|lack\w*|fail\w*|avoid\w*|exclu\w+|rare\w*|hardly"
-        r"|barely|seldom|few|little|only|absen\w+|miss\w*|prevent\w*|prohibit\w*|forbid\w*|ban(?:ned)?|refus\w+"
+        r"|barely|seldom|few|little|only|absen\w+|miss\w*|prevent\w*|prohibit\w*|forbid\w*"
+        r"|ban(?:ned)?|refus\w+"
         r"|refrain|den(?:y|ie[sd])|stop\w*|instead|rather|other(?:wise| than)|apart|aside|besides|regardless"
         r"|free|empty|zero|yet|less than|too|bad|poor\w*|out of|keep\w* \w+ from)\b",
     ),
     "ko": (
-        r"뿐만?\s?아니|아니면|아니[오요]|(?:틀림|상관|관계|끊임|어김|다름|수|끝|빠짐|거침|한)없|밖에\s?(?:없|안|못|\w+지 않)"
+        r"뿐만?\s?아니|아니면|아니[오요]|(?:틀림|상관|관계|끊임|어김|다름|수|끝|빠짐|거침|한)없"
+        r"|밖에\s?(?:없|안|못|\w+지 않)"
         r"|없어서는 안|잘못|못지않|없이|없애|제외|지 않(?:을까|나요|습니까)|않으면 안",
-        r"않|아니[다라고며었지야에냐]|아[닌닙님닐냐녜]|없|(?<![가-힣])못(?:\s|[하한할함합해했])|지못|지\s?(?:마|말)(?:[세십시라고아자며것]|\b)"
+        r"않|아니[다라고며었지야에냐]|아[닌닙님닐냐녜]|없|(?<![가-힣])못(?:\s|[하한할함합해했])"
+        r"|지못|지\s?(?:마|말)(?:[세십시라고아자며것]|\b)"
         r"|(?<![가-힣])안(?:\s(?!에)|[돼되된됩됐])",
-        r"(?<![가-힣])(?:불(?![교고꽃국어을이은로리린러과])[가-힣]|무[관료해효죄능시례한의제색독]|비[정공현효합논금폭영전대]|미[만완성혼지해포확]|부[정적족재당주])|틀[린리렸]|모[르른를릅릴]|몰[라랐]|금[지물기]|거짓|[이그] ?외|외[에의]|빼[고면]"
-        r"|말고|싫|다[른르] (?:것|하나)|어[렵려]|힘[들든]|드[물문]|피[하해]|삼가|실패|거[부절]|이[하내]|전혀|대신|그만|멈[추춰췄]",
+        r"(?<![가-힣])(?:불(?![교고꽃국어을이은로리린러과])[가-힣]|무[관료해효죄능시례한의제색독]"
+        r"|비[정공현효합논금폭영전대]|미[만완성혼지해포확]|부[정적족재당주])|틀[린리렸]"
+        r"|모[르른를릅릴]|몰[라랐]|금[지물기]|거짓|[이그] ?외|(?<![가-힣])외[에의]|빼[고면]"
+        r"|말고|싫|다[른르] (?:것|하나)|어[렵려]|힘[들든]|드[물문]|피[하해]|삼가|실패|거[부절]"
+        r"|이[하내]|전혀|대신|그만|멈[추춰췄]",
     ),
     "ja": (
-        r"だけで(?:は)?なく|のみならず|なければ(?:なら|なり|いけ)\w{1,3}|なくては\w{1,5}|しか\w{0,6}(?:ない|ません)|少な[いくか]|危な[いく]"
+        r"だけで(?:は)?なく|のみならず|なければ(?:なら|なり|いけ)\w{1,3}|なくては\w{1,5}"
+        r"|しか\w{0,6}(?:ない|ません)|少な[いくか]|危な[いく]"
         r"|(?:かも[し知]れ|すみ|違いあり)(?:ません|ない)|ませんか|[違い]いない|いいえ|なしで?|ずに",
         r"ない|なかっ|なく(?![なし])|ません|無い",
         r"[不無非未禁誤違除否]|以[外下内上]|ず|ぬ|難し|にくい|避け|嫌|失敗",
@@ -85,7 +93,7 @@ _NEGATION = {
 def is_negated(text: str, language: str) -> bool | None:
     """Whether the text has a negation. Only True against False shows that a translation lost or gained one.
 
-    None means that it could go either way ("incorrect", "without", 불가능), or that the language has no rules.
+    None: it could go either way ("incorrect", "without", 불가능), or the language has no rules.
     """
     patterns = _NEGATION.get(language_code(language))
     if patterns is None:

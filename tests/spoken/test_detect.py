@@ -30,6 +30,7 @@ def test_unknown_language(name):
         ("Die Antwort ist nicht bekannt.", "de"),
         ("答えは東京です。", "ja"),
         ("法国的首都是巴黎。", "zh"),
+        ("ही भारताची राजधानी आहे", "mr"),
         ("Столица Франции", "ru"),
         *[(text, None) for text in ("", "B", "(A)", "42", "Paris", "no", "東京", "π", "Los Angeles")],
     ],

@@ -37,3 +37,9 @@ def test_options_count_and_their_labels_may_be_letters():
 )
 def test_wrong_words_are_errors(transcript, rate):
     assert heard_error_rate("사과 3개", "사과 세 개", transcript, "ko") == rate
+
+
+def test_short_options_cut_from_a_long_question_are_missed():
+    question = "다음 설명을 잘 듣고 맞는지 판단하세요. " * 6
+    spoken = speak_options(question, ["예", "아니요"], "ko").text
+    assert heard_error_rate(question, spoken, question, "ko") > 0

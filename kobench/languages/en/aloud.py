@@ -20,16 +20,15 @@ _CURRENCIES = {
 }
 _SCALES = {"k": "thousand", "m": "million", "b": "billion", "bn": "billion"}
 # The plural is the singular with an s in place of the asterisk.
-_UNITS = dict(
-    entry.strip().split(" ", 1)
-    for entry in """% percent, °C degree* Celsius, ℃ degree* Celsius, °F degree* Fahrenheit, ° degree*,
+_UNITS_TABLE = """% percent, °C degree* Celsius, ℃ degree* Celsius, °F degree* Fahrenheit, ° degree*,
     km/h kilometer* per hour, m/s meter* per second, mph mile* per hour, km² square kilometer*,
     m² square meter*, cm² square centimeter*, m³ cubic meter*, cm³ cubic centimeter*, km kilometer*,
-    cm centimeter*, mm millimeter*, nm nanometer*, m meter*, ft feet, kg kilogram*, mg milligram*, g gram*,
-    lbs pound*, lb pound*, oz ounce*, ml milliliter*, mL milliliter*, L liter*, kcal kilocalorie*, Hz hertz,
-    kHz kilohertz, MHz megahertz, GHz gigahertz, kWh kilowatt hour*, kW kilowatt*, W watt*, V volt*,
-    dB decibel*, ms millisecond*, KB kilobyte*, MB megabyte*, GB gigabyte*, TB terabyte*""".split(",")
-)
+    cm centimeter*, mm millimeter*, nm nanometer*, m meter*, ft feet, kg kilogram*, mg milligram*,
+    g gram*, lbs pound*, lb pound*, oz ounce*, ml milliliter*, mL milliliter*, L liter*,
+    kcal kilocalorie*, Hz hertz, kHz kilohertz, MHz megahertz, GHz gigahertz, kWh kilowatt hour*,
+    kW kilowatt*, W watt*, V volt*, dB decibel*, ms millisecond*, KB kilobyte*, MB megabyte*,
+    GB gigabyte*, TB terabyte*"""
+_UNITS = dict(entry.strip().split(" ", 1) for entry in _UNITS_TABLE.split(","))
 _UNIT = "|".join(map(re.escape, sorted(_UNITS, key=len, reverse=True)))
 _SYMBOLS = {"+": "plus", "×": "times", "*": "times", "÷": "divided by", "=": "equals", "&": "and"}
 _SYMBOLS |= {"<": "is less than", ">": "is greater than", "≤": "is at most", "≥": "is at least", "-": "minus"}
@@ -108,7 +107,7 @@ def _fraction(match: Match) -> str:
 def _year(match: Match) -> str:
     left, right = match.string[max(0, match.start() - 12) : match.start()], match.string[match.end() :][:12]
     counts = re.match(r" [a-z]+s\b| people", right) and not re.match(r" (?:wa|i|ha|a)s\b", right)
-    is_year = 1900 <= int(match[0]) or _YEAR_CUE.search(left) or not left
+    is_year = int(match[0]) >= 1900 or _YEAR_CUE.search(left) or not left
     return _words(int(match[0]), "year" if is_year and not counts else "cardinal").replace("oh-", "oh ")
 
 
@@ -140,7 +139,8 @@ _READINGS: tuple[tuple[str, Callable[[Match], str]], ...] = (
     ),
     (rf"\b({_MONTH}) ([12]?\d|3[01])\b(?![.,:]\d)", lambda m: f"{m[1]} {_words(int(m[2]), 'ordinal')}"),
     (
-        rf"(?P<sign>[$€£¥₩]) ?(?P<amount>{_NUMBER})(?P<scale>(?:[kKMB]|bn| (?:thousand|[mb]illion|trillion))\b)?",
+        rf"(?P<sign>[$€£¥₩]) ?(?P<amount>{_NUMBER})(?P<scale>(?:[kKMB]|bn| (?:thousand|[mb]illion"
+        rf"|trillion))\b)?",
         _money,
     ),
     (rf"{_ALONE}(?P<hour>[01]?\d|2[0-4]):(?P<minute>[0-5]\d)(?!\d|:\d)", _clock),

@@ -39,19 +39,14 @@ def _levels(text: str) -> list[Level]:
 
 def _sentence_level(tokens: list[Any]) -> Level | None:
     words = [token for token in tokens if token.tag[0] not in "SWZ"]
-    if not words:
-        return None
     # The last ending decides, even where something trails it: 어디 가세요, 선생님?
-    last = words[-1]
-    is_ending = last.tag in ("EF", "EC", "JX", "IC")
-    if is_ending and _FORMAL.search(last.form):
-        return "합쇼체"
-    if is_ending and _POLITE.search(last.form):
-        return "해요체"
-    ending = next((token for token in reversed(words) if token.tag == "EF"), None)
-    if ending is None or _OLD_FASHIONED.search(ending.form) and not _FORMAL.search(ending.form):
-        return None
-    if _FORMAL.search(ending.form):
-        return "합쇼체"
-    following = words[words.index(ending) + 1 :][:1]
-    return "해요체" if any(_POLITE.search(token.form) for token in (ending, *following)) else "반말"
+    for token in reversed(words):
+        # Kiwi takes a final ending for a connective when the sentence goes on.
+        if token.tag in ("EF", "EC", "JX", "IC"):
+            if _FORMAL.search(token.form):
+                return "합쇼체"
+            if _POLITE.search(token.form) and (token.tag, token.form) != ("EC", "요"):
+                return "해요체"
+        if token.tag == "EF":
+            return None if _OLD_FASHIONED.search(token.form) else "반말"
+    return "반말" if len(words) == 1 and words[0].form in ("응", "그래", "그렇지", "아니", "안녕") else None

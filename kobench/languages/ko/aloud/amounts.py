@@ -57,7 +57,8 @@ def money(match: Match, draft: Draft) -> str:
 )
 def rate(match: Match, draft: Draft) -> str:
     per = read_unit(match["per"])[1] if not "가" <= match["per"][0] <= "힣" else match["per"]
-    return f"{ {'월': '월', '년': '연', '일': '하루', '인': '일인당'}.get(per, per + '당') } {match['price']}{END}"
+    each = {"월": "월", "년": "연", "일": "하루", "인": "일인당"}.get(per, f"{per}당")
+    return f"{each} {match['price']}{END}"
 
 
 @rule(f"(?<![\\d.,/])(?P<whole>\\d++)(?: ?[과와] ?| )(?P<fraction>{_FRACTION})")
@@ -89,7 +90,8 @@ def range_of_phrases(match: Match, draft: Draft) -> str | None:
 
 @rule(
     f"(?P<sign>(?<![A-Za-z\\d가-힣)%{END}-])[-+±]|(?<=[은는이가온])-)?"
-    f"(?:(?P<lower>{AMOUNT}) ?~ ?(?P<upper_sign>-)?)?(?P<amount>{_FRACTION}|{AMOUNT})(?P<about>여(?!자|성|행|름))?"
+    f"(?:(?P<lower>{AMOUNT}) ?~ ?(?P<upper_sign>-)?)?(?P<amount>{_FRACTION}"
+    f"|{AMOUNT})(?P<about>여(?!자|성|행|름))?"
     f"(?: ?(?P<unit>{UNIT})|(?P<space> ?)(?=(?P<word>[가-힣]+)))?"
 )
 def quantity(match: Match, draft: Draft) -> str:
@@ -192,7 +194,9 @@ def _read_amount(written: str, *, counted: bool) -> str:
     return re.sub(f"(?P<number>{NUMBER})(?P<scale>{_SCALE})?", read, written)
 
 
-@rule(f"(?<![A-Za-z])(?:[kcm]m[²³]?|m[²³]|kg|mg|m[lL]|kcal|kWh|°[CF])(?:/{any_of(UNITS)})?(?![A-Za-z])")
+@rule(
+    f"(?<![A-Za-z])(?:[kcm]m[²³]?|m[²³]|m(?=/s)|kg|mg|m[lL]|kcal|kWh|°[CF])(?:/{any_of(UNITS)})?(?![A-Za-z])"
+)
 def bare_unit(match: Match, draft: Draft) -> str:
     """A unit with no number, as in 몇 km."""
     return said(read_unit(match[0], may_lead=False)[1])

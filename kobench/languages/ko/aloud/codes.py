@@ -21,7 +21,10 @@ from kobench.languages.ko.aloud.units import UNIT
 from kobench.languages.ko.numbers import digit_by_digit, read_number
 
 _ENGLISH_DIGITS = wordlist("제로 원 투 쓰리 포 파이브 식스 세븐 에이트 나인")
-_CODE_CUE = r"(?:전화|연락처|휴대폰|팩스|내선|(?:우편|비밀|계좌|인증|카드|주문|등록|전화) ?번호|끝자리|뒷자리|\d자리|코드)"
+_CODE_CUE = (
+    r"(?:전화|연락처|휴대폰|팩스|내선|(?:우편|비밀|계좌|인증|카드|주문|등록|전화) ?번호|끝자리|뒷자리"
+    r"|\d자리|코드)"
+)
 
 
 def _groups(written: str) -> str:
@@ -86,14 +89,17 @@ def dashed_pair(match: Match, draft: Draft) -> str | None:
     if re.match(" ?(?:번지|번 버스|번 출구|호|반)", following) or re.search(
         "[가-힣][동리길] $", before(match)
     ):
-        return said(f"{read_number(left)} 다시 {read_number(right)}") + (" " if counter_at(following) else "")
+        return said(f"{read_number(left)} 다시 {read_number(right)}") + (
+            " " if following[:1] in ("번", "호", "반") else ""
+        )
     rising = float(left.replace(",", "")) < float(right.replace(",", ""))
     measured = counter_at(following) not in ("", "인", "일") or re.match(
         f" ?{UNIT}|[만억천]|일(?! 때)", following
     )
     if not measured and near(match, SCORE_CUE):
         return said(f"{read_number(left)} 대 {read_number(right)}")
-    if measured or (rising and len(left) == len(right) == 4):
+    years = len(left) == 4 and (rising if len(right) == 4 else len(right) == 2 and right > left[2:])
+    if measured or years:
         return f"{left}~{right}"
     if near(match, "얼마|계산|값|빼"):
         return f"{left} 빼기 {right}"

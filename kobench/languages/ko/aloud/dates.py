@@ -11,7 +11,10 @@ _YEAR = r"(?P<year>[12]\d{3})"
 _WEEKDAY = "[월화수목금토일]"
 # A date's own closing dot, where the sentence goes on.
 _DOT = r"(?:\.(?=[가-힣(~]| [가-힣(~\d]))?"
-SCORE_CUE = "점수|스코어|승리|이겼|이기|패배|패했|졌|비겼|무승부|꺾|완승|완패|역전|세트|비율|비례|축척|배율|화면비|비[는가로]"
+SCORE_CUE = (
+    "점수|스코어|승리|이겼|이기|패배|패했|졌|비겼|무승부|꺾|완승|완패|역전|세트|비율|비례|축척|배율"
+    "|화면비|비[는가로]"
+)
 _TIME_CUE = "오전|오후|아침|저녁|새벽|밤|낮|시간|시각|출발|도착|시작|부터|까지|현재|지금"
 _EVENTS = (
     "운동|절|만세|전쟁|사변|혁명|민주|항쟁|사건|사태|광복|선언|공동|테러|군사|쿠데타|의거|참전|남북|대책"
@@ -79,6 +82,11 @@ def weekday(match: Match, draft: Draft) -> str:
     return f" {match['first']}요일" + (f"부터 {match['last']}요일" if match["last"] else "") + END
 
 
+@rule(f"(?<![가-힣\\d])({_WEEKDAY})~({_WEEKDAY})(?:요일|(?![가-힣]))")
+def weekdays(match: Match, draft: Draft) -> str:
+    return f"{match[1]}요일부터 {match[2]}요일{END}"
+
+
 @rule(r"(?<=복음|세기|굽기|시편|잠언|시록|마서|전서|후서) ?(\d{1,3}):(\d{1,3})(?![\d:])")
 def verse(match: Match, draft: Draft) -> str | None:
     if before(match).endswith("세기") and not before(match).endswith("창세기"):
@@ -87,7 +95,8 @@ def verse(match: Match, draft: Draft) -> str | None:
 
 
 @rule(
-    r"(?<![\d.])(?<!\d:)(?P<hour>[01]?\d|2[0-4])(?::(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d))?)?(?![\d]|:\d)"
+    r"(?<![\d.])(?<!\d:)(?P<hour>[01]?\d"
+    r"|2[0-4])(?::(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d))?)?(?![\d]|:\d)"
     r"(?: ?(?P<half>[AaPp])(?:[Mm]|\.[Mm]\.)(?![A-Za-z]))?"
 )
 def clock(match: Match, draft: Draft) -> str | None:

@@ -78,7 +78,7 @@ def formula(match: Match, draft: Draft) -> str | None:
 
 
 def _read_side(written: str) -> str:
-    written = re.sub(f"(?<![\\d.])({NUMBER})/(?={NUMBER})", r"\1⁄", written)
+    written = re.sub(r"(?<![\d.,])(\d{1,9})/([1-9]\d{0,8})(?![\d.])", _fraction_or_division, written)
     written = re.sub(r"(?<=[\d)])(?=\()", "×", written)
     written = re.sub(r"(?<![^-+×*⋅÷/=(^ ])(?<![\w)] )-", " 마이너스 ", written)
     written = re.sub(r"(\d?)([A-Za-z]+)", _read_variables, written)
@@ -86,6 +86,11 @@ def _read_side(written: str) -> str:
     written = re.sub(r" ?(?<!\^)([-+×*⋅÷/±]) ?", lambda sign: f" {_OPERATORS[sign[1]]} ", written)
     written = re.sub(" ?= ?", "은(는) ", re.sub("[()]", "", written))
     return re.sub(" +", " ", written).strip()
+
+
+def _fraction_or_division(match: Match) -> str:
+    """6/2 is a division; 1/2 is a fraction, which gets the slash that is no operator."""
+    return f"{match[1]}⁄{match[2]}" if int(match[1]) % int(match[2]) else match[0]
 
 
 def _read_variables(match: Match) -> str:

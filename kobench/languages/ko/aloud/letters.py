@@ -20,28 +20,35 @@ from kobench.languages.ko.aloud.draft import (
 from kobench.languages.ko.aloud.particles import starts_with_particle
 from kobench.languages.ko.numbers import digit_by_digit, sino
 
-_LATIN_NAMES = """에이 비 씨 디 이 에프 지 에이치 아이 제이 케이 엘 엠 엔 오 피 큐 알 에스 티 유 브이 더블유 엑스
-    와이 제트"""
+_LATIN_NAMES = """에이 비 씨 디 이 에프 지 에이치 아이 제이 케이 엘 엠 엔 오 피 큐 알 에스 티 유 브이
+    더블유 엑스 와이 제트"""
 _JAMO_NAMES = "기역 니은 디귿 리을 미음 비읍 시옷 이응 지읒 치읓 키읔 티읕 피읖 히읗"
 _JAMO = dict(zip("ㄱㄴㄷㄹㅁㅂㅅㅇㅈㅊㅋㅌㅍㅎ", wordlist(_JAMO_NAMES), strict=True))
 _LETTERS = dict(zip(ascii_uppercase, wordlist(_LATIN_NAMES), strict=True))
 _SAID_AS_WORDS = table(
-    """NASA 나사, NATO 나토, UNESCO 유네스코, UNICEF 유니세프, OPEC 오펙, APEC 에이펙, ASEAN 아세안, FIFA 피파,
-    UEFA 유에파, NAFTA 나프타, AIDS 에이즈, SARS 사스, MERS 메르스, COVID 코비드, KAIST 카이스트, POSCO 포스코,
-    KOSPI 코스피, KOSDAQ 코스닥, NASDAQ 나스닥, TOEIC 토익, TOEFL 토플, TOPIK 토픽, IELTS 아이엘츠, RAM 램, ROM 롬,
-    LAN 랜, SIM 심, USIM 유심, PIN 핀, JPEG 제이펙, JSON 제이슨, ASCII 아스키, LASER 레이저, RADAR 레이더, CERN 세른,
-    BRICS 브릭스, THAAD 사드, OLED 올레드, IKEA 이케아, LEGO 레고, KIA 기아, POP 팝, OK 오케이, VS|vs|vs. 대,
-    WIFI|WiFi|Wi-Fi|wifi 와이파이, pH 피에이치, PhD 피에이치디, IoT 아이오티, iOS 아이오에스, mRNA 엠알엔에이,
-    ChatGPT 챗지피티, K-pop|K-Pop 케이팝, C++ 씨 플러스 플러스, C# 씨 샵"""
+    """NASA 나사, NATO 나토, UNESCO 유네스코, UNICEF 유니세프, OPEC 오펙, APEC 에이펙, ASEAN 아세안,
+    FIFA 피파, UEFA 유에파, NAFTA 나프타, AIDS 에이즈, SARS 사스, MERS 메르스, COVID 코비드,
+    KAIST 카이스트, POSCO 포스코, KOSPI 코스피, KOSDAQ 코스닥, NASDAQ 나스닥, TOEIC 토익, TOEFL 토플,
+    TOPIK 토픽, IELTS 아이엘츠, RAM 램, ROM 롬, LAN 랜, SIM 심, USIM 유심, PIN 핀, JPEG 제이펙,
+    JSON 제이슨, ASCII 아스키, LASER 레이저, RADAR 레이더, CERN 세른, BRICS 브릭스, THAAD 사드,
+    OLED 올레드, IKEA 이케아, LEGO 레고, KIA 기아, POP 팝, OK 오케이, VS|vs|vs. 대,
+    WIFI|WiFi|Wi-Fi|wifi 와이파이, pH 피에이치, PhD 피에이치디, IoT 아이오티, iOS 아이오에스,
+    mRNA 엠알엔에이, ChatGPT 챗지피티, K-pop|K-Pop 케이팝, C++ 씨 플러스 플러스, C# 씨 샵"""
 )
+_MIXED_NAMES = [word for word in _SAID_AS_WORDS if not (word.isalpha() and word.isupper())]
 _ADDRESS_WORDS = table(
-    """com 컴, net 넷, app 앱, info 인포, co 씨오, go 지오, or 오알, edu 이디유, naver 네이버, gmail 지메일,
-    google 구글, daum 다음, kakao 카카오, zip 집"""
+    """com 컴, net 넷, app 앱, info 인포, co 씨오, go 지오, or 오알, edu 이디유, naver 네이버,
+    gmail 지메일, google 구글, daum 다음, kakao 카카오, zip 집"""
 )
 _ADDRESS_MARKS = table(
-    "@ 골뱅이, . 닷, / 슬래시, - 하이픈, _ 언더바, : 콜론, ? 물음표, = 이퀄, & 앤드, # 샵, + 플러스, % 퍼센트, ~ 물결"
+    """@ 골뱅이, . 닷, / 슬래시, - 하이픈, _ 언더바, : 콜론, ? 물음표, = 이퀄, & 앤드,
+    # 샵, + 플러스, % 퍼센트, ~ 물결"""
 )
-_ENDINGS = "com|net|org|edu|gov|io|ai|kr|jp|app|info|jpe?g|png|gif|pdf|txt|csv|docx?|xlsx?|pptx?|hwp|zip|mp[34]|html|py"
+_ENDINGS = (
+    "com|net|org|edu|gov|io|ai|kr|jp|app|info|jpe?g|png|gif|pdf|txt|csv|docx?|xlsx?|pptx?|hwp|zip"
+    "|mp[34]|html|py"
+)
+_SHOUTED = frozenset(wordlist("THE AND NOT FOR YOU YES END NEW OF TRUE FALSE LOVE STOP BEST OPEN SALE"))
 _ROMAN = {"II": 2, "III": 3, "VII": 7, "VIII": 8, "XII": 12, "XIII": 13, "XIV": 14, "XVI": 16}
 
 
@@ -52,6 +59,8 @@ def spell(letters: str) -> str:
 def read_capitals(word: str, draft: Draft) -> str:
     if word in _SAID_AS_WORDS:
         return _SAID_AS_WORDS[word]
+    if word in _SHOUTED:
+        return word
     if len(word) > 3 and re.search("[^AEIOU][AEIOU]+[^AEIOU]", word) and not re.search("[^AEIOUY]{4}", word):
         draft.doubt(word)  # it could be said as a word
         if len(word) > 4:
@@ -100,7 +109,8 @@ def enclosed_label(match: Match, draft: Draft) -> str:
 
 
 @rule(
-    r"(?<![^\s:,])(?:\((?P<closed>[A-Ja-eㄱ-ㅎ]|\d\d?)\)|(?P<open>[A-Jㄱ-ㅎ]|\d\d?)\)|(?P<dotted>[A-Jㄱ-ㅎ]|\d\d?)\.(?= \S))"
+    r"(?<![^\s:,])(?:\((?P<closed>[A-Ja-eㄱ-ㅎ]|\d\d?)\)|(?P<open>[A-Jㄱ-ㅎ]|\d\d?)\)"
+    r"|(?P<dotted>[A-Jㄱ-ㅎ]|\d\d?)\.(?= \S))"
     r"(?! ?[-+×÷*/=^] ?[\d(a-z])"
 )
 def label(match: Match, draft: Draft) -> str | None:
@@ -114,9 +124,7 @@ def label(match: Match, draft: Draft) -> str | None:
     return _label(f"{sino(int(name))} 번" if name.isdigit() else _JAMO.get(name) or spell(name), match)
 
 
-@rule(
-    f"(?<![A-Za-z]){any_of(word for word in _SAID_AS_WORDS if not word.isalpha() or not word.isupper())}(?![A-Za-z])"
-)
+@rule(f"(?<![A-Za-z]){any_of(_MIXED_NAMES)}(?![A-Za-z])")
 def known_name(match: Match, draft: Draft) -> str:
     return said(_SAID_AS_WORDS[match[0]])
 

@@ -22,6 +22,7 @@ _RULES = (
     letters.label,
     dates.month_and_day,
     dates.weekday,
+    dates.weekdays,
     dates.verse,
     dates.clock,
     dates.span,
@@ -49,6 +50,7 @@ _RULES = (
     amounts.range_of_phrases,
     amounts.quantity,
     amounts.bare_unit,
+    symbols.before_letters,
     letters.acronym,
     letters.jamo,
     symbols.symbol,
@@ -60,7 +62,8 @@ _RULES = (
 )
 _PLAIN = re.compile(r"[가-힣\s.,?!'\"“”‘’…]*")
 _NEEDS_SPACE = re.compile(
-    f"(?<=[가-힣A-Za-z{END}])(?<!^제)(?<![^가-힣]제)(?={START})|(?<={END})(?=[A-Za-z])|(?<={END}[,:])(?={START})"
+    f"(?<=[가-힣A-Za-z{END}])(?<!^제)(?<![^가-힣]제)(?={START})|(?<={END})(?=[A-Za-z])"
+    f"|(?<={END}[,:])(?={START})"
 )
 _NEEDS_COMMA = re.compile(f"(?<=[\\w{END}]) ?{PAUSE}")
 _MOST_PASSES = 6

@@ -22,14 +22,15 @@ from kobench.languages.ko.aloud.units import CURRENCIES
 _SAME_AS = {"〜": "~", "∼": "~", "−": "-", "–": "-", "‐": "-", "‑": "-", "㎡": "m²", "㎢": "km²", "㎠": "cm²"}
 _SAME_AS |= {"㎥": "m³", "㎤": "cm³", "˚": "°", "∕": "/", "\u00a0": " ", START: "", END: "", PAUSE: ""}
 _NAMES = table(
-    """% 퍼센트, & 앤드, + 플러스, × 곱하기, ÷ 나누기, ± 플러스마이너스, √ 루트, ∞ 무한대, ° 도, @ 골뱅이, ∠ 각,
-    ∑|Σ 시그마, ∫ 인테그랄, π 파이, α 알파, β 베타, γ 감마, δ|Δ 델타, ε 엡실론, θ 세타, λ 람다, μ|µ 뮤, σ 시그마,
-    φ 피, ω|Ω 오메가, ρ 로, ♯ 샵, ♭ 플랫, ∴ 그러므로, ≈ 약"""
+    """% 퍼센트, & 앤드, + 플러스, × 곱하기, ÷ 나누기, ± 플러스마이너스, √ 루트, ∞ 무한대, ° 도,
+    @ 골뱅이, ∠ 각, ∑|Σ 시그마, ∫ 인테그랄, π 파이, α 알파, β 베타, γ 감마, δ|Δ 델타, ε 엡실론, θ 세타,
+    λ 람다, μ|µ 뮤, σ 시그마, φ 피, ω|Ω 오메가, ρ 로, ♯ 샵, ♭ 플랫, ∴ 그러므로, ≈ 약"""
 ) | {sign: name for sign, name in CURRENCIES.items() if len(sign) == 1}
 
 
 @rule(
-    f"{any_of(_SAME_AS)}|(?<=\\d)[，．：](?=\\d)|[＃-＆＊＋－／-９＜-＞＠-～￠-￦℃℉ℓ\u2126₀-₉㎀-㏟]|[¼-¾⅐-⅞Ⅰ-Ⅻ]|(?![0-9])\\d"
+    f"{any_of(_SAME_AS)}|(?<=\\d)[，．：](?=\\d)"
+    f"|[＃-＆＊＋－／-９＜-＞＠-～￠-￦℃℉ℓ\u2126₀-₉㎀-㏟]|[¼-¾⅐-⅞Ⅰ-Ⅻ]|(?![0-9])\\d"
 )
 def plain_character(match: Match, draft: Draft) -> str:
     character = match[0]
@@ -76,6 +77,11 @@ def operator_between_words(match: Match, draft: Draft) -> str | None:
     if re.search(r"\d[^ ]*$", left) and right[:1].isdigit():
         return " 곱하기 " if match["sign"] == "*" else " 빼기 "
     return None
+
+
+@rule(r"△(?=[A-Z]{3})|(?<![^ (])-(?=[a-z](?![A-Za-z])|[√π∞])")
+def before_letters(match: Match, draft: Draft) -> str:
+    return said("마이너스" if match[0] == "-" else "삼각형")
 
 
 @rule(any_of(_NAMES))
