@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from kobench.audio.clip import Clip
-from kobench.audio.files import UnreadableAudio, read_audio, wav_bytes
+from kobench.audio.files import UnreadableAudio, as_wav, read_audio, wav_bytes
 from kobench.core.hashing import file_digest, fingerprint
 
 
@@ -41,4 +41,7 @@ class Sound:
 
     async def wav(self) -> bytes:
         """16-bit mono WAV, the one form that every server takes. Never the file's own bytes unchecked."""
+        untouched = not self.silenced and not self.degradation and self.cut_at is None
+        if untouched and (ready := as_wav(self.source)):
+            return ready
         return await asyncio.to_thread(lambda: wav_bytes(self.load()))

@@ -18,7 +18,7 @@ async def ask(
     salt: str = "",
     check: Callable[[Reply], object] | None = None,
 ) -> Reply:
-    """Equal requests share one call unless their `salt` differs. `check` may raise `BadReply` to ask again."""
+    """Equal requests share one call unless their `salt` differs. `check` may raise `BadReply` to retry."""
 
     async def attempt() -> Reply:
         started = time.perf_counter()

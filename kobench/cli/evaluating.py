@@ -4,14 +4,12 @@ import re
 from collections import Counter
 from pathlib import Path
 
-from kobench.cli.output import note, print_json, progress
+from kobench.cli.output import fail_with_reasons, note, print_json, progress
 from kobench.core.concurrency import run_sync
-from kobench.core.errors import KobenchError, redact
+from kobench.core.errors import redact
 from kobench.core.runs import Run
 from kobench.evaluate.benchmarks import overall_scores
 from kobench.evaluate.runner import Evaluation, run_evaluation
-
-_REASONS_SHOWN = 3
 
 
 def default_folder(model: str, benchmark: str) -> Path:
@@ -55,11 +53,6 @@ def print_run(run: Run, *, as_json: bool) -> None:
 
 
 def fail_on_errors(run: Run) -> None:
-    if not any(result.errors for result in run.manifest().results):
-        return
-    reasons = Counter(score.detail.get("error") for score in run.scores() if score.status == "error")
-    for reason, count in reasons.most_common(_REASONS_SHOWN):
-        note(f"{count} x {reason}")
-    raise KobenchError(
-        f"{reasons.total()} requests failed and are not in the scores. Run the same command to retry only those."
-    )
+    if any(result.errors for result in run.manifest().results):
+        reasons = Counter(str(score.detail.get("error")) for score in run.scores() if score.status == "error")
+        fail_with_reasons(reasons, "requests failed and are not in the scores")

@@ -1,7 +1,7 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -31,6 +31,11 @@ Revision = Annotated[str | None, typer.Option(help="The Hub dataset's commit, ta
 MaxCalls = Annotated[
     int | None, typer.Option(min=0, help="Stop after this many requests. The same command resumes.")
 ]
+
+
+def in_panel(panel: str, help: str, *names: str, **settings: Any) -> Any:
+    """An option under a heading of its own in the help."""
+    return typer.Option(*names, help=help, rich_help_panel=panel, **settings)
 
 
 def listed(values: str | list[str] | None) -> tuple[str, ...]:

@@ -2,9 +2,14 @@
 
 import json
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
+
+from kobench.core.errors import KobenchError
+
+_REASONS_SHOWN = 3
 
 
 def print_json(value: dict[str, Any]) -> None:
@@ -13,6 +18,14 @@ def print_json(value: dict[str, Any]) -> None:
 
 def note(message: str) -> None:
     print(message, file=sys.stderr)
+
+
+def fail_with_reasons(reasons: Counter[str], what: str) -> None:
+    """End with exit code 1 and the commonest reasons, if anything failed."""
+    for reason, count in reasons.most_common(_REASONS_SHOWN):
+        note(f"{count} x {reason}")
+    if reasons:
+        raise KobenchError(f"{reasons.total()} {what}. Run the same command again to retry only those.")
 
 
 @contextmanager

@@ -11,6 +11,8 @@ SOURCE_LANGUAGE = "en"
 
 # The flag of an item that still holds its source's text, because no translation could be had.
 UNTRANSLATED = "untranslated"
+# The flag or drop code of an item that lost a call. Running the same command again retries it.
+CALL_FAILED = "call_failed"
 
 Origin = Literal["corpus", "measured", "model-labelled", "reviewed"]
 
@@ -43,7 +45,8 @@ class AudioCheck(Record):
 
     asr: str
     transcript: str
-    error_rate: float
+    # None where no recognizer was used, and only the waveform was checked.
+    error_rate: float | None
     problems: tuple[str, ...] = ()
 
     @property

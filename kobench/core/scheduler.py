@@ -4,6 +4,7 @@ import asyncio
 import random
 from collections import Counter
 from collections.abc import Awaitable, Callable
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
 from weakref import WeakValueDictionary
@@ -40,6 +41,16 @@ class Limits:
     rate_limit_attempts: int = 20
     first_wait: float = 0.25
     longest_wait: float = 4.0
+
+
+_watched: ContextVar[Counter[str] | None] = ContextVar("watched", default=None)
+
+
+def watch_calls() -> Counter[str]:
+    """Count, by lane name, the attempts that the current task and the tasks it starts make from now on."""
+    calls: Counter[str] = Counter()
+    _watched.set(calls)
+    return calls
 
 
 class BudgetSpent(Stopped):
@@ -146,6 +157,8 @@ class Scheduler:
                 )
             self._requests += 1
         self.calls[lane.name] += 1
+        if (watched := _watched.get()) is not None:
+            watched[lane.name] += 1
 
     def _attempts_for(self, error: TryAgain) -> int:
         if isinstance(error, BadReply):

@@ -44,13 +44,10 @@ class Agents:
         self.name = redact(spec).partition("@http")[0]
         self._endpoint = Endpoint.parse(name, settings)
         self._temperature = settings.temperature
+        self.identity = {**self._endpoint.identity, "temperature": self._temperature}
         self._scheduler = scheduler
         self._servers = Rotation(self._endpoint.urls, self._connect)
         self._agents: dict[tuple[str, str, type[BaseModel]], Any] = {}
-
-    def key(self, prompt: str, payload: dict[str, Any], schema: type[BaseModel]) -> str:
-        identity = {**self._endpoint.identity, "temperature": self._temperature}
-        return fingerprint("agent", identity, prompt_text(prompt), list(schema.model_fields), payload)
 
     async def ask(
         self,
@@ -75,7 +72,7 @@ class Agents:
                 raise
             return output.model_dump(mode="json")
 
-        key = self.key(prompt, payload, schema)
+        key = fingerprint("agent", self.identity, prompt_text(prompt), list(schema.model_fields), payload)
         return schema.model_validate(await self._scheduler.call(self._endpoint.lane("llm"), key, attempt))
 
     async def _invoke(self, prompt: str, schema: type[Output], messages: list[dict[str, str]]) -> Output:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kobench.core.items import Item
 from kobench.core.runs import Result, Score, SubsetResult
@@ -53,7 +54,7 @@ class Tally:
         numbers, clusters, items, prompts, subsets = rows.T
         statistics = as_matrix(list(self._distinct))[numbers] if len(rows) else np.empty((0, 0))
 
-        def summary(chosen: np.ndarray) -> SubsetResult:
+        def summary(chosen: NDArray[Any]) -> SubsetResult:
             if not chosen.any():
                 return SubsetResult(score=None, ci95=None, n=0)
             scores = [score for score in by_prompt(chosen) if score is not None]
@@ -64,7 +65,7 @@ class Tally:
                 n=len(np.unique(items[chosen])),
             )
 
-        def by_prompt(chosen: np.ndarray) -> list[float | None]:
+        def by_prompt(chosen: NDArray[Any]) -> list[float | None]:
             masks = [chosen & (prompts == prompt) for prompt in range(self._prompts)]
             return [total_score(self.metric, statistics[mask]) if mask.any() else None for mask in masks]
 
@@ -101,7 +102,7 @@ class Tally:
         return result.replace(prompt_scores=tuple(by_prompt), best=best, spread=max(scores) - min(scores))
 
 
-def _if_grouped(clusters: np.ndarray) -> np.ndarray | None:
+def _if_grouped(clusters: NDArray[Any]) -> NDArray[Any] | None:
     return clusters if clusters.max() + 1 < len(clusters) else None
 
 

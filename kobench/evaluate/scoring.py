@@ -56,7 +56,8 @@ class Scorer:
             if is_judge(name) and self._settings.judge is None:
                 yield "need a judge and stay unscored: run again with --judge SPEC"
             kind = (info.name, name, item.task, bool(item.answers))
-            if not calls_model and kind not in self._tried:
+            # Each IFEval item has arguments of its own that can be wrong.
+            if not calls_model and (item.constraints or kind not in self._tried):
                 self._tried.add(kind)
                 metric.measure(item, Answer(""))
 

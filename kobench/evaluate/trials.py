@@ -52,7 +52,7 @@ def why_inapplicable(item: Item, mode: Mode) -> str | None:
 
 @dataclass
 class Planner:
-    """Turns a benchmark's items into the ones that are asked, and keeps count of what it changed or left out."""
+    """Turns a benchmark's items into the ones that are asked, counting what it changed or left out."""
 
     presentation: Presentation
     # The model only writes speech down, and no metric was named that wants something else.

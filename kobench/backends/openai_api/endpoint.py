@@ -57,7 +57,7 @@ class Endpoint:
 
 
 class Rotation(Generic[Client]):
-    """A client for each server, made on first use. Taking turns spreads the load and moves a retry elsewhere."""
+    """A client for each server, made on first use. Taking turns spreads the load and the retries."""
 
     def __init__(self, urls: tuple[str, ...], connect: Callable[[str], Client]) -> None:
         self._turns = itertools.cycle(urls)

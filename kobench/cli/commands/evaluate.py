@@ -1,17 +1,13 @@
 """`kobench eval`"""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import typer
 
 from kobench.cli import options
+from kobench.cli.options import in_panel
 from kobench.core.errors import InputError
-
-
-def _option(panel: str, help: str, *names: str, **settings: Any) -> Any:
-    return typer.Option(*names, help=help, rich_help_panel=panel, **settings)
-
 
 _ASKING, _MODEL, _SCORING = "How items are asked", "The model", "Scoring"
 
@@ -28,35 +24,39 @@ def evaluate(
     data: options.Data = None,
     revision: options.Revision = None,
     conditions: Annotated[
-        str, _option(_ASKING, "Of speech, text, silence, mismatched, original.")
+        str, in_panel(_ASKING, "Of speech, text, silence, mismatched, original.")
     ] = "speech",
     degrade: Annotated[
-        list[str] | None, _option(_ASKING, "Such as white:10, white:20,10,0, telephone, televal or clean.")
+        list[str] | None, in_panel(_ASKING, "Such as white:10, white:20,10,0, telephone, televal or clean.")
     ] = None,
-    rotate: Annotated[bool, _option(_ASKING, "Also ask with the options rotated.", "--rotate")] = False,
-    prompts: Annotated[int | None, _option(_ASKING, "Use only a benchmark's first N prompts.", min=1)] = None,
-    system_prompt: Annotated[str, _option(_ASKING, "Sent ahead of every item.")] = "",
+    rotate: Annotated[bool, in_panel(_ASKING, "Also ask with the options rotated.", "--rotate")] = False,
+    prompts: Annotated[
+        int | None, in_panel(_ASKING, "Use only a benchmark's first N prompts.", min=1)
+    ] = None,
+    system_prompt: Annotated[str, in_panel(_ASKING, "Sent ahead of every item.")] = "",
     history: Annotated[
-        Literal["reference", "own"], _option(_ASKING, "Whose replies fill a dialogue's earlier turns.")
+        Literal["reference", "own"], in_panel(_ASKING, "Whose replies fill a dialogue's earlier turns.")
     ] = "reference",
-    score_turns: Annotated[Literal["last", "each"], _option(_ASKING, "Which turns are scored.")] = "last",
+    score_turns: Annotated[Literal["last", "each"], in_panel(_ASKING, "Which turns are scored.")] = "last",
     max_audio_seconds: Annotated[
-        float | None, _option(_ASKING, "The longest audio that the model takes.", min=0.1)
+        float | None, in_panel(_ASKING, "The longest audio that the model takes.", min=0.1)
     ] = None,
     long_audio: Annotated[
-        Literal["error", "cut"], _option(_ASKING, "What happens to longer audio.")
+        Literal["error", "cut"], in_panel(_ASKING, "What happens to longer audio.")
     ] = "error",
     seed: options.Seed = 0,
     base_url: options.BaseUrls = None,
-    temperature: Annotated[float, _option(_MODEL, "Sampling temperature.", min=0)] = 0.0,
-    max_tokens: Annotated[int | None, _option(_MODEL, "The longest reply.", min=1)] = None,
+    temperature: Annotated[float, in_panel(_MODEL, "Sampling temperature.", min=0)] = 0.0,
+    max_tokens: Annotated[int | None, in_panel(_MODEL, "The longest reply.", min=1)] = None,
     model_arg: Annotated[
-        list[str] | None, _option(_MODEL, "A backend's own setting.", metavar="NAME=VALUE")
+        list[str] | None, in_panel(_MODEL, "A backend's own setting.", metavar="NAME=VALUE")
     ] = None,
-    metric: Annotated[list[str] | None, _option(_SCORING, "In place of the benchmark's (`default`).")] = None,
-    judge: Annotated[str | None, _option(_SCORING, "The model that grades open answers.")] = None,
-    asr: Annotated[str | None, _option(_SCORING, "The recognizer that hears spoken replies.")] = None,
-    profile: Annotated[str, _option(_SCORING, "`official` follows the benchmark's own scorer.")] = "default",
+    metric: Annotated[
+        list[str] | None, in_panel(_SCORING, "In place of the benchmark's (`default`).")
+    ] = None,
+    judge: Annotated[str | None, in_panel(_SCORING, "The model that grades open answers.")] = None,
+    asr: Annotated[str | None, in_panel(_SCORING, "The recognizer that hears spoken replies.")] = None,
+    profile: Annotated[str, in_panel(_SCORING, "`official` follows the benchmark's own scorer.")] = "default",
     concurrency: options.Concurrency = 8,
     timeout: options.Timeout = 120.0,
     max_calls: options.MaxCalls = None,

@@ -1,0 +1,1 @@
+"""Rulebooks: what to do with items that plain translation would break."""

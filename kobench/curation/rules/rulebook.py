@@ -1,0 +1,148 @@
+"""Reading a language's rulebook, and finding the rules that fire for an item."""
+
+import re
+from collections import Counter
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import yaml
+from pydantic import field_validator, model_validator
+
+from kobench.core import storage
+from kobench.core.content import content_path
+from kobench.core.errors import InputError
+from kobench.core.items import Item, Record
+from kobench.languages.detect import language_name
+
+FILE_NAME = "rules.yaml"
+
+
+class Trigger(Record):
+    """A rule fires when every condition that is given holds. Names may use `*`."""
+
+    tasks: tuple[str, ...] = ()
+    subsets: tuple[str, ...] = ()
+    constraints: tuple[str, ...] = ()
+    ids: tuple[str, ...] = ()
+    # A regular expression, looked for in the English question and options, ignoring case.
+    pattern: str = ""
+
+    @field_validator("tasks", "subsets", "constraints", "ids", mode="before")
+    @classmethod
+    def _one_or_many(cls, value: Any) -> Any:
+        return tuple(map(str, value if isinstance(value, list | tuple) else [value]))
+
+    @field_validator("pattern")
+    @classmethod
+    def _compiles(cls, pattern: str) -> str:
+        try:
+            re.compile(pattern)
+        except re.error as error:
+            raise ValueError(f"not a regular expression: {error}") from None
+        return pattern
+
+    def holds_for(self, item: Item) -> bool:
+        def named(patterns: tuple[str, ...], *names: str) -> bool:
+            return not patterns or any(fnmatchcase(name, pattern) for name in names for pattern in patterns)
+
+        return (
+            named(self.tasks, item.task)
+            and named(self.subsets, item.subset)
+            and named(self.constraints, *(constraint.type for constraint in item.constraints))
+            and (not self.ids or item.source_id in self.ids)
+            and (not self.pattern or re.search(self.pattern, text_of(item), re.IGNORECASE) is not None)
+        )
+
+
+class Example(Record):
+    source: str
+    target: str = ""
+    # A translation to avoid.
+    wrong: str = ""
+
+
+class Rule(Record):
+    id: str
+    action: Literal["adapt", "substitute", "redesign", "delete"]
+    when: Trigger = Trigger()
+    guidance: str
+    examples: tuple[Example, ...] = ()
+
+    @property
+    def changes_meaning(self) -> bool:
+        return self.action in ("substitute", "redesign")
+
+    def for_agent(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude={"when"}, exclude_defaults=True)
+
+
+class Rulebook(Record):
+    version: Literal[1]
+    language: str
+    # Sent with every item, so editing it translates everything again.
+    style: str = ""
+    rules: tuple[Rule, ...] = ()
+
+    @model_validator(mode="after")
+    def _ids_differ(self) -> Self:
+        for name, count in Counter(rule.id for rule in self.rules).items():
+            if count > 1:
+                raise ValueError(f"{count} rules have the id {name!r}; give each its own")
+        return self
+
+    def firing(self, item: Item) -> tuple[Rule, ...]:
+        return tuple(rule for rule in self.rules if rule.when.holds_for(item))
+
+    def extended(self, rules: tuple[Rule, ...]) -> Self:
+        """With more rules. One that has the id of an older rule takes its place."""
+        return self.replace(rules=tuple({rule.id: rule for rule in (*self.rules, *rules)}.values()))
+
+    def save(self, path: Path, heading: str) -> None:
+        fields = self.model_dump(mode="json", exclude_defaults=True)
+        text = yaml.safe_dump(fields, allow_unicode=True, sort_keys=False, width=110)
+        storage.write_bytes(path, f"# {heading}\n{text}".encode())
+
+
+def text_of(item: Item) -> str:
+    earlier = (turn.question for turn in item.turns)
+    return "\n".join(filter(None, (*earlier, item.question, item.instruction, *item.options)))
+
+
+def own_rulebook_path(language: str) -> Path:
+    """Under the current folder: in a checkout, that is where the shipped rulebooks are."""
+    return Path("curation", "rulebooks", language, FILE_NAME)
+
+
+def shipped_rulebook_path(language: str) -> Path:
+    return content_path("curation", "rulebooks", language, FILE_NAME)
+
+
+def load_rulebook(language: str, chosen: Path | None, build_folder: Path) -> Rulebook:
+    """The language's rulebook, with the rules that were accepted for this build."""
+    found = (
+        path for path in (own_rulebook_path(language), shipped_rulebook_path(language)) if path.is_file()
+    )
+    path = chosen or next(found, None)
+    if path is None:
+        raise InputError(
+            f"{language_name(language)} has no rulebook. Start one with `kobench rules new {language}`."
+        )
+    rulebook = storage.read_yaml(path, Rulebook)
+    if rulebook.language != language:
+        raise InputError(
+            f"{path} is a rulebook for {rulebook.language}. Pass --language {rulebook.language}."
+        )
+    accepted = build_folder / FILE_NAME
+    return rulebook.extended(storage.read_yaml(accepted, Rulebook).rules) if accepted.is_file() else rulebook
+
+
+def start_rulebook(language: str, path: Path) -> None:
+    """A copy of the shipped rulebook to edit, or of the template where there is none."""
+    if path.exists():
+        raise InputError(f"{path} exists already. Edit it, or choose another --out.")
+    shipped = shipped_rulebook_path(language)
+    text = (shipped if shipped.is_file() else shipped_rulebook_path("template")).read_text(encoding="utf-8")
+    storage.write_bytes(
+        path, text.replace("CODE", language).replace("LANGUAGE", language_name(language)).encode()
+    )

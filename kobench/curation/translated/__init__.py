@@ -1,0 +1,1 @@
+"""Builds made from an English benchmark: audit, translate, check, voice."""

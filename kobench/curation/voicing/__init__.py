@@ -1,0 +1,6 @@
+"""From written text to a checked clip: verbalize, synthesize, verify."""
+
+from kobench.curation.voicing.settings import VoiceSettings
+from kobench.curation.voicing.voicer import Voicer, revoicing
+
+__all__ = ["VoiceSettings", "Voicer", "revoicing"]

@@ -1,0 +1,50 @@
+"""How a build is voiced. The build stores this, so that a reviewer's edit is voiced the same way."""
+
+import re
+from typing import Any
+
+from kobench.backends.base import Synthesizer, Voice
+from kobench.core.errors import redact
+from kobench.core.hashing import seeded
+from kobench.core.items import Record
+
+NO_RECOGNIZER = "none"
+_VOICE = re.compile(r"(?:(?P<language>[a-z]{2,3})=)?(?P<name>.*?)(?::(?P<gender>female|male))?", re.DOTALL)
+
+
+class VoiceSettings(Record):
+    tts: str = "edge"
+    asr: str = "whisper:small"
+    # Each is `[LANGUAGE=]NAME[:female|:male]`. Without any, the synthesizer's own voices are used.
+    voices: tuple[str, ...] = ()
+    seed: int = 0
+    # A clip fails when the recognizer's character error rate is above this.
+    max_error_rate: float = 20.0
+    takes: int = 3
+    base_urls: tuple[str, ...] = ()
+
+    def stored(self) -> dict[str, Any]:
+        safe = self.replace(
+            tts=redact(self.tts), asr=redact(self.asr), base_urls=tuple(map(redact, self.base_urls))
+        )
+        return safe.model_dump(mode="json")
+
+    def voices_for(self, synthesizer: Synthesizer, language: str) -> tuple[Voice, ...]:
+        parsed: list[dict[str, Any]] = [
+            match.groupdict() for match in map(_VOICE.fullmatch, self.voices) if match
+        ]
+        named = (
+            Voice(each["name"], each["gender"]) for each in parsed if each["language"] in (None, language)
+        )
+        return tuple(named) or synthesizer.voices(language)
+
+
+def cast(voices: tuple[Voice, ...], seed: int, position: int) -> list[Voice]:
+    """The voices in the order that an item tries them, its own gender's first.
+
+    Each two neighbouring positions get one gender each, so even a small build is balanced, and the two
+    languages of a pair get the same gender.
+    """
+    gender = ("female", "male")[(position + seeded("gender", seed, position // 2).randrange(2)) % 2]
+    shuffled = seeded("voice", seed, position).sample(voices, len(voices))
+    return sorted(shuffled, key=lambda voice: voice.gender not in (gender, None))

@@ -1,0 +1,95 @@
+"""One synthesis of one text, and the check of one clip. Both are cached."""
+
+import asyncio
+from dataclasses import dataclass
+from typing import Any
+
+from kobench.audio.clip import Clip
+from kobench.audio.faults import clip_faults
+from kobench.audio.files import flac_bytes
+from kobench.audio.measure import normalize_loudness
+from kobench.audio.sound import Sound
+from kobench.backends.base import Message, Model, Request, Synthesizer, Voice
+from kobench.backends.calls import ask
+from kobench.core.builds import Build
+from kobench.core.hashing import fingerprint
+from kobench.core.items import AudioCheck
+from kobench.core.scheduler import Scheduler
+from kobench.languages.heard import heard_error_rate
+
+_NOTHING_TO_HEAR = {"empty", "silent"}
+
+
+@dataclass(frozen=True)
+class Line:
+    """Something to say: as written, and as it is given to the synthesizer."""
+
+    written: str
+    spoken: str
+    language: str
+
+
+@dataclass(frozen=True)
+class Take:
+    voice: Voice
+    speed: float
+    # None where the synthesizer gave no sound.
+    audio: str | None
+    check: AudioCheck
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            "voice": self.voice.name,
+            "speed": self.speed,
+            **self.check.model_dump(exclude={"asr"}, mode="json"),
+        }
+
+
+@dataclass(frozen=True)
+class Studio:
+    build: Build
+    scheduler: Scheduler
+    synthesizer: Synthesizer
+    recognizer: Model | None
+    recognizer_name: str
+    max_error_rate: float
+
+    async def take(self, line: Line, voice: Voice, speed: float, number: int) -> Take:
+        """`number` tells a second try with the same voice and speed from the first."""
+
+        def finish(clip: Clip) -> dict[str, Any]:
+            faults = clip_faults(clip, line.spoken, line.language)
+            if _NOTHING_TO_HEAR.intersection(faults):
+                return {"audio": None, "faults": faults}
+            return {
+                "audio": self.build.store_audio(flac_bytes(normalize_loudness(clip)), ".flac"),
+                "faults": faults,
+            }
+
+        async def attempt() -> dict[str, Any]:
+            clip = await self.synthesizer.speak(line.spoken, line.language, voice.name, speed)
+            return await asyncio.to_thread(finish, clip)
+
+        def still_there(made: dict[str, Any]) -> bool:
+            return made["audio"] is None or self.build.path_of(made["audio"]).is_file()
+
+        key = fingerprint(
+            "take", self.synthesizer.identity, line.spoken, line.language, voice.name, speed, number
+        )
+        made = await self.scheduler.call(self.synthesizer.lane, key, attempt, still_there)
+        return Take(
+            voice, speed, made["audio"], await self.listen(line, made["audio"], tuple(made["faults"]))
+        )
+
+    async def listen(self, line: Line, audio: str | None, faults: tuple[str, ...] = ()) -> AudioCheck:
+        if audio is None:
+            return AudioCheck(asr=self.recognizer_name, transcript="", error_rate=100.0, problems=faults)
+        if self.recognizer is None:
+            return AudioCheck(asr=self.recognizer_name, transcript="", error_rate=None, problems=faults)
+        request = Request((Message("user", audio=Sound(self.build.path_of(audio))),), line.language)
+        transcript = (await ask(self.recognizer, request, self.scheduler)).text
+        rate = heard_error_rate(line.written, line.spoken, transcript, line.language)
+        problems = (*faults, "misheard") if rate > self.max_error_rate else faults
+        return AudioCheck(
+            asr=self.recognizer_name, transcript=transcript, error_rate=round(rate, 2), problems=problems
+        )
