@@ -34,7 +34,7 @@ _NUMBER = re.compile(
 )
 _LETTER_NAMES = {"에이": 0, "비": 1, "씨": 2, "시": 2, "디": 3, "이": 4, "에프": 5}
 _LETTER_NAME = re.compile(
-    rf"(?<![가-힣\d])({'|'.join(_LETTER_NAMES)})(?: ?번(?<!이번))?(?=입니다|이?에요|예요|요\b|[.,]|$|[이가] 정답|[은는] (?:틀|오답|아니))"
+    rf"(?<![가-힣\d])({'|'.join(_LETTER_NAMES)})(?: ?번(?<!이번))?(?=입니다|이?에요|예요|이?요\b|[.,]|$|[이가] 정답|[은는] (?:틀|오답|아니))"
 )
 _POSITION = re.compile(
     r"(?P<last>(?i:\bthe last (?:option|choice|one)\b)|마지막 (?:보기|선택지))"
@@ -120,14 +120,17 @@ def _is_a_label(text: str, found: re.Match[str]) -> bool:
         return not (goes_on and letter in "aiyoe") and _is_offered(text, found.start())
     if letter == "A" and goes_on and not re.match(" +[B-Z]\\b", after):
         # Only a sentence's first word is a capital article.
-        return bool(re.search(r"[a-z] $", before)) and not re.match(" +[a-z]", after)
+        return bool(re.search(r"[a-z] $", before))
     return True
 
 
 @lru_cache(maxsize=4096)
 def _spellings(option: str, language: str) -> tuple[Text, ...]:
-    short = without_article(plain_text(option), language)
-    return tuple(map(Text, dict.fromkeys((_prepare(short), tidy(short)))))
+    whole = plain_text(option)
+    short = without_article(whole, language)
+    # A reply names the person: "The man is too careless" for "He is too careless."
+    short = re.sub(r"^(?:he|she|they|it) (?=\S+ \S+ \S)", "", short, flags=re.IGNORECASE)
+    return tuple(map(Text, dict.fromkeys((_prepare(short), tidy(short), tidy(whole)))))
 
 
 def _texts(text: str, options: Sequence[str], language: str) -> list[Mention]:

@@ -11,7 +11,7 @@ from kobench.languages.zh.transcripts import simplified
 
 # A final "a" is a name, as in vitamin A.
 _ARTICLES = {"en": r"(?:the|an?)", "es": r"(?:el|la|los|las|una?)"}
-_TOKEN = re.compile(r"(?<![\w%)])-?\d+(?:[./:]\d+)*(?:st|nd|rd|th)?|[\w\u0900-\u0963\u0966-\u0eff]+(?:\+\+|#)?")
+_TOKEN = re.compile(r"(?<![\w%)])-?\d+(?:[./:]\d+)*(?:st|nd|rd|th|%)?|[\w\u0900-\u0963\u0966-\u0eff]+(?:\+\+|#)?")
 
 
 @lru_cache(maxsize=1024)
@@ -64,7 +64,7 @@ def _is_inflected(said: Text, wanted: Text) -> bool:
     ending = said.core.removeprefix(wanted.core)
     if not wanted.core or ending == said.core or not re.fullmatch("[가-힣]+", ending):
         return False
-    if re.fullmatch(f"(?:{word_edges.COPULA})(?:요|니다)?", ending) and len(ending) > 2:
+    if ending in ("입니다", "이에요", "예요", "이요", "이다", "이죠"):
         return True  # also after a quote or a space
     for start, end in said.find(wanted):
         word_end = word_edges.word_end(said.text, start, end)

@@ -43,7 +43,7 @@ ANSWER_CUE = _pattern(rf"""(?:
     (?<!wrong )(?<!incorrect )\banswers?\b(?:[^.\n]{{0,200}}?{_IS}|\"? ?[:=\-\n]| ?)
     |\b(?:correct|right|best|final|appropriate|likely|closest) (?:option|choice|one|response)\b(?:[^.\n]{{0,80}}?{_IS}| ?:)
     |\b(?:I|we)(?:'d|'ll| would| will)? (?:\w+ly )?(?:choose|chose|pick|select|go with|say|vote for)
-    |\bmy (?:choice|pick|guess)(?: is| ?:)
+    |\b(?:choose|select)(?= option)|\bmy (?:choice|pick|guess)(?: is| ?:)
     |(?<!오)(?:답|답변|결론|선택)(?:은|는|으로는|이| ?:|(?= ))|(?:옳은|맞는|알맞은|적절한|올바른) (?:것|보기|선택지)[은는]
     |(?:答案|正确选项|正確選項)(?:应该|應該|就)?[是为為选選:]?|[故应我]选择?|(?:正解|答え|回答)[は:]、?
     |\b(?:respuesta|opción correcta)(?: correcta| final)?(?: es| sería| ?:)
@@ -78,10 +78,12 @@ _DENIED_AFTER = _pattern(rf"""{_CLOSING}(?:
     |보다|[을를] 제외|일 (?:수|리)[는가]? 없|[はで]+(?:違|間違|あり?ません|な[いく]|誤)|是?(?:错|不对|不正确)|no es\b|es incorrect)""")
 _DOUBT = _pattern(r"""\b(?:whether|unable|not (?:sure|certain|clear|possible)|unclear|insufficient|impossible to)\b
     |\b(?:can(?:not|'t)|do(?: not|n't)) (?:\w+ )?(?:tell|know|determine|identify|say|answer|hear|decide)
-    |모르|(?:알|판단할|확인할|답할|들을) 수[가는]? 없|확실하?[지치] 않|\?""")
+    |모르|(?:알|판단할|확인할|답할|들을) 수[가는]? 없|확실하?[지치] 않""")
+_NONE_FITS = _pattern(r"\bnone of the (?:\w+ )?(?:options|choices|answers)\b|정답[이은] 없|보기에[는도]? 없")
+_MAYBE = _pattern(rf"{_CLOSING}일 ?(?:수도|지도|가능성도)")
 _CONDITION = _pattern(r"\b(?:if|unless|suppose|might|may|could)\b|만약|[였었다라]면 ")
 _CORRECTION = _pattern(r"""\b(?:wait|actually|on second thought|correction|I mean|sorry|oops|reconsider\w*|scratch that|my mistake)\b
-    |(?:^|[\s.])(?:no|아니[요다]?|아닙니다|아)[,.]|잠[깐시]|다시 (?:생각|보|확인|계산)|정정|죄송|사실은|等等|不对""")
+    |(?:^|[\s.])(?:no|아니[요다]?|아닙니다|아)[,.]|\b아니 |잠[깐시]|다시 (?:생각|보|확인|계산)|정정|죄송|사실은|等等|不对""")
 _SUMMING_UP = _pattern(r"\b(?:final\w*|therefore|thus|hence|so|but|however|conclusion)\b|최종|따라서|그러므로|결론|그래서|하지만|그러나|所以|因此|最终")
 _JOINS = _pattern(rf"""{_CLOSING}(?:[,、/&]|,? ?(?:and|or|nor|y|o|(?:or )?(?:maybe|possibly|perhaps))\b|,? or (?:maybe|possibly|perhaps)
     |[와과]|이?나|이?랑|이거나|하고|,? ?(?:또는|혹은|아니면|그리고|및)|[和或と]|または|或者)? ?{_NOUN}[ \"'(\[]*""")
@@ -100,7 +102,7 @@ def decide(text: str, mentions: list[Mention]) -> int | None:
     claims = _claims(text, _grouped(text, mentions))
     claims = _after_last_correction(text, claims)
     strongest = max((claim.stance for claim in claims), default=Stance.REJECTED)
-    if strongest == Stance.REJECTED:
+    if strongest == Stance.REJECTED or (strongest < Stance.CHOSEN and _NONE_FITS.search(text)):
         return None
     finalists = [claim.mention for claim in claims if claim.stance == strongest]
     if strongest > Stance.NAMED and strongest != Stance.ANSWERED:
@@ -175,6 +177,8 @@ def _stance(before: str, after: str, labelled: bool, stands_out: bool) -> Stance
         return Stance.REJECTED
     if cued or _ANSWER_AFTER.match(after):
         return Stance.ANSWERED
+    if _MAYBE.match(after):
+        return Stance.NAMED
     ends = _ENDS.match(after)
     if _PRAISE.match(after) or (ends and (stands_out or _CONCLUDES.search(before[-80:]))):
         return Stance.CHOSEN
@@ -190,7 +194,8 @@ def _is_hedged(text: str, mention: Mention, stance: Stance) -> bool:
         return bool(_CONDITION.search(opening)) and not re.search("had to|굳이", opening)
     stop = _SENTENCE_BREAK.search(text, mention.end, mention.end + _CONTEXT)
     rest = text[mention.end : stop.end() if stop else mention.end + _CONTEXT]
-    return bool(_DOUBT.search(opening) or _DOUBT.search(rest)) and len(text) > mention.end - mention.start + 2
+    is_question = rest.rstrip().endswith("?") and len(opening) > 0
+    return bool(is_question or _DOUBT.search(opening) or _DOUBT.search(rest))
 
 
 def _after_last_correction(text: str, claims: list[_Claim]) -> list[_Claim]:

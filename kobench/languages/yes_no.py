@@ -17,7 +17,7 @@ _IN_A_REPLY = re.compile(
     rf"(?<![a-z가-힣])(?:(?P<no>{_NO})|{_YES})"
     r"(?=[\"'”’)\]]* *(?:[.,!?。、:;\n(/]|$|[-–—] |입니다|이?에요|예요|이?다\b|이?라고|[이가] 정답|です"
     r"|(?:because|since|as|or|and|is the|it|he|she|they|you|the|this|that)\b|또는|혹은))"
-    r"|(?<![^\n])(?:(?P<first_no>아니[요오]|아뇨)|yes|예|네(?! [명개번가시마살]))(?= )",
+    r"|(?<![^\n])(?:(?P<first_no>아니[요오]|아뇨)|yes|예|네(?= (?:맞|그[렇래])))(?= )",
     re.IGNORECASE,
 )
 # As the end of a longer sentence these deny or confirm its subject, not the question.

@@ -40,6 +40,7 @@ _NATIVE_COUNTER = _counter(_NATIVE_COUNTERS)
 _SINO_COUNTER = _counter(_SINO_COUNTERS)
 _ANY_COUNTER = _counter(f"{_NATIVE_COUNTERS} {_SINO_COUNTERS}")
 _NATIVE_NUMERAL = re.compile(rf"(?:{_TEN})(?: ?(?:{_ONE}))?|스무|{_ONE}")
+_HUNDREDS = re.compile(rf"(?:{_DIGIT}?천 ?)?{_DIGIT}?백 ?|{_DIGIT}?천 ?")
 _GROUP = "".join(rf"(?:(?:{_DIGIT}|{_FIGURE})?{unit} ?)?" for unit in SMALL_UNITS) + rf"(?:{_DIGIT}|{_FIGURE})?"
 _SINO_NUMERAL = re.compile(rf"영|(?:{_GROUP}조 ?)?(?:{_GROUP}억 ?)?(?:{_GROUP}만 ?)?{_GROUP}")
 _DECIMALS = re.compile(f" ?점 ?([{DIGITS}공]+)")
@@ -48,7 +49,7 @@ _STARTS = re.compile(
 )
 _WORD_ENDS = re.compile(rf"(?:{PARTICLES}){{0,2}}(?![가-힣])|{COPULA}")
 _SENTENCE_ENDS = re.compile(rf"{COPULA}|\s*(?:[.!]|$)")
-_SPACED_UNIT = re.compile(r"(?<=\d) (?=[만억조](?:[ 원명개]|$))")
+_SPACED_UNIT = re.compile(rf"{_FIGURE} [만억](?=[ 원명개]|$)")
 _PIECE = re.compile(rf"{_FIGURE}|\S")
 _LONGEST = 40
 
@@ -68,25 +69,25 @@ def _month(text: str, start: int) -> tuple[int, str] | None:
 
 
 def _native(text: str, start: int) -> tuple[int, str] | None:
-    found = _NATIVE_NUMERAL.match(text, start)
+    hundreds = _HUNDREDS.match(text, start)
+    found = _NATIVE_NUMERAL.match(text, hundreds.end() if hundreds else start)
     word = found[0].replace(" ", "") if found else ""
     if not found or word not in _NATIVE:
         return None
+    value = _NATIVE[word] + (int(_digits(hundreds[0])) if hundreds else 0)
     counter = _NATIVE_COUNTER.match(text, found.end())
     if counter and (counter[1] or word + counter[2] not in _OTHER_WORDS.split()):
         if counter[2] == "째":
-            return found.end(), f"{_NATIVE[word]} 번"
+            return found.end(), f"{value} 번"
         if word != "첫" or counter[2] == "번째":
-            return counter.start(2), f"{_NATIVE[word]} "
+            return counter.start(2), f"{value} "
     if word in _ALONE and _WORD_ENDS.match(text, found.end()) and not text.startswith(" 다", found.end()):
-        return found.end(), str(_NATIVE[word])
+        return found.end(), str(value)
     return None
 
 
 def _sino(text: str, start: int) -> tuple[int, str] | None:
-    if spaced := re.compile(rf"({_FIGURE}) ([만억조])").match(text, start):
-        if not _SPACED_UNIT.match(text, spaced.end(1)):
-            return None
+    if spaced := _SPACED_UNIT.match(text, start):
         return spaced.end(), _digits(spaced[0])
     longest = _SINO_NUMERAL.match(text, start, start + _LONGEST)
     # The last syllable may belong to what follows: 삼십일 can be thirty days, and 이십이다 "is twenty".
@@ -120,7 +121,7 @@ def _is_a_number(text: str, start: int, end: int) -> bool:
     if counter and counter[1]:
         return word != "이" or counter[2] not in _AFTER_THIS
     if counter:
-        return bool(_JOINED_SINO.fullmatch(word + counter[2]))
+        return text[start - 1 : start] == "제" or bool(_JOINED_SINO.fullmatch(word + counter[2]))
     answers = re.search(r"(?:^|답은 |답: ?)$", text[max(0, start - 4) : start] if start else "")
     return bool(answers and _SENTENCE_ENDS.match(text, end) and (word != "이" or text[end : end + 1] not in "다에"))
 

@@ -18,6 +18,7 @@ _SURE_ENDING = re.compile(
 _ANY_ENDING = re.compile(f"들?(?:(?:{PARTICLES}){{1,3}}(?![가-힣])|(?:{PARTICLES})?(?:{COPULA}))")
 # These add a rank or a kind to a name, which still names the same thing.
 _TITLE = re.compile("특별자치[시도]|특별시|광역시|대통령|대왕|장군|선생님?|박사|교수|선수|작가|감독|[시님씨색]")
+_VERB_SUFFIX = re.compile("하(?:[다고는며여면지]|기(?![가-힣]))|합니다|해요|했|한다")
 _WORD_SUFFIXES = ("들", "님", "쯤", "씩", "째", "간", "여", "짜리", "경", "끼리")
 _HANGUL = re.compile("[가-힣]*")
 _CONTEXT = 60
@@ -45,6 +46,8 @@ def word_end(text: str, start: int, end: int) -> int | None:
         return rest.end()
     title = _TITLE.match(text, end) if end - start > 1 else None
     if title and (title.end() == rest.end() or _ANY_ENDING.match(text, title.end())):
+        return rest.end()
+    if end - start > 1 and _VERB_SUFFIX.match(text, end):
         return rest.end()
     could_end = _ANY_ENDING.match(text, end)
     # A long name that has a noun's shape by chance (고양이 from 고양) is rare; a misread one is not.
