@@ -5,13 +5,13 @@ import unicodedata
 import numpy as np
 
 from kobench.audio.clip import Clip
-from kobench.audio.measure import FRAME_SECONDS, Floats, frame_levels, speech_frames, speech_seconds
+from kobench.audio.measure import FRAME_SECONDS, frame_levels, speech_frames, speech_seconds
 
 _LEAST_SPEECH = 0.06
 _LONGEST_PAUSE = 3.0
 _CLIPPED_SHARE = 0.002
-# A voice that ends by itself fades at least this many dB under its usual level.
-_FADE = 12.0
+# A voice that ends by itself fades at least this many dB under its usual level, or into the background.
+_FADE, _ABOVE_BACKGROUND = 12.0, 9.0
 # Syllables a second, well outside what people and synthesizers do, and the slack for very short texts.
 _SLOWEST, _FASTEST = 1.8, 11.0
 _SLACK_SECONDS = 1.0
@@ -32,9 +32,10 @@ def clip_faults(clip: Clip, text: str, language: str) -> tuple[str, ...]:
     fewest, most = _syllables(text, language)
     seconds = speech_seconds(clip)
     pauses = np.diff(np.flatnonzero(speaking), prepend=-1, append=len(speaking)) * FRAME_SECONDS
+    faded = max(np.median(levels[speaking]) - _FADE, np.percentile(levels, 5) + _ABOVE_BACKGROUND)
     found = {
         "clipped": _is_clipped(clip),
-        "cut_off": _ends_abruptly(clip, levels[speaking]),
+        "cut_off": _last_level(clip) > faded,
         "too_short": seconds < (fewest - 1) / _FASTEST,
         "too_long": most > 0 and seconds > most / _SLOWEST + _SLACK_SECONDS,
         "long_silence": pauses.max() > _LONGEST_PAUSE,
@@ -49,9 +50,8 @@ def _is_clipped(clip: Clip) -> bool:
     return bool((top[1:] & top[:-1]).mean() > _CLIPPED_SHARE)
 
 
-def _ends_abruptly(clip: Clip, speech_levels: Floats) -> bool:
-    last = frame_levels(Clip(clip.samples[-round(FRAME_SECONDS * clip.rate) :], clip.rate))
-    return bool(last[-1] > np.median(speech_levels) - _FADE)
+def _last_level(clip: Clip) -> float:
+    return float(frame_levels(Clip(clip.samples[-round(FRAME_SECONDS * clip.rate) :], clip.rate))[-1])
 
 
 def _syllables(text: str, language: str) -> tuple[float, float]:

@@ -22,6 +22,7 @@ _MOST_SAMPLES = LONGEST_HOURS * 3600 * 48_000
 _RAW_RATE = 16_000
 _BLOCK = 1 << 16
 _HEAD = 4096
+_MOST_BAD_PACKETS = 8
 # A float file that peaks above this was saved on another scale, and would be clipped flat on the way out.
 _OVER_SCALE = 2.0
 # Programs that stream a WAV write a size from here up, as they do not know the real one yet.
@@ -238,7 +239,7 @@ def _ffmpeg_stream(file: IO[bytes]) -> Iterator[_Stream]:
 
     def blocks() -> Iterator[Samples]:
         resampler, form = None, None
-        for frame in container.decode(track):
+        for frame in _decoded_frames(container, track):
             # Files joined end to end may change their rate or channels midway.
             if resampler is None or form != (frame.sample_rate, frame.layout.name, frame.format.name):
                 form = (frame.sample_rate, frame.layout.name, frame.format.name)
@@ -263,6 +264,23 @@ def _ffmpeg_stream(file: IO[bytes]) -> Iterator[_Stream]:
             yield _Stream(rate, frames, blocks)
     except av.FFmpegError:
         raise _Refused(f"is not audio, or is damaged. {_FORMATS}") from None
+
+
+def _decoded_frames(container: Any, track: Any) -> Iterator[Any]:
+    """Many sound MP3 files have a tag between or after their frames, which does not decode."""
+    import av
+
+    good = bad = 0
+    for packet in container.demux(track):
+        try:
+            yield from packet.decode()
+            good += 1
+        except av.InvalidDataError:
+            bad += 1
+            if bad > min(_MOST_BAD_PACKETS, good // 10 + 1):
+                raise
+    if bad and bad >= good - 1:
+        raise _Refused(f"holds no audio that can be decoded. {_FORMATS}")
 
 
 def _packet_seconds(container: Any, track: Any) -> float:

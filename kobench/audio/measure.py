@@ -19,6 +19,9 @@ INAUDIBLE = -65.0
 _LOUDNESS_BLOCK = 0.4
 _HIGHEST_PEAK = 10 ** (-1 / 20)
 _SNR_RANGE = (-10.0, 60.0)
+_BAND_BINS = 8
+# A band's tenth percentile as a share of its noise: 0.47 for steady noise alone, and more under speech.
+_QUIET_SHARE = 0.56
 _SPEECH_RANGE = 35.0
 _PITCH_RATE = 8_000
 _PITCH_RANGE = (60, 500)
@@ -95,11 +98,6 @@ def noise_level(clip: Clip) -> float | None:
     noise = np.percentile(bands, 10, axis=0).sum() / _QUIET_SHARE
     signal = bands.mean(axis=0).sum() - noise
     return float(np.clip(10 * np.log10(max(signal, 1e-20) / max(noise, 1e-20)), *_SNR_RANGE))
-
-
-_BAND_BINS = 8
-# The tenth percentile of a band of steady Gaussian noise, as a share of its mean power.
-_QUIET_SHARE = 0.47
 
 
 def pitch(clip: Clip) -> float | None:

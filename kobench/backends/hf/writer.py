@@ -76,7 +76,7 @@ class Writer:
             at: turn.audio.load().resampled(rate).samples for at, turn in enumerate(messages) if turn.audio
         }
         inputs = self._process(messages, heard)
-        # Processors cut long audio without a word, each at its own limit. If the end is heard, changing it shows.
+        # Processors cut long audio silently, each at its own limit. If the end is heard, changing it shows.
         for at, samples in heard.items():
             tail = min(len(samples), round(_TAIL_SECONDS * rate))
             changed = samples.copy()

@@ -18,6 +18,8 @@ from kobench.backends.whisper.options import WhisperOptions
 from kobench.core.errors import CallFailed, InputError
 
 _WINDOW_SECONDS = 30
+# The encoder's time goes with its window. Under 10 s, or with less silence at the end, errors rise.
+_SHORTEST_WINDOW, _LONGEST_SHORT_WINDOW, _SILENCE_AFTER = 10, 20, 10 / 3
 _FRAMES_A_SECOND = 100
 _HOP, _FFT = 160, 400
 _HANN = np.hanning(_FFT + 1)[:-1].astype(np.float32)
@@ -28,6 +30,7 @@ _SHORTEST_HALF = 3.0
 # One step of 16-bit audio.
 _SILENT_PEAK = 1.5 / 32768
 _LOOP = re.compile(r"(.{1,150}?)\1{2,}.{0,150}$", re.DOTALL)
+_REPEAT = re.compile(r"(.{5,})\1|(.{2,4})\2\2")
 _WHISPER_CODES = {"jv": "jw", "nb": "no", "fil": "tl", "cmn": "zh"}
 _UNSPACED = {"zh", "yue", "ja", "th", "lo", "my", "km"}
 
@@ -50,9 +53,14 @@ class Engine:
         for piece in _audible_pieces(clip):
             if abandoned.is_set():
                 raise CallFailed("Stopped before the end of the clip.")
-            encoded = self._encode(piece)
-            language = language or self._detect(encoded)
-            texts.append(self._decode(piece, encoded, self._prompt(language, task)))
+            encoded = None
+            if not language:
+                encoded = self._encode(piece)
+                language = self._detect(encoded)
+            prompt = self._prompt(language, task)
+            quick = encoded is None and task == "transcribe" and self._options.window == "short"
+            text = self._decode_short(piece, prompt) if quick else None
+            texts.append(text or self._decode(piece, prompt, encoded))
         return ("" if language in _UNSPACED and task == "transcribe" else " ").join(filter(None, texts))
 
     def identify_language(self, clip: Clip) -> str:
@@ -107,8 +115,17 @@ class Engine:
             )
         return prompt
 
-    def _decode(self, piece: Clip, encoded: Any, prompt: list[int]) -> str:
-        budget = min(_MOST_TOKENS, round(piece.seconds * _TOKENS_A_SECOND) + _SPARE_TOKENS)
+    def _decode_short(self, piece: Clip, prompt: list[int]) -> str | None:
+        """Decode from less than the 30 s that Whisper was trained on. That fails by repeating, and gives None."""
+        seconds = max(_SHORTEST_WINDOW, piece.seconds + _SILENCE_AFTER)
+        if seconds > _LONGEST_SHORT_WINDOW:
+            return None
+        text, finished = self._generate(self._encode(piece, seconds), prompt, _token_budget(piece))
+        return text if finished and not _REPEAT.search(re.sub(r"\W", "", text.lower())) else None
+
+    def _decode(self, piece: Clip, prompt: list[int], encoded: Any = None) -> str:
+        encoded = self._encode(piece) if encoded is None else encoded
+        budget = _token_budget(piece)
         text, finished = self._generate(encoded, prompt, budget)
         if not finished and budget < _MOST_TOKENS and not _LOOP.search(text):
             text, finished = self._generate(encoded, prompt, _MOST_TOKENS)
@@ -119,7 +136,7 @@ class Engine:
         # The model is going round in circles, or has run out of tokens with speech still to come.
         cut = quietest_point(piece, len(piece.samples) // 3, len(piece.samples) * 2 // 3)
         halves = [Clip(samples, piece.rate) for samples in (piece.samples[:cut], piece.samples[cut:])]
-        texts = [self._decode(half, self._encode(half), prompt) for half in halves if _is_audible(half)]
+        texts = [self._decode(half, prompt) for half in halves if _is_audible(half)]
         return " ".join(filter(None, texts))
 
     def _generate(self, encoded: Any, prompt: list[int], budget: int) -> tuple[str, bool]:
@@ -144,6 +161,10 @@ def _load(folder: Path, options: WhisperOptions) -> Any:
         inter_threads=min(options.workers, 2) if on_gpu else options.workers,
         intra_threads=options.threads // options.workers,
     )
+
+
+def _token_budget(piece: Clip) -> int:
+    return min(_MOST_TOKENS, round(piece.seconds * _TOKENS_A_SECOND) + _SPARE_TOKENS)
 
 
 def _audible_pieces(clip: Clip) -> Iterator[Clip]:

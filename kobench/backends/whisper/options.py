@@ -21,7 +21,7 @@ class WhisperOptions(BaseModel):
 
     compute_type: Literal["int8", "float16", "float32"] = "int8"
     beam_size: int = Field(default=1, ge=1, le=16)
-    window: Literal["short", "full"] = "full"
+    window: Literal["short", "full"] = "short"
     device: Literal["auto", "cpu", "cuda"] = "auto"
     threads: int = Field(default_factory=_cores, ge=1, le=1024)
 

@@ -1,0 +1,195 @@
+import asyncio
+import json
+import shutil
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import huggingface_hub
+import numpy as np
+import pytest
+from faster_whisper.feature_extractor import FeatureExtractor
+from safetensors.numpy import load_file, save_file
+
+from kobench.audio.clip import Clip
+from kobench.audio.files import wav_bytes
+from kobench.audio.sound import Sound
+from kobench.backends.base import Message, ModelSettings, Request
+from kobench.backends.espeak import synthesize
+from kobench.backends.whisper import Whisper, convert
+from kobench.backends.whisper.checkpoint import Checkpoint
+from kobench.core.errors import CallFailed, InputError, Stopped
+
+QUESTION = "What is the capital of France?"
+CLIP = synthesize(QUESTION, "en-us+m3")
+ONE_THREAD = ModelSettings(arguments={"threads": "1"})
+
+
+def request(clip, **options):
+    return Request((Message("user", audio=Sound(wav_bytes(clip))),), **options)
+
+
+def hear(model, clip, **options):
+    return asyncio.run(model.respond(request(clip, **options))).text
+
+
+@pytest.fixture(scope="module")
+def tiny():
+    return Whisper("tiny", ModelSettings(arguments={"threads": "2"}))
+
+
+@pytest.fixture(scope="module")
+def original():
+    return Path(
+        huggingface_hub.snapshot_download(
+            "openai/whisper-tiny", allow_patterns=["*.json", "model.safetensors"]
+        )
+    )
+
+
+def test_a_transcript_is_the_same_alone_and_beside_others(tiny):
+    other = synthesize("대한민국의 수도는 어디입니까?", "ko+f3")
+
+    async def together():
+        return await asyncio.gather(
+            *(tiny.respond(request(clip, language="en")) for clip in (CLIP, other, CLIP))
+        )
+
+    first, middle, last = (reply.text for reply in asyncio.run(together()))
+    assert first == last == QUESTION
+    assert middle == hear(tiny, other, language="en")
+
+
+def test_language_identification_and_translation(tiny):
+    spanish = synthesize("Buenos días. ¿Cuál es la capital de España?", "es+m3")
+    assert hear(tiny, spanish, task="identify_language") == "es"
+    assert "Spain" in hear(tiny, spanish, language="es", task="translate")
+    assert hear(tiny, CLIP) == QUESTION
+
+
+def test_a_long_clip_is_heard_to_its_end(tiny):
+    ending = synthesize("Thank you very much for your help.", "en-us+m3")
+    samples = np.concatenate([CLIP.samples, np.zeros(70 * CLIP.rate, np.float32), ending.samples])
+    text = hear(tiny, Clip(samples, CLIP.rate), language="en")
+    assert text.startswith(QUESTION) and "your help" in text
+
+
+@pytest.mark.parametrize("seconds", [0, 3, 45])
+def test_digital_silence_gives_no_text(tiny, seconds):
+    assert hear(tiny, Clip.silence(seconds), language="ko") == ""
+    assert hear(tiny, Clip.silence(seconds), task="identify_language") == ""
+
+
+def test_loops_are_bounded_and_speech_past_the_token_limit_is_kept(tiny, monkeypatch):
+    engine, running = tiny._engine.get(), threading.Event()
+    monkeypatch.setattr(engine, "_encode", lambda piece, seconds=30: piece.seconds)
+    monkeypatch.setattr(engine, "_generate", lambda *_: ("오늘은 " + "기술이 " * 40 + "기", False))
+    assert engine.write_down(CLIP, "ko", "transcribe", running) == "오늘은 기술이"
+    monkeypatch.setattr(engine, "_generate", lambda seconds, *_: (f"{seconds:f}", seconds < 12))
+    long = Clip(np.tile(CLIP.samples, 10), CLIP.rate)
+    heard = engine.write_down(long, "ko", "translate", running)
+    assert sum(map(float, heard.split())) == pytest.approx(long.seconds, abs=0.01)
+
+
+def test_a_repeat_in_the_short_window_is_decoded_again_in_the_full_one(tiny, monkeypatch):
+    engine = tiny._engine.get()
+    monkeypatch.setattr(engine, "_encode", lambda piece, seconds=30: seconds)
+    monkeypatch.setattr(
+        engine, "_generate", lambda seconds, *_: (QUESTION * (1 if seconds == 30 else 2), True)
+    )
+    assert hear(tiny, CLIP, language="en") == QUESTION
+
+
+@pytest.mark.parametrize("seconds", [0.5, 30])
+def test_features_equal_the_reference(tiny, seconds):
+    samples = np.random.default_rng(0).normal(0, 0.1, round(seconds * 16_000)).astype(np.float32)
+    expected = FeatureExtractor()(np.pad(samples, (0, 480_000 - len(samples))), padding=0)
+    assert np.allclose(tiny._engine.get()._log_mel(samples, 3000), expected, atol=1e-3)
+
+
+def test_embeddings_are_nearer_for_the_same_words(tiny):
+    clips = CLIP, synthesize(QUESTION, "en-us+m3", 0.9), synthesize("바다에 사는 큰 동물", "ko+m3")
+    first, same, other = (vector / np.linalg.norm(vector) for vector in map(tiny.embed, clips))
+    assert first.shape == (384,) and first @ same > first @ other
+
+
+def test_identity_loads_nothing_and_holds_what_changes_transcripts(tmp_path, monkeypatch):
+    monkeypatch.setattr(Checkpoint, "prepared", lambda *_: pytest.fail("loaded"))
+    changes = [{}, {"window": "full"}, {"compute_type": "float32"}, {"beam_size": "5"}]
+    decodes = {Whisper("large-v3", ModelSettings(arguments=change)).identity["decode"] for change in changes}
+    assert len(decodes) == len(changes)
+    assert Whisper("tiny", ONE_THREAD).identity == Whisper("openai/whisper-tiny").identity
+    (tmp_path / "config.json").write_text("{}")
+    (tmp_path / "model.safetensors").write_text("before")
+    before = Whisper(str(tmp_path)).identity
+    (tmp_path / "model.safetensors").write_text("trained")
+    assert Whisper(str(tmp_path)).identity != before
+
+
+def test_bad_input_is_named(tiny, tmp_path, monkeypatch):
+    monkeypatch.setenv("KOBENCH_CACHE", str(tmp_path / "cache"))
+    with pytest.raises(InputError, match="whisper:smal is not a model"):
+        Whisper("smal")
+    with pytest.raises(InputError, match="beam_size"):
+        Whisper("tiny", ModelSettings(arguments={"beam_size": "0"}))
+    (tmp_path / "config.json").write_text('{"model_type": "bert"}')
+    with pytest.raises(InputError, match="not a Whisper model"):
+        hear(Whisper(str(tmp_path)), CLIP)
+    monkeypatch.delenv("KOBENCH_CACHE")
+    with pytest.raises(InputError, match="language 'xx'"):
+        hear(tiny, CLIP, language="xx")
+    with pytest.raises(CallFailed, match="no audio"):
+        asyncio.run(tiny.respond(Request((Message("user", "hello"),))))
+
+
+def test_conversion_happens_once_survives_a_failure_and_then_works_offline(original, tmp_path, monkeypatch):
+    def offline(*_, **__):
+        raise ConnectionError("no network")
+
+    def write(source, target, *_):
+        conversions.append(target)
+        (target / "model.bin").write_text("weights")
+        if len(conversions) == 1:
+            raise OSError("disk full")
+
+    conversions, checkpoint = [], Checkpoint.named("tiny")
+    monkeypatch.setenv("KOBENCH_CACHE", str(tmp_path))
+    monkeypatch.setattr(convert, "convert", write)
+    monkeypatch.setattr(huggingface_hub, "snapshot_download", lambda *_, **__: original)
+    with pytest.raises(OSError, match="disk full"):
+        checkpoint.prepared("int8")
+    assert not list(tmp_path.rglob("model.bin"))
+    with ThreadPoolExecutor(4) as threads:
+        (folder,) = set(threads.map(checkpoint.prepared, ["int8"] * 4))
+    assert len(conversions) == 2
+    monkeypatch.setattr(huggingface_hub, "snapshot_download", offline)
+    assert checkpoint.prepared("int8") == folder
+    with pytest.raises(Stopped, match="could not be downloaded"):
+        Checkpoint.named("base").prepared("int8")
+
+
+def test_a_sharded_half_precision_checkpoint_with_128_mel_bins(original, tmp_path, monkeypatch):
+    """Laid out as large-v3 is, from tiny's weights."""
+    monkeypatch.setenv("KOBENCH_CACHE", str(tmp_path / "cache"))
+    weights = load_file(original / "model.safetensors")
+    old, new = (FeatureExtractor(feature_size=size).mel_filters for size in (80, 128))
+    overlap = old @ new.T
+    first = "model.encoder.conv1.weight"
+    weights[first] = np.einsum("omk,mn->onk", weights[first], overlap / overlap.sum(axis=1, keepdims=True))
+    shards = {name: f"model-{at % 2}.safetensors" for at, name in enumerate(weights)}
+    for shard in set(shards.values()):
+        part = {
+            name: value.astype(np.float16, "C") for name, value in weights.items() if shards[name] == shard
+        }
+        save_file(part, tmp_path / shard)
+    (tmp_path / "model.safetensors.index.json").write_text(json.dumps({"weight_map": shards}))
+    for name in ("config.json", "generation_config.json", "tokenizer.json"):
+        shutil.copyfile(original / name, tmp_path / name)
+    assert hear(Whisper(str(tmp_path), ONE_THREAD), CLIP, language="en") == QUESTION
+
+
+def test_bfloat16_weights_are_read(tmp_path):
+    header = json.dumps({"model.w": {"dtype": "BF16", "shape": [2], "data_offsets": [0, 4]}}).encode()
+    content = len(header).to_bytes(8, "little") + header + bytes.fromhex("803f20c0")
+    (tmp_path / "model.safetensors").write_bytes(content)
+    assert convert._read_weights(tmp_path)["w"]().tolist() == [1.0, -2.5]
