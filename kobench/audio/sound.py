@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from kobench.audio.clip import Clip
+from kobench.audio.degrade import VERSION, degrade
 from kobench.audio.files import UnreadableAudio, as_wav, read_audio, wav_bytes
 from kobench.core.hashing import file_digest, fingerprint
 
@@ -20,6 +21,8 @@ class Sound:
     seed: str = ""
     # Only this many seconds from the start are kept.
     cut_at: float | None = None
+    # Where the degradation is a folder's noise. Its name already holds a digest of the recordings.
+    noise_folder: Path | None = None
 
     def key(self) -> str:
         if isinstance(self.source, bytes):
@@ -29,7 +32,8 @@ class Sound:
                 digest = file_digest(self.source)
             except OSError as error:
                 raise UnreadableAudio(f"{self.source} cannot be read: {error.strerror}.") from None
-        return fingerprint(digest, self.silenced, self.degradation, self.seed, self.cut_at)
+        degradation = self.degradation and f"{self.degradation}/v{VERSION}"
+        return fingerprint(digest, self.silenced, degradation, self.seed, self.cut_at)
 
     def load(self) -> Clip:
         clip = read_audio(self.source)
@@ -37,7 +41,7 @@ class Sound:
             clip = Clip(clip.samples[: round(self.cut_at * clip.rate)], clip.rate)
         if self.silenced:
             return Clip.silence(clip.seconds, clip.rate)
-        return clip
+        return degrade(clip, self.degradation, self.seed, self.noise_folder) if self.degradation else clip
 
     async def wav(self) -> bytes:
         """16-bit mono WAV, the one form that every server takes. Never the file's own bytes unchecked."""

@@ -108,8 +108,14 @@ class Predictor:
             path = self._other_clip(info, item, path, turn)
         # Seeded by `source_id`, so that both languages of a pair get the same noise.
         seed = f"{self.presentation.seed}/{item.source_id}/{turn}" if condition.degradation else ""
+        noise = self.presentation.noise_folders.get(condition.degradation.partition(":")[0])
         return Sound(
-            Path(path), condition.mode == "silence", condition.degradation, seed, self._cut_point(Path(path))
+            Path(path),
+            silenced=condition.mode == "silence",
+            degradation=condition.degradation,
+            seed=seed,
+            cut_at=self._cut_point(Path(path)),
+            noise_folder=Path(noise) if noise else None,
         )
 
     def _other_clip(self, info: BenchmarkInfo, item: Item, own: str, turn: int) -> str:

@@ -17,6 +17,8 @@ class Presentation(Record):
     conditions: tuple[Mode, ...] = ("speech",)
     # "" is clean audio.
     degradations: tuple[str, ...] = ("",)
+    # Where the recordings are, for each kind of degradation that is a folder's noise.
+    noise_folders: dict[str, str] = {}
     rotate: bool = False
     # Use only this many of a benchmark's prompts.
     prompts: int | None = None

@@ -63,7 +63,7 @@ def evaluate(
     json: options.Json = False,
 ) -> None:
     """Run a model on benchmarks, score it, and print the gap between languages."""
-    from kobench.audio.degrade import parse_degradations
+    from kobench.audio.degrade import noise_folders, parse_degradations
     from kobench.backends.base import ModelSettings
     from kobench.backends.specs import open_system
     from kobench.cli.evaluating import default_folder, evaluate_and_print
@@ -79,6 +79,7 @@ def evaluate(
     presentation = Presentation(
         conditions=parse_conditions(options.listed(conditions)),
         degradations=parse_degradations(degrade or ()),
+        noise_folders=noise_folders(degrade or ()),
         rotate=rotate,
         prompts=prompts,
         system_prompt=system_prompt,

@@ -7,6 +7,7 @@ from statistics import fmean
 
 import numpy as np
 
+from kobench.audio.degrade import harsher_when_higher
 from kobench.evaluate.comparisons.decomposition import Gap, difference_of_differences
 from kobench.evaluate.comparisons.inference import (
     Difference,
@@ -18,8 +19,6 @@ from kobench.evaluate.comparisons.inference import (
 from kobench.evaluate.comparisons.sheets import Sheet, matrix, scored_in_all
 
 CLEAN = "clean"
-# For every other kind, such as an SNR or a cut-off frequency, a lower level is harsher.
-_HARSHER_WHEN_HIGHER = frozenset({"packet_loss", "reverb", "distance"})
 
 
 @dataclass(frozen=True)
@@ -148,6 +147,6 @@ def _split(degradation: str) -> tuple[str, str]:
 def _severity(degradation: str) -> tuple[float, str]:
     kind, level = _split(degradation)
     try:
-        return float(level) * (1 if kind in _HARSHER_WHEN_HIGHER else -1), level
+        return float(level) * (1 if harsher_when_higher(kind) else -1), level
     except ValueError:
         return 0.0, level
