@@ -84,7 +84,7 @@ class CurveChart:
 @dataclass(frozen=True)
 class HeatMap:
     title: str
-    corner: str
+    about: str
     columns: list[str]
     # For each row's name, a cell's strength on 0-100, its figure and a line under it.
     rows: dict[str, list[tuple[float, str, str] | None]]
@@ -92,7 +92,7 @@ class HeatMap:
 
 def gap_charts(rows: Sequence[Gap]) -> list[GapChart]:
     groups = defaultdict(list)
-    for row in rows:
+    for row in sorted(rows, key=lambda row: (not row.couple.target.is_accuracy, row.benchmark, row.language)):
         sheet = row.couple.target
         caption = (
             "Score: higher is better" if sheet.metric.higher_is_better else "Error rate: lower is better"
@@ -130,7 +130,12 @@ def confusion_map(confusion: Confusion) -> HeatMap:
         rows[language] = [
             (share := 100 * count / sum(counts), f"{count}", f"{share:.0f}%") for count in counts
         ]
-    return HeatMap(f"{confusion.model} · {confusion.benchmark}", "Spoken ↓ Named →", named, rows)
+    return HeatMap(
+        f"Language identification · {confusion.model} · {confusion.benchmark}",
+        "Rows: the language spoken. Columns: the one named.",
+        named,
+        rows,
+    )
 
 
 def retrieval_map(retrieval: Retrieval) -> HeatMap:
@@ -138,11 +143,13 @@ def retrieval_map(retrieval: Retrieval) -> HeatMap:
         (pair.query_language, pair.target_language): (
             pair.top1,
             f"{pair.top1:.1f}",
-            f"top-5 {pair.top5:.1f} · chance {pair.chance_top1:.1f}",
+            f"top-5 {pair.top5:.1f}\nchance {pair.chance_top1:.1f}",
         )
         for pair in retrieval.pairs
     }
     languages = sorted({language for pair in cells for language in pair})
     rows = {language_name(query): [cells.get((query, target)) for target in languages] for query in languages}
-    title = f"Top-1 · {retrieval.model} · {retrieval.benchmark}"
-    return HeatMap(title, "Query ↓ Target →", list(map(language_name, languages)), rows)
+    title = f"Retrieval, top-1 · {retrieval.model} · {retrieval.benchmark}"
+    return HeatMap(
+        title, "Rows: the query's language. Columns: the target's.", list(map(language_name, languages)), rows
+    )

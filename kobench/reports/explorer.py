@@ -16,6 +16,7 @@ from kobench.evaluate.comparisons.study import Member, Study
 from kobench.languages.detect import language_name
 from kobench.reports.clips import Clips
 from kobench.reports.gap_tables import benchmark_label
+from kobench.reports.headline import prominence
 
 Json = dict[str, Any]
 # Model, benchmark, language and item id.
@@ -39,7 +40,8 @@ class Explorer:
         compared = {
             sheet for gap in gaps if gap.couple.paired for sheet in (gap.couple.source, gap.couple.target)
         }
-        views = [self._paired_view(gap) for gap in gaps if gap.couple.paired]
+        ordered = sorted(gaps, key=prominence, reverse=True)
+        views = [self._paired_view(gap) for gap in ordered if gap.couple.paired]
         views += [self._single_view(s) for s in self._study.sheets if s not in compared and not s.rescored]
         # Each item is its own JSON text, which the page parses only when it shows the item.
         entries = [[item, list(trials.values())] for item, trials in self._entries.values()]

@@ -104,7 +104,7 @@ def parts_table(rows: Sequence[Gap]) -> Table:
 
 
 def replies_table(rows: Sequence[Gap]) -> Table:
-    """Only the gaps where some reply was not a plain answer."""
+    """Only the conditions under which some reply was not a plain answer."""
     cells: list[dict[str, Cell]] = [
         {
             "Model": row.model,
@@ -122,8 +122,8 @@ def replies_table(rows: Sequence[Gap]) -> Table:
             "Cut off": each.truncated,
         }
         for row in rows
-        if any(r.errors or r.unscored or r.unparsed or r.wrong_language or r.truncated for r in row.replies)
         for each in row.replies
+        if any(other.troubled for other in row.replies if other.condition == each.condition)
     ]
     distinct = list({tuple(row.values()): row for row in cells}.values())
     note = "Errors and unscored replies are left out of the gap. Unparsed replies count as wrong."

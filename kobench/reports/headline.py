@@ -12,13 +12,13 @@ from kobench.reports.tables import rounded
 _ERROR_RATES = {"cer": "character error rate", "wer": "word error rate"}
 
 
+def prominence(row: Gap) -> tuple[bool, bool, float]:
+    """Highest for the widest significant gap. Accuracies and error rates are never ranked together."""
+    return row.main.gap.significant, row.couple.target.is_accuracy, row.main.gap.value
+
+
 def leading_gap(rows: Sequence[Gap]) -> Gap:
-    """The widest significant gap. Points of accuracy and of error rate are never ranked together."""
-
-    def weight(row: Gap) -> tuple[bool, bool, float]:
-        return row.main.gap.significant, row.couple.target.is_accuracy, row.main.gap.value
-
-    return max(rows, key=weight)
+    return max(rows, key=prominence)
 
 
 def headline(rows: Sequence[Gap], board: Leaderboard) -> str:

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import json
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -106,6 +107,11 @@ def _score_slices(study: Study, gaps: Gaps, seed: int) -> dict[str, list[ScoreSl
     }
 
 
+def _breakable(name: str) -> Markup:
+    """Lets a model's long name wrap between its parts."""
+    return Markup("<wbr>").join(re.split(r"(?<=[:+/])", name))
+
+
 def _template() -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_PAGE),
@@ -114,6 +120,7 @@ def _template() -> jinja2.Template:
         lstrip_blocks=True,
         undefined=jinja2.StrictUndefined,
     )
+    environment.filters["breakable"] = _breakable
     environment.globals.update(
         charts=charts,
         faithfulness_tables=faithfulness_tables,

@@ -1,9 +1,12 @@
 """The tables of `kobench leaderboard`, and of what some runs hold beside scores."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
+from kobench.core.items import SOURCE_LANGUAGE
 from kobench.evaluate.comparisons.extras import Confusion, Latency, Retrieval
 from kobench.evaluate.comparisons.leaderboard import Leaderboard
+from kobench.languages.detect import language_name
 from kobench.reports.gap_tables import STAR
 from kobench.reports.result_tables import condition_label, score_cell
 from kobench.reports.tables import Cell, Number, Table, number
@@ -32,6 +35,23 @@ def leaderboard_table(board: Leaderboard, *, signatures: bool = True) -> Table:
     if rates := sorted({entry.result.metric for entry in board.entries if not entry.higher_is_better}):
         notes.append(f"Lower is better for {' and '.join(rates)}.")
     return Table.of("leaderboard", "Leaderboard", cells, notes, keys=4)
+
+
+def standings_tables(board: Leaderboard) -> list[Table]:
+    """For each language, a row for each model and a column for each score on clean audio or text."""
+    rows: dict[str, dict[str, dict[str, Cell]]] = defaultdict(dict)
+    for entry in board.entries:
+        result = entry.result
+        if not result.degradation:
+            metric = result.metric + ("" if entry.higher_is_better else " ↓")
+            row = rows[result.language].setdefault(entry.model, {"Model": entry.model})
+            row[f"{result.benchmark} · {result.condition} · {metric}"] = score_cell(
+                result.metric, result.score, result.ci95
+            )
+    return [
+        Table.of(f"standings-{language}", language_name(language), list(models.values()))
+        for language, models in sorted(rows.items(), key=lambda pair: pair[0] == SOURCE_LANGUAGE)
+    ]
 
 
 def overall_table(board: Leaderboard) -> Table:

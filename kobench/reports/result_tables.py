@@ -15,8 +15,8 @@ def result_tables(results: Sequence[Result]) -> list[Table]:
             "Errors": result.errors,
             "Unparsed": result.unparsed,
             "Unscored": result.unscored,
-            "Best prompt": number(result.best),
-            "Spread": number(result.spread),
+            "Best prompt": score_cell(result.metric, result.best, None),
+            "Spread": score_cell(result.metric, result.spread, None),
         }
         for result in results
     ]
@@ -37,7 +37,7 @@ def result_tables(results: Sequence[Result]) -> list[Table]:
         if result.parts
     ]
     return nonempty(
-        Table.of("scores", "Scores", scores),
+        Table.of("scores", "Scores", scores, keys=4),
         Table.of("parts", "Parts", parts, keys=4),
         Table.of("subsets", "Subsets", subsets, keys=4),
     )

@@ -1,11 +1,13 @@
 """Tables in a terminal. Columns line up with Hangul, and no text is read as markup."""
 
+import shutil
 import sys
 import unicodedata
 from collections.abc import Iterable, Sequence
 
 from rich import box
-from rich.console import Console
+from rich.cells import cell_len
+from rich.console import Console, JustifyMethod
 from rich.table import Table as RichTable
 from rich.text import Text
 
@@ -17,6 +19,8 @@ from kobench.reports.tables import Cell, Number, Table, shown
 
 # Output that goes to a file or a pipe is never wrapped.
 _UNLIMITED = 10_000
+_GUTTER = 2
+_NARROWEST = 12
 
 
 def print_results(results: Sequence[Result]) -> None:
@@ -35,23 +39,54 @@ def print_warnings(warnings: Iterable[str]) -> None:
 
 
 def print_tables(tables: Iterable[Table]) -> None:
-    console = Console(highlight=False, width=None if sys.stdout.isatty() else _UNLIMITED)
+    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else _UNLIMITED
+    console = Console(highlight=False, width=width)
     for table in map(Table.condensed, tables):
         console.print()
         console.print(Text(_printable(table.title), style="bold"))
-        console.print(_grid(table))
+        for index, columns in enumerate(_fitted(table, width)):
+            console.line(index > 0)
+            console.print(_grid(table, columns))
         for note in table.notes:
             console.print(Text(_printable(note), style="dim"))
 
 
-def _grid(table: Table) -> RichTable:
-    grid = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for index, column in enumerate(table.columns):
-        # Folding keeps every digit in a narrow terminal, where the default would end a cell with a dot.
-        justify = "right" if table.is_numeric(index) else "left"
-        grid.add_column(Text(_printable(column)), justify=justify, overflow="fold")  # type: ignore[arg-type]
+def _fitted(table: Table, width: int) -> list[dict[int, int]]:
+    """The widths of the columns, by number. What does not fit goes on in another block, after the keys."""
+    widths = [
+        max(*(_text(row[index]).cell_len for row in table.rows), *map(cell_len, column.split()))
+        for index, column in enumerate(table.columns)
+    ]
+    roomy = [max(own, cell_len(column)) for own, column in zip(widths, table.columns, strict=True)]
+    if sum(roomy) + _GUTTER * (len(roomy) - 1) <= width:
+        return [dict(enumerate(roomy))]
+    keys = range(table.keys or int(not table.is_numeric(0)))
+    for index in range(len(widths)):
+        if not table.is_numeric(index):
+            # Words wrap; figures never do.
+            widths[index] = min(
+                widths[index], max(_NARROWEST, width // (2 + len(keys) if index in keys else 2))
+            )
+    blocks = [{index: widths[index] for index in keys}]
+    for index in range(len(keys), len(widths)):
+        if (
+            len(blocks[-1]) > len(keys)
+            and sum(blocks[-1].values()) + _GUTTER * len(blocks[-1]) + widths[index] > width
+        ):
+            blocks.append({key: widths[key] for key in keys})
+        blocks[-1][index] = widths[index]
+    return blocks
+
+
+def _grid(table: Table, columns: dict[int, int]) -> RichTable:
+    grid = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+    for index, width in columns.items():
+        justify: JustifyMethod = "right" if table.is_numeric(index) else "left"
+        grid.add_column(
+            Text(_printable(table.columns[index])), justify=justify, overflow="fold", max_width=width
+        )
     for row in table.rows:
-        grid.add_row(*map(_text, row))
+        grid.add_row(*(_text(row[index]) for index in columns))
     return grid
 
 

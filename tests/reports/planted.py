@@ -106,3 +106,13 @@ def _results(scores):
 def right(count, of):
     """The first `count` of `of` questions are answered rightly."""
     return [1] * count + [0] * (of - count)
+
+
+def write_retrieval(folder):
+    pair = {"query_language": "en", "target_language": "ko", "n": 24, "top1": 62.5, "top5": 87.5}
+    pair |= {"top1_ci95": [43, 79], "chance_top1": 4.2, "chance_top5": 20.8}
+    about = {"format": "kobench-retrieval", "version": 1, "model": "encoder", "benchmark": "quiz"}
+    storage.write_json(folder / "retrieval.json", {**about, "pairs": [pair]})
+    run = Run(folder)
+    run.save(RunManifest(model="encoder", complete=True))
+    return run

@@ -33,6 +33,10 @@ class Replies:
     wrong_language: int
     truncated: int
 
+    @property
+    def troubled(self) -> bool:
+        return any((self.errors, self.unscored, self.unparsed, self.wrong_language, self.truncated))
+
 
 @dataclass(frozen=True)
 class Contrast:
