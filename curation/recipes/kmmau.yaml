@@ -22,7 +22,7 @@ per_capability: 300
 per_speaker: 10
 # A larger corpus is sampled by seed.
 max_recordings: 5000
-min_seconds: 1.0
+min_seconds: 0.5
 max_seconds: 700
 # Short clips of one speaker are joined into passages of up to this length.
 passage_seconds: 30

@@ -28,15 +28,20 @@ def release(
     as_json: options.Json = False,
 ) -> None:
     """Write a build as a versioned Hugging Face dataset, with a card and checksums."""
+    from kobench.annotations.status import review_status
     from kobench.core.builds import Build
     from kobench.core.releases import Release
+    from kobench.curation.release.card import DefectRate
     from kobench.curation.release.pushing import check_repository, push_release
     from kobench.curation.release.writing import ReleaseOptions, write_release
 
     opened = Build.open(build)
     if push:
         check_repository(push)
+    sample = review_status(opened).defects
     defects = None
+    if sample.rate is not None and sample.ci95 is not None:
+        defects = DefectRate(sample.reviewed, sample.rate, sample.ci95)
     with output.progress("Releasing") as on_progress:
         released = write_release(
             opened, ReleaseOptions(out, version, include_flagged, licence, defects), on_progress

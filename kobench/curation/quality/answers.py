@@ -22,6 +22,7 @@ _ALTERNATIVES = re.compile(
 # A longer prompt holds a passage, and a passage is meant to hold the answer.
 _LONGEST_QUESTION = 200
 _MOST_SENTENCES = 2
+_EXAMPLES = re.compile(r"\([^(),]*[,/][^()]*\)")
 _NUMBER = re.compile(r"\d+")
 
 
@@ -80,9 +81,11 @@ def _leaks(item: Item) -> Iterator[Finding]:
     is_passage = (
         len(prompt) > _LONGEST_QUESTION or len(re.findall(r"[.?!。](?:\s|$)", prompt)) > _MOST_SENTENCES
     )
-    # "What is 7 times 1?" names its answer by chance, and so may one alias of many.
-    by_chance = (_NUMBER.search(named[0]) and len(_NUMBER.findall(prompt)) > 1) or (
-        named[0] != item.answer_texts[0] or len(option_form(named[0])) < 2
+    # "What is 7 times 1?" names its answer by chance, and so may a list of examples or one alias of many.
+    by_chance = (
+        (_NUMBER.search(named[0]) and len(_NUMBER.findall(prompt)) > 1)
+        or not contains(_EXAMPLES.sub(" ", prompt), item.answer_texts[0], item.language)
+        or (len(named[0]) < 2 and named[0].isascii())
     )
     message = f"The question contains its answer {named[0]!r}."
     yield Finding("answer_leak", (item.id,), message, is_fault=not (is_passage or by_chance))

@@ -13,11 +13,29 @@ from kobench.curation.quality.findings import Finding
 from kobench.curation.quality.text import is_about_recording, squeezed
 from kobench.languages.matching import words
 
-# Similarities on 0-100. Templated questions often pass the first, so alone it is only a warning.
-_ALIKE, _ALL_BUT_EQUAL = 90, 97
+# A similarity on 0-100. It only warns: "men" and "women" in one long template are two questions.
+_ALIKE = 90
 # Among items with one answer, each is compared with this many before it, in alphabetical order.
 _NEIGHBOURS = 2000
-_ASKING = {"무엇", "뭐", "어디", "누구", "언제", "이", "하", "되", "is", "s"}
+# With the answer the same, these words can come and go without making another question.
+_ASIDES = frozenset(
+    (
+        "무엇",
+        "뭐",
+        "어디",
+        "누구",
+        "언제",
+        "이",
+        "하",
+        "되",
+        "혹시",
+        "과연",
+        "도대체",
+        "그럼",
+        "그러면",
+        "정확히",
+    )
+) | frozenset(("is", "s", "what", "whats", "which", "please", "exactly", "so"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +65,7 @@ class Duplicates:
             re.findall(r"\d+", prompt),
             (sound or item.id, item.task, item.subset) if about else None,
         )
-        content = " ".join(word for word in words(prompt, item.language) if word not in _ASKING)
+        content = " ".join(word for word in words(prompt, item.language) if word not in _ASIDES)
         answer = squeezed(item.answer_texts[0]) if item.answers else ""
         entry = _Entry(item.id, item.source_id, item.subset, squeezed(prompt), content, answer)
         self._groups[key].append(entry)
@@ -75,16 +93,16 @@ def _near(entries: list[_Entry]) -> Iterator[Finding]:
     by_content: dict[str, _Entry] = {}
     for index, entry in enumerate(entries):
         first = by_content.setdefault(entry.content, entry)
-        if first is not entry and entry.content:
+        if first is not entry and entry.content and entry.answer:
             if first.source_id != entry.source_id:
-                yield _finding("near_duplicate", first, entry, "one question in other endings", certain=True)
+                yield _finding(
+                    "near_duplicate", first, entry, "one question in slightly other words", certain=True
+                )
             continue
         start = max(0, index - _NEIGHBOURS)
         match = process.extractOne(entry.text, texts[start:index], scorer=fuzz.ratio, score_cutoff=_ALIKE)
         if match and (other := entries[start + match[2]]).source_id != entry.source_id:
-            # A long template with one word changed is another question, even where its answer is also `yes`.
-            certain = match[1] >= _ALL_BUT_EQUAL and len(entries) == 2 and bool(entry.answer)
-            yield _finding("near_duplicate", other, entry, f"{match[1]:.0f}% alike, with one answer", certain)
+            yield _finding("near_duplicate", other, entry, f"{match[1]:.0f}% alike", certain=False)
 
 
 def _finding(code: str, first: _Entry, second: _Entry, how: str, certain: bool) -> Finding:

@@ -140,7 +140,7 @@ class Card:
         low, high = self.defects.ci95
         return (
             f"{text}\n\nDefect rate before review: {self.defects.rate:.1f}% "
-            f"(95% interval {low:.1f} to {high:.1f}), from a random sample of {self.defects.reviewed:,} items."
+            f"(95% interval {low:.1f} to {high:.1f}), from {self.defects.reviewed:,} items drawn at random."
         )
 
     def _checks(self) -> str:
