@@ -14,9 +14,9 @@ from hypothesis import strategies as st
 
 from kobench.core.errors import InputError
 from kobench.curation.corpora.opening import open_corpus
-from kobench.curation.corpora.transcripts import clean_transcript, is_exact
 from kobench.curation.native.recipe import load_recipe
 from kobench.curation.native.recordings import Preparer, sample
+from kobench.languages.ko.kspon import clean_transcript, is_exact
 from tests.support import write_jsonl, write_tone
 
 RECIPE = load_recipe("kmmau", "ko")

@@ -8,7 +8,6 @@ from kobench.core.builds import Build, Verdict
 from kobench.core.errors import InputError, KobenchError
 from kobench.core.items import UNTRANSLATED, Review, Turn
 from kobench.core.releases import Release, audio_paths
-from kobench.curation.release.card import DefectRate
 from kobench.curation.release.differences import compare
 from kobench.curation.release.pushing import push_release
 from kobench.curation.release.writing import ReleaseOptions, write_release
@@ -114,7 +113,7 @@ def test_the_card_states_licence_funnel_voices_models_and_review(tmp_path):
     items = pair("a", voice="ko-<b>|voice") + pair("b") + pair("c") + pair("d", "cer")
     build = write_build(tmp_path / "build", items, "CC BY-NC-SA 4.0", {"tts": "espeak", "llm": "openai:m"})
     decide(build, a="accepted", c="rejected")
-    result = write_release(build, ReleaseOptions(tmp_path / "out", defects=DefectRate(2, 50, (9.5, 90.5))))
+    result = write_release(build, ReleaseOptions(tmp_path / "out", defect_rate="25.0%"))
     card = (tmp_path / "out" / "README.md").read_text(encoding="utf-8")
     for text in (
         "- cc-by-nc-sa-4.0",
@@ -125,7 +124,7 @@ def test_the_card_states_licence_funnel_voices_models_and_review(tmp_path):
         r"| ko-\<b\>\|voice | 1 |",
         "| Speech synthesis | espeak |",
         "1 of 2 items (50.0%)",
-        "50.0% (95% interval 9.5 to 90.5)",
+        "Defect rate before review: 25.0%",
     ):
         assert text in card
     assert "non-commercial" in result.warnings[0]

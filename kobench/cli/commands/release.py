@@ -31,21 +31,15 @@ def release(
     from kobench.annotations.status import review_status
     from kobench.core.builds import Build
     from kobench.core.releases import Release
-    from kobench.curation.release.card import DefectRate
     from kobench.curation.release.pushing import check_repository, push_release
     from kobench.curation.release.writing import ReleaseOptions, write_release
 
     opened = Build.open(build)
     if push:
         check_repository(push)
-    sample = review_status(opened).defects
-    defects = None
-    if sample.rate is not None and sample.ci95 is not None:
-        defects = DefectRate(sample.reviewed, sample.rate, sample.ci95)
+    wanted = ReleaseOptions(out, version, include_flagged, licence, str(review_status(opened).defects))
     with output.progress("Releasing") as on_progress:
-        released = write_release(
-            opened, ReleaseOptions(out, version, include_flagged, licence, defects), on_progress
-        )
+        released = write_release(opened, wanted, on_progress)
     for warning in released.warnings:
         output.note(f"warning: {warning}")
     url = push_release(Release(out), push) if push else None

@@ -22,15 +22,6 @@ _MODELS = {
 }
 
 
-@dataclass(frozen=True)
-class DefectRate:
-    """Of the randomly sampled items that people reviewed, on 0-100."""
-
-    reviewed: int
-    rate: float
-    ci95: tuple[float, float]
-
-
 @dataclass
 class Contents:
     """Tallies of the released items."""
@@ -63,7 +54,7 @@ class Card:
     funnel: Counter[tuple[str, str]]
     notes: Sequence[str]
     report: Report
-    defects: DefectRate | None
+    defect_rate: str
 
     def text(self) -> str:
         manifest = self.manifest
@@ -135,13 +126,7 @@ class Card:
         text = f"Review coverage: {reviewed:,} of {total:,} items ({100 * reviewed / max(total, 1):.1f}%)."
         if self.contents.flagged:
             text += f" {self.contents.flagged:,} items carry a doubt that nobody has settled: see `flagged`."
-        if self.defects is None:
-            return f"{text}\n\nDefect rate: not known, as no random sample has been reviewed."
-        low, high = self.defects.ci95
-        return (
-            f"{text}\n\nDefect rate before review: {self.defects.rate:.1f}% "
-            f"(95% interval {low:.1f} to {high:.1f}), from {self.defects.reviewed:,} items drawn at random."
-        )
+        return f"{text}\n\nDefect rate before review: {self.defect_rate}."
 
     def _checks(self) -> str:
         faults = Counter(finding.code for finding in self.report.faults)

@@ -17,7 +17,7 @@ from kobench.core.items import Item
 from kobench.core.releases import MANIFEST, Release, ReleaseManifest, with_audio
 from kobench.curation.quality.checking import check_items, located
 from kobench.curation.quality.findings import Report
-from kobench.curation.release.card import Card, Contents, DefectRate
+from kobench.curation.release.card import Card, Contents
 from kobench.curation.release.licences import licence_warnings
 from kobench.curation.release.privacy import Anonymizer
 from kobench.curation.release.selection import FLAGGED, Selection
@@ -36,7 +36,8 @@ class ReleaseOptions:
     include_flagged: bool = False
     # For sources that state none.
     licence: str | None = None
-    defects: DefectRate | None = None
+    # For the card, as `kobench review status` words it.
+    defect_rate: str = "not known"
 
 
 @dataclass(frozen=True)
@@ -103,7 +104,7 @@ def _stage(selection: Selection, report: Report, options: ReleaseOptions, stagin
     )
     funnel.update(("held back", reason) for reason in selection.held_back.values())
     models, notes = anonymizer.value(built.settings), anonymizer.value(built.notes)
-    card = Card(manifest, contents, models, funnel, notes, report, options.defects)
+    card = Card(manifest, contents, models, funnel, notes, report, options.defect_rate)
     storage.write_bytes(staging / "README.md", card.text().encode())
     paths = sorted(path for path in staging.rglob("*") if path.is_file())
     return manifest.replace(files={path.relative_to(staging).as_posix(): file_digest(path) for path in paths})
