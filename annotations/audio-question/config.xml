@@ -1,45 +1,48 @@
+<!-- kobench reads the controls by name, and the choices by value. decoder="none" lets a player take a data: URL. -->
 <View className="form">
   <Style>
     .columns { display: grid; grid-template-columns: repeat(auto-fit, minmax(300px, 1fr)); gap: 0 24px; }
     .columns > div { min-width: 0; }
-    .form h5 { margin: 8px 0 2px !important; font-size: 12px; opacity: 0.7; }
+    .form :is(h3, h4, h5) { margin: 10px 0 2px !important; font-size: 14px; line-height: 20px; opacity: 0.7; }
+    .form .lsf-richtext__container { white-space: pre-wrap; overflow-wrap: anywhere; }
+    .form .lsf-text-area, .form .ant-form-item, .form .lsf-choices { margin-top: 0; margin-bottom: 4px; }
     .why { border-left: 4px solid #e69f00; padding-left: 10px; }
   </Style>
   <View className="why"><Text name="why" value="$why"/></View>
   <View className="columns">
     <View>
-      <Header value="음성 · Clip" size="5"/>
-      <Audio name="audio" value="$audio" hotkey="q" height="40"/>
+      <Header value="음성 · Clip"/>
+      <Audio name="audio" value="$audio" hotkey="q" decoder="none" height="24"/>
       <Text name="context" value="$context"/>
       <Text name="transcript" value="$transcript"/>
-      <Header value="음성을 듣고 답할 수 있나요? · Answerable from the clip?" size="5"/>
+      <Header value="음성을 듣고 답할 수 있나요? · Answerable from the clip?"/>
       <Choices name="answerable" toName="audio" choice="single-radio" showInline="true">
         <Choice value="yes" html="예 yes" hotkey="a"/>
         <Choice value="no" html="아니요 no" hotkey="s"/>
       </Choices>
-      <Header value="정답이 맞나요? · Is the key right?" size="5"/>
+      <Header value="정답이 맞나요? · Is the key right?"/>
       <Choices name="key_right" toName="audio" choice="single-radio" showInline="true">
         <Choice value="yes" html="예 yes" hotkey="d"/>
         <Choice value="no" html="아니요 no" hotkey="f"/>
       </Choices>
-      <Header value="메타데이터가 맞나요? · Are the metadata right?" size="5"/>
+      <Header value="메타데이터가 맞나요? · Are the metadata right?"/>
       <Choices name="metadata_right" toName="audio" choice="single-radio" showInline="true">
         <Choice value="yes" html="예 yes" hotkey="z"/>
         <Choice value="no" html="아니요 no" hotkey="x"/>
       </Choices>
     </View>
     <View>
-      <Header value="질문 · Question" size="5"/>
+      <Header value="질문 · Question"/>
       <TextArea name="question" toName="audio" value="$question" rows="2" maxSubmissions="1" editable="true" showSubmitButton="false"/>
-      <Header value="보기 · Options (one a line)" size="5"/>
+      <Header value="보기 · Options (one a line)"/>
       <TextArea name="options" toName="audio" value="$options" rows="4" maxSubmissions="1" editable="true" showSubmitButton="false"/>
-      <Header value="정답 · Answer (a letter, or one alias a line)" size="5"/>
+      <Header value="정답 · Answer (a letter, or one alias a line)"/>
       <TextArea name="answer" toName="audio" value="$answer" rows="2" maxSubmissions="1" editable="true" showSubmitButton="false"/>
-      <Header value="메타데이터 · Metadata (name: value)" size="5"/>
+      <Header value="메타데이터 · Metadata (name: value)"/>
       <TextArea name="metadata" toName="audio" value="$metadata" rows="3" maxSubmissions="1" editable="true" showSubmitButton="false"/>
     </View>
   </View>
-  <Header value="판정 · Decision" size="5"/>
+  <Header value="판정 · Decision"/>
   <Choices name="decision" toName="audio" choice="single-radio" showInline="true" required="true"
            requiredMessage="판정을 고르세요. Choose accept, edit or reject.">
     <Choice value="accept" html="승인 accept" hotkey="1"/>

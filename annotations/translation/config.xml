@@ -1,35 +1,38 @@
+<!-- kobench reads the controls by name, and the choices by value. decoder="none" lets a player take a data: URL. -->
 <View className="form">
   <Style>
     .columns { display: grid; grid-template-columns: repeat(auto-fit, minmax(300px, 1fr)); gap: 0 24px; }
     .columns > div { min-width: 0; }
-    .form h5 { margin: 8px 0 2px !important; font-size: 12px; opacity: 0.7; }
+    .form :is(h3, h4, h5) { margin: 10px 0 2px !important; font-size: 14px; line-height: 20px; opacity: 0.7; }
+    .form .lsf-richtext__container { white-space: pre-wrap; overflow-wrap: anywhere; }
+    .form .lsf-text-area, .form .ant-form-item, .form .lsf-choices { margin-top: 0; margin-bottom: 4px; }
     .why { border-left: 4px solid #e69f00; padding-left: 10px; }
   </Style>
   <View className="why"><Text name="why" value="$why"/></View>
   <View className="columns">
     <View>
-      <Header value="원문 · Source" size="5"/>
-      <Text name="source" value="$source"/>
-      <Header value="번역 음성 · Translated clip" size="5"/>
-      <Audio name="audio" value="$audio" hotkey="q" height="40"/>
-      <Header value="Whisper가 들은 내용 · What Whisper heard" size="5"/>
+      <Header value="원문 · Source"/>
+      <Text name="source_text" value="$source_text"/>
+      <Header value="번역 음성 · Translated clip"/>
+      <Audio name="audio" value="$audio" hotkey="q" decoder="none" height="24"/>
+      <Header value="Whisper가 들은 내용 · What Whisper heard"/>
       <Text name="transcript" value="$transcript"/>
-      <Header value="원문 음성 · Source clip" size="5"/>
-      <Audio name="source_audio" value="$source_audio" hotkey="w" height="40"/>
+      <Header value="원문 음성 · Source clip"/>
+      <Audio name="source_audio" value="$source_audio" hotkey="w" decoder="none" height="24"/>
     </View>
     <View>
-      <Header value="번역문 · Translation" size="5"/>
+      <Header value="번역문 · Translation"/>
       <TextArea name="question" toName="audio" value="$question" rows="2" maxSubmissions="1" editable="true" showSubmitButton="false"/>
-      <Header value="읽는 형태 · Spoken form (edit only to fix a reading)" size="5"/>
+      <Header value="읽는 형태 · Spoken form (edit only to fix a reading)"/>
       <TextArea name="spoken" toName="audio" value="$spoken" rows="2" maxSubmissions="1" editable="true" showSubmitButton="false"/>
-      <Header value="보기 · Options (one a line)" size="5"/>
+      <Header value="보기 · Options (one a line)"/>
       <TextArea name="options" toName="audio" value="$options" rows="4" maxSubmissions="1" editable="true" showSubmitButton="false"/>
-      <Header value="정답 · Answer (a letter, or one alias a line)" size="5"/>
+      <Header value="정답 · Answer (a letter, or one alias a line)"/>
       <TextArea name="answer" toName="audio" value="$answer" rows="2" maxSubmissions="1" editable="true" showSubmitButton="false"/>
       <Text name="context" value="$context"/>
     </View>
   </View>
-  <Header value="판정 · Decision" size="5"/>
+  <Header value="판정 · Decision"/>
   <Choices name="decision" toName="audio" choice="single-radio" showInline="true" required="true"
            requiredMessage="판정을 고르세요. Choose accept, edit or reject.">
     <Choice value="accept" html="승인 accept" hotkey="1"/>

@@ -79,7 +79,7 @@ def card_of(task: ItemTask, build: Build) -> Card:
     }
     clips = {"audio": _clips(item, build)}
     if task.translated:
-        texts["source"] = _whole(source) if source else ""
+        texts["source_text"] = _whole(source) if source else ""
         clips["source_audio"] = _clips(source, build) if source else ()
     return Card(task.key, texts, clips)
 

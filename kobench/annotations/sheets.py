@@ -25,7 +25,7 @@ from kobench.core.tables import Row, read_table
 _WIDTHS = {
     "id": 14,
     "why": 28,
-    "source": 40,
+    "source_text": 40,
     "source_audio": 12,
     "audio": 12,
     "transcript": 30,
