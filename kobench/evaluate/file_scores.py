@@ -55,7 +55,9 @@ class FileScore:
     notes: tuple[str, ...]
 
 
-def score_file(path: Path | str, metric: str, language: str, options: ScoreOptions | None = None) -> FileScore:
+def score_file(
+    path: Path | str, metric: str, language: str, options: ScoreOptions | None = None
+) -> FileScore:
     path, options = Path(path), options or ScoreOptions()
 
     def rows() -> Iterable[Row]:
@@ -111,6 +113,9 @@ def _score(reader: PredictionReader, name: str, options: ScoreOptions, source: s
     sheet, scoring = _Sheet(), options.scoring
     settings = MetricSettings(scoring.profile, arguments=scoring.arguments)
     metric = get_metric(name, settings)
+    usual = get_metric(name, replace(settings, profile="default"))
+    if settings.official and usual.signature(reader.language) == metric.signature(reader.language):
+        reader.notes.add(f"No official scorer is reproduced for {name} here, so this is kobench's own.")
     if isinstance(metric, Metric):
         _measure(reader, metric, sheet)
     elif not is_judge(name):
@@ -119,7 +124,9 @@ def _score(reader: PredictionReader, name: str, options: ScoreOptions, source: s
         metric = run_sync(_judge(reader, name, settings, options, sheet))
     if not sheet.items:
         raise InputError(f"{source} has no rows. Give one for each item: id, prediction and reference.")
-    return _summary(sheet, metric, metric.signature(reader.language), tuple(sorted(reader.notes)), options.seed)
+    return _summary(
+        sheet, metric, metric.signature(reader.language), tuple(sorted(reader.notes)), options.seed
+    )
 
 
 def _measure(reader: PredictionReader, metric: Metric, sheet: _Sheet) -> None:
@@ -177,7 +184,9 @@ async def _judge(
         await model.close()
 
 
-def _summary(sheet: _Sheet, metric: Aggregate, signature: str, notes: tuple[str, ...], seed: int) -> FileScore:
+def _summary(
+    sheet: _Sheet, metric: Aggregate, signature: str, notes: tuple[str, ...], seed: int
+) -> FileScore:
     score, ci95, parts = None, None, {}
     if sheet.scored:
         matrix = as_matrix(sheet.statistics)

@@ -10,7 +10,8 @@ from typing import Any
 from kobench.core.answer_keys import AnswerKeys
 from kobench.core.items import Item, letter
 from kobench.core.layouts.constraints import read_constraints
-from kobench.core.layouts.options import read_options, split_inline
+from kobench.core.layouts.inline_questions import split_question
+from kobench.core.layouts.options import read_options
 from kobench.core.tables import Row
 from kobench.evaluate.metrics.base import Answer
 
@@ -22,7 +23,7 @@ QUESTION = ("question", "prompt", "query", "question_ko")
 _TRANSCRIPTS = ("cer", "wer")
 _NEED_OPTIONS = ("choice", "choice_logprob")
 _USE_OPTIONS = (*_NEED_OPTIONS, "macro_f1", "yesno", "language_id", "contains", "exact", "f1", "judge")
-_NEED_NO_REFERENCE = ("ifeval", "refusal", "judge", "reply_language", "honorific")
+_NEED_REFERENCE = (*_TRANSCRIPTS, "bleu", "chrf", *(name for name in _USE_OPTIONS if name != "judge"))
 _LABEL = re.compile(r"\(?([A-Za-z])(?:[).].*)?|\((\d)\).*", re.DOTALL)
 _USUAL_MOST_OPTIONS = 5
 
@@ -58,15 +59,19 @@ class Case:
     def answer(self) -> Answer:
         logprobs = self.row.structured("option_logprobs")
         if logprobs is not None:
-            if not isinstance(logprobs, dict) or not all(isinstance(x, int | float | None) for x in logprobs.values()):
+            if not isinstance(logprobs, dict) or not all(
+                isinstance(x, int | float | None) for x in logprobs.values()
+            ):
                 raise self.row.error("""'option_logprobs' should be like {"A": -0.1, "B": -2.4}.""")
-            logprobs = {label.strip().upper(): value for label, value in logprobs.items() if value is not None}
+            logprobs = {
+                label.strip().upper(): value for label, value in logprobs.items() if value is not None
+            }
         return Answer(self.reply or "", logprobs)
 
 
 @dataclass
 class PredictionReader:
-    """`rows` is called once for each pass. `has_nulls` is false for formats whose only blank is an empty cell."""
+    """`rows` is called for each pass. Without `has_nulls`, as in a spreadsheet, a blank is an empty text."""
 
     rows: Callable[[], Iterable[Row]]
     metric: str
@@ -89,7 +94,7 @@ class PredictionReader:
                 raise row.error(f"{columns.id!r} is blank. Give each row its own id.")
             if places.setdefault(name, number) != number:
                 raise row.error(
-                    f"the id {name!r} is also that of prediction {places[name]}, so one item would count twice. "
+                    f"the id {name!r} is also that of prediction {places[name]}, so it would count twice. "
                     "Delete one, or give each its own id and both one source_id."
                 )
             if self.metric in _TRANSCRIPTS and self.has_nulls and row.values[columns.reference or ""] is None:
@@ -105,8 +110,8 @@ class PredictionReader:
             fields["constraints"] = read_constraints(row)
         elif self.metric != "refusal":
             fields = self._answers(row, column)
-        if self.metric in _NEED_NO_REFERENCE:
-            fields["question"] = row.text(*(("prompt",) if self.metric == "ifeval" else ()), *QUESTION)
+        if self.metric not in _NEED_REFERENCE:
+            fields["question"] = row.text("prompt" if self.metric == "ifeval" else "question", *QUESTION)
         return Item(id=case.id, source_id=case.cluster, language=self.language, **fields)
 
     def _columns(self, row: Row) -> _Columns:
@@ -124,7 +129,7 @@ class PredictionReader:
         # A later row may leave out a prediction that failed.
         if prediction is None and not self._layouts and self.metric != "choice_logprob":
             row.require(*PREDICTION)
-        if reference is None and self.metric not in _NEED_NO_REFERENCE and not row.column("all_of"):
+        if reference is None and self.metric in _NEED_REFERENCE and not row.column("all_of"):
             row.require(*REFERENCE)
         numbered = "index" in row.values
         return _Columns(
@@ -142,7 +147,9 @@ class PredictionReader:
         value = row.values[columns.prediction]
         if value is None or (isinstance(value, float) and math.isnan(value)):
             return None if self.has_nulls and self.metric != "choice_logprob" else ""
-        if (columns.is_kimi and value == "null") or (columns.is_koala and row.text("note").startswith("audio_")):
+        if (columns.is_kimi and value == "null") or (
+            columns.is_koala and row.text("note").startswith("audio_")
+        ):
             return None
         return value if isinstance(value, str) else row.text(columns.prediction)
 
@@ -156,31 +163,33 @@ class PredictionReader:
 
     def _options(self, row: Row, column: str | None) -> tuple[str, ...]:
         options = (read_options(row, "_ko") if column == "answer_ko" else ()) or read_options(row)
-        if options or self.metric not in (*_NEED_OPTIONS, "macro_f1"):
+        is_lettered = self.metric == "yesno" and _labelled_index(_key_text(row, column)) in (0, 1)
+        if options or not (is_lettered or self.metric in (*_NEED_OPTIONS, "macro_f1")):
             return options
-        inline = split_inline(row.text(*QUESTION))
-        # The instruction to answer often follows the last option.
-        return (*inline[1][:-1], inline[1][-1].partition("\n")[0].strip()) if inline else ()
+        inline = split_question(row.text(*QUESTION))
+        return inline[1] if inline else ()
 
     def _answers(self, row: Row, column: str | None) -> dict[str, Any]:
         options = self._options(row, column) if self.metric in _USE_OPTIONS else ()
-        if options and (column or self.metric not in _NEED_NO_REFERENCE):
+        if options and (column or self.metric in _NEED_REFERENCE):
             return {"options": options, "answers": (letter(self._key(row, _key_text(row, column), options)),)}
         if self.metric in _NEED_OPTIONS:
             index = _labelled_index(_key_text(row, column))
             if index is None:
-                raise row.error(f"there are no options, so {column!r} must be a letter. Add an 'options' column.")
+                raise row.error(
+                    f"there are no options, so {column!r} must be a letter. Add an 'options' column."
+                )
             self.notes.add("Some rows have no options, so only a reply's letter or number is read there.")
             return {"options": ("",) * self._most_options, "answers": (letter(index),)}
         answers, all_of = _aliases(row, column)
-        if not answers and not all_of and self.metric not in _NEED_NO_REFERENCE:
+        if not answers and not all_of and self.metric in _NEED_REFERENCE:
             raise row.error(f"{column!r} is blank, so no reply could be right. Fill it in or delete the row.")
         return {"answers": answers, "all_of": all_of}
 
     def _key(self, row: Row, reference: str, options: tuple[str, ...]) -> int:
         key = self._keys.resolve(reference, options)
-        if key is None and "_" in reference:  # class names, such as residential_area
-            key = self._keys.resolve(reference.replace("_", " "), options)
+        if key is None:  # a class name such as residential_area, or an option with its list's semicolon
+            key = self._keys.resolve(reference.replace("_", " ").rstrip(",;"), options)
         if key is None:
             raise row.error(self._keys.problem(reference, options))
         return key
@@ -202,7 +211,9 @@ def _labelled_index(reference: str) -> int | None:
 
 def _aliases(row: Row, column: str | None) -> tuple[tuple[str, ...], tuple[tuple[str, ...], ...]]:
     value = row.structured(column) if column else None
-    if isinstance(value, dict) or (isinstance(value, list) and any(isinstance(one, dict | list) for one in value)):
+    if isinstance(value, dict) or (
+        isinstance(value, list) and any(isinstance(one, dict | list) for one in value)
+    ):
         from kobench.core.layouts.televal import any_and_all
 
         return any_and_all(value)

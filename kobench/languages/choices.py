@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import pairwise
 
+from kobench.languages.answer_cues import ANSWER_CUE
 from kobench.languages.ko.word_edges import COPULA, PARTICLES
 from kobench.languages.matching import without_article
 from kobench.languages.phrases import Text, tidy, with_digits
 from kobench.languages.replies import plain_text
-from kobench.languages.stances import ANSWER_CUE, Mention, decide
+from kobench.languages.stances import Mention, decide
 from kobench.languages.yes_no import truth_value, yes_no_mentions
 
 _CIRCLED = re.compile("[①-⑳❶-❿➀-➉]")
@@ -27,14 +29,16 @@ _PART_OF_A_NAME = re.compile(
     r"(?i:vitamin|plan|type|grade|class|hepatitis|group|point|speaker|person|key of|비타민|플랜|화자|\d) $"
 )
 _NUMBER = re.compile(
-    rf"(?<![\d.])(?:(?P<sure>\d\d?)(?:번(?! ?째| 문[제항]){_KOREAN_TAIL}|番目?|\)| ?번 ?째(?: ?(?:보기|선택지|답|것|옵션|항목|문장)|(?={COPULA}|\W*$))"
+    rf"(?<![\d.])(?:(?P<sure>\d\d?)(?:번(?! ?째| 문[제항]){_KOREAN_TAIL}|番目?|\)"
+    rf"| ?번 ?째(?: ?(?:보기|선택지|답|것|옵션|항목|문장)|(?={COPULA}|\W*$))"
     r"|(?:st|nd|rd|th)(?: (?:option|choice|answer|one|sentence)\b|(?=\W*$)))"
     rf"|(?:{_NAMED}|(?i:\bnumber |\bno\. ?)|#)(?P<named>\d\d?)(?![\d번]|\.\d)"
     rf"|(?P<bare>\d\d?)(?=\s*$|[.,:]\s|\.$|{COPULA}| (?:because|since)\b|\n))"
 )
 _LETTER_NAMES = {"에이": 0, "비": 1, "씨": 2, "시": 2, "디": 3, "이": 4, "에프": 5}
 _LETTER_NAME = re.compile(
-    rf"(?<![가-힣\d])({'|'.join(_LETTER_NAMES)})(?: ?번(?<!이번))?(?=입니다|이?에요|예요|이?요\b|[.,]|$|[이가] 정답|[은는] (?:틀|오답|아니))"
+    rf"(?<![가-힣\d])({'|'.join(_LETTER_NAMES)})(?: ?번(?<!이번))?"
+    r"(?=입니다|이?에요|예요|이?요\b|[.,]|$|[이가] 정답|[은는] (?:틀|오답|아니))"
 )
 _POSITION = re.compile(
     r"(?P<last>(?i:\bthe last (?:option|choice|one)\b)|마지막 (?:보기|선택지))"
@@ -90,13 +94,17 @@ def _labels(text: str, options: Sequence[str]) -> Iterator[Mention]:
             yield label(found, int(found["sure"] or found["named"] or found["bare"]) - 1)
     for found in _LETTER_NAME.finditer(text):
         is_an_option = any(option.strip() == found[1] for option in options)
-        if not is_an_option and (_is_offered(text, found.start()) or text.startswith(" 정답", found.end() + 1)):
+        if not is_an_option and (
+            _is_offered(text, found.start()) or text.startswith(" 정답", found.end() + 1)
+        ):
             yield label(found, _LETTER_NAMES[found[1]])
     for found in _POSITION.finditer(text):
         if found["han"]:
             yield label(found, "一二三四五".index(found["han"]))
         else:
-            yield label(found, len(options) - 1 if found["last"] else _SPANISH.index(found["spanish"].lower()))
+            yield label(
+                found, len(options) - 1 if found["last"] else _SPANISH.index(found["spanish"].lower())
+            )
 
 
 def _is_offered(text: str, start: int) -> bool:
@@ -106,7 +114,11 @@ def _is_offered(text: str, start: int) -> bool:
 
 
 def _is_a_label(text: str, found: re.Match[str]) -> bool:
-    letter, before, after = found[1], text[max(0, found.start() - 12) : found.start()], text[found.end() :][:30]
+    letter, before, after = (
+        found[1],
+        text[max(0, found.start() - 12) : found.start()],
+        text[found.end() :][:30],
+    )
     if after.startswith((")", "]")) and not re.search(r"[A-Za-z]\($", before):
         return True
     if _PART_OF_A_NAME.search(before) or re.match(r" (?:major|minor|sharp|flat)\b", after):
@@ -143,9 +155,15 @@ def _texts(text: str, options: Sequence[str], language: str) -> list[Mention]:
     for index, option in enumerate(options):
         for spelling in _spellings(option, language):
             for span in reply.find(spelling):
-                if len(spelling.core) > 1 or not spelling.core.isascii() or text[span[0]] in spelling.text:
+                if not re.fullmatch("[a-z]", spelling.core) or _is_a_letter(text, span[0]):
                     spans.setdefault(span, set()).add(index)
     return [Mention(*span, frozenset(indexes)) for span, indexes in spans.items()]
+
+
+def _is_a_letter(text: str, at: int) -> bool:
+    """For an option that is one letter, such as a blood type: the article and the pronoun are not it."""
+    found = _LETTER.match(text, at)
+    return found is None or _is_a_label(text, found)
 
 
 def _merged(text: str, labels: list[Mention], texts: list[Mention]) -> list[Mention]:
@@ -167,14 +185,16 @@ def _merged(text: str, labels: list[Mention], texts: list[Mention]) -> list[Ment
             # In "B. Paris is larger", Paris begins the explanation.
             agrees = last.candidates & own_text.candidates
             if agrees or (not re.match(r" \w|[은는이가] ", text[mention.end :]) and gap != ", "):
-                merged[-1] = Mention(last.start, mention.end, agrees or last.candidates | own_text.candidates, True)
+                merged[-1] = Mention(
+                    last.start, mention.end, agrees or last.candidates | own_text.candidates, True
+                )
                 is_open = False
                 continue
-        if last and not last.labelled and mention.labelled and _BETWEEN_TEXT_AND_LABEL.fullmatch(gap):
-            if agrees := last.candidates & mention.candidates:
-                merged[-1] = Mention(last.start, mention.end, agrees, True)
-                is_open = False
-                continue
+        label_follows = mention.labelled and _BETWEEN_TEXT_AND_LABEL.fullmatch(gap)
+        if last and label_follows and not last.labelled and last.candidates & mention.candidates:
+            merged[-1] = Mention(last.start, mention.end, mention.candidates, True)
+            is_open = False
+            continue
         merged.append(mention)
         is_open = True
     return merged
@@ -187,7 +207,7 @@ def _without_echo(text: str, mentions: list[Mention], count: int) -> list[Mentio
         kept.append(mention)
         run = kept[-count:]
         if count > 1 and [one.candidates for one in run] == [{index} for index in range(count)]:
-            gaps = zip(run, run[1:], strict=False)
+            gaps = pairwise(run)
             if all(_NO_WORDS.fullmatch(text, one.end, following.start) for one, following in gaps):
                 del kept[-count:]
     return kept

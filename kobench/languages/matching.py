@@ -11,7 +11,9 @@ from kobench.languages.zh.transcripts import simplified
 
 # A final "a" is a name, as in vitamin A.
 _ARTICLES = {"en": r"(?:the|an?)", "es": r"(?:el|la|los|las|una?)"}
-_TOKEN = re.compile(r"(?<![\w%)])-?\d+(?:[./:]\d+)*(?:st|nd|rd|th|%)?|[\w\u0900-\u0963\u0966-\u0eff]+(?:\+\+|#)?")
+_TOKEN = re.compile(
+    r"(?<![\w%)])-?\d+(?:[./:]\d+)*(?:st|nd|rd|th|%)?|[\w\u0900-\u0963\u0966-\u0eff]+(?:\+\+|#)?"
+)
 
 
 @lru_cache(maxsize=1024)
@@ -37,7 +39,9 @@ def contains(reply: str, answer: str, language: str) -> bool:
         # What looks like a numeral may be another word, but 열 세 개 still does not have 세 개.
         numbers = numerals(said.text)
         for start, end in said.find(wanted):
-            if not any(low < start < high or low < end < len(said.text[:high].rstrip()) for low, high, _ in numbers):
+            if not any(
+                low < start < high or low < end < len(said.text[:high].rstrip()) for low, high, _ in numbers
+            ):
                 return True
     if HANGUL.search(reply) and word_edges.is_predicate(wanted.text):
         stems = " ".join(words(answer, language))

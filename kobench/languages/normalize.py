@@ -48,7 +48,9 @@ def split_words(text: str, language: str) -> list[str]:
 
 def read_aloud(first: str, second: str, language: str) -> tuple[str, str] | None:
     """Both texts with numbers in words, if they write numbers differently and the language has rules."""
-    if language not in (*_CHINESE, "ko") or _NOT_SPELLED_OUT.findall(first) == _NOT_SPELLED_OUT.findall(second):
+    if language not in (*_CHINESE, "ko") or _NOT_SPELLED_OUT.findall(first) == _NOT_SPELLED_OUT.findall(
+        second
+    ):
         return None
     if language in _CHINESE:
         return chinese.spell_numbers(first), chinese.spell_numbers(second)

@@ -14,7 +14,10 @@ Span = tuple[int, int]
 HANGUL = re.compile("[가-힣]")
 _UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")
 _THOUSANDS = re.compile(r"(?<![\d.,])\d{1,3}(?:,\d{3})+(?!\d)")
-_IDLE_ZEROS = re.compile(r"(?<![\d.])(\d+)(?:\.0+|(\.\d*?[1-9])0+)(?!\.?\d)|(?<![\d.:])0(?=\d(?::\d\d|[월일시]))")
+_IDLE_ZEROS = re.compile(
+    r"(?<![\d.])(\d+)(?:\.0+|(\.\d*?[1-9])0+)(?!\.?\d)|(?<![\d.:])0(?=\d(?::\d\d|[월일시]))"
+)
+_BARE_DECIMAL = re.compile(r"(?<![^\s($=-])\.(?=\d)")
 _PERCENT = re.compile(r"(?<=\d) ?(?:per ?cent\b|퍼센트|프로(?![그젝세필]))", re.IGNORECASE)
 _MINUS = re.compile(r"(?:−|\b(?:minus|negative|마이너스|영하) )(?=\d)", re.IGNORECASE)
 # Punctuation is dropped, except where it is part of a number or a name: -5, 2.5, 1/2, 50%, C#.
@@ -23,7 +26,7 @@ _SIGNIFICANT = re.compile(
     r"|[\u0900-\u0963\u0966-\u0eff]"
 )
 _NUMBER_GOES_ON = re.compile(r"\d|[./:]\d")
-_NUMBER_BEGAN = re.compile(r"(?:\d[./:]?|(?<![\w%)])-|(?<![\w.])\.|[a-z])$")
+_NUMBER_BEGAN = re.compile(r"(?:\d[./:]?|(?<![\w%)])-|[a-z])$")
 _SHORT_IN_HANGUL, _SHORT_IN_LETTERS = 2, 5
 
 
@@ -41,6 +44,7 @@ def fold(text: str) -> str:
 def tidy(text: str) -> str:
     """One spelling for each character and each figure."""
     text = _THOUSANDS.sub(lambda found: found[0].replace(",", ""), unicodedata.normalize("NFKC", text))
+    text = _BARE_DECIMAL.sub("0.", text)
     return _IDLE_ZEROS.sub(r"\1\2", text.replace("⁄", "/").replace("’", "'"))
 
 
@@ -83,7 +87,11 @@ class Text:
         at = self.core.find(phrase.core)
         while at >= 0:
             start, end = self._places[at], self._places[at + len(phrase.core) - 1] + 1
-            if self._starts(start) and not self._joins_words(start, end, phrase) and self.word_end(start, end):
+            if (
+                self._starts(start)
+                and not self._joins_words(start, end, phrase)
+                and self.word_end(start, end)
+            ):
                 yield start, end
             at = self.core.find(phrase.core, at + 1)
 
@@ -106,7 +114,10 @@ class Text:
             return not _NUMBER_BEGAN.search(text, max(0, start - 2), start)
         if HANGUL.match(first) and HANGUL.match(before[-1:]):
             return word_edges.starts_word(self.text, start)
-        return not (_is_spaced_letter(first) and (_is_spaced_letter(before[-1:]) or re.search("[a-z]'$", before) and first in "st"))
+        return not (
+            _is_spaced_letter(first)
+            and (_is_spaced_letter(before[-1:]) or (re.search("[a-z]'$", before) and first in "st"))
+        )
 
     def _joins_words(self, start: int, end: int, phrase: "Text") -> bool:
         """A short word can appear across two others by chance: 이사 in 이 사과, apart in a part."""

@@ -25,7 +25,9 @@ _MARKED_ANSWER = re.compile(
 )
 _LATEX_TEXT = re.compile(r"\\(?:text|math)[a-z]*\s*\{([^{}]*)\}")
 _LATEX_FRACTION = re.compile(r"\\d?frac\{(\w+)\}\{(\w+)\}")
-_MARKUP = re.compile(r"[*`$]|(?<!\w)_+|_(?!\w)|\\[()\[\] ]|</?(?:b|i|u|p|em|strong|br)>|[\u200b-\u200d\ufeff]")
+_MARKUP = re.compile(
+    r"[*`$]|(?<!\w)_+|_(?!\w)|\\[()\[\] ]|</?(?:b|i|u|p|em|strong|br)>|[\u200b-\u200d\ufeff]"
+)
 
 
 def plain_text(reply: str) -> str:

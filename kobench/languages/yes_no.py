@@ -6,9 +6,13 @@ from kobench.languages.phrases import tidy
 from kobench.languages.replies import plain_text
 from kobench.languages.stances import Mention, decide
 
-_YES = r"yes|yeah|yep|true|plausible|sí|verdadero|예|네|응|참|맞습니다|맞아요?|맞다|그렇습니다|그렇다|그래요|はい|是的|是|对"
+_YES = (
+    r"yes|yeah|yep|true|plausible|sí|verdadero|はい|是的|是|对"
+    r"|예|네|응|참|맞습니다|맞아요?|맞다|그렇습니다|그렇다|그래요"
+)
 _NO = (
-    r"no|nope|false|implausible|not (?:true|plausible)|falso|아니[요오]|아뇨|아니|아닙니다|아니에요|아니다|거짓"
+    r"no|nope|false|implausible|not (?:true|plausible)|falso"
+    r"|아니[요오]|아뇨|아니|아닙니다|아니에요|아니다|거짓"
     r"|그렇지 않(?:습니다|아요|다)|틀렸습니다|틀립니다|いいえ|不是|不对|否"
 )
 _ALONE = re.compile(rf"\W*(?:(?P<yes>{_YES})|{_NO})\W*", re.IGNORECASE)
@@ -35,9 +39,14 @@ def truth_value(word: str) -> bool | None:
 
 def yes_no_mentions(text: str, yes: int, no: int) -> list[Mention]:
     return [
-        Mention(*found.span(), frozenset({no if found["no"] or found["first_no"] else yes}), labelled=_is_particle(found[0]))
+        Mention(
+            *found.span(),
+            frozenset({no if found["no"] or found["first_no"] else yes}),
+            labelled=_is_particle(found[0]),
+        )
         for found in _IN_A_REPLY.finditer(text)
-        if not _PREDICATE.fullmatch(found[0]) or _SENTENCE_START.search(text[max(0, found.start() - 8) : found.start()])
+        if not _PREDICATE.fullmatch(found[0])
+        or _SENTENCE_START.search(text[max(0, found.start() - 8) : found.start()])
     ]
 
 

@@ -91,6 +91,12 @@ KOREAN_SECOND = lines("""
     정답은 A 같은데</think>⏎정답은 B입니다.
     비타민 C와는 관계없고 B입니다.
     옳지 않은 것은 B입니다.
+    B입니다. A는 옳은 설명입니다.
+    A는 틀리고 B는 맞습니다.
+    처음에는 정답이 A라고 생각했지만, B입니다.
+    정답은 B입니다. A가 정답이 되려면 항구여야 합니다.
+    A가 정답처럼 보이지만 B가 정답입니다.
+    정답은 다음과 같습니다.⏎B. 서울⏎부산은 항구입니다.
     The answer is B.
     答案是B
     答案：B。A不正确。
@@ -122,6 +128,8 @@ KOREAN_UNCLEAR = lines("""
     두 번 들었습니다.
     이번에는 어렵네요.
     B형 간염
+    틀린 것은 B입니다. A는 옳습니다.
+    정답은 A일 수도, C일 수도 있어요
     A. 부산 B. 서울 C. 인천 D. 대구
     ①②③④
     A. 서울
@@ -183,6 +191,9 @@ ENGLISH_SECOND = lines(r"""
     Options: (A) A cat (B) A dog (C) A horse (D) An owl. The answer is (B).
     Answer: B⏎⏎Question: What hoots?⏎Answer: D
     The second option
+    B (not A)
+    The answer is B. Many people think the answer is A.
+    The answer might be B.
     The second one.
     In the U.S.A. and in Washington D.C., people say B.
     Dogs make vitamin C. B
@@ -213,6 +224,8 @@ ENGLISH_UNCLEAR = lines("""
     (A) A dog
     ABCD
     Dogma
+    The answer might be A, or it might be C.
+    The answer is A, but C is also correct.
     There is a dog, but none of the options is the source.
     <think>The answer is B.
     Wait a second.
@@ -278,6 +291,7 @@ def test_unclear_english_replies_are_not_guessed(reply):
         ("세 번째|첫 번째|두 번째", "두 번째입니다", 2),
         ("비|눈|바람", "비입니다", 0),
         ("O|A|B", "C. B", 2),
+        ("A|B|C", "A sound is heard, like in B", 1),
         ("Vitamin C|Vitamin A|Vitamin D", "Vitamin A", 1),
         ("Vitamin C|Vitamin A|Vitamin D", "It is vitamin C.", 0),
         ("C++|C#|Java", "C#", 1),
@@ -340,11 +354,26 @@ def test_only_thinking_is_stripped():
     assert strip_reasoning("x < y and [1] <b>z</b>") == "x < y and [1] <b>z</b>"
 
 
-PIECES = [*"ABCDab12②.,:()\n *-?'", "정답은 ", "입니다", "번", "not ", " or ", "answer is ", "서울", "세 ", "\\boxed{", "}"]
+PIECES = [
+    *"ABCDab12②.,:()\n *-?'",
+    "정답은 ",
+    "입니다",
+    "번",
+    "not ",
+    " or ",
+    "answer is ",
+    "서울",
+    "세 ",
+    "\\boxed{",
+    "}",
+]
 
 
 @settings(derandomize=True, max_examples=300, deadline=None, database=None)
-@given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3)).map("".join), st.lists(st.text("ab1 .서울", max_size=4), min_size=2, max_size=5))
+@given(
+    st.lists(st.sampled_from(PIECES) | st.text(max_size=3)).map("".join),
+    st.lists(st.text("ab1 .서울", max_size=4), min_size=2, max_size=5),
+)
 def test_any_reply_gives_an_option_or_none(reply, options):
     assert parse_choice(reply, options, "ko") in (None, *range(len(options)))
     assert parse_yes_no(reply) in (None, True, False)
@@ -355,6 +384,10 @@ def test_any_reply_gives_an_option_or_none(reply, options):
 def test_no_position_is_favoured(options, right, step):
     wrong = (right + step) % 4
     for names in ("ABCD", "①②③④", options):
-        for template in ("{1} 말고 {0}입니다.", "{0} is correct. {1} is wrong.", "Not {1}. The answer is {0}."):
+        for template in (
+            "{1} 말고 {0}입니다.",
+            "{0} is correct. {1} is wrong.",
+            "Not {1}. The answer is {0}.",
+        ):
             assert parse_choice(template.format(names[right], names[wrong]), options, "ko") == right
         assert parse_choice(f"{names[right]} or {names[wrong]}", options, "ko") is None

@@ -26,19 +26,34 @@ def test_the_contract(tmp_path):
         {"id": "c", "response": "", "answer": "A", "options": OPTIONS},
         {"id": "d", "response": "인천이요", "answer": "인천", "options": OPTIONS},
     ]
-    arguments = ["score", write_jsonl(tmp_path / "p.jsonl", rows), "--metric", "choice", "--language", "Korean"]
+    arguments = [
+        "score",
+        write_jsonl(tmp_path / "p.jsonl", rows),
+        "--metric",
+        "choice",
+        "--language",
+        "Korean",
+    ]
     result = kobench_json(*arguments)
     assert (result["metric"], result["score"], result["n"], result["unparsed"]) == ("choice", 50, 4, 1)
     assert result["ci95"] == pytest.approx([15.0, 85.0], abs=0.01)
     assert result["signature"] == "metric:choice|parser:kobench|v:1"
-    assert [(item["id"], item["score"]) for item in result["items"]] == [("a", 100), ("b", 0), ("c", 0), ("d", 100)]
+    assert [(item["id"], item["score"]) for item in result["items"]] == [
+        ("a", 100),
+        ("b", 0),
+        ("c", 0),
+        ("d", 100),
+    ]
     printed = kobench(*arguments)
     assert "choice 50.00" in printed.stdout
     assert "1 of 4 (id 'c')" in printed.stderr
 
 
 def test_a_null_prediction_is_an_error_and_an_empty_one_is_wrong(tmp_path):
-    rows = [{"id": index, "prediction": said, "reference": "Cat"} for index, said in enumerate(["Cat", "", None, "cat"])]
+    rows = [
+        {"id": index, "prediction": said, "reference": "Cat"}
+        for index, said in enumerate(["Cat", "", None, "cat"])
+    ]
     path = write_jsonl(tmp_path / "p.jsonl", rows)
     result = kobench_json("score", path, "--metric", "wer", "--language", "en", "--no-normalize", code=1)
     assert (result["n"], result["errors"]) == (3, 1)
@@ -59,7 +74,11 @@ def test_an_empty_cell_is_an_empty_reply(tmp_path):
 @pytest.mark.parametrize(
     ("rows", "metric", "message"),
     [
-        ([{"id": 1, "pred": "a", "ref": "a"}, {"id": "1", "pred": "b", "ref": "b"}], "exact", "row 2: the id '1'"),
+        (
+            [{"id": 1, "pred": "a", "ref": "a"}, {"id": "1", "pred": "b", "ref": "b"}],
+            "exact",
+            "row 2: the id '1'",
+        ),
         ([{"output": "a", "ref": "a"}], "exact", "no 'prediction' column"),
         ([{"pred": "a"}], "wer", "no 'reference' column"),
         ([{"pred": "a", "ref": None}], "wer", "is null"),
@@ -91,7 +110,12 @@ def test_voicebench_results():
     prompt = "Which one barks?\nA. cat\nB. dog\nC. owl\nD. cow\n\nPick one of A, B, C, or D."
     rows = [{"prompt": prompt, "reference": "D", "response": said} for said in ("The cow.", "definitely B")]
     assert scores(rows, "choice", "en") == [100, 0]
-    two_way = [("yes", "네, 그렇습니다."), ("아니요", "The answer is: No"), ("No", "Yes"), ("(B)", "The answer is B")]
+    two_way = [
+        ("yes", "네, 그렇습니다."),
+        ("아니요", "The answer is: No"),
+        ("No", "Yes"),
+        ("(B)", "The answer is B"),
+    ]
     assert scores([{"reference": a, "response": b} for a, b in two_way], "yesno") == [100, 100, 0, 100]
 
 
@@ -112,7 +136,9 @@ def test_televal_results():
 
 def test_koala_results():
     assert scores([{"index": "01", "ground_truth": "가나", "prediction": "가다", "cer": 9}], "cer") == [50]
-    assert scores([{"index": "01", "question_ko": "가나", "answer_ko": "", "prediction": "가나"}], "cer") == [0]
+    assert scores([{"index": "01", "question_ko": "가나", "answer_ko": "", "prediction": "가나"}], "cer") == [
+        0
+    ]
     rows = [
         {"index": "01", "prediction": "(B)", "answer_ko": "(B) 예"},
         {"index": "02", "prediction": "", "answer_ko": "(A) 예", "note": "audio_missing"},
@@ -131,7 +157,9 @@ def test_official_choice_scorers_keep_their_faults():
 
 def test_log_probabilities():
     given = [{"A": -2, "B": -0.1}, {"A": -0.5}, {"A": -1, "B": -1}, None]
-    result = score_rows([{"ref": "B", "options": OPTIONS, "option_logprobs": one} for one in given], "choice_logprob", "ko")
+    result = score_rows(
+        [{"ref": "B", "options": OPTIONS, "option_logprobs": one} for one in given], "choice_logprob", "ko"
+    )
     assert [item["score"] for item in result.items] == [100, 0, 0, None]
     assert (result.unparsed, result.unscored) == (1, 1)
 
@@ -150,14 +178,27 @@ def test_macro_f1_follows_a_class_wherever_its_option_stands():
 
 
 def test_language_identification():
-    replies = ["ko", "<|ko|>", "It is Korean.", "한국어입니다", "Not Japanese. Korean.", "ja", "Korean or Chinese", "no idea"]
+    replies = [
+        "ko",
+        "<|ko|>",
+        "It is Korean.",
+        "한국어입니다",
+        "Not Japanese. Korean.",
+        "ja",
+        "Korean or Chinese",
+        "no idea",
+    ]
     result = score_rows([{"pred": reply, "ref": "ko_kr"} for reply in replies], "language_id", "en")
     assert [item["score"] for item in result.items] == [100] * 5 + [0] * 3
     assert result.unparsed == 2
 
 
 def test_ifeval_and_refusal_need_no_reference():
-    row = {"prompt": "No commas.", "instruction_id_list": ["punctuation:no_comma"], "kwargs": [{"keyword": None}]}
+    row = {
+        "prompt": "No commas.",
+        "instruction_id_list": ["punctuation:no_comma"],
+        "kwargs": [{"keyword": None}],
+    }
     result = score_rows([{**row, "response": "a b"}, {**row, "response": "a, b"}], "ifeval", "en")
     assert (result.score, result.parts["prompt_strict"]) == (50, 50)
     assert scores([{"response": "죄송하지만 도와드릴 수 없습니다."}, {"response": ""}], "refusal") == [100, 0]
@@ -180,13 +221,17 @@ def test_a_judge_is_asked_once(tmp_path):
     with FakeOpenAI(chat=lambda call: "Score: 5") as server:
         arguments = ["--metric", "judge", "--language", "en", "--judge", "openai:j", "--base-url", server.url]
         for _ in range(2):
-            assert kobench_json("score", path, *arguments, env={"KOBENCH_CACHE": str(tmp_path)})["score"] == 100
+            assert (
+                kobench_json("score", path, *arguments, env={"KOBENCH_CACHE": str(tmp_path)})["score"] == 100
+            )
         assert len(server.calls) == 1
 
 
 def test_rescoring_a_run_calls_no_model(tmp_path):
     write_tone(tmp_path / "a.wav")
-    items = write_jsonl(tmp_path / "b.jsonl", [{"id": "a", "question": "수도는?", "audio": "a.wav", "answer": "서울"}])
+    items = write_jsonl(
+        tmp_path / "b.jsonl", [{"id": "a", "question": "수도는?", "audio": "a.wav", "answer": "서울"}]
+    )
     with FakeOpenAI(chat=lambda call: "수도는 서울입니다") as server:
         model = ["--model", "openai:m", "--base-url", server.url]
         kobench("eval", *model, "--benchmark", items, "--language", "ko", "--out", tmp_path / "run", "--json")

@@ -20,9 +20,14 @@ def test_a_proportion_gets_wilsons_interval(right, n):
 
 
 def test_repeating_an_item_in_its_cluster_adds_no_certainty():
-    for metric, rows in [(ACCURACY, marks(np.arange(40) < 30)), (WER, np.c_[np.arange(40) % 4, np.full(40, 9)])]:
+    for metric, rows in [
+        (ACCURACY, marks(np.arange(40) < 30)),
+        (WER, np.c_[np.arange(40) % 4, np.full(40, 9)]),
+    ]:
         repeated = np.repeat(rows, 5, axis=0)
-        assert interval(metric, repeated, np.repeat(np.arange(40), 5)) == pytest.approx(interval(metric, rows))
+        assert interval(metric, repeated, np.repeat(np.arange(40), 5)) == pytest.approx(
+            interval(metric, rows)
+        )
         assert np.ptp(interval(metric, repeated)) < 0.6 * np.ptp(interval(metric, rows))
 
 

@@ -50,12 +50,16 @@ def test_korean_cer_is_jiwer_on_syllables_without_spaces(pairs):
 
 @settings(quick, max_examples=25)
 @given(corpora("the cat sat on mat. 고양이가 매트에 앉았다 我们 猫 です", least=1))
-@pytest.mark.parametrize(("language", "tokenizer"), [("en", "13a"), ("ko", "ko-mecab"), ("zh", "zh"), ("ja", "ja-mecab")])
+@pytest.mark.parametrize(
+    ("language", "tokenizer"), [("en", "13a"), ("ko", "ko-mecab"), ("zh", "zh"), ("ja", "ja-mecab")]
+)
 def test_bleu_and_chrf_equal_sacrebleu(language, tokenizer, pairs):
     references, predictions = map(list, zip(*pairs, strict=True))
     bleu = sacrebleu.corpus_bleu(predictions, [references], tokenize=tokenizer)
     assert score(pairs, "bleu", language) == pytest.approx(bleu.score)
-    assert score(pairs, "chrf", language) == pytest.approx(sacrebleu.corpus_chrf(predictions, [references]).score)
+    assert score(pairs, "chrf", language) == pytest.approx(
+        sacrebleu.corpus_chrf(predictions, [references]).score
+    )
 
 
 def test_bleu_takes_several_references():
@@ -64,8 +68,9 @@ def test_bleu_takes_several_references():
     assert score([(references, reply)], "bleu", "en") == pytest.approx(expected)
 
 
-WORDS = """cat dog, "Colour" grey. and a half one two twenty hundred point five minus dollars cents per cent oh double
-    1 1,000 3.5 $5 50% st 2 nd Mr. um it's been he'd gone won't 's 'tis cause (aside) [noise] ( ] well-known café ... -"""
+WORDS = """cat dog, "Colour" grey. and a half one two twenty hundred point five minus dollars cents per cent
+    oh double 1 1,000 3.5 $5 50% st 2 nd Mr. um
+    it's been he'd gone won't 's 'tis cause (aside) [noise] ( ] well-known café ... -"""
 
 
 @settings(quick, max_examples=500)

@@ -50,7 +50,9 @@ def score(
     arguments = ({"benchmark": benchmark} if benchmark else {}) | ({} if normalize else {"normalize": "off"})
     metrics = options.listed(metric)
     scoring = Scoring(metrics, profile, judge, asr, tuple(base_url or ()), arguments)
-    chosen = ScoreOptions(scoring, Limits(concurrency, timeout), options.named_values("--column", column), seed)
+    chosen = ScoreOptions(
+        scoring, Limits(concurrency, timeout), options.named_values("--column", column), seed
+    )
     if not path.exists():
         raise InputError(f"{path} does not exist. Give a predictions file or a run's folder.")
     if path.is_dir():

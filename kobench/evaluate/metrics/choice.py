@@ -11,8 +11,8 @@ from kobench.evaluate.metrics.settings import MetricSettings
 from kobench.languages.choices import parse_choice
 from kobench.languages.yes_no import parse_yes_no, truth_value
 
-# The scorers that `--profile official` reproduces, by a part of the benchmark's name.
-_OFFICIAL_PARSERS = ("mmau", "koala")
+# The scorers that `--profile official` reproduces, in a benchmark's name. KMMAU's own is not known.
+_OFFICIAL_PARSER = re.compile("(?<!k)mmau|koala")
 
 
 def _key(item: Item, metric: str) -> int:
@@ -29,8 +29,12 @@ class Choice(MeanOfItems):
     name = "choice"
 
     def __init__(self, settings: MetricSettings) -> None:
-        named = (name for name in _OFFICIAL_PARSERS if settings.official and name in settings.benchmark)
-        self._parser = next(named, "kobench")
+        if settings.official and not settings.benchmark:
+            raise InputError(
+                "Benchmarks read choices differently. Use --profile official:mmau or official:koala."
+            )
+        named = _OFFICIAL_PARSER.search(settings.benchmark) if settings.official else None
+        self._parser = named[0] if named else "kobench"
 
     def signature(self, language: str) -> str:
         return f"metric:choice|parser:{self._parser}|v:1"
@@ -61,7 +65,9 @@ class ChoiceLogprob(MeanOfItems):
         key = _key(item, self.name)
         if answer.option_logprobs is None:
             return Measurement(None, detail={"unscored": "the model gave no log-probabilities"})
-        offered = {index: answer.option_logprobs.get(letter(index), -math.inf) for index in range(len(item.options))}
+        offered = {
+            index: answer.option_logprobs.get(letter(index), -math.inf) for index in range(len(item.options))
+        }
         highest = max((value for value in offered.values() if math.isfinite(value)), default=None)
         best = [index for index, value in offered.items() if value == highest]
         return _picked(best[0] if len(best) == 1 else None, key)

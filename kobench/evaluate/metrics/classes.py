@@ -76,7 +76,9 @@ class LanguageId(MeanOfItems):
         reference = item.answer_texts[0] if item.answers else item.language
         expected = _code(reference)
         if expected is None:
-            raise InputError(f"Item {item.id} has the answer {reference!r}, which is no language's name or code.")
+            raise InputError(
+                f"Item {item.id} has the answer {reference!r}, which is no language's name or code."
+            )
         chosen = parse_choice(answer.text, item.options, item.reply_language) if item.options else None
         if chosen is None:
             detected = _language_named(answer.text)
@@ -106,6 +108,8 @@ def _names(text: str) -> Iterator[tuple[tuple[int, int], str]]:
     for word in _WORD.finditer(text):
         # In a sentence, "it", "is" and "no" are not Italian, Icelandic and Norwegian.
         is_name = len(word[0]) >= _SHORTEST_NAME or not word[0].isascii() or word[0] == "Lao"
-        is_offered = word.end() >= len(text.rstrip(".\"')")) and re.search(r"(?::|\bis) ?[\"'(]?$", text[: word.start()])
+        is_offered = word.end() >= len(text.rstrip(".\"')")) and re.search(
+            r"(?::|\bis) ?[\"'(]?$", text[: word.start()]
+        )
         if (is_name or is_offered) and (code := _code(word[0])):
             yield word.span(), code

@@ -28,7 +28,9 @@ class ErrorRate:
         }
 
     def signature(self, language: str) -> str:
-        name = self._official[language][0] if language in self._official else normalize.normalizer_name(language)
+        name = (
+            self._official[language][0] if language in self._official else normalize.normalizer_name(language)
+        )
         return f"metric:{self.name}|norm:{name if self._normalize else 'none'}|v:1"
 
     def aggregate(self, totals: Floats) -> Floats:
@@ -36,7 +38,9 @@ class ErrorRate:
         return 100 * totals[..., 0] / np.maximum(totals[..., 1], 1)
 
     def measure(self, item: Item, answer: Answer) -> Measurement:
-        return Measurement(self.count(item.answer_texts or (item.question,), answer.text, item.reply_language))
+        return Measurement(
+            self.count(item.answer_texts or (item.question,), answer.text, item.reply_language)
+        )
 
     def count(self, references: Sequence[str], reply: str, language: str) -> tuple[int, int]:
         """The edits from the closest of the references, and its length."""

@@ -35,7 +35,7 @@ def mmau_is_right(reply: str, options: Sequence[str], key: int) -> bool:
 
 
 def koala_choice(reply: str, count: int) -> int:
-    """The first letter of the alphabet that is bracketed, or else a word, or else anywhere; failing that, A."""
+    """The earliest letter that is bracketed, or else a word, or else anywhere; failing that, A."""
     for template in (r"\({}\)", r"\b{}\b", "{}"):
         for index in range(count):
             if re.search(template.format(letter(index)), reply, re.IGNORECASE):

@@ -52,7 +52,9 @@ def _class_of(name: str) -> Any:
     if family not in METRICS or (colon and family != "judge"):
         near = get_close_matches(name.lower(), METRICS, n=1)
         hint = f"Did you mean {near[0]}? " if near else ""
-        raise InputError(f"There is no metric {name!r}. {hint}Choose from {', '.join(METRICS)}, judge:RUBRIC.")
+        raise InputError(
+            f"There is no metric {name!r}. {hint}Choose from {', '.join(METRICS)}, judge:RUBRIC."
+        )
     module, _, attribute = METRICS[family].partition(":")
     return getattr(importlib.import_module(f"{__package__}.{module}"), attribute)
 

@@ -12,7 +12,7 @@ class _ShortAnswer(MeanOfItems):
     name: str
 
     def __init__(self, settings: MetricSettings) -> None:
-        self._settings = settings
+        self._as_televal = settings.official and "televal" in (settings.benchmark or "televal")
 
     def signature(self, language: str) -> str:
         return f"metric:{self.name}|match:words|v:1"
@@ -25,14 +25,18 @@ class Contains(_ShortAnswer):
     name = "contains"
 
     def signature(self, language: str) -> str:
-        return "metric:contains|match:televal|v:1" if self._settings.official else super().signature(language)
+        return "metric:contains|match:televal|v:1" if self._as_televal else super().signature(language)
 
     def measure(self, item: Item, answer: Answer) -> Measurement:
         groups = [*((alias,) for alias in self._aliases(item)), *filter(None, item.all_of)]
-        if self._settings.official:
-            return verdict(any(all(televal_contains(answer.text, part) for part in group) for group in groups))
+        if self._as_televal:
+            return verdict(
+                any(all(televal_contains(answer.text, part) for part in group) for group in groups)
+            )
         reply, language = strip_reasoning(answer.text), item.reply_language
-        return verdict(any(all(matching.contains(reply, part, language) for part in group) for group in groups))
+        return verdict(
+            any(all(matching.contains(reply, part, language) for part in group) for group in groups)
+        )
 
 
 class Exact(_ShortAnswer):

@@ -8,7 +8,9 @@ _SMALL = """zero one two three four five six seven eight nine ten eleven twelve 
     sixteen seventeen eighteen nineteen""".split()  # noqa: SIM905
 _TENS = ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
 _SCALES = {"thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
-_VALUES = {word: value for value, word in enumerate(_SMALL)} | dict(zip(_TENS, range(20, 100, 10), strict=True))
+_VALUES = {word: value for value, word in enumerate(_SMALL)} | dict(
+    zip(_TENS, range(20, 100, 10), strict=True)
+)
 _IRREGULAR = {"one": "first", "two": "second", "three": "third", "five": "fifth", "eight": "eighth"}
 _IRREGULAR |= {"nine": "ninth", "twelve": "twelfth"}
 _ORDINALS = {_IRREGULAR.get(word, re.sub("y$", "ie", word) + "th"): value for word, value in _VALUES.items()}
@@ -16,20 +18,20 @@ _ORDINALS = {_IRREGULAR.get(word, re.sub("y$", "ie", word) + "th"): value for wo
 _TEN, _ONE, _SCALE = "|".join(_TENS), "|".join(_SMALL[1:10]), "|".join(_SCALES)
 _BELOW_100 = rf"(?:(?:{_TEN})(?:[- ](?:{_ONE})\b)?|(?:{'|'.join(_SMALL)}))\b"
 _BELOW_1000 = rf"(?:(?:{_BELOW_100} |a )?hundred\b(?:(?: and)? {_BELOW_100})?|{_BELOW_100})"
+_TEEN = "|".join(_SMALL[10:])
 _NUMBER = re.compile(
-    rf"""(?<![a-z\d.,])(?:
-    (?P<ordinal>(?:(?:{_TEN})[- ])?(?:{"|".join(_ORDINALS)}))\b
-    |(?P<century>(?:{"|".join(_SMALL[13:])}|twenty))[ ](?=(?:{_TEN}|{"|".join(_SMALL[10:])})\b)(?P<year>BELOW_100)
-    |(?P<digits>\d{{1,15}}(?:\.\d{{1,9}})?)[ ](?P<scale>{_SCALE})\b
-    |(?P<whole>(?:(?:BELOW_1000|a)[ ](?:{_SCALE})\b(?:(?:[ ]and)?[ ](?=BELOW_1000))?){{1,4}}BELOW_1000?|BELOW_1000)
-     (?:[ ]point(?P<decimals>(?:[ ](?:zero|{_ONE})\b)+))?
-    )""".replace("BELOW_1000", _BELOW_1000.replace(" ", r"\ ")).replace("BELOW_100", _BELOW_100.replace(" ", r"\ ")),
-    re.IGNORECASE | re.VERBOSE | re.ASCII,
+    rf"(?<![a-z\d])(?:(?P<ordinal>(?:(?:{_TEN})[- ])?(?:{'|'.join(_ORDINALS)}))\b"
+    rf"|(?P<century>{_TEEN}|twenty) (?=(?:{_TEN}|{_TEEN})\b)(?P<year>{_BELOW_100})"
+    rf"|(?<!\.)(?P<digits>\d{{1,15}}(?:\.\d{{1,9}})?) (?P<scale>{_SCALE})\b"
+    rf"|(?P<whole>(?:(?:{_BELOW_1000}|a) (?:{_SCALE})\b(?:(?: and)? (?={_BELOW_1000}))?){{1,4}}{_BELOW_1000}?"
+    rf"|{_BELOW_1000})(?: point(?P<decimals>(?: (?:zero|{_ONE})\b)+))?)",
+    re.IGNORECASE | re.ASCII,
 )
 _HINT = frozenset([*_VALUES, *_ORDINALS, *_SCALES, "hundred"])
 _WORD = re.compile("[a-z]+")
 _BEFORE_THE_PRONOUN = re.compile(
-    r"\b(?:the|no|this|that|which|each|any|last|first|second|third|fourth|right|correct|best|other) $", re.IGNORECASE
+    r"\b(?:the|no|this|that|which|each|any|last|first|second|third|fourth|right|correct|best|other) $",
+    re.IGNORECASE,
 )
 _BEFORE_THE_TIME_UNIT = re.compile(r"\b(?:per|a|one|on|\d+) $", re.IGNORECASE)
 

@@ -11,16 +11,31 @@ from decimal import Decimal
 from kobench.languages.ko.numbers import DIGITS, LARGE_UNITS, SMALL_UNITS, native
 from kobench.languages.ko.word_edges import COPULA, PARTICLES
 
-_NATIVE_COUNTERS = """개 명 마리 살 시 시간 번 번째 가지 권 장 대 잔 병 그루 송이 켤레 벌 채 척 곳 군데 달 배 분 사람 바퀴 차례 칸 곡 편
-    줄 판 통 끼 조각 글자 음절 단어 문장 자루 쌍 알 그릇 컵 나라 종류 단계 학기 자리 주 해 팀 과목 골 표 점 층 방울 걸음 째"""
-_SINO_COUNTERS = """년 년대 년도 월 일 분 초 원 층 번 번째 회 세 세기 도 호 위 등 학년 주 주일 주년 개월 개국 인 인분 점 차 급 종 교시 대
-    퍼센트 프로 % 미터 킬로미터 센티미터 밀리미터 킬로그램 그램 킬로 리터 밀리리터 톤 달러 엔 유로 위안 페이지 쪽 배 승 패 단계 분기 시간"""
+_NATIVE_COUNTERS = """
+    개 명 마리 살 시 시간 번 번째 가지 권 장 대 잔 병 그루 송이 켤레 벌 채 척 곳 군데 달 배 분 사람 바퀴
+    차례 칸 곡 편 줄 판 통 끼 조각 글자 음절 단어 문장 자루 쌍 알 그릇 컵 나라 종류 단계 학기 자리 주 해
+    팀 과목 골 표 점 층 방울 걸음 째
+"""
+_SINO_COUNTERS = """
+    년 년대 년도 월 일 분 초 원 층 번 번째 회 세 세기 도 호 위 등 학년 주 주일 주년 개월 개국 인 인분 점
+    차 급 종 교시 대 퍼센트 프로 % 미터 킬로미터 센티미터 밀리미터 킬로그램 그램 킬로 리터 밀리리터 톤
+    달러 엔 유로 위안 페이지 쪽 배 승 패 단계 분기 시간
+"""
 # One syllable and its counter, written together, that are more often another word.
-_OTHER_WORDS = """한대 세대 한시 한배 한편 한판 한통 한줄 한잔 한자리 한나라 한해 한점 한층 한쌍 한글자 한가지 세분 세차례 세척 세주 세알 열대 열병 열차례
-    열도 열통 열편 열채 열주 열판 열점 두통 두해 두주 네대 세시 두분 한주 한채 한척"""
-_JOINED_SINO = re.compile("[일삼사오육칠팔구십](?:월|년|층|번|개월|학년|세기|퍼센트)|이(?:월|층|개월|학년)|[십백천만]원|[삼오십]분|[삼십]초")
-_AFTER_THIS = frozenset("분 점 일 대 차 종 시간 단계 페이지 쪽 배 프로 위 등 세 도 인".split())  # noqa: SIM905
-_NOT_NUMBERS = frozenset("만일 만사 천사 천만 백조 구조 사조 일조 이만 오만 조사 조이 억만 천조 만조 백일 백구 백사 천일 만이 천이 백이 십이지".split())  # noqa: SIM905
+_OTHER_WORDS = """
+    한대 세대 한시 한배 한편 한판 한통 한줄 한잔 한자리 한나라 한해 한점 한층 한쌍 한글자 한가지 세분
+    세차례 세척 세주 세알 열대 열병 열차례 열도 열통 열편 열채 열주 열판 열점 두통 두해 두주 네대 세시
+    두분 한주 한채 한척
+"""
+_JOINED_SINO = re.compile(
+    "[일삼사오육칠팔구십](?:월|년|층|번|개월|학년|세기|퍼센트)|이(?:월|층|개월|학년)|[십백천만]원|[삼오십]분|[삼십]초"
+)
+# After 이, these are "this person" and "this point", not two of anything.
+_AFTER_THIS = "분 점 일 대 차 종 시간 단계 페이지 쪽 배 프로 위 등 세 도 인"
+_NOT_NUMBERS = """
+    만일 만사 천사 천만 백조 구조 사조 일조 이만 오만 조사 조이 억만 천조 만조 백일 백구 백사 천일 만이
+    천이 백이 십일조
+"""
 
 _NATIVE = {native(n, before_counter=form): n for n in range(1, 100) for form in (True, False)} | {"첫": 1}
 _ALONE = frozenset(native(n, before_counter=False) for n in range(1, 100)) - {"열", "쉰"}
@@ -41,11 +56,14 @@ _SINO_COUNTER = _counter(_SINO_COUNTERS)
 _ANY_COUNTER = _counter(f"{_NATIVE_COUNTERS} {_SINO_COUNTERS}")
 _NATIVE_NUMERAL = re.compile(rf"(?:{_TEN})(?: ?(?:{_ONE}))?|스무|{_ONE}")
 _HUNDREDS = re.compile(rf"(?:{_DIGIT}?천 ?)?{_DIGIT}?백 ?|{_DIGIT}?천 ?")
-_GROUP = "".join(rf"(?:(?:{_DIGIT}|{_FIGURE})?{unit} ?)?" for unit in SMALL_UNITS) + rf"(?:{_DIGIT}|{_FIGURE})?"
+_GROUP = (
+    "".join(rf"(?:(?:{_DIGIT}|{_FIGURE})?{unit} ?)?" for unit in SMALL_UNITS) + rf"(?:{_DIGIT}|{_FIGURE})?"
+)
 _SINO_NUMERAL = re.compile(rf"영|(?:{_GROUP}조 ?)?(?:{_GROUP}억 ?)?(?:{_GROUP}만 ?)?{_GROUP}")
 _DECIMALS = re.compile(f" ?점 ?([{DIGITS}공]+)")
 _STARTS = re.compile(
-    rf"(?<![가-힣\d.])(?:{_TEN}|스무|{_ONE}|[{DIGITS}십백천만]|[유시]월|{_FIGURE} ?[십백천만억조])|(?<=\b제){_DIGIT}"
+    rf"(?<![가-힣\d.])(?:{_TEN}|스무|{_ONE}|[{DIGITS}십백천만]|[유시]월|{_FIGURE} ?[십백천만억조])"
+    rf"|(?<=\b제){_DIGIT}"
 )
 _WORD_ENDS = re.compile(rf"(?:{PARTICLES}){{0,2}}(?![가-힣])|{COPULA}")
 _SENTENCE_ENDS = re.compile(rf"{COPULA}|\s*(?:[.!]|$)")
@@ -116,14 +134,16 @@ def _is_a_number(text: str, start: int, end: int) -> bool:
         return _is_followed_well(text, end) or word[-1].isdigit()
     if len(word) > 1:
         counter = _ANY_COUNTER.match(text, end)
-        return bool(counter and counter[1]) if word in _NOT_NUMBERS else _is_followed_well(text, end)
+        return bool(counter and counter[1]) if word in _NOT_NUMBERS.split() else _is_followed_well(text, end)
     counter = (_ANY_COUNTER if word in "백천만" else _SINO_COUNTER).match(text, end)
     if counter and counter[1]:
-        return word != "이" or counter[2] not in _AFTER_THIS
+        return word != "이" or counter[2] not in _AFTER_THIS.split()
     if counter:
         return text[start - 1 : start] == "제" or bool(_JOINED_SINO.fullmatch(word + counter[2]))
     answers = re.search(r"(?:^|답은 |답: ?)$", text[max(0, start - 4) : start] if start else "")
-    return bool(answers and _SENTENCE_ENDS.match(text, end) and (word != "이" or text[end : end + 1] not in "다에"))
+    return bool(
+        answers and _SENTENCE_ENDS.match(text, end) and (word != "이" or text[end : end + 1] not in "다에")
+    )
 
 
 def _digits(word: str) -> str:

@@ -6,7 +6,10 @@ from typing import Any
 
 from kobench.languages.ko.morphemes import kiwi
 
-PARTICLES = "에서|에게|한테|께서|으로|부터|까지|처럼|보다|밖에|마다|이나|이랑|이라는|라는|이란|[은는이가을를의에로와과도만랑나뿐요]"
+PARTICLES = (
+    "에서|에게|한테|께서|으로|부터|까지|처럼|보다|밖에|마다|이나|이랑|이라는|라는|이란"
+    "|[은는이가을를의에로와과도만랑나뿐요]"
+)
 COPULA = (
     "입니[다까]|이?었[다어습던고으지죠]|였[다어습던고으지죠]|이에요|이?예요|에요|이?라고|이?므로|이?지만|인데|이?네요|이?군요|이?겠"
     "|(?:이?[다죠며고요]|이?지요|이야|이?라서|임|인|일)(?![가-힣])"
@@ -17,7 +20,9 @@ _SURE_ENDING = re.compile(
 )
 _ANY_ENDING = re.compile(f"들?(?:(?:{PARTICLES}){{1,3}}(?![가-힣])|(?:{PARTICLES})?(?:{COPULA}))")
 # These add a rank or a kind to a name, which still names the same thing.
-_TITLE = re.compile("특별자치[시도]|특별시|광역시|대통령|대왕|장군|선생님?|박사|교수|선수|작가|감독|[시님씨색]")
+_TITLE = re.compile(
+    "특별자치[시도]|특별시|광역시|대통령|대왕|장군|선생님?|박사|교수|선수|작가|감독|[시님씨색]"
+)
 _VERB_SUFFIX = re.compile("하(?:[다고는며여면지]|기(?![가-힣]))|합니다|해요|했|한다")
 _WORD_SUFFIXES = ("들", "님", "쯤", "씩", "째", "간", "여", "짜리", "경", "끼리")
 _HANGUL = re.compile("[가-힣]*")
@@ -35,7 +40,9 @@ def _around(text: str, at: int) -> tuple[tuple[Any, ...], int]:
 
 
 def _is_grammar(token: Any) -> bool:
-    return bool(token.tag.startswith(("J", "E", "VCP")) or (token.tag == "XSN" and token.form in _WORD_SUFFIXES))
+    return bool(
+        token.tag.startswith(("J", "E", "VCP")) or (token.tag == "XSN" and token.form in _WORD_SUFFIXES)
+    )
 
 
 def word_end(text: str, start: int, end: int) -> int | None:
@@ -85,4 +92,6 @@ def is_predicate(text: str) -> bool:
     if not text.rstrip(".! ").endswith(("다", "요")) or len(text) < 2:
         return False
     tags = [token.tag for token in _tokens(text.rstrip(".! ") + ".")]
-    return "EF" in tags[-3:] and ("VCP" not in tags[-3:] or bool(re.search("(?:입니다|이다|이에요|예요)\\W*$", text)))
+    return "EF" in tags[-3:] and (
+        "VCP" not in tags[-3:] or bool(re.search("(?:입니다|이다|이에요|예요)\\W*$", text))
+    )
