@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -44,6 +45,8 @@ def split_names(ref: DatasetRef) -> list[str]:
         return copy_splits(ref.copy, ref.config)
     try:
         return sorted(map(str, _splits(ref)))
+    except KobenchError:
+        raise
     except Exception as error:
         raise _explained(ref, error) from None
 
@@ -64,12 +67,17 @@ def pinned(ref: DatasetRef) -> DatasetRef:
     """With the commit that its revision names now, so that every pass reads the same data."""
     if ref.copy is not None or re.fullmatch(r"[0-9a-f]{40}", ref.revision or ""):
         return ref
-    from huggingface_hub import HfApi
-
     try:
-        return replace(ref, revision=HfApi().dataset_info(ref.name, revision=ref.revision, timeout=20).sha)
+        return replace(ref, revision=_commit(ref.name, ref.revision))
     except Exception as error:
         raise _explained(ref, error) from None
+
+
+@cache
+def _commit(name: str, revision: str | None) -> str | None:
+    from huggingface_hub import HfApi
+
+    return HfApi().dataset_info(name, revision=revision, timeout=20).sha
 
 
 def _streamed(ref: DatasetRef) -> Iterator[Row]:
@@ -88,7 +96,7 @@ def _streamed(ref: DatasetRef) -> Iterator[Row]:
 def _splits(ref: DatasetRef) -> Any:
     import datasets
 
-    return datasets.load_dataset(ref.name, ref.config, revision=ref.revision, streaming=True)
+    return datasets.load_dataset(ref.name, ref.config, revision=pinned(ref).revision, streaming=True)
 
 
 def _open(ref: DatasetRef) -> Any:

@@ -10,7 +10,8 @@ from kobench.core.layouts.options import split_inline
 _YES_NO = dict.fromkeys(("yes", "예", "네"), "yes") | dict.fromkeys(("no", "아니요", "아니오"), "no")
 # What follows the options and says how to answer. kobench's own prompt takes its place.
 _CLOSING = re.compile(
-    r"\s(?:What is the answer to the above|Select one of the following|(?:Please )?[Aa]nswer (?:with|the question|\(?A\b)"
+    r"\s(?:What is the answer to the above|Select one of the following"
+    r"|(?:Please )?[Aa]nswer (?:with|the question|\(?A\b)"
     r"|위의? (?:객관식|사지선다|문제|질문)|다음 중 하나를)"
 )
 _KEY = re.compile(r"\(?([A-J])[).]?")

@@ -13,7 +13,7 @@ _NUMBERS = [str(number) for number in range(1, 27)]
 # Each style is its labels and how one is written. A bare `A.` must stand apart, unlike the end of `U.S.A.`.
 _STYLES: tuple[tuple[Sequence[str], str], ...] = (
     (ascii_uppercase, r"\({}\)"),
-    (ascii_uppercase, r"(?<![^\s?:,;]){}[.):](?![A-Z]\.)"),
+    (ascii_uppercase, r"(?<![^\s?:,;？：，；。]){}[.):、．：](?![A-Z]\.)"),
     (ascii_lowercase, r"(?<!\S)\(?{}[.)](?=\s)"),
     (_NUMBERS, r"\({}\)"),
     (_NUMBERS, r"(?<!\S){}(?:\)|\.(?=\s))"),
@@ -40,7 +40,9 @@ def split_inline(text: str) -> tuple[str, tuple[str, ...]] | None:
         if len(run) < 2:
             continue
         ends = [mark.start() for mark in run[1:]] + [len(text)]
-        options = tuple(text[mark.end() : end].strip(" \t\n,;") for mark, end in zip(run, ends, strict=True))
+        options = tuple(
+            text[mark.end() : end].strip(" \t\n,;，；") for mark, end in zip(run, ends, strict=True)
+        )
         if all(options) and not (anchor and _has_more_labels(text, len(run))):
             return _LEAD_IN.sub("", text[: run[0].start()]).strip(), options
     return None

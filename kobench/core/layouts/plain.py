@@ -220,7 +220,9 @@ def aliases(row: Row, *names: str) -> tuple[str, ...]:
     if isinstance(value, str) and all(parts := [part.strip() for part in value.split("|")]):
         if value.lstrip().startswith(('["', "['")):
             raise row.error(f'the list {value[:80]!r} is not valid. Write it like ["Seoul", "서울"].')
-        return tuple(parts)
+        # The bar of P(A|B) separates nothing.
+        if all(part.count("(") == part.count(")") for part in parts):
+            return row.texts(*names) if len(parts) == 1 else tuple(parts)
     return row.texts(*names)
 
 

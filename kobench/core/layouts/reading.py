@@ -27,7 +27,7 @@ class _Saved(Record):
 
 
 def read_entries(dataset: Dataset, layout: Layout, limit: int | None, salt: str = "") -> Outcomes:
-    """The first `limit` usable rows. Rows streamed from the Hub are kept in the cache, by revision and `salt`."""
+    """The first `limit` usable rows. Those from the Hub are kept in the cache, by revision and `salt`."""
     outcomes = first(_with_unique_ids(layout(dataset)), limit)
     if not dataset.is_streamed:
         return outcomes

@@ -12,8 +12,8 @@ from typing import Any
 
 from kobench.core.tables import limits
 
-# Spaces that `str.strip` leaves, and that pasted text brings along.
-_INVISIBLE = "\ufeff\u200b\u200e\u200f\u2060"
+# What `str.strip` leaves, and pasted text or fixed-width exports bring along.
+_INVISIBLE = "\0\ufeff\u200b\u200e\u200f\u2060"
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _QUOTED = r"""(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")"""
 # Python's `['a', 'b']` and NumPy's `['a' 'b']`, which pandas writes into CSV cells.
@@ -47,8 +47,7 @@ def clean(value: Any, depth: int = 0) -> Any:
 
 
 def trimmed(text: str) -> str:
-    text = text.strip()
-    return text if text.isascii() else text.strip(_INVISIBLE).strip()
+    return text.strip().strip(_INVISIBLE).strip()
 
 
 @lru_cache(maxsize=4096)
@@ -69,7 +68,7 @@ def is_blank(value: Any) -> bool:
 def as_text(value: Any) -> str:
     """A number reads as a person typed it: spreadsheets and pandas store 7 as 7.0."""
     if isinstance(value, str):
-        return trimmed(value)
+        return trimmed(value).replace("\u00a0", " ")
     if value is None:
         return ""
     if isinstance(value, bool):

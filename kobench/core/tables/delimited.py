@@ -53,7 +53,7 @@ def _parsed_lines(path: Path, encoding: str, delimiter: str) -> Iterator[Line]:
         start = 1
         try:
             for cells in reader:
-                if start > 1 or not _EXCEL_HINT.fullmatch(delimiter.join(cells)):
+                if len(cells) > 2 or not _is_markup(delimiter.join(cells), start):
                     yield start, cells
                 start = reader.line_num + 1
         except csv.Error as error:
@@ -66,6 +66,11 @@ def _parsed_lines(path: Path, encoding: str, delimiter: str) -> Iterator[Line]:
                 f"{path}, row {start}: a double quote is misplaced or never closed. "
                 'Put the whole cell in quotes, and write each quote inside it twice ("").'
             ) from None
+
+
+def _is_markup(line: str, number: int) -> bool:
+    """Excel's `sep=;` line, or the fence of pasted Markdown."""
+    return bool((number == 1 and _EXCEL_HINT.fullmatch(line)) or re.fullmatch(r"```\w*", line))
 
 
 class _BadQuotes(InputError):

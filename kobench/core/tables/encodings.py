@@ -29,9 +29,9 @@ def detect_encoding(path: Path) -> str:
     for mark, encoding in _MARKS:
         if head.startswith(mark):
             return encoding
-    if b"\0" in head:
+    if head.count(0) * 20 > len(head):
         even, odd = head[0::2].count(0), head[1::2].count(0)
-        if min(even, odd) * 4 > max(even, odd) or max(even, odd) * 50 < len(head):
+        if min(even, odd) * 4 > max(even, odd):
             raise InputError(f"{path} is not a text file: it holds NUL bytes. {_RESAVE}")
         return "utf-16-le" if odd > even else "utf-16-be"
     offset = _first_bad_byte(path, "utf-8")

@@ -13,8 +13,8 @@ from kobench.core.tables.grid import usual_columns
 from kobench.core.tables.rows import Row
 
 _CHUNK = 1 << 16
-# Commas between rows are optional, so that a trailing one does no harm.
-_BETWEEN_ROWS = re.compile(r"[\s,\ufeff\x1a]*")
+# Between rows, commas are optional, and comments and the fence of pasted Markdown are skipped.
+_BETWEEN_ROWS = re.compile(r"(?:[\s,\ufeff\x1a]++|```\w*|(?://|#)[^\n]*+\n)*+")
 _ROW_LISTS = ("data", "rows", "items", "records", "examples", "questions", "predictions", "results")
 
 

@@ -13,7 +13,7 @@ from kobench.core.runs import BenchmarkInfo
 
 @dataclass(frozen=True)
 class BenchmarkSpec:
-    # Each is a shipped benchmark (`voicebench`, `voicebench/bbh`), a YAML file, a table, a build or a release.
+    # Each is a shipped name (`voicebench`, `voicebench/bbh`), a YAML file, a table, a build or a release.
     names: tuple[str, ...] = ()
     suite: str | None = None
     language: str | None = None

@@ -17,12 +17,12 @@ def overall_scores(infos: Iterable[BenchmarkInfo], results: Iterable[Result]) ->
     by_name = {info.name: info for info in infos if info.overall}
     groups: dict[tuple[str, str, str], dict[str, list[Result]]] = defaultdict(lambda: defaultdict(list))
     for result in results:
-        if result.benchmark in by_name:
+        if result.benchmark in by_name and not result.degradation and not result.rotation:
             for name in by_name[result.benchmark].overall:
                 groups[name, result.language, result.condition][result.benchmark].append(result)
     scores = []
     for (name, language, condition), parts in groups.items():
-        main = [result for part, found in parts.items() if (result := _main_result(by_name[part], found))]
+        main = [own for part, found in parts.items() if (own := _main_result(by_name[part], found))]
         one_kind = len({result.metric in _ERROR_RATES for result in main}) == 1
         if len(main) == len(parts) and one_kind and _shipped_parts(name, language) <= parts.keys():
             scores.append({"name": name, "language": language, "condition": condition, **_mean(main)})

@@ -18,6 +18,7 @@ _MOST_COMBINATIONS = 1000
 _MOST_ROUNDS = 100
 # What the judges are told about the audio, and the column that has it.
 _CONTEXT = {"emotion": "query_emo", "age": "age", "dialect": "dialect", "sound": "para_name"}
+_CONTEXT["reply_emotion"] = "ref_answer_emo"
 
 
 def read_televal(dataset: Dataset) -> Outcomes:

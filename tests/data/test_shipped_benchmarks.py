@@ -1,0 +1,262 @@
+"""Each shipped benchmark on a small copy in its published schema."""
+
+import json
+from collections import Counter
+
+import pytest
+import soundfile
+
+from kobench.core.errors import InputError
+from kobench.core.layouts.definitions import shipped, shipped_names
+from kobench.evaluate.benchmarks import BenchmarkSpec, load_benchmarks
+from kobench.evaluate.benchmarks.defined import LAYOUTS
+from kobench.evaluate.benchmarks.suites import read_suite, suite_names
+from kobench.evaluate.metrics.registry import get_aggregate
+from tests.fakes.datasets import clip, write_parquet, write_split
+from tests.support import kobench, kobench_json, read_jsonl, shared, write_jsonl, write_tone
+
+
+def items(name, data, **options):
+    (benchmark,) = load_benchmarks(BenchmarkSpec((name,), data=data, **options))
+    return list(benchmark.items())
+
+
+FLEURS = {"id": 9, "transcription": "a", "raw_transcription": "A!", "gender": 1}
+# The benchmark, its folder and split, one row, and the item's language and answer.
+HUB_SETS = [
+    ("librispeech/other", "other/test", "0000", {"id": "1-2-3", "text": "HI", "speaker_id": 1}, "en", "HI"),
+    ("fleurs/ko", "ko_kr", "test", FLEURS, "ko", "A!"),
+    ("fleurs-language-id/ja", "ja_jp", "test", FLEURS, "ja", "ja"),
+    ("zeroth", "data", "test", {"id": "1_2", "text": "안녕"}, "ko", "안녕"),
+    ("common-voice/zh", "zh-CN", "test", {"path": "a.mp3", "sentence": "你好"}, "zh", "你好"),
+    ("aishell-1", "data", "test", {"text": "你好"}, "zh", "你好"),
+    ("wenetspeech/net", "data", "test_net", {"text": "你好"}, "zh", "你好"),
+    ("mls/de", "german", "test", {"id": "1", "transcript": "hallo"}, "de", "hallo"),
+    ("voxpopuli/en", "en", "test", {"audio_id": "1", "raw_text": "Hi.", "normalized_text": "hi"}, "en", "hi"),
+    ("covost2/zh-en", "zh-CN_en", "test", {"id": "1", "sentence": "你好", "translation": "Hi"}, "zh", "Hi"),
+    (
+        "clotho-aqa",
+        "clotho_aqa",
+        "clotho_aqa_test_filtered",
+        {"question": "Rain?", "answer": "yes"},
+        "en",
+        "yes",
+    ),
+    ("vocalsound", "data", "test", {"answer": "throatclearing", "spk_id": "f1"}, "en", "Throat clearing"),
+    ("meld", "data", "test", {"Utterance": "Oh!", "Emotion": "joy"}, "en", "joy"),
+    (
+        "kmmau/age",
+        "age",
+        "test",
+        {"id": "age-0", "question": "몇 살?\nA. 10대\nB. 20대", "answer": "B"},
+        "ko",
+        "20대",
+    ),
+    (
+        "kvoicebench/bbh",
+        "bbh-test",
+        "test",
+        {"id": "b", "transcription": "맞나요?", "answer": "아니요"},
+        "ko",
+        "no",
+    ),
+    (
+        "kopenaudiobench/trivia_qa",
+        "trivia_qa",
+        "test",
+        {"id": "t", "transcription": "누구?", "answer": "김"},
+        "ko",
+        "김",
+    ),
+    ("mmau", "data", "test", {"question": "Note?", "choices": ["C", "A"], "answer": "A"}, "en", "A"),
+    (
+        "televal/ceval",
+        "ceval-zh",
+        "test",
+        {"key": "k", "query": "哪个？A. 甲 B. 乙", "answer": "B"},
+        "zh",
+        "乙",
+    ),
+    (
+        "televal-robustness/white",
+        "noise-zh/white_-5dB-zh",
+        "a",
+        {"key": "k", "query": "谁", "answer": '["甲"]'},
+        "zh",
+        "甲",
+    ),
+]
+
+
+@pytest.mark.parametrize(
+    ("name", "folder", "split", "row", "language", "answer"), HUB_SETS, ids=lambda x: str(x)[:20]
+)
+def test_a_hub_set(tmp_path, name, folder, split, row, language, answer):
+    write_split(tmp_path / folder, split, [row])
+    if not name.startswith("televal"):
+        write_split(tmp_path / folder.removesuffix("/test"), "train", [row, row])
+    (item,) = items(name, tmp_path)
+    assert (item.language, item.answer_texts) == (language, (answer,))
+    assert soundfile.info(item.audio).frames == 1600
+    write_split(tmp_path / folder, split, [{"other": "x"}])
+    with pytest.raises(InputError, match=r"there is no .* column\. The columns are: audio, other"):
+        items(name, tmp_path)
+
+
+# The benchmark, its text files, its clip, and the item's answer.
+FILE_SETS = [
+    (
+        "ksponspeech/clean",
+        {"KsponSpeech_scripts/eval_clean.trn": "KsponSpeech_eval/eval_clean/1.wav :: b/ 아/ (3개)/(세 개)"},
+        "eval_clean/1.wav",
+        "아 3개",
+    ),
+    (
+        "aishell-2",
+        {"iOS/test/trans.txt": "I1\t你 好", "iOS/test/wav.scp": "I1\twav/T/I1.wav"},
+        "iOS/test/wav/T/I1.wav",
+        "你 好",
+    ),
+    ("nonspeech7k", {"metadata of test set.csv": "Filename,Classname\n1.wav,cough"}, "test/1.wav", "cough"),
+    ("tut2017", {"meta.txt": "audio/1.wav\tcity_center\tb01"}, "audio/1.wav", "city center"),
+    ("cochlscene", {}, "Test/SubwayStation/1.wav", "subway station"),
+    ("speaker-id", {"clips.csv": "audio,answer\n1.wav,Mina"}, "1.wav", "Mina"),
+    (
+        "openaudiobench/llama_questions",
+        {"eval_datas/llama_questions/llama_questions.csv": "Questions,Answer,audio_filename\nWho?,Kim,1.wav"},
+        "eval_datas/llama_questions/audios/1.wav",
+        "Kim",
+    ),
+    (
+        "koala-asr/zeroth",
+        {
+            "ASR/zeroth_korean_test_clean.jsonl": json.dumps(
+                {"index": "0", "raw": "/data/me/audio/z/1.wav", "question_ko": "네"}
+            )
+        },
+        "audio/z/1.wav",
+        "네",
+    ),
+]
+
+
+@pytest.mark.parametrize(("name", "files", "audio", "answer"), FILE_SETS, ids=[each[0] for each in FILE_SETS])
+def test_a_set_that_is_a_tree_of_files(tmp_path, name, files, audio, answer):
+    write_tone(tmp_path / audio)
+    for path, text in files.items():
+        (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / path).write_text(text, encoding="utf-8")
+    (item,) = items(name, tmp_path)
+    assert (item.audio, item.answer_texts) == (str(tmp_path / audio), (answer,))
+
+
+def test_fleurs_translation_joins_languages_by_sentence(tmp_path):
+    write_split(
+        tmp_path / "ko_kr", "test", [{"id": n, "raw_transcription": f"문장 {n}"} for n in (2, 1, 1, 3)]
+    )
+    write_split(tmp_path / "en_us", "test", [{"id": n, "raw_transcription": f"Line {n}"} for n in (1, 2)])
+    into_english = [
+        (item.id, item.source_id, item.answers[0]) for item in items("fleurs-translation/ko-en", tmp_path)
+    ]
+    assert into_english == [("2", "2", "Line 2"), ("1", "1", "Line 1"), ("1#2", "1", "Line 1")]
+    first = items("fleurs-translation/en-ko", tmp_path)[0]
+    assert (first.language, first.reply_language, first.answers) == ("en", "ko", ("문장 1",))
+    assert Counter(item.language for item in items("fleurs-language-id", tmp_path, limit=2)) == {
+        "en": 2,
+        "ko": 2,
+    }
+
+
+def test_kmmau_is_one_benchmark_with_a_subset_for_each_capability(tmp_path):
+    for name in ("age", "gender"):
+        write_split(tmp_path / name, "test", [{"id": "0", "question": "? (A) 가 (B) 나", "answer": "나"}])
+    assert [(item.subset, item.id) for item in items("kmmau", tmp_path)] == [
+        ("age", "0"),
+        ("gender", "gender-0"),
+    ]
+
+
+def test_televals_answers_and_dialogues(tmp_path):
+    both = {"__tuple__": True, "items": ["甲", ["乙", "丙"]]}
+    write_split(
+        tmp_path / "chinese_quiz-zh",
+        "test",
+        [{"key": "k", "query": "谁", "answer": json.dumps(["丁", both])}],
+    )
+    (quiz,) = items("televal/quiz", tmp_path)
+    assert (quiz.answers, quiz.all_of) == (("丁",), (("甲", "乙"), ("甲", "丙")))
+    row = {"key": "m", "nrounds": 2, "answer": '["小明"]', "bot_text1": "你好", "user_text3": None}
+    row |= {"user_text1": "我是小明", "user_audio1": clip(1), "user_text2": "我是谁", "user_audio2": clip(2)}
+    write_parquet(tmp_path / "multiturn_memory-zh" / "a.parquet", [row])
+    (dialogue,) = items("televal/memory", tmp_path)
+    assert (dialogue.question, dialogue.answers) == ("我是谁", ("小明",))
+    assert [(turn.question, turn.reply) for turn in dialogue.turns] == [("我是小明", "你好")]
+    assert dialogue.turns[0].audio not in (None, dialogue.audio)
+
+
+def test_koalas_translation_cuts_its_segment_from_the_talk(tmp_path):
+    write_tone(tmp_path / "audio" / "talk.wav", seconds=2)
+    row = {
+        "index": "0",
+        "raw": "audio/talk.wav",
+        "offset": 0.5,
+        "duration": 1,
+        "answer_en": "Hi",
+        "answer_ko": "안녕",
+    }
+    write_jsonl(tmp_path / "Translation" / "etri_tst-HE_clean.jsonl", [row])
+    (item,) = items("koala-translation/he", tmp_path)
+    assert (item.language, item.reply_language, soundfile.info(item.audio).duration) == ("en", "ko", 1)
+
+
+def test_koalas_real_manifests():
+    data = shared("koala-bench")
+    found = {
+        each.info.name: each
+        for each in load_benchmarks(BenchmarkSpec(suite="koala", data=data, needs_audio=False))
+    }
+    assert {name.partition("/")[2]: len(each) for name, each in found.items()} == {
+        **{"zeroth": 305, "click": 100, "boolq": 60, "kcsat": 20, "alpaca": 46, "vicuna": 20},
+        **{"early-history": 30, "mctest-noisy": 14},
+    }
+    assert all(len(set(each.info.prompts)) == 4 for each in found.values())
+    boolq = read_jsonl(data / "SQA" / "kobest_boolq_clean.jsonl")
+    assert [item.instruction for item in found["koala-sqa/boolq"].items()] == [
+        row["prompt"].strip() for row in boolq
+    ]
+    assert all(len(item.options) == 5 for item in found["koala-sqa/kcsat"].items())
+    altered = read_jsonl(data / "SCA-QA" / "history_before_chosun_clean.jsonl")
+    for item, row in zip(found["koala-sca-qa/early-history"].items(), altered, strict=True):
+        assert item.key == row["correct_index"]
+        assert row["answer"].startswith(item.options["ABCD".index(item.metadata["original_answers"][0])])
+    assert {item.metadata["evidence_quartile"] for item in found["koala-pa-qa/mctest-noisy"].items()} == {
+        1,
+        2,
+        3,
+        4,
+    }
+
+
+def test_mmaus_real_rows():
+    data = shared("mmau-test-mini")
+    published = json.loads((data / "mmau-test-mini.json").read_text(encoding="utf-8"))
+    assert [item.answer_texts[0] for item in items("mmau", data, needs_audio=False)] == [
+        row["answer"].strip() for row in published
+    ]
+
+
+def test_every_definition_and_suite_names_things_that_exist():
+    parts = [part for name in shipped_names() for part in shipped(name).parts()]
+    for part in parts:
+        assert part.title and part.layout in (*LAYOUTS, "plain")
+        assert get_aggregate(part.metric).name == part.metric
+    names = {part.name for part in parts} | set(shipped_names())
+    assert all(set(read_suite(suite).benchmarks) <= names for suite in suite_names())
+
+
+def test_the_list_command():
+    listed = kobench_json("list")
+    assert [each["name"] for each in listed["benchmarks"]] == shipped_names()
+    assert "korean" in [suite["name"] for suite in listed["suites"]]
+    shown = kobench("list", "kvoicebench").stdout
+    assert "Apache-2.0" in shown and "judge:ifeval" in shown and "Run on real data: no" in shown
