@@ -47,6 +47,12 @@ class FunctionModel:
 
 def function_model(name: str, arguments: dict[str, str]) -> FunctionModel:
     """`FILE.py:FUNCTION` or `MODULE:FUNCTION`. Editing that file, or any argument, makes it another model."""
+    function, source = load_function(name)
+    return FunctionModel(function, name, fingerprint(source, arguments))
+
+
+def load_function(name: str) -> tuple[Any, str]:
+    """The function, and its file's content as text to hash."""
     where, _, attribute = name.rpartition(":")
     if not where:
         raise InputError(f"python:{name} names no function. Write python:FILE.py:FUNCTION.")
@@ -55,8 +61,7 @@ def function_model(name: str, arguments: dict[str, str]) -> FunctionModel:
         function = getattr(module, attribute)
     except Exception as error:
         raise InputError(f"python:{name} cannot be loaded: {type(error).__name__}: {error}") from None
-    source = Path(module.__file__).read_bytes().hex() if module.__file__ else ""
-    return FunctionModel(function, name, fingerprint(source, arguments))
+    return function, Path(module.__file__).read_bytes().hex() if module.__file__ else ""
 
 
 def _load_file(path: Path) -> Any:

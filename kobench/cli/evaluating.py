@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from pathlib import Path
+from typing import Any
 
 from kobench.cli.output import fail_with_reasons, note, print_json, progress
 from kobench.core.concurrency import run_sync
@@ -10,6 +11,7 @@ from kobench.core.errors import redact
 from kobench.core.runs import Run
 from kobench.evaluate.benchmarks import overall_scores
 from kobench.evaluate.runner import Evaluation, run_evaluation
+from kobench.reports.tables import Cell, Number, Table, nonempty
 
 
 def default_folder(model: str, benchmark: str) -> Path:
@@ -42,14 +44,19 @@ def print_run(run: Run, *, as_json: bool) -> None:
         return
 
     from kobench.evaluate.comparisons.gaps import find_gaps
-    from kobench.reports.terminal import print_gaps, print_results
+    from kobench.reports.terminal import print_gaps, print_results, print_tables
 
     print_results(manifest.results)
-    for row in overall:
-        print(row)
+    print_tables(nonempty(Table.of("overall", "Overall", [_overall_row(row) for row in overall])))
     note(f"The run is in {run.folder}.")
-    if len({result.language for result in manifest.results}) > 1 and (gaps := find_gaps([run])).rows:
-        print_gaps(gaps)
+    if len({(result.language, result.degradation) for result in manifest.results}) > 1:
+        print_gaps(find_gaps([run]))
+
+
+def _overall_row(row: dict[str, Any]) -> dict[str, Cell]:
+    score = Number(row["score"], row["ci95"] and tuple(row["ci95"]), digits=2)
+    about = {name.capitalize(): row[name] for name in ("name", "language", "condition", "benchmarks")}
+    return {**about, "Score": score, "n": row["n"], "Errors": row["errors"]}
 
 
 def fail_on_errors(run: Run) -> None:

@@ -26,6 +26,15 @@ Columns = Annotated[
     list[str] | None,
     typer.Option("--column", metavar="OURS=THEIRS", help="Map a column, such as question=prompt."),
 ]
+Classifiers = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--classifier",
+        metavar="METRIC=SPEC",
+        help="Labels spoken replies for emotion or dialect: hf:ORG/NAME or python:FILE.py:FUNCTION.",
+        rich_help_panel="Scoring",
+    ),
+]
 Data = Annotated[Path | None, typer.Option(help="A downloaded copy to read instead of the Hub.")]
 Revision = Annotated[str | None, typer.Option(help="The Hub dataset's commit, tag or branch.")]
 MaxCalls = Annotated[

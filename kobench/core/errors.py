@@ -47,7 +47,7 @@ class BadReply(TryAgain):
     """The model answered, but not usably. Each such reply is paid for, so it is retried less often."""
 
 
-_SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD")
+_SECRET_NAME = re.compile(r"(?:KEY|TOKEN|SECRET|PASSWORD)(?![A-Z])")
 _URL_CREDENTIALS = re.compile(r"(?<=://)[^/@\s]+@")
 _QUERY_SECRET = re.compile(r"([?&][\w-]*(?:key|token|secret)[\w-]*=)[^&\s'\"]+", re.IGNORECASE)
 _SHORTEST_SECRET = 6

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from kobench.backends.base import ModelSettings
+from kobench.backends.classifiers import open_classifier
 from kobench.backends.specs import open_model, open_recognizer
 from kobench.core import runs, storage
 from kobench.core.cache import FILE_NAME, Cache
@@ -22,28 +23,41 @@ from kobench.evaluate.settings import DEFAULT_METRIC, Presentation, Scoring
 from kobench.evaluate.statistics import total_score
 from kobench.evaluate.trials import presented
 
+DEFAULT_ASR = "whisper:small"
+# Where no metric is named, replies with audio get these too.
+_OF_SPOKEN_REPLIES = ("consistency", "dnsmos")
+_CLASSIFIED = ("emotion", "dialect")
+
 
 class Scorer:
     def __init__(self, scoring: Scoring) -> None:
         self._scoring = scoring
         servers = ModelSettings(base_urls=scoring.base_urls)
+        if unknown := scoring.classifiers.keys() - set(_CLASSIFIED):
+            raise InputError(f"--classifier is for {' or '.join(_CLASSIFIED)}, not {min(unknown)!r}.")
         self._settings = MetricSettings(
             profile=scoring.profile,
             judge=open_model(scoring.judge, servers) if scoring.judge else None,
             asr=open_recognizer(scoring.asr, servers) if scoring.asr else None,
+            classifiers={name: open_classifier(spec) for name, spec in scoring.classifiers.items()},
         )
+        # The benchmarks in which some reply has audio.
+        self._spoken: set[str] = set()
         # With each metric, whether it calls a model.
         self._metrics: dict[tuple[str, str], tuple[Any, bool]] = {}
         self._tried: set[tuple[str, str, str, bool]] = set()
         self._stopped: Stopped | None = None
 
     def names(self, info: BenchmarkInfo, item: Item) -> list[str]:
-        wanted = self._scoring.metrics or (DEFAULT_METRIC,)
+        unasked = _OF_SPOKEN_REPLIES if info.name in self._spoken else ()
+        wanted = (*(self._scoring.metrics or (DEFAULT_METRIC, *unasked)), *self._scoring.classifiers)
         names = ((info.metric or default_metric(item)) if name == DEFAULT_METRIC else name for name in wanted)
         return list(dict.fromkeys(names))
 
     def metric(self, benchmark: str, name: str) -> tuple[Any, bool]:
         if (benchmark, name) not in self._metrics:
+            if name == "consistency" and self._settings.asr is None:
+                self._settings = replace(self._settings, asr=open_recognizer(DEFAULT_ASR, ModelSettings()))
             arguments = {"benchmark": benchmark, **self._scoring.arguments}
             metric = get_metric(name, replace(self._settings, arguments=arguments))
             self._metrics[benchmark, name] = metric, isinstance(metric, ModelMetric)
@@ -55,6 +69,8 @@ class Scorer:
             metric, calls_model = self.metric(info.name, name)
             if is_judge(name) and self._settings.judge is None:
                 yield "need a judge and stay unscored: run again with --judge SPEC"
+            if hasattr(metric, "check"):
+                yield from metric.check(item)
             kind = (info.name, name, item.task, bool(item.answers))
             # Each IFEval item has arguments of its own that can be wrong.
             if not calls_model and (item.constraints or kind not in self._tried):
@@ -71,6 +87,7 @@ class Scorer:
             names = self.names(infos[prediction.benchmark], item)
             return item, [await self._score(run, item, prediction, name, scheduler) for name in names]
 
+        self._survey(run, infos)
         run.save(manifest.replace(complete=False))
         with storage.replacing(run.folder / runs.SCORES) as file:
 
@@ -93,6 +110,17 @@ class Scorer:
         settings = {**manifest.settings, "scoring": {**scoring, "arguments": self._scoring.arguments}}
         run.save(manifest.replace(results=results, settings=settings, complete=True))
         return self._stopped
+
+    def _survey(self, run: Run, infos: dict[str, BenchmarkInfo]) -> None:
+        """What must be known of the spoken replies as a whole before one is scored."""
+        if not any(prediction.audio for prediction in run.predictions()):
+            return
+        for item, prediction in run.answered():
+            if prediction.audio:
+                self._spoken.add(prediction.benchmark)
+                for name in self.names(infos[prediction.benchmark], item):
+                    if hasattr(metric := self.metric(prediction.benchmark, name)[0], "observe"):
+                        metric.observe(item, _answer(run, prediction))
 
     async def _score(
         self, run: Run, item: Item, prediction: Prediction, name: str, scheduler: Scheduler
@@ -131,7 +159,7 @@ class Scorer:
         return "|".join([metric.signature(tally.reply_language), *own])
 
     async def close(self) -> None:
-        for model in (self._settings.judge, self._settings.asr):
+        for model in (self._settings.judge, self._settings.asr, *self._settings.classifiers.values()):
             if model is not None:
                 await model.close()
 

@@ -41,6 +41,8 @@ class Scoring:
     asr: str | None = None
     base_urls: tuple[str, ...] = ()
     arguments: dict[str, str] = field(default_factory=dict)
+    # Specs of audio classifiers, for the metrics `emotion` and `dialect`.
+    classifiers: dict[str, str] = field(default_factory=dict)
 
 
 def parse_conditions(names: tuple[str, ...]) -> tuple[Mode, ...]:

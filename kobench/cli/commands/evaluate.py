@@ -55,7 +55,8 @@ def evaluate(
         list[str] | None, in_panel(_SCORING, "In place of the benchmark's (`default`).")
     ] = None,
     judge: Annotated[str | None, in_panel(_SCORING, "The model that grades open answers.")] = None,
-    asr: Annotated[str | None, in_panel(_SCORING, "The recognizer that hears spoken replies.")] = None,
+    asr: Annotated[str | None, in_panel(_SCORING, "Hears spoken replies. Default: whisper:small.")] = None,
+    classifier: options.Classifiers = None,
     profile: Annotated[str, in_panel(_SCORING, "`official` follows the benchmark's own scorer.")] = "default",
     concurrency: options.Concurrency = 8,
     timeout: options.Timeout = 120.0,
@@ -89,19 +90,28 @@ def evaluate(
         long_audio=long_audio,
         seed=seed,
     )
+    if any(presentation.degradations) and "speech" not in presentation.conditions:
+        raise InputError("--degrade changes only the `speech` condition. Add it to --conditions.")
     base_urls, names = tuple(base_url or ()), tuple(benchmark or ())
     arguments = options.named_values("--model-arg", model_arg)
+    classifiers = options.named_values("--classifier", classifier)
     evaluation = Evaluation(
         name=model,
         model=open_system(model, ModelSettings(base_urls, temperature, max_tokens, arguments)),
         benchmarks=load_benchmarks(
             BenchmarkSpec(
-                names=names, suite=suite, language=language, limit=limit, data=data, revision=revision
+                names=names,
+                suite=suite,
+                language=language,
+                limit=limit,
+                data=data,
+                revision=revision,
+                needs_audio=presentation.conditions != ("text",),
             )
         ),
         out=out or default_folder(model, suite or names[0]),
         presentation=presentation,
-        scoring=Scoring(options.listed(metric), profile, judge, asr, base_urls),
+        scoring=Scoring(options.listed(metric), profile, judge, asr, base_urls, classifiers=classifiers),
         limits=Limits(concurrency, timeout, max_calls),
     )
     evaluate_and_print(evaluation, as_json=json)

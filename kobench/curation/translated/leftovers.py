@@ -65,17 +65,19 @@ _COPIED_WORDS = 4
 def leftover_english(source: str, translation: str, language: str) -> str | None:
     """The first stretch that looks untranslated. Names, acronyms and formulas do not count."""
     text = _KEPT.sub(" ", translation)
-    return _copied(source, text) if language in _LATIN_SCRIPT else _latin(text, translation)
+    return _copied(source, text) if language in _LATIN_SCRIPT else _latin(source, text, translation)
 
 
-def _latin(text: str, whole: str) -> str | None:
+def _latin(source: str, text: str, whole: str) -> str | None:
     has_own_script = any(
         each.isalpha() and not unicodedata.name(each, "").startswith(("LATIN", "GREEK")) for each in whole
     )
     for run in _LATIN_RUN.findall(text if has_own_script else whole):
         words = [word for word in _ORDINARY_WORD.findall(run) if word.lower() not in _NOTATION]
         lower_case = [word for word in run.split() if word.islower() and len(word) > 1]
-        if words and (not has_own_script or len(lower_case) >= 2):
+        # One small word is enough where the stretch is the source's own: "in South Korea".
+        least = 1 if " " in run and run in source else 2
+        if words and (not has_own_script or len(lower_case) >= least):
             return str(run)
     return None
 

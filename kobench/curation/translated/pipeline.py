@@ -52,17 +52,18 @@ def survey(options: SourceOptions, *, needs_llm: bool = True) -> Survey:
             "The source is English already. Name the language to translate into with --language."
         )
     source = open_source(options.source, options.language)
-    rows = untranslated = 0
+    rows = usable = untranslated = 0
     voiced, example = False, ""
     for entry in source.entries():
         rows += 1
+        usable += isinstance(entry, Entry)
         if isinstance(entry, Entry) and early_drop(entry, None, options.language) is None:
             voiced |= not entry.keep_audio
             if entry.provided is None:
                 untranslated += 1
                 example = example or entry.item.source_id
-    if not rows:
-        raise InputError(f"{options.source.source} has no rows.")
+    if not usable:
+        source.count()  # Raises, with the reason.
     if untranslated and options.llm is None and needs_llm:
         raise InputError(
             f"{untranslated} of {rows} rows of {source.name} have no translation, such as {example!r}. "
@@ -128,9 +129,8 @@ async def curate_source(
 
 
 async def _outcomes(maker: PairMaker, memo: Memo, position: int, entry: Entry | Drop) -> list[Item | Drop]:
-    language = maker.options.language
     if isinstance(entry, Drop):
-        return [entry.replace(id=f"{entry.source_id}-{language}", language=language)]
+        return [entry]
     key = memo.key(entry, rules_for(entry, maker.rulebook))
     if (outcomes := memo.get(key)) is None:
         outcomes = await maker.make(entry, maker.voicer.position_of(entry.item.source_id, position))
@@ -146,5 +146,6 @@ def _manifest(options: SourceOptions, source: Source) -> BuildManifest:
         kind="translated",
         language=options.language,
         sources=(source.info,),
+        notes=source.notes,
         settings={**settings, "skip": sorted(options.skip), **options.voicing.stored()},
     )
