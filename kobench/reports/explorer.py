@@ -1,7 +1,6 @@
 """The data behind the report's item explorer: every question, its clips, replies and history."""
 
 import json
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from statistics import fmean
 from typing import Any
@@ -11,6 +10,7 @@ from kobench.core.items import Item, letter
 from kobench.core.runs import Prediction, Score
 from kobench.evaluate.comparisons.controls import find_blind_items
 from kobench.evaluate.comparisons.decomposition import Gap
+from kobench.evaluate.comparisons.reading import with_scores
 from kobench.evaluate.comparisons.sheets import Outcome, Sheet, by_question
 from kobench.evaluate.comparisons.study import Member, Study
 from kobench.languages.detect import language_name
@@ -48,18 +48,14 @@ class Explorer:
         return {"views": views, "items": list(self._items), "entries": entries}
 
     def _read(self, member: Member) -> None:
-        scores: dict[tuple[str, str, str, Condition], list[Score]] = defaultdict(list)
-        for score in member.run.scores():
-            scores[score.benchmark, score.language, score.id, score.condition].append(score)
-        for item, prediction in member.run.answered():
+        for item, prediction, scores in with_scores(member.run, member.run.scores()):
             key = (member.model, member.benchmarks[prediction.benchmark].name, item.language, item.id)
             if key not in self._entries:
                 text = json.dumps(self._item(item), ensure_ascii=False, separators=(",", ":"))
                 self._entries[key] = self._items.setdefault(text, len(self._items)), {}
             trials, condition = self._entries[key][1], prediction.condition
             if condition not in trials or "error" in trials[condition]:
-                own = scores[prediction.benchmark, item.language, item.id, condition]
-                trials[condition] = self._trial(member, prediction, own)
+                trials[condition] = self._trial(member, prediction, scores)
 
     def _item(self, item: Item) -> Json:
         turns = [
@@ -149,7 +145,9 @@ class Explorer:
             for outcome in outcomes:
                 trials = self._entries[sheet.model, sheet.benchmark.name, sheet.language, outcome.item.id][1]
                 if outcome.score is not None:
-                    trials[outcome.condition]["scores"][sheet.metric.name] = round(outcome.score, 1)
+                    trials[outcome.condition].setdefault("scores", {})[sheet.metric.name] = round(
+                        outcome.score, 1
+                    )
         return [self._numbers[sheet.model, sheet.benchmark.name, sheet.language, item_id] for item_id in ids]
 
 

@@ -38,7 +38,7 @@ def controls_table(rows: Sequence[Listening]) -> Table:
         for row in rows
         for control in row.controls
     ]
-    return Table.of("controls", "Without the right audio", cells, [STAR], keys=4)
+    return Table.of("controls", "Without the right audio", cells, [STAR], keys=5)
 
 
 def altered_facts_table(rows: Sequence[Listening]) -> Table:
@@ -91,7 +91,7 @@ def positions_table(rows: Sequence[Listening]) -> Table:
         for bias in row.position_bias
         for position in bias.positions
     ]
-    return Table.of("positions", "Position bias", cells, keys=5)
+    return Table.of("positions", "Position bias", cells, keys=6)
 
 
 def rotations_table(rows: Sequence[Listening]) -> Table:

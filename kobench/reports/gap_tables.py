@@ -127,7 +127,7 @@ def replies_table(rows: Sequence[Gap]) -> Table:
     ]
     distinct = list({tuple(row.values()): row for row in cells}.values())
     note = "Errors and unscored replies are left out of the gap. Unparsed replies count as wrong."
-    return Table.of("replies", "What else could explain it", distinct, [note], keys=3)
+    return Table.of("replies", "What else could explain it", distinct, [note], keys=5)
 
 
 def slices_table(rows: Sequence[Gap], *, everything: bool = True) -> Table:
@@ -146,7 +146,7 @@ def slices_table(rows: Sequence[Gap], *, everything: bool = True) -> Table:
         for group in row.slices
         if everything or group.dimension == AUDIO_CHECK
     ]
-    return Table.of("slices", "The gap by slice", cells, keys=5)
+    return Table.of("slices", "The gap by slice", cells, keys=6)
 
 
 def ranking_table(rankings: Sequence[Ranking]) -> Table:
@@ -165,7 +165,7 @@ def ranking_table(rankings: Sequence[Ranking]) -> Table:
         for place in ranking.places
     ]
     return Table.of(
-        "ranks", "Rankings", cells, ["On the questions that every model has a score for."], keys=4
+        "ranks", "Rankings", cells, ["On the questions that every model has a score for."], keys=5
     )
 
 
@@ -202,7 +202,7 @@ def curves_table(gaps: Gaps) -> Table:
         for curve in gaps.curves
         for point in curve.points
     ]
-    return Table.of("degradations", "Degraded audio", cells, [STAR], keys=5)
+    return Table.of("degradations", "Degraded audio", cells, [STAR], keys=6)
 
 
 def robustness_table(gaps: Gaps) -> Table:
@@ -214,13 +214,13 @@ def robustness_table(gaps: Gaps) -> Table:
             "Metric": mean.metric,
             "Language": mean.language,
             "Robustness": number(mean.score),
-            "Mean of": ", ".join(mean.degradations),
+            "Mean of": "TELEVAL's 11 conditions" if mean.is_televal else ", ".join(mean.degradations),
         }
         for mean in gaps.robustness
         if len(mean.degradations) > 1
     ]
-    note = "The mean score at the harshest level run of each kind. TELEVAL's figure needs its 11 kinds."
-    return Table.of("robustness", "Robustness", cells, [note], keys=3)
+    note = "The mean score at the harshest level run of each kind."
+    return Table.of("robustness", "Robustness", cells, [note], keys=4)
 
 
 def _about(row: Gap) -> dict[str, Cell]:

@@ -12,9 +12,10 @@ from kobench.reports.tables import rounded
 _ERROR_RATES = {"cer": "character error rate", "wer": "word error rate"}
 
 
-def prominence(row: Gap) -> tuple[bool, bool, float]:
+def prominence(row: Gap) -> tuple[bool, bool, bool, float]:
     """Highest for the widest significant gap. Accuracies and error rates are never ranked together."""
-    return row.main.gap.significant, row.couple.target.is_accuracy, row.main.gap.value
+    sheet = row.couple.target
+    return not sheet.is_measure, row.main.gap.significant, sheet.is_accuracy, row.main.gap.value
 
 
 def leading_gap(rows: Sequence[Gap]) -> Gap:

@@ -19,8 +19,8 @@ def leaderboard_table(board: Leaderboard, *, signatures: bool = True) -> Table:
             "Language": entry.result.language,
             "Condition": condition_label(entry.result),
             "Metric": entry.result.metric,
-            "Rank": entry.rank,
             "Model": entry.model,
+            "Rank": entry.rank,
             "Score [95% interval]": score_cell(entry.result.metric, entry.result.score, entry.result.ci95),
             "Behind the leader": number(entry.behind),
             "n": entry.result.n,
@@ -34,7 +34,7 @@ def leaderboard_table(board: Leaderboard, *, signatures: bool = True) -> Table:
     notes = [STAR] if any(entry.behind for entry in board.entries) else []
     if rates := sorted({entry.result.metric for entry in board.entries if not entry.higher_is_better}):
         notes.append(f"Lower is better for {' and '.join(rates)}.")
-    return Table.of("leaderboard", "Leaderboard", cells, notes, keys=4)
+    return Table.of("leaderboard", "Leaderboard", cells, notes, keys=5)
 
 
 def standings_tables(board: Leaderboard) -> list[Table]:
@@ -67,7 +67,7 @@ def overall_table(board: Leaderboard) -> Table:
         }
         for score in board.overall
     ]
-    return Table.of("overall", "Overall", cells, keys=3)
+    return Table.of("overall", "Overall", cells, keys=4)
 
 
 def latency_table(latencies: Sequence[Latency]) -> Table:
@@ -101,7 +101,7 @@ def confusion_table(confusions: Sequence[Confusion]) -> Table:
         for confusion in confusions
         for spoken in sorted({spoken for spoken, _ in confusion.counts})
     ]
-    return Table.of("confusion", "Language identification", cells, keys=2)
+    return Table.of("confusion", "Language identification", cells, keys=3)
 
 
 def retrieval_table(retrievals: Sequence[Retrieval]) -> Table:
@@ -120,4 +120,4 @@ def retrieval_table(retrievals: Sequence[Retrieval]) -> Table:
         for retrieval in retrievals
         for pair in retrieval.pairs
     ]
-    return Table.of("retrieval", "Speech-to-speech retrieval", cells, keys=2)
+    return Table.of("retrieval", "Speech-to-speech retrieval", cells, keys=4)

@@ -39,7 +39,7 @@ def result_tables(results: Sequence[Result]) -> list[Table]:
     return nonempty(
         Table.of("scores", "Scores", scores, keys=4),
         Table.of("parts", "Parts", parts, keys=4),
-        Table.of("subsets", "Subsets", subsets, keys=4),
+        Table.of("subsets", "Subsets", subsets, keys=5),
     )
 
 

@@ -1,5 +1,6 @@
 """Tables in a terminal. Columns line up with Hangul, and no text is read as markup."""
 
+import re
 import shutil
 import sys
 import unicodedata
@@ -69,13 +70,21 @@ def _fitted(table: Table, width: int) -> list[dict[int, int]]:
             )
     blocks = [{index: widths[index] for index in keys}]
     for index in range(len(keys), len(widths)):
-        if (
-            len(blocks[-1]) > len(keys)
-            and sum(blocks[-1].values()) + _GUTTER * len(blocks[-1]) + widths[index] > width
-        ):
+        used = sum(blocks[-1].values()) + _GUTTER * len(blocks[-1])
+        if len(blocks[-1]) > len(keys) and used + widths[index] > width:
             blocks.append({key: widths[key] for key in keys})
         blocks[-1][index] = widths[index]
     return blocks
+
+
+def _wrapped(text: str, width: int) -> str:
+    """A name such as `cascade:whisper:small+openai:x` breaks between its parts."""
+    lines = [""]
+    for part in re.split(r"(?<=[ :+/_-])", _printable(text)):
+        if lines[-1] and cell_len((lines[-1] + part).rstrip()) > width:
+            lines.append("")
+        lines[-1] += part
+    return "\n".join(line.rstrip() for line in lines)
 
 
 def _grid(table: Table, columns: dict[int, int]) -> RichTable:
@@ -86,14 +95,14 @@ def _grid(table: Table, columns: dict[int, int]) -> RichTable:
             Text(_printable(table.columns[index])), justify=justify, overflow="fold", max_width=width
         )
     for row in table.rows:
-        grid.add_row(*(_text(row[index]) for index in columns))
+        grid.add_row(*(_text(row[index], width) for index, width in columns.items()))
     return grid
 
 
-def _text(cell: Cell) -> Text:
+def _text(cell: Cell, width: int = _UNLIMITED) -> Text:
     if isinstance(cell, Number):
         return Text.assemble((cell.text, "bold" * cell.marked), (f" {cell.interval}".rstrip(), "dim"))
-    return Text(_printable(shown(cell)))
+    return Text(_wrapped(shown(cell), width))
 
 
 def _printable(text: str) -> str:

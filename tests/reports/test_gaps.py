@@ -3,6 +3,7 @@ import json
 import pytest
 import sacrebleu
 
+from kobench.core.errors import InputError
 from kobench.core.items import AudioCheck, Item
 from kobench.evaluate.comparisons.gaps import find_gaps
 from kobench.evaluate.metrics.base import Answer
@@ -290,3 +291,22 @@ def test_signatures_warn_unless_only_the_language_differs(found):
 
     assert found(run("lang:ko|norm:syllables|judge:a"))["warnings"] == []
     assert "judge (a, b)" in found(run("lang:ko|norm:syllables|judge:b"))["warnings"][0]
+
+
+def test_only_transcripts_are_scored_again_by_character(found):
+    def item(number):
+        return {"task": "asr", "answers": ("42",)} if number else {"task": "open"}
+
+    run = Planted()
+    for language, rate in (("en", "wer"), ("ko", "cer")):
+        run.add(language, [1], item=item, score={"metric": "judge"})
+        run.add(language, [(0, 2)], start=1, item=item, score={"metric": rate})
+    assert {gap["metric"]: gap["pairs"] for gap in found(run)["gaps"]} == {"judge": 1, "cer": 1}
+
+
+def test_a_run_that_lost_scores_is_refused(tmp_path):
+    run = both([1, 1], [1, 0]).write(tmp_path)
+    scores = tmp_path / "scores.jsonl"
+    scores.write_bytes(b"".join(scores.read_bytes().splitlines(keepends=True)[:-1]))
+    with pytest.raises(InputError, match="disagree about the item q1-ko"):
+        find_gaps([run])

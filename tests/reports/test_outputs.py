@@ -139,7 +139,7 @@ def test_the_leaderboard_shows_confused_languages_and_retrieval(tmp_path):
     folders = tmp_path / "a", write_retrieval(tmp_path / "b").folder
     board = json.loads(invoke("leaderboard", *folders, "--json"))
     assert {row["detected"]: row["n"] for row in board["confusion"]} == {"ko": 2, "ja": 1, "?": 1}
-    assert re.search(r"en +ko +62\.5 \[43\.0, 79\.0\] +4\.2", invoke("leaderboard", *folders))
+    assert re.search(r"en, ko\n.*\n.*\n *62\.5 \[43\.0, 79\.0\] +4\.2", invoke("leaderboard", *folders))
 
 
 @pytest.mark.parametrize(

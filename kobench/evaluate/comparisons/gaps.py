@@ -33,7 +33,7 @@ class Gaps:
             "gaps": [_gap_json(row) for row in self.rows],
             "rankings": [asdict(ranking) for ranking in self.rankings],
             "curves": [asdict(curve) for curve in self.curves],
-            "robustness": [asdict(mean) for mean in self.robustness],
+            "robustness": [{**asdict(mean), "televal": mean.is_televal} for mean in self.robustness],
             "warnings": list(self.warnings),
         }
 
@@ -46,6 +46,8 @@ class Gaps:
 
 def find_gaps(runs: Sequence[Run] | Study, *, include_changed: bool = False, seed: int = 0) -> Gaps:
     """Compare each model with itself across languages. Empty when there is nothing to compare."""
+    if not isinstance(runs, Study) and not _may_compare(runs):
+        return Gaps()
     study = Study.of(runs)
     warnings = list(study.warnings)
     rows = []
@@ -79,6 +81,12 @@ def why_no_gap(study: Study) -> str:
         f"There is no gap to report: the runs hold {'; '.join(shown) or 'no scores'}. A gap needs one model "
         f"scored on one benchmark, under one condition, in {SOURCE_LANGUAGE} and in another language."
     )
+
+
+def _may_compare(runs: Sequence[Run]) -> bool:
+    """Saves reading every trial of a run in one language."""
+    results = [result for run in runs for result in run.manifest().results]
+    return len({result.language for result in results}) > 1 or any(result.degradation for result in results)
 
 
 def _with_holm(rows: list[Gap]) -> list[Gap]:

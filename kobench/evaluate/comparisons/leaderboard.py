@@ -16,8 +16,6 @@ from kobench.evaluate.comparisons.study import Study
 
 # How a model decodes is part of the model, not of the test.
 _OF_THE_MODEL = frozenset({"decode"})
-# Neither more nor less of it is better.
-_UNRANKED = frozenset({"speaking_rate"})
 
 
 @dataclass(frozen=True)
@@ -93,7 +91,7 @@ def _ranked(results: dict[str, Result], sheets: dict[str, Sheet], seed: int) -> 
     merits = {
         model: result.score if metric.higher_is_better else -result.score
         for model, result in results.items()
-        if result.score is not None and metric.name not in _UNRANKED
+        if result.score is not None and sheets[model].has_direction
     }
     places = dict(zip(merits, ranks(list(merits.values())), strict=True))
     order = sorted(results, key=lambda model: places.get(model, len(results) + 1))

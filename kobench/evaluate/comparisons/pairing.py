@@ -34,7 +34,7 @@ class Couple:
 def find_couples(sheets: Sequence[Sheet], warnings: list[str]) -> list[Couple]:
     couples = []
     for target in sheets:
-        if target.language == SOURCE_LANGUAGE:
+        if target.language == SOURCE_LANGUAGE or not target.has_direction:
             continue
         for source in _sources(target, sheets, warnings):
             if source.rescored and target.rescored:
@@ -61,6 +61,11 @@ def signature_differences(signatures: Iterable[str], ignored: frozenset[str] = f
 def signature_warnings(couple: Couple) -> list[str]:
     source, target = couple.source, couple.target
     ignored = _BY_LANGUAGE
+    if any(
+        "norm:none" in each for sheet in (source, target) for own in sheet.signatures.values() for each in own
+    ):
+        # Each language has its own normalizer, but having none is a choice.
+        ignored -= {"norm"}
     if target.lineage == PLAIN_FILES:
         ignored |= {"data"}
     elif source.benchmark.name != target.benchmark.name:
@@ -90,7 +95,11 @@ def _sources(target: Sheet, sheets: Sequence[Sheet], warnings: list[str]) -> lis
         # Those with a counterpart of their own are spoken for.
         free = [sheet for sheet in free if kinship(sheet) not in map(kinship, peers)]
         peers = [peer for peer in peers if kinship(peer) not in map(kinship, english)]
-    free = [sheet for sheet in free if _share_ids(sheet, target)]
+    free = [
+        sheet
+        for sheet in free
+        if sheet.benchmark.paired and target.benchmark.paired and _share_ids(sheet, target)
+    ]
     rivals = {peer.benchmark.name for peer in peers if any(_share_ids(sheet, peer) for sheet in free)}
     names = " or ".join(sorted(sheet.benchmark.name for sheet in free))
     if len(free) == len(rivals) == 1:

@@ -7,7 +7,7 @@ from statistics import fmean
 
 import numpy as np
 
-from kobench.audio.degrade import harsher_when_higher
+from kobench.audio.degrade import harsher_when_higher, parse_degradations
 from kobench.evaluate.comparisons.decomposition import Gap, difference_of_differences
 from kobench.evaluate.comparisons.inference import (
     Difference,
@@ -46,7 +46,7 @@ class Curve:
 
 @dataclass(frozen=True)
 class RobustnessMean:
-    """TELEVAL's robustness: the mean score over the kinds, each at the harshest level that was run."""
+    """The mean score over the kinds, each at the harshest level that was run."""
 
     model: str
     benchmark: str
@@ -55,10 +55,14 @@ class RobustnessMean:
     degradations: tuple[str, ...]
     score: float
 
+    @property
+    def is_televal(self) -> bool:
+        return set(self.degradations) == set(parse_degradations(["televal"])) - {""}
+
 
 def find_curves(sheets: Sequence[Sheet], gaps: Sequence[Gap], seed: int) -> list[Curve]:
     curves = []
-    for sheet in sheets:
+    for sheet in (sheet for sheet in sheets if sheet.has_direction):
         gap = next((gap for gap in gaps if gap.couple.target is sheet and gap.speech), None)
         kinds = defaultdict(set)
         for condition in {outcome.condition for outcome in sheet.outcomes}:

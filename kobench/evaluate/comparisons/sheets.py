@@ -1,7 +1,8 @@
 """One model's scores on one benchmark, language and metric, arranged for comparing."""
 
+import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -18,6 +19,8 @@ PLAIN_FILES = "file:"
 _SLICED_METADATA = ("gender", "voice_gender", "age", "dialect", "noise", "honorific")
 # These describe a spoken reply and say nothing of whether it is right.
 _MEASURES = frozenset({"dnsmos", "speaking_rate", "consistency"})
+# Neither more nor less of it is better.
+_UNDIRECTED = "speaking_rate"
 # A graded score, such as a judge's, counts as right only when it is full.
 _FULL_MARKS = 100 - 1e-6
 
@@ -36,7 +39,8 @@ class Facts:
 
     id: str
     source_id: str
-    traits: dict[str, Any]
+    # The names and values that it can be sliced by.
+    traits: tuple[tuple[str, Any], ...]
     meaning_changed: bool
     # None where the audio was never checked.
     audio_passed: bool | None
@@ -47,7 +51,7 @@ class Facts:
     evidence_quartile: int | None
 
     @classmethod
-    def of(cls, item: Item) -> "Facts":
+    def of(cls, item: Item, shared: Callable[[Any], Any] = lambda value: value) -> "Facts":
         traits = {"subset": item.subset, "voice": item.voice}
         traits |= {name: item.metadata.get(name) for name in _SLICED_METADATA}
         checks = [check for check in (item.check, *(turn.check for turn in item.turns)) if check]
@@ -56,7 +60,9 @@ class Facts:
         return cls(
             id=item.id,
             source_id=item.source_id,
-            traits={name: value for name, value in traits.items() if value not in (None, "")},
+            traits=shared(
+                tuple((name, _label(value)) for name, value in traits.items() if value not in (None, ""))
+            ),
             meaning_changed=item.meaning_changed,
             audio_passed=all(check.passed for check in checks) if checks else None,
             options=len(item.options),
@@ -126,6 +132,10 @@ class Sheet:
         return self.metric.name in _MEASURES
 
     @property
+    def has_direction(self) -> bool:
+        return self.metric.name != _UNDIRECTED
+
+    @property
     def is_accuracy(self) -> bool:
         return self.metric.higher_is_better and not self.is_measure
 
@@ -142,6 +152,11 @@ class Sheet:
             and condition.degradation == degradation
             and not condition.rotation
         )
+
+
+def _label(value: Any) -> float | str:
+    is_number = isinstance(value, int | float) and not isinstance(value, bool) and math.isfinite(value)
+    return float(value) if is_number else str(value)
 
 
 def by_question(outcomes: Iterable[Outcome]) -> Questions:

@@ -4,7 +4,6 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 from kobench.evaluate.comparisons.inference import (
     Difference,
@@ -98,14 +97,18 @@ def _by_audio_check(source: Questions, target: Questions) -> Iterator[tuple[str,
 
 def _groups(questions: Questions, dimension: str) -> dict[str, Questions]:
     """Empty unless the dimension tells some questions from others."""
-    outcomes = [outcome for outcome in flatten(questions) if dimension in outcome.item.traits]
-    numbers = {value for outcome in outcomes if _is_number(value := outcome.item.traits[dimension])}
+    valued = [
+        (value, outcome)
+        for outcome in flatten(questions)
+        for name, value in outcome.item.traits
+        if name == dimension
+    ]
+    numbers = {value for value, _ in valued if not isinstance(value, str)}
     banded = dimension in ("age", "noise") and len(numbers) > _MOST_NUMBERS
     groups: dict[tuple[float, str], list[Outcome]] = defaultdict(list)
-    for outcome in outcomes:
-        value = outcome.item.traits[dimension]
-        if not _is_number(value):
-            groups[math.inf, str(value)].append(outcome)
+    for value, outcome in valued:
+        if isinstance(value, str):
+            groups[math.inf, value].append(outcome)
         elif banded:
             start = math.floor(value / 10) * 10
             groups[start, f"{start} to <{start + 10}"].append(outcome)
@@ -113,7 +116,3 @@ def _groups(questions: Questions, dimension: str) -> dict[str, Questions]:
             groups[value, f"{value:g}"].append(outcome)
     largest = sorted(groups, key=lambda name: (-len(groups[name]), name))[:_MOST_VALUES]
     return {name[1]: by_question(groups[name]) for name in sorted(largest)} if len(groups) > 1 else {}
-
-
-def _is_number(value: Any) -> bool:
-    return isinstance(value, int | float) and not isinstance(value, bool) and math.isfinite(value)

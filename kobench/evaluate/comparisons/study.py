@@ -3,19 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
 
 from kobench.core.conditions import Condition
-from kobench.core.errors import InputError
-from kobench.core.items import SOURCE_LANGUAGE, Item
-from kobench.core.runs import BenchmarkInfo, Prediction, Run, RunManifest, Score
-from kobench.evaluate.comparisons.sheets import Facts, Outcome, ReplyFacts, Sheet
-from kobench.evaluate.metrics.registry import get_aggregate
-from kobench.languages.detect import detect_language
-from kobench.languages.replies import strip_reasoning
-
-_ItemKey = tuple[str, str, str]
-_LANGUAGE_SAMPLE = 400
+from kobench.core.items import SOURCE_LANGUAGE
+from kobench.core.runs import BenchmarkInfo, Run, RunManifest
+from kobench.evaluate.comparisons.reading import Selection, read_sheets
+from kobench.evaluate.comparisons.sheets import Outcome, Sheet
 
 
 @dataclass(eq=False)
@@ -44,8 +37,7 @@ class Study:
         for run in {run.folder.resolve(): run for run in runs}.values():
             manifest = run.manifest()
             member = Member(run, manifest, manifest.model, {info.name: info for info in manifest.benchmarks})
-            if manifest.results:
-                member.sheets = _read_sheets(member, run.scores())
+            member.sheets = _read(member)
             study._admit(member)
         study._match_error_rates()
         _pad_statistics(study.sheets)
@@ -115,11 +107,7 @@ class Study:
     def _merge(self, model: str, sheet: Sheet) -> None:
         empty = Sheet(model, sheet.benchmark, sheet.language, sheet.metric, rescored=sheet.rescored)
         merged = self._sheets.setdefault(_key(model, sheet), empty)
-        known = _trials(merged.outcomes)
-        for trial, outcome in _trials(sheet.outcomes).items():
-            if trial not in known or known[trial].status != "scored":
-                known[trial] = outcome
-        merged.outcomes = list(known.values())
+        merged.outcomes = _united(merged.outcomes, sheet.outcomes) if merged.outcomes else sheet.outcomes
         for mode, signatures in sheet.signatures.items():
             merged.signatures[mode] |= signatures
 
@@ -131,17 +119,40 @@ class Study:
                 by_characters[sheet.model, sheet.lineage].add(sheet.language)
         given = set(self._sheets)
         for member in self.members:
-            wanted = {
-                (sheet.benchmark.name, sheet.language): {outcome.item.id for outcome in sheet.outcomes}
-                for sheet in member.sheets
-                if sheet.metric.name == "wer"
-                and (member.model, sheet.benchmark.name, sheet.language, "cer") not in given
-                and (others := by_characters[member.model, sheet.lineage] - {sheet.language})
-                and SOURCE_LANGUAGE in {sheet.language, *others}
-            }
-            if wanted:
-                for sheet in _read_sheets(member, _character_errors(member, wanted)):
-                    self._merge(member.model, _as_rescored(sheet, member))
+            for sheet in member.sheets:
+                others = by_characters[member.model, sheet.lineage] - {sheet.language}
+                lacks_cer = (member.model, sheet.benchmark.name, sheet.language, "cer") not in given
+                if (
+                    sheet.metric.name == "wer"
+                    and lacks_cer
+                    and others
+                    and SOURCE_LANGUAGE in {sheet.language, *others}
+                ):
+                    self._merge(member.model, _by_character(member, sheet))
+
+
+def _read(member: Member) -> list[Sheet]:
+    if not member.manifest.results:
+        return []
+    sheets = read_sheets(member.run, member.run.scores(), member.benchmarks)
+    named = {(sheet.benchmark.name, sheet.language, sheet.metric.name): sheet for sheet in sheets}
+    for result in member.manifest.results:
+        if sheet := named.get((result.benchmark, result.language, result.metric)):
+            sheet.signatures[result.condition].add(result.signature)
+    return sheets
+
+
+def _by_character(member: Member, words: Sheet) -> Sheet:
+    """A sheet of word error rates, scored again. Its prompts, data and decoding stay as they were."""
+    from kobench.evaluate.scoring import measure_run
+
+    stored = next(name for name, info in member.benchmarks.items() if info == words.benchmark)
+    wanted = frozenset((stored, words.language, outcome.item.id) for outcome in words.outcomes)
+    run = Selection(member.run.folder, wanted)
+    [sheet] = read_sheets(run, measure_run(run, "cer"), member.benchmarks)
+    for mode, signatures in words.signatures.items():
+        sheet.signatures[mode] = {each.replace("metric:wer", "metric:cer") for each in signatures}
+    return replace(sheet, rescored=True)
 
 
 def _pad_statistics(sheets: list[Sheet]) -> None:
@@ -157,29 +168,20 @@ def _pad_statistics(sheets: list[Sheet]) -> None:
             ]
 
 
-def _as_rescored(sheet: Sheet, member: Member) -> Sheet:
-    """It keeps the signatures of its word error rate, which name the same prompts, data and decoding."""
-    for old in member.sheets:
-        if (old.benchmark, old.language, old.metric.name) == (sheet.benchmark, sheet.language, "wer"):
-            for mode, signatures in old.signatures.items():
-                sheet.signatures[mode] = {each.replace("metric:wer", "metric:cer") for each in signatures}
-    return replace(sheet, rescored=True)
-
-
-def _character_errors(member: Member, wanted: dict[tuple[str, str], set[str]]) -> Iterable[Score]:
-    from kobench.evaluate.scoring import measure_run
-
-    for score in measure_run(member.run, "cer"):
-        if score.id in wanted.get((member.benchmarks[score.benchmark].name, score.language), ()):
-            yield score
-
-
 def _key(model: str, sheet: Sheet) -> tuple[str, str, str, str]:
     return model, sheet.benchmark.name, sheet.language, sheet.metric.name
 
 
 def _trials(outcomes: Iterable[Outcome]) -> dict[tuple[str, Condition], Outcome]:
     return {(outcome.item.id, outcome.condition): outcome for outcome in outcomes}
+
+
+def _united(old: list[Outcome], new: list[Outcome]) -> list[Outcome]:
+    known = _trials(old)
+    for trial, outcome in _trials(new).items():
+        if trial not in known or known[trial].status != "scored":
+            known[trial] = outcome
+    return list(known.values())
 
 
 def _changed(first: dict[str, object], second: dict[str, object]) -> list[str]:
@@ -189,73 +191,3 @@ def _changed(first: dict[str, object], second: dict[str, object]) -> list[str]:
 def _unused(name: str, run: Run, taken: set[str]) -> str:
     label = f"{name} ({run.folder.resolve().name})"
     return f"{name} ({run.folder.resolve()})" if label in taken else label
-
-
-def _read_sheets(member: Member, scores: Iterable[Score]) -> list[Sheet]:
-    items: dict[_ItemKey, Facts] = {}
-    replies: dict[tuple[_ItemKey, Condition], ReplyFacts] = {}
-    # One object for each distinct condition, not one for each trial.
-    shared = cache(lambda condition: condition)
-    for item, prediction in member.run.answered():
-        key = (prediction.benchmark, item.language, item.id)
-        if key not in items:
-            items[key] = Facts.of(item)
-        replies[key, shared(prediction.condition)] = _reply_facts(item, items[key], prediction)
-    sheets: dict[tuple[str, str, str], Sheet] = {}
-    for score in scores:
-        key, condition = (score.benchmark, score.language, score.id), shared(score.condition)
-        if (key, condition) not in replies or score.benchmark not in member.benchmarks:
-            raise InputError(
-                f"{member.run.folder} has a score for {score.id} but no such prediction. "
-                "Run the same `kobench eval` command again: finished calls are kept."
-            )
-        name = (score.benchmark, score.language, score.metric)
-        if name not in sheets:
-            info = member.benchmarks[score.benchmark]
-            sheets[name] = Sheet(member.model, info, score.language, get_aggregate(score.metric))
-        sheets[name].outcomes.append(_outcome(score, items[key], condition, replies[key, condition]))
-    for result in member.manifest.results:
-        if sheet := sheets.get((result.benchmark, result.language, result.metric)):
-            sheet.signatures[result.condition].add(result.signature)
-    return list(sheets.values())
-
-
-def _outcome(score: Score, item: Facts, condition: Condition, reply: ReplyFacts) -> Outcome:
-    detail = score.detail
-    identified = None
-    if score.metric == "language_id" and score.status == "scored":
-        identified = (str(detail.get("expected") or score.language), str(detail.get("detected") or "?"))
-    chosen = detail.get("chosen")
-    return Outcome(
-        item,
-        condition,
-        score.status,
-        score.statistics,
-        score.score,
-        score.unparsed,
-        reply,
-        chosen if isinstance(chosen, int) else None,
-        identified,
-    )
-
-
-def _reply_facts(item: Item, facts: Facts, prediction: Prediction) -> ReplyFacts:
-    text, language = strip_reasoning(prediction.text or ""), item.reply_language
-    # Naming a language, or an instruction to use another one, makes any language the right one.
-    free = item.task == "language_id" or any("response_language" in rule.type for rule in item.constraints)
-    detected = None if free else detect_language(text[:_LANGUAGE_SAMPLE])
-    return ReplyFacts(
-        wrong_language=detected not in (None, language),
-        truncated=prediction.truncated,
-        gives_original=bool(facts.original_answers and not item.options)
-        and _gives_any(text, facts, language),
-        latency=prediction.latency,
-        first_audio_latency=prediction.first_audio_latency,
-    )
-
-
-def _gives_any(text: str, facts: Facts, language: str) -> bool:
-    # Only altered-fact items need the morphological analyser.
-    from kobench.languages.matching import contains
-
-    return any(contains(text, answer, language) for answer in facts.original_answers)
