@@ -37,6 +37,10 @@ class Unreachable(TryAgain):
     """Nothing answered at the server's address."""
 
 
+class TimedOut(TryAgain):
+    """No reply came within the time limit."""
+
+
 class RateLimited(TryAgain):
     def __init__(self, message: str, retry_after: float | None = None) -> None:
         super().__init__(message)

@@ -11,14 +11,12 @@ from weakref import WeakValueDictionary
 
 from kobench.core.cache import Cache
 from kobench.core.concurrency import Limiter
-from kobench.core.errors import BadReply, CallFailed, RateLimited, Stopped, TryAgain, Unreachable, redact
+from kobench.core.errors import BadReply, CallFailed, RateLimited, Stopped, TimedOut, TryAgain, redact
+from kobench.core.outages import Outage
 
 DEFAULT_CONCURRENCY = 8
 DEFAULT_TIMEOUT = 120.0
 _LONGEST_RETRY_AFTER = 300.0
-# With no success in between, this many refused connections, or this many lost calls, mean a dead server.
-_REFUSALS_OF_A_DEAD_SERVER = 5
-_LOSSES_OF_A_DEAD_SERVER = 24
 
 
 @dataclass(frozen=True)
@@ -37,7 +35,8 @@ class Limits:
     # The most requests to servers, retries included.
     max_calls: int | None = None
     attempts: int = 8
-    bad_reply_attempts: int = 4
+    # For failures that cost money or minutes: unusable replies and timeouts.
+    costly_attempts: int = 4
     rate_limit_attempts: int = 20
     first_wait: float = 0.25
     longest_wait: float = 4.0
@@ -60,8 +59,7 @@ class BudgetSpent(Stopped):
 @dataclass
 class _Traffic:
     limiter: Limiter
-    successes: int = 0
-    losses_in_a_row: int = 0
+    outage: Outage = field(default_factory=Outage)
 
 
 @dataclass
@@ -102,85 +100,89 @@ class Scheduler:
             self._traffic[lane] = _Traffic(Limiter(lane.local_slots or self.limits.concurrency))
         traffic = self._traffic[lane]
         failures: Counter[type[TryAgain]] = Counter()
-        successes_at_first_failure = 0
         while True:
             try:
-                return await self._attempt(lane, traffic, key, attempt)
+                async with traffic.limiter.slot() as round_started:
+                    if failures or not traffic.outage.holds_new_calls or self._stopped:
+                        return await self._attempt(lane, traffic, round_started, key, attempt)
+                await traffic.outage.over.wait()
             except TryAgain as error:
-                if not failures:
-                    successes_at_first_failure = traffic.successes
                 failures[type(error)] += 1
-                silent = traffic.successes == successes_at_first_failure
-                if silent and failures[Unreachable] >= _REFUSALS_OF_A_DEAD_SERVER:
-                    raise self._stop(f"{error} Check the server and its address") from None
-                if failures[type(error)] >= self._attempts_for(error):
-                    raise self._lose(lane, traffic, error) from None
+                spent = failures[type(error)] >= self._attempts_for(error)
+                if traffic.outage.is_fatal(key, error, spent, 2.5 * self.limits.longest_wait):
+                    advice = "Check the server, its address and --timeout, then run the same command again."
+                    raise self._stop(
+                        Stopped(redact(f"{lane.name} keeps failing. {error} {advice}"))
+                    ) from None
+                if spent:
+                    raise (BadReply if isinstance(error, BadReply) else CallFailed)(
+                        redact(str(error))
+                    ) from None
                 await asyncio.sleep(self._wait_after(error, failures.total()))
+            except CallFailed:
+                traffic.outage.end()
+                raise
 
     async def _attempt(
-        self, lane: Lane, traffic: _Traffic, key: str, attempt: Callable[[], Awaitable[Any]]
+        self,
+        lane: Lane,
+        traffic: _Traffic,
+        round_started: int,
+        key: str,
+        attempt: Callable[[], Awaitable[Any]],
     ) -> Any:
-        async with traffic.limiter.slot() as round_started:
-            await self._spend(lane)
-            finished: asyncio.Future[None] = asyncio.get_running_loop().create_future()
-            self._in_flight.add(finished)
-            try:
-                async with asyncio.timeout(None if lane.local_slots else self.limits.timeout):
-                    value = await attempt()
-                self.cache.put(key, value)
-            except TimeoutError:
-                raise TryAgain(f"{lane.name} gave no reply within {self.limits.timeout:g} s.") from None
-            except RateLimited:
-                traffic.limiter.back_off(round_started)
-                raise
-            except Stopped as error:
-                self._stopped = error
-                raise
-            finally:
-                self._in_flight.discard(finished)
-                finished.set_result(None)
-            traffic.limiter.recover()
-        traffic.successes += 1
-        traffic.losses_in_a_row = 0
+        await self._spend(lane)
+        finished: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self._in_flight.add(finished)
+        try:
+            async with asyncio.timeout(None if lane.local_slots else self.limits.timeout):
+                value = await attempt()
+            self.cache.put(key, value)
+        except TimeoutError:
+            raise TimedOut(f"{lane.name} gave no reply within {self.limits.timeout:g} s.") from None
+        except RateLimited:
+            traffic.limiter.back_off(round_started)
+            raise
+        except Stopped as error:
+            raise self._stop(error) from None
+        finally:
+            self._in_flight.discard(finished)
+            finished.set_result(None)
+        traffic.limiter.recover()
+        traffic.outage.end()
         return value
 
     async def _spend(self, lane: Lane) -> None:
         if self._stopped:
-            raise self._stopped
+            raise self._stopped.with_traceback(None)
         if not lane.local_slots:
             if self.limits.max_calls is not None and self._requests >= self.limits.max_calls:
                 # Calls in flight are paid for: let them reach the cache before everything is cancelled.
                 while self._in_flight:
                     await asyncio.wait(set(self._in_flight))
-                raise BudgetSpent(
-                    f"Stopped at --max-calls {self.limits.max_calls}. Run the same command again to go on."
-                )
+                advice = "Run the same command again to go on."
+                raise self._stop(BudgetSpent(f"Stopped at --max-calls {self.limits.max_calls}. {advice}"))
             self._requests += 1
         self.calls[lane.name] += 1
         if (watched := _watched.get()) is not None:
             watched[lane.name] += 1
 
     def _attempts_for(self, error: TryAgain) -> int:
-        if isinstance(error, BadReply):
-            return self.limits.bad_reply_attempts
+        if isinstance(error, BadReply | TimedOut):
+            return self.limits.costly_attempts
         return self.limits.rate_limit_attempts if isinstance(error, RateLimited) else self.limits.attempts
 
     def _wait_after(self, error: TryAgain, failures: int) -> float:
         if isinstance(error, RateLimited) and error.retry_after is not None:
             if error.retry_after > _LONGEST_RETRY_AFTER:
-                raise self._stop(f"{error} It asks for a pause of {error.retry_after:g} s. Wait that long")
+                advice = f"It asks for a pause of {error.retry_after:g} s: run the same command after that."
+                raise self._stop(Stopped(redact(f"{error} {advice}")))
             return error.retry_after
         wait = min(self.limits.longest_wait, self.limits.first_wait * 2.0 ** (failures - 1))
         return wait * random.uniform(0.5, 1)
 
-    def _lose(self, lane: Lane, traffic: _Traffic, error: TryAgain) -> Exception:
-        if isinstance(error, BadReply):
-            return BadReply(redact(str(error)))
-        traffic.losses_in_a_row += 1
-        if traffic.losses_in_a_row >= _LOSSES_OF_A_DEAD_SERVER:
-            return self._stop(f"{lane.name} fails every call. The last error: {error} Check the server")
-        return CallFailed(redact(str(error)))
-
-    def _stop(self, message: str) -> Stopped:
-        self._stopped = Stopped(redact(f"{message}, then run the same command again."))
+    def _stop(self, reason: Stopped) -> Stopped:
+        self._stopped = self._stopped or reason
+        for traffic in self._traffic.values():
+            traffic.outage.end()
         return self._stopped

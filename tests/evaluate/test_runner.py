@@ -187,7 +187,7 @@ def test_several_prompts_give_their_mean_best_and_spread(benchmark, evaluate, tm
     benchmark()
     definition = tmp_path / "mine.yaml"
     definition.write_text(
-        "name: mine\ntitle: Mine\nlanguage: en\nsource: {path: quiz.jsonl}\nprompts: [Try., Do not try.]\n"
+        "name: mine\ntitle: Mine\nlanguage: en\nsource: quiz.jsonl\nprompts: [Try., Do not try.]\n"
     )
     with FakeOpenAI(lambda call: "pass" if "not" in call.text else listening(call)) as server:
         (result,) = evaluate(definition, server)
