@@ -5,6 +5,7 @@ import io
 import os
 import unicodedata
 import wave
+from collections.abc import Iterator
 from pathlib import Path
 
 from kobench.core import storage
@@ -43,9 +44,12 @@ def find_audio(name: str, folder: Path, root: Path | None, place: str) -> Path:
     )
 
 
-def _bases(name: str, folder: Path, root: Path | None) -> list[Path]:
-    clip_folders = [] if "/" in name else [folder / inner for inner in _CLIP_FOLDERS]
-    return [folder, *clip_folders, *([root] if root else [])]
+def _bases(name: str, folder: Path, root: Path | None) -> Iterator[Path]:
+    yield folder
+    if "/" not in name:
+        yield from (folder / inner for inner in _CLIP_FOLDERS)
+    if root is not None:
+        yield root
 
 
 def as_on_disk(path: Path) -> Path | None:

@@ -85,6 +85,8 @@ REFUSED = {
     "header.csv": ("id,question\n\n", "is empty"),
     "empty.json": ("[]", "is empty"),
     "wide.csv": ("id,question,answer\n1,a, b,c\n", "row 2 has more cells"),
+    "tall.csv": ('id,question\n1,"a\nb\nc"\n2,a,b\n', "row 3 has more cells"),
+    "widest.csv": ("id,question\n" + "," * 20_000, "limit of 16,384 cells"),
     "open-quote.csv": ('id,question\n1,"a\n2,b\n', "row 2: a double quote"),
     "twice.csv": ("id,answer,Answer\n1,a,b\n", "two columns are named 'answer'"),
     "japanese.csv": (

@@ -45,7 +45,9 @@ class Dataset:
                     for column in filter(None, self.definition.columns.values()):
                         row.require(column)
                 first = False
-                yield replace(row, needs_audio=self.needs_audio).renamed(self.definition.columns)
+                yield (row if self.needs_audio else replace(row, needs_audio=False)).renamed(
+                    self.definition.columns
+                )
 
     def files(self) -> list[Path]:
         """The local files that hold the rows. Raises NotInCopy if the copy lacks them."""
@@ -89,7 +91,7 @@ class Dataset:
             return
         root = None if self.trusted else self._folder if self._folder.is_dir() else self._folder.parent
         for path in self._files(split):
-            yield from (replace(row, root=root) for row in self._file_rows(path))
+            yield from (replace(row, root=root) if root else row for row in self._file_rows(path))
 
     def _file_rows(self, path: Path) -> Iterator[Row]:
         if path.suffix in _CLIP_SUFFIXES:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from string import ascii_lowercase, ascii_uppercase
 
 from kobench.core.tables import Row
@@ -76,6 +77,12 @@ def _label_run(text: str, labels: Sequence[str], form: str) -> list[re.Match[str
 
 def option_columns(row: Row, suffix: str = "") -> list[str]:
     """Columns such as `A, B, C`, `option_a, option_b` or `choice1, choice2`."""
+    return _option_columns(tuple(row.values), suffix)
+
+
+@lru_cache(maxsize=256)
+def _option_columns(columns: tuple[str, ...], suffix: str) -> list[str]:
+    row = Row("", dict.fromkeys(columns))
     best: list[str] = []
     for names in _COLUMN_STYLES:
         found = []
@@ -95,6 +102,8 @@ def read_options(row: Row, suffix: str = "") -> tuple[str, ...]:
     elif isinstance(value, dict):
         by_label = [member for _, member in sorted(value.items(), key=lambda pair: (len(pair[0]), pair[0]))]
         value = value["text"] if isinstance(value.get("text"), list) else by_label
+    if value == []:
+        return ()
     try:
         options = (
             [as_text(option) for option in value] if isinstance(value, list) else _in_cell(as_text(value))

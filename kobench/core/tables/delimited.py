@@ -50,22 +50,31 @@ def _parsed_lines(path: Path, encoding: str, delimiter: str) -> Iterator[Line]:
     with open_text(path, encoding) as file:
         lines = bounded_lines(file, path)
         reader = csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=delimiter != "\t")
-        start = 1
+        # Rows are counted as a spreadsheet shows them, also where a cell has several lines.
+        number = 1
         try:
             for cells in reader:
-                if len(cells) > 2 or not _is_markup(delimiter.join(cells), start):
-                    yield start, cells
-                start = reader.line_num + 1
+                _check_width(len(cells), path, number)
+                if len(cells) > 2 or not _is_markup(delimiter.join(cells), number):
+                    yield number, cells
+                number += 1
         except csv.Error as error:
             if "field limit" in str(error):
                 raise InputError(
-                    f"{path}, row {start}: a cell is longer than the limit of "
+                    f"{path}, row {number}: a cell is longer than the limit of "
                     f"{limits.FIELD_CHARACTERS:,} characters. Check for a quote that is never closed."
                 ) from None
             raise _BadQuotes(
-                f"{path}, row {start}: a double quote is misplaced or never closed. "
+                f"{path}, row {number}: a double quote is misplaced or never closed. "
                 'Put the whole cell in quotes, and write each quote inside it twice ("").'
             ) from None
+
+
+def _check_width(cells: int, path: Path, number: int) -> None:
+    if cells > limits.COLUMNS:
+        raise InputError(
+            f"{path}, row {number} has more than the limit of {limits.COLUMNS:,} cells. Put one row on each line."
+        )
 
 
 def _is_markup(line: str, number: int) -> bool:
@@ -80,6 +89,7 @@ class _BadQuotes(InputError):
 def _split_lines(path: Path, encoding: str) -> Iterator[Line]:
     with open_text(path, encoding) as file:
         for number, line in enumerate(bounded_lines(file, path), start=1):
+            _check_width(line.count("\t"), path, number)
             yield number, line.removesuffix("\n").split("\t")
 
 

@@ -6,6 +6,7 @@ GIB = 1 << 30
 TEXT_FILE_BYTES = 4 * GIB
 ROW_CHARACTERS = 16 * MIB
 FIELD_CHARACTERS = 2 * MIB
+COLUMNS = 16_384
 NESTING = 32
 # A JSON file that is one object cannot be streamed, unlike a list or JSON Lines.
 JSON_OBJECT_CHARACTERS = 64 * MIB

@@ -10,6 +10,7 @@ from kobench.core.layouts.plain import ANSWER, AUDIO, TRANSCRIPT
 from kobench.core.layouts.reading import Outcomes
 from kobench.core.tables import Row
 from kobench.core.tables.cells import loose_name
+from kobench.languages.ko.kspon import clean_transcript
 
 
 def read_corpus(dataset: Dataset) -> Outcomes:
@@ -29,7 +30,6 @@ def read_kaldi(dataset: Dataset) -> Outcomes:
 
 def read_ksponspeech(dataset: Dataset) -> Outcomes:
     """The spelled form of each dual transcription is the reference; tags and marks are removed."""
-    from kobench.languages.ko.kspon import clean_transcript
 
     def cleaned(row: Row) -> Row:
         row.require(*TRANSCRIPT)

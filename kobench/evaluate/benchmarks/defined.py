@@ -10,6 +10,7 @@ from kobench.core.errors import InputError
 from kobench.core.hashing import fingerprint
 from kobench.core.items import Drop, Item
 from kobench.core.layouts.datasets import Dataset
+from kobench.core.layouts.definitions import Definition
 from kobench.core.layouts.inline_questions import has_only_letters
 from kobench.core.layouts.mmau import read_mmau
 from kobench.core.layouts.openaudiobench import read_openaudiobench
@@ -63,12 +64,9 @@ class _Load:
                 continue
             item = outcome.item
             counts["letters"] += item.options_spoken and has_only_letters(item)
-            item = item.replace(
-                subset=item.subset or (definition.subset if definition.combined else ""),
-                instruction=item.instruction or definition.instruction,
-                metadata=definition.metadata | item.metadata,
-            )
-            yield replace(outcome, item=item)
+            if definition.combined or definition.instruction or definition.metadata:
+                outcome = replace(outcome, item=_with_shared_values(item, definition))
+            yield outcome
         name, rows = definition.name, counts["rows"]
         if example:
             self.notes.append(
@@ -99,6 +97,14 @@ class _Load:
         if dataset.is_streamed:
             return read_entries(dataset, lambda _: table.entries(), limit, salt=f"{self.spec.language}")
         return table.entries()
+
+
+def _with_shared_values(item: Item, definition: Definition) -> Item:
+    return item.replace(
+        subset=item.subset or (definition.subset if definition.combined else ""),
+        instruction=item.instruction or definition.instruction,
+        metadata=definition.metadata | item.metadata,
+    )
 
 
 def load_defined(name: str, datasets: list[Dataset], spec: BenchmarkSpec) -> Benchmark:

@@ -1,9 +1,10 @@
 """A build or a release as a benchmark, with no conversion step."""
 
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from kobench.core.builds import Build
+from kobench.core.builds import Build, needs_review
 from kobench.core.content import cache_home
 from kobench.core.errors import InputError
 from kobench.core.hashing import fingerprint
@@ -33,17 +34,18 @@ def _benchmark(
     folder: Path, name: str, revision: str, items: Iterator[Item], spec: BenchmarkSpec
 ) -> Benchmark:
     languages: set[str] = set()
-    held_out = 0
+    counts: Counter[str] = Counter()
 
     def selected() -> Iterator[Item]:
-        nonlocal held_out
         sources = FirstSources(spec.limit)
         for item in items:
             languages.add(item.language)
             if item.metadata.get("split") in ("train", "dev", "validation"):
-                held_out += 1
+                counts["items of the train and dev splits are not scored"] += 1
             elif spec.language in (None, item.language) and sources.admits(item.source_id):
                 _check_audio(item, folder, spec)
+                if needs_review(item) and any(flag.code == "estimated_key" for flag in item.flags):
+                    counts["answer keys are estimates that nobody has reviewed"] += 1
                 yield item
 
     store = ItemStore(selected())
@@ -51,7 +53,7 @@ def _benchmark(
         raise no_items_in(spec.language, str(folder), languages)
     if not store:
         raise InputError(f"{folder} has no test items. `kobench status` shows why items were dropped.")
-    notes = (f"{name}: {held_out} items of the train and dev splits are not scored.",) if held_out else ()
+    notes = tuple(f"{name}: {count} {what}." for what, count in counts.items())
     return Benchmark(BenchmarkInfo(name=name, family=name, revision=revision[:12]), store, notes)
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from kobench.core.layouts.definitions import shipped, shipped_names
 from kobench.core.runs import BenchmarkInfo, Result
+from kobench.evaluate.metrics.registry import OF_DELIVERY
 
 _ERROR_RATES = ("cer", "wer")
 
@@ -31,10 +32,10 @@ def overall_scores(infos: Iterable[BenchmarkInfo], results: Iterable[Result]) ->
 
 def _main_result(info: BenchmarkInfo, results: list[Result]) -> Result | None:
     """The benchmark's own metric, not one that was asked for beside or instead of it."""
-    return next(
-        (result for result in results if info.metric in (None, result.metric) and result.score is not None),
-        None,
-    )
+    scored = (result for result in results if result.score is not None)
+    if info.metric:
+        return next((result for result in scored if result.metric == info.metric), None)
+    return next((result for result in scored if result.metric not in OF_DELIVERY), None)
 
 
 def _mean(parts: list[Result]) -> dict[str, Any]:

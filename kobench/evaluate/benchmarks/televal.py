@@ -1,24 +1,25 @@
 """TELEVAL's Parquet folders."""
 
-from itertools import product
-from math import prod
-from typing import Any
-
 from kobench.core.audio_paths import unpacked
 from kobench.core.items import Drop, Turn
 from kobench.core.layouts.datasets import Dataset
 from kobench.core.layouts.entries import Entry, malformed, new_item
 from kobench.core.layouts.inline_questions import with_inline_answer
 from kobench.core.layouts.reading import Outcomes
+from kobench.core.layouts.televal import any_and_all
 from kobench.core.tables import Row
-from kobench.core.tables.cells import BadCell, as_text, structured
+from kobench.core.tables.cells import BadCell
 from kobench.evaluate.benchmarks.corpora import with_clip
 
-_MOST_COMBINATIONS = 1000
 _MOST_ROUNDS = 100
 # What the judges are told about the audio, and the column that has it.
-_CONTEXT = {"emotion": "query_emo", "age": "age", "dialect": "dialect", "sound": "para_name"}
-_CONTEXT["reply_emotion"] = "ref_answer_emo"
+_CONTEXT = {
+    "emotion": "query_emo",
+    "reply_emotion": "ref_answer_emo",
+    "age": "age",
+    "dialect": "dialect",
+    "sound": "para_name",
+}
 
 
 def read_televal(dataset: Dataset) -> Outcomes:
@@ -35,10 +36,10 @@ def _entry(row: Row, task: str, language: str) -> Entry | Drop:
     if task != "open":
         row.require(*answer[1:])
     try:
-        groups = any_of_all(row.structured(*answer))
+        answers, all_of = any_and_all(row.structured(*answer))
     except BadCell as problem:
         return malformed(row, item_id, language, "bad_key", f"the answer {problem}.")
-    if not groups and task != "open":
+    if not (answers or all_of) and task != "open":
         return malformed(row, item_id, language, "no_answer", "the answer is blank.")
     turns = (
         Turn(
@@ -53,15 +54,15 @@ def _entry(row: Row, task: str, language: str) -> Entry | Drop:
         language,
         task=task,
         question=row.text(question),
-        answers=tuple(group[0] for group in groups if len(group) == 1),
-        all_of=tuple(group for group in groups if len(group) > 1),
+        answers=answers,
+        all_of=all_of,
         turns=tuple(turns),
         metadata={
             name: ", ".join(row.texts(column)) for name, column in _CONTEXT.items() if row.filled(column)
         },
     )
     if task == "choice":
-        answered = with_inline_answer(item, groups[0][0], task)
+        answered = with_inline_answer(item, answers[0], task) if answers else None
         if answered is None:
             return malformed(row, item_id, language, "bad_key", "the answer is none of the options.")
         item = answered.replace(options_spoken=True)
@@ -73,16 +74,3 @@ def _rounds(row: Row) -> int:
     if not (text.isascii() and text.isdigit() and len(text) < 4 and int(text) <= _MOST_ROUNDS):
         raise row.error(f"'nrounds' is {text[:80]!r}. It should be a count of turns, up to {_MOST_ROUNDS}.")
     return int(text)
-
-
-def any_of_all(answer: Any) -> list[tuple[str, ...]]:
-    """Groups, any one of which is right when all of it is said. A list means any; a `__tuple__` means all."""
-    answer = structured(answer)
-    if isinstance(answer, list):
-        return list(dict.fromkeys(group for member in answer for group in any_of_all(member)))
-    if isinstance(answer, dict) and answer.get("__tuple__") and isinstance(answer.get("items"), list):
-        needed = [groups for member in answer["items"] if (groups := any_of_all(member))]
-        if prod(map(len, needed)) > _MOST_COMBINATIONS:
-            raise BadCell(f"has more than {_MOST_COMBINATIONS} combinations")
-        return [sum(choice, ()) for choice in product(*needed) if choice]
-    return [(text,)] if (text := as_text(answer)) else []
