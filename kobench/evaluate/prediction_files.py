@@ -12,7 +12,9 @@ from kobench.core.items import Item, letter
 from kobench.core.layouts.constraints import read_constraints
 from kobench.core.layouts.inline_questions import split_question
 from kobench.core.layouts.options import read_options
+from kobench.core.layouts.televal import any_and_all
 from kobench.core.tables import Row
+from kobench.core.tables.cells import BadCell
 from kobench.evaluate.metrics.base import Answer
 
 ID = ("id", "key", "index", "question_id")
@@ -101,6 +103,10 @@ class PredictionReader:
                 raise row.error(f'{columns.reference!r} is null. For a clip with no speech, write "".')
             cluster = (row.text(columns.cluster) if columns.cluster else "") or name
             yield Case(row, name, cluster, self._reply(row, columns), columns.reference)
+        # A row may leave out a prediction that failed, but not every row.
+        has_predictions = any(columns.prediction for columns in self._layouts.values())
+        if places and not has_predictions and self.metric != "choice_logprob":
+            row.require(*PREDICTION)
 
     def item(self, case: Case) -> Item:
         row, column = case.row, case.reference_column
@@ -126,9 +132,6 @@ class PredictionReader:
             reference = row.column("question_ko") or reference
         if prediction is None and reference != "answer":
             prediction = row.column("answer")
-        # A later row may leave out a prediction that failed.
-        if prediction is None and not self._layouts and self.metric != "choice_logprob":
-            row.require(*PREDICTION)
         if reference is None and self.metric in _NEED_REFERENCE and not row.column("all_of"):
             row.require(*REFERENCE)
         numbered = "index" in row.values
@@ -214,9 +217,10 @@ def _aliases(row: Row, column: str | None) -> tuple[tuple[str, ...], tuple[tuple
     if isinstance(value, dict) or (
         isinstance(value, list) and any(isinstance(one, dict | list) for one in value)
     ):
-        from kobench.core.layouts.televal import any_and_all
-
-        return any_and_all(value)
+        try:
+            return any_and_all(value)
+        except BadCell as problem:
+            raise row.error(f"{column!r} {problem}.") from None
     groups = row.structured("all_of") or []
     groups = groups if isinstance(groups, list) and all(isinstance(one, list) for one in groups) else [groups]
     all_of = tuple(row.nested("all_of", {"group": group}).texts("group") for group in groups)

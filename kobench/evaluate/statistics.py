@@ -82,7 +82,8 @@ def interval(
     matrix = as_matrix(statistics)
     totals = cluster_totals(matrix, clusters)
     score = total_score(metric, totals)
-    if type(metric).aggregate is MeanOfItems.aggregate and 0 <= score <= 100:
+    is_mean = isinstance(metric, MeanOfItems) and matrix.shape[1] == 2
+    if is_mean and 0 <= score <= 100 and math.isclose(score, 100 * totals[:, 0].sum() / totals[:, 1].sum()):
         low, high = _wilson(score, _effective_size(matrix, totals))
     else:
         low, high = _percentiles(metric, totals, seed)

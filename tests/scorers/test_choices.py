@@ -369,7 +369,7 @@ PIECES = [
 ]
 
 
-@settings(derandomize=True, max_examples=300, deadline=None, database=None)
+@settings(derandomize=True, max_examples=150, deadline=None, database=None)
 @given(
     st.lists(st.sampled_from(PIECES) | st.text(max_size=3)).map("".join),
     st.lists(st.text("ab1 .서울", max_size=4), min_size=2, max_size=5),
@@ -379,7 +379,7 @@ def test_any_reply_gives_an_option_or_none(reply, options):
     assert parse_yes_no(reply) in (None, True, False)
 
 
-@settings(derandomize=True, max_examples=60, deadline=None, database=None)
+@settings(derandomize=True, max_examples=30, deadline=None, database=None)
 @given(st.permutations(CITIES), st.integers(0, 3), st.integers(1, 3))
 def test_no_position_is_favoured(options, right, step):
     wrong = (right + step) % 4

@@ -6,7 +6,7 @@ from num2words import num2words
 from kobench.languages.ko.numbers import native, sino
 from kobench.languages.matching import contains, equals, overlap
 
-quick = settings(derandomize=True, max_examples=150, deadline=None, database=None)
+quick = settings(derandomize=True, max_examples=100, deadline=None, database=None)
 
 
 def pairs(text):

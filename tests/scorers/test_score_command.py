@@ -91,12 +91,17 @@ def test_an_empty_cell_is_an_empty_reply(tmp_path):
         ([{"pred": "a", "prompt": "b"}], "ifeval", "instruction_id_list"),
         ([{"pred": "a", "ref": "a"}], "blue", "Did you mean bleu"),
         ([{"pred": "a", "ref": "a"}], "judge", "--judge"),
+        ([{"pred": "a", "ref": {"city": "a"}}], "contains", "row 1: 'ref'"),
         ([], "exact", "no rows"),
     ],
 )
 def test_bad_input_names_the_cause(rows, metric, message):
     with pytest.raises(InputError, match=message):
         score_rows(rows, metric, "ko")
+
+
+def test_any_row_may_leave_out_a_failed_prediction():
+    assert scores([{"ref": "a"}, {"pred": "a", "ref": "a"}, {"ref": "a"}], "exact") == [None, 100, None]
 
 
 def test_aliases_and_groups():

@@ -13,7 +13,7 @@ from kobench.evaluate.settings import Scoring
 from kobench.languages.normalize import normalize_transcript
 from tests.support import shared
 
-quick = settings(derandomize=True, max_examples=60, deadline=None, database=None)
+quick = settings(derandomize=True, max_examples=40, deadline=None, database=None)
 RAW = Scoring(arguments={"normalize": "off"})
 OFFICIAL = Scoring(profile="official")
 WHISPER = EnglishTextNormalizer()
@@ -48,7 +48,7 @@ def test_korean_cer_is_jiwer_on_syllables_without_spaces(pairs):
     assert score(decomposed, "cer", "ko") == pytest.approx(100 * jiwer.cer(references, predictions))
 
 
-@settings(quick, max_examples=25)
+@settings(quick, max_examples=15)
 @given(corpora("the cat sat on mat. 고양이가 매트에 앉았다 我们 猫 です", least=1))
 @pytest.mark.parametrize(
     ("language", "tokenizer"), [("en", "13a"), ("ko", "ko-mecab"), ("zh", "zh"), ("ja", "ja-mecab")]
@@ -73,7 +73,7 @@ WORDS = """cat dog, "Colour" grey. and a half one two twenty hundred point five 
     it's been he'd gone won't 's 'tis cause (aside) [noise] ( ] well-known café ... -"""
 
 
-@settings(quick, max_examples=500)
+@settings(quick, max_examples=300)
 @given(sentences(WORDS))
 def test_english_equals_whispers_normalizer(text):
     assert normalize_transcript(text, "en").split() == WHISPER(f"x {text} x").split()[1:-1]

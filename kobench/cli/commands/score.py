@@ -34,6 +34,7 @@ def score(
     ] = None,
     judge: Annotated[str | None, typer.Option(metavar="SPEC", help="The model that judges.")] = None,
     asr: Annotated[str | None, typer.Option(metavar="SPEC", help="Hears a run's spoken replies.")] = None,
+    classifier: options.Classifiers = None,
     base_url: options.BaseUrls = None,
     concurrency: options.Concurrency = 8,
     timeout: options.Timeout = 120.0,
@@ -49,7 +50,8 @@ def score(
     profile, _, benchmark = profile.partition(":")
     arguments = ({"benchmark": benchmark} if benchmark else {}) | ({} if normalize else {"normalize": "off"})
     metrics = options.listed(metric)
-    scoring = Scoring(metrics, profile, judge, asr, tuple(base_url or ()), arguments)
+    classifiers = options.named_values("--classifier", classifier)
+    scoring = Scoring(metrics, profile, judge, asr, tuple(base_url or ()), arguments, classifiers)
     chosen = ScoreOptions(
         scoring, Limits(concurrency, timeout), options.named_values("--column", column), seed
     )

@@ -55,7 +55,11 @@ class Metric(Aggregate, Protocol):
 
 @runtime_checkable
 class ModelMetric(Aggregate, Protocol):
-    """A metric that calls a model, such as a judge."""
+    """A metric that calls a model, such as a judge, or listens to a spoken reply.
+
+    Any metric may also have `check(item)`, which refuses or remarks on an item before it is asked, and
+    `observe(item, answer)`, which sees all of a benchmark's replies before one is scored.
+    """
 
     def signature(self, language: str) -> str: ...
 

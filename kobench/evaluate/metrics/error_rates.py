@@ -35,7 +35,8 @@ class ErrorRate:
 
     def aggregate(self, totals: Floats) -> Floats:
         # With no reference at all, each insertion counts as one whole error, as in jiwer.
-        return 100 * totals[..., 0] / np.maximum(totals[..., 1], 1)
+        rates: Floats = 100 * totals[..., 0] / np.maximum(totals[..., 1], 1)
+        return rates
 
     def measure(self, item: Item, answer: Answer) -> Measurement:
         return Measurement(

@@ -15,17 +15,26 @@ METRICS = {
     "choice": "choice:Choice",
     "choice_logprob": "choice:ChoiceLogprob",
     "chrf": "translation:Chrf",
+    "consistency": "spoken:Consistency",
     "contains": "short_answers:Contains",
+    "dialect": "spoken_labels:Dialect",
+    "dnsmos": "spoken:Dnsmos",
+    "emotion": "spoken_labels:Emotion",
     "exact": "short_answers:Exact",
     "f1": "short_answers:F1",
+    "honorific": "honorific:Honorific",
     "ifeval": "ifeval:IfEval",
     "judge": "judges:Judge",
     "language_id": "classes:LanguageId",
     "macro_f1": "classes:MacroF1",
+    "pace": "spoken_pace:Pace",
     "refusal": "refusal:Refusal",
+    "speaking_rate": "spoken_pace:SpeakingRate",
     "wer": "error_rates:Wer",
     "yesno": "choice:YesNo",
 }
+# These score how a reply is said, and never stand for the benchmark's own score.
+OF_DELIVERY = ("consistency", "dialect", "dnsmos", "emotion", "honorific", "pace", "speaking_rate")
 
 _BY_TASK = {
     "qa": "contains",

@@ -7,6 +7,7 @@ from kobench.core.errors import InputError
 
 if TYPE_CHECKING:
     from kobench.backends.base import Model
+    from kobench.backends.classifiers import Classifier
 
 PROFILES = ("default", "official")
 
@@ -20,6 +21,8 @@ class MetricSettings:
     # What only some metrics know. `normalize=off` compares transcripts as they are, and `benchmark`
     # names the benchmark whose scorer the official profile follows.
     arguments: dict[str, str] = field(default_factory=dict)
+    # By the name of the metric that uses each.
+    classifiers: "dict[str, Classifier]" = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.profile not in PROFILES:
