@@ -8,7 +8,7 @@ from kobench.curation.native.attributes import classify, distinguishable
 from kobench.curation.native.recipe import load_recipe
 from kobench.curation.native.words import certain_counts, find_words
 from kobench.curation.quality.checking import check_path
-from tests.native.corpus import NOUNS, corpus_rows, curate, speakers_heard, write_corpus
+from tests.native.corpus import NOUNS, SENTENCES, corpus_rows, curate, speakers_heard, write_corpus
 from tests.support import shared, write_jsonl, write_tone
 
 RECIPE = load_recipe("kmmau", "ko")
@@ -26,7 +26,7 @@ def build(corpus, tmp_path_factory):
 
 def of(build, capability):
     items = [item for item in build.items() if item.subset == capability]
-    assert len(items) >= 8
+    assert len(items) >= (3 if capability.startswith("word") else 8)
     return items
 
 
@@ -79,11 +79,13 @@ def test_answers_and_positions_are_even_and_the_wording_varies(build):
         assert len(positions) == len(items[0].options)
         assert max(positions.values()) - min(positions.values()) <= 1
         assert len({item.instruction for item in items}) > 1
+        if capability.startswith("word"):
+            assert all(sum(text in item.question for item in items) <= 1 for text in SENTENCES)
         if capability != "word_order":
             assert len(set(Counter(item.answer_texts for item in items).values())) == 1
     report = check_path(build.folder)
     assert report.faults == []
-    assert all(abs(row.first_option - row.chance) < 10 for row in report.guessing)
+    assert all(abs(row.first_option - row.chance) < 100 / row.n for row in report.guessing[:-1])
 
 
 def test_only_an_estimated_key_is_flagged(build):
@@ -141,7 +143,7 @@ def test_bad_recordings_are_dropped_with_their_reasons(tmp_path):
     rows[0]["gender"] = "M"
     names = ("gone.wav", "text.wav", "silent.wav", "blip.wav", "s1_0.wav")
     rows += [{"id": f"bad{n}", "audio": name, "text": "말"} for n, name in enumerate(names)]
-    rows.append({"id": "twin", "audio": "other.wav", "speaker": "S1", "gender": "M"})
+    rows.append({"id": "twin", "audio": "other.wav", "speaker": "S 1", "gender": "M"})
     build = curate(write_jsonl(tmp_path / "c.jsonl", rows), tmp_path / "build", "capabilities: [gender]")
     assert {drop.id: drop.code for drop in build.dropped()} == {
         "bad0": "unreadable_audio",

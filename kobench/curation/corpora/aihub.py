@@ -24,6 +24,7 @@ _USUAL_PATHS = {
 
 def read_labels(folder: Folder, paths: list[Path], columns: Mapping[str, str]) -> Iterator[Utterance]:
     unseen = {field for field, path in columns.items() if path} | {"text"}
+    reasons = []
     for path in paths:
         name = folder.name_of(path)
         try:
@@ -35,12 +36,14 @@ def read_labels(folder: Folder, paths: list[Path], columns: Mapping[str, str]) -
             yield from marking_overlaps(list(_utterances(label, fields, folder, path)))
         except (ValueError, RecursionError, InputError) as error:
             reason = str(error) if isinstance(error, InputError) else f"{path} is not valid JSON ({error})."
+            reasons.append(reason)
             yield Utterance(name, None, problem=("unreadable_transcript", reason))
     if unseen:
         field = "text" if "text" in unseen else min(unseen)
         raise InputError(
             f"No JSON label in {folder.root} has {columns.get(field) or 'a known field'} for `{field}`. "
             f"Name the field by its path, such as --column {field}=SECTION.FIELD."
+            + (f" {reasons[0]}" if reasons else "")
         )
 
 

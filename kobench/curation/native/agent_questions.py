@@ -42,7 +42,7 @@ async def by_agent(capability: str, setting: Setting, agents: Agents) -> list[Qu
 
 
 def _chosen(setting: Setting) -> list[tuple[Recording, ...]]:
-    usage = Usage(setting.recipe.per_speaker)
+    usage = Usage(setting.recipe.per_speaker, by_text=True)
     chosen: list[tuple[Recording, ...]] = []
     for parts in setting.shuffled(passages(setting, _MOST_JOINED)):
         long_enough = sum(len(squeezed(one.text)) for one in parts) >= setting.recipe.passage_characters

@@ -80,6 +80,11 @@ async def _curate(
         with Build(options.out).drafting(manifest.replace(notes=tuple(notes))) as drafts:
             if transcribing:
                 recordings = await job.transcribe(recordings, drops)
+                filled = sum(bool(one.transcriber) for one in recordings)
+                drafts.notes.append(
+                    f"{filled:,} transcripts were missing and are model-written. "
+                    "If the corpus has them, name their column with --column text=NAME."
+                )
             plan = await plan_questions(recordings, recipe, options, agents)
             if not plan.questions:
                 lost = [drop.reason for drop in drops + plan.drops if drop.code == "call_failed"]

@@ -42,7 +42,7 @@ async def plan_questions(
     plan = Plan()
     splits = split_by_speaker(recordings, recipe, options.seed)
     # Rules are free, so they go first, and agents are asked only for their share of a limit.
-    capabilities = sorted(dict.fromkeys(recipe.capabilities), key=lambda name: name not in _RULES)
+    capabilities: list[str] = sorted(dict.fromkeys(recipe.capabilities), key=lambda name: name not in _RULES)
     wanted = [(capability, split) for capability in capabilities for split in splits]
     written: dict[tuple[str, str], list[Question]] = {}
     for done, (capability, split) in enumerate(wanted):

@@ -61,6 +61,10 @@ class Setting:
     def wording(self) -> Wording:
         return self.recipe.languages[self.language]
 
+    def has_room(self, rounds: list[list[Candidate]]) -> bool:
+        """Whether one more round fits. The first always does, since part of a round is not balanced."""
+        return not rounds or (len(rounds) + 1) * len(rounds[0]) <= self.most
+
     def wordings(self, name: str) -> Iterator[str]:
         texts = self.wording.questions.get(name)
         if not texts:
@@ -78,17 +82,22 @@ class Usage:
     """Within a capability, a recording is heard once, and a speaker only so often."""
 
     per_speaker: int
-    recordings: set[str] = field(default_factory=set)
+    # For questions about words, one script read by two people is one recording.
+    by_text: bool = False
+    heard: set[str] = field(default_factory=set)
     speakers: Counter[str] = field(default_factory=Counter)
 
     def allows(self, parts: Sequence[Recording]) -> bool:
-        return self.load(parts) < self.per_speaker and not any(p.digest in self.recordings for p in parts)
+        return self.heard.isdisjoint(self._names(parts)) and self.load(parts) < self.per_speaker
+
+    def _names(self, parts: Sequence[Recording]) -> list[str]:
+        return [part.text if self.by_text else part.digest for part in parts]
 
     def load(self, parts: Sequence[Recording]) -> int:
         return max((self.speakers[part.speaker] for part in parts if part.speaker), default=0)
 
     def take(self, parts: Sequence[Recording]) -> None:
-        self.recordings.update(part.digest for part in parts)
+        self.heard.update(self._names(parts))
         self.speakers.update({part.speaker for part in parts if part.speaker})
 
 
@@ -118,9 +127,9 @@ def balanced_rounds(candidates: Iterable[Candidate], setting: Setting) -> list[l
 
 
 def _rounds(pools: list[list[Candidate]], setting: Setting) -> list[list[Candidate]]:
-    usage = Usage(setting.recipe.per_speaker)
+    usage = Usage(setting.recipe.per_speaker, by_text=bool(pools[0][0].word))
     rounds: list[list[Candidate]] = []
-    while len(rounds) * len(pools) < setting.most:
+    while setting.has_room(rounds):
         row: list[Candidate] = []
         for pool in pools:
             free = _first_free(pool, usage)

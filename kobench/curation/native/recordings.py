@@ -2,6 +2,8 @@
 
 import hashlib
 import heapq
+import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
@@ -162,16 +164,22 @@ def without_conflicts(recordings: list[Recording]) -> Iterator[Recording | Drop]
         if one.speaker and (gender := one.labels.get("gender")):
             genders[one.speaker].add(gender)
     counts = Counter(one.speaker for one in recordings if one.speaker)
-    usual = {name.casefold(): name for name, _ in reversed(counts.most_common())}
+    usual = {_folded(name): name for name, _ in reversed(counts.most_common())}
     for one in recordings:
         if len(genders[one.speaker]) > 1:
             reason = f"The corpus calls speaker {one.speaker} both female and male."
-        elif one.speaker and usual[one.speaker.casefold()] != one.speaker:
-            reason = f"Speakers {one.speaker} and {usual[one.speaker.casefold()]} may be the same person."
+        elif one.speaker and usual[_folded(one.speaker)] != one.speaker:
+            reason = f"Speakers {one.speaker} and {usual[_folded(one.speaker)]} may be the same person."
         else:
             yield one
             continue
         yield one.dropped("corpus", "conflicting_labels", reason)
+
+
+def _folded(speaker: str) -> str:
+    """`S1` and `s 1` meet here, as do `007`, `7` and `7.0`."""
+    name = "".join(unicodedata.normalize("NFKC", speaker).casefold().split())
+    return re.sub(r"^0*(\d+?)(\.0+)?$", r"\1", name)
 
 
 def _drop(name: str, language: str, stage: str, code: str, reason: str) -> Drop:

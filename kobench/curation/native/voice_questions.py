@@ -81,7 +81,8 @@ def _voices(setting: Setting) -> list[list[Recording]]:
 
 def _free(voices: list[list[Recording]], usage: Usage, setting: Setting) -> list[list[Recording]]:
     """Each speaker's unused clips, the speakers with most to give first."""
-    free = ([one for one in clips if usage.allows([one])] for clips in setting.shuffled(voices))
+    under_cap = (clips for clips in setting.shuffled(voices) if usage.load(clips[:1]) < usage.per_speaker)
+    free = ([one for one in clips if one.digest not in usage.heard] for clips in under_cap)
     return sorted(filter(None, free), key=lambda clips: (usage.load(clips[:1]), -len(clips)))
 
 
@@ -89,7 +90,7 @@ def _joined_rounds(voices: list[list[Recording]], clips: int, setting: Setting) 
     """Every question joins the same number of clips, so that length and pauses say nothing."""
     usage = Usage(setting.recipe.per_speaker)
     rounds: list[list[Candidate]] = []
-    while len(rounds) * clips < setting.most:
+    while setting.has_room(rounds):
         row = []
         for people in range(1, clips + 1):
             parts = _cast(_free(voices, usage, setting), people, clips)
@@ -120,7 +121,7 @@ def same_speaker(setting: Setting) -> list[Question]:
     voices = _voices(setting)
     usage = Usage(setting.recipe.per_speaker)
     rounds: list[list[Candidate]] = []
-    while 2 * len(rounds) < setting.most and (row := _pairs(_free(voices, usage, setting), usage, setting)):
+    while setting.has_room(rounds) and (row := _pairs(_free(voices, usage, setting), usage, setting)):
         rounds.append(row)
     if not rounds:
         raise Unsupported("it needs a speaker with three unlike clips, and another of the same gender")

@@ -19,6 +19,7 @@ from kobench.curation.native.words import UNSPACED, certain_counts
 
 _MOST_JOINED = 4
 _HIGHEST_COUNT = 6
+_ENOUGH_QUESTIONS = 4
 
 
 def passages(setting: Setting, most_joined: int = _MOST_JOINED) -> list[tuple[Recording, ...]]:
@@ -51,10 +52,12 @@ def _counted(setting: Setting) -> Iterator[tuple[tuple[Recording, ...], dict[str
 
 def word_order(setting: Setting) -> list[Question]:
     counted = [(parts, [word for word, n in counts.items() if n == 1]) for parts, counts in _counted(setting)]
-    for size in range(MOST_OPTIONS, 1, -1):
-        if questions := _order_questions(counted, size, setting):
-            return questions
-    raise Unsupported("no passage has two content words that are each said exactly once")
+    # Fewer options only where that is the way to have enough questions.
+    attempts = [_order_questions(counted, size, setting) for size in range(MOST_OPTIONS, 1, -1)]
+    questions = max(attempts, key=lambda attempt: min(len(attempt), _ENOUGH_QUESTIONS))
+    if not questions:
+        raise Unsupported("no passage has two content words that are each said exactly once")
+    return questions
 
 
 def _order_questions(
@@ -62,7 +65,7 @@ def _order_questions(
 ) -> list[Question]:
     wordings = {end: setting.wordings(end) for end in ("first_word", "last_word")}
     ends = dealt(tuple(wordings), setting.random)
-    usage = Usage(setting.recipe.per_speaker)
+    usage = Usage(setting.recipe.per_speaker, by_text=True)
     questions: list[Question] = []
     for parts, words in counted:
         if len(questions) < setting.most and len(words) >= size and usage.allows(parts):

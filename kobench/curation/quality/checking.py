@@ -80,7 +80,7 @@ def check_items(
             guesser.add(item)
         if needs_review(item):
             unreviewed.append(item.id)
-        if "recordings" in item.metadata:
+        if isinstance(item.metadata.get("recordings"), list):
             for speaker in filter(None, (item.metadata.get("speaker"), *item.metadata.get("speakers", ()))):
                 splits[str(speaker)].setdefault(str(item.metadata.get("split")), item.id)
     on_progress(report.items, report.items)

@@ -15,7 +15,7 @@ _DOUBT = re.compile(r"(?<![A-Za-z0-9/])[ou]/(?![A-Za-z0-9])|[가-힣]\*|[(\[{<@]
 
 def clean_transcript(text: str, dual_form: Literal["spelling", "pronunciation"] = "spelling") -> str:
     text = _DUAL.sub(r"\1" if dual_form == "spelling" else r"\2", unicodedata.normalize("NFC", text))
-    return " ".join(_MARK.sub("", _TAG.sub(" ", text)).split())
+    return " ".join(_MARK.sub("", _TAG.sub(" ", text.replace("\0", " "))).split())
 
 
 def is_exact(text: str) -> bool:
