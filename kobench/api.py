@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from kobench.audio.degrade import parse_degradations
+from kobench.audio.degrade import noise_folders, parse_degradations
 from kobench.backends.base import ModelSettings
 from kobench.backends.specs import open_system
 from kobench.core.concurrency import run_sync
@@ -124,6 +124,7 @@ def evaluate(
     """As `kobench eval`. Failed requests are counted in each result's `errors`, with a warning."""
     presentation = Presentation(
         conditions=parse_conditions(_split(conditions)),
+        noise_folders=noise_folders(_many(degrade)),
         degradations=parse_degradations(_many(degrade)),
         seed=seed,
     )

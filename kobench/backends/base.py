@@ -49,6 +49,7 @@ class ModelSettings:
     max_tokens: int | None = None
     # Settings that only some backends know, from `--model-arg NAME=VALUE`.
     arguments: dict[str, str] = field(default_factory=dict)
+    cluster: "Placement | None" = None
 
     def choice(self, name: str, *allowed: str) -> str:
         """The argument's value, or the first of `allowed` where it is not given."""
@@ -90,3 +91,11 @@ class Synthesizer(Backend, Protocol):
 
     async def speak(self, text: str, language: str, voice: str, speed: float = 1.0) -> Clip:
         """Make one attempt. Fail with `TryAgain`, `CallFailed` or `Stopped`."""
+
+
+class Placement(Protocol):
+    """Moves a backend's work to other machines."""
+
+    def model(self, spec: str, settings: ModelSettings, local: Model) -> Model: ...
+
+    def synthesizer(self, spec: str, settings: ModelSettings, local: Synthesizer) -> Synthesizer: ...

@@ -32,6 +32,11 @@ def open_system(spec: str, settings: ModelSettings) -> Model | Cascade:
 
 
 def open_model(spec: str, settings: ModelSettings) -> Model:
+    model = _model(spec, settings)
+    return settings.cluster.model(spec, settings, model) if settings.cluster else model
+
+
+def _model(spec: str, settings: ModelSettings) -> Model:
     kind, _, name = spec.partition(":")
     if not name:
         raise InputError(f"{spec!r} is not a model spec. Write {_KINDS}, or cascade:ASR+LLM.")
@@ -68,6 +73,11 @@ def open_recognizer(spec: str, settings: ModelSettings) -> Model:
 
 
 def open_synthesizer(spec: str, settings: ModelSettings) -> Synthesizer:
+    synthesizer = _synthesizer(spec, settings)
+    return settings.cluster.synthesizer(spec, settings, synthesizer) if settings.cluster else synthesizer
+
+
+def _synthesizer(spec: str, settings: ModelSettings) -> Synthesizer:
     if spec == "edge":
         from kobench.backends.edge import EdgeTts
 

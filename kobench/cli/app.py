@@ -12,7 +12,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from kobench import __version__
-from kobench.cli import commands
+from kobench.cli import commands, options
 from kobench.core.errors import KobenchError, redact
 
 _RESUME = "Finished work is saved: run the same command again to resume."
@@ -56,7 +56,7 @@ def main() -> None:
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
-        app(prog_name="kobench")
+        app(options.with_ray_address(sys.argv[1:]), prog_name="kobench")
     except KobenchError as error:
         _fail(str(error), error.exit_code)
     except sqlite3.DatabaseError as error:

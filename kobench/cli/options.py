@@ -1,11 +1,15 @@
 """Options that several commands share."""
 
+import os
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from kobench.core.errors import InputError
+
+if TYPE_CHECKING:
+    from kobench.backends.base import Placement
 
 BUILDING = "Build"
 EVALUATING = "Evaluate"
@@ -37,6 +41,13 @@ Classifiers = Annotated[
 ]
 Data = Annotated[Path | None, typer.Option(help="A downloaded copy to read instead of the Hub.")]
 Revision = Annotated[str | None, typer.Option(help="The Hub dataset's commit, tag or branch.")]
+ModelArgs = Annotated[
+    list[str] | None, typer.Option("--model-arg", metavar="NAME=VALUE", help="A backend's own setting.")
+]
+Ray = Annotated[
+    str | None,
+    typer.Option(metavar="[ADDRESS]", help="Run local models on this Ray cluster, or on a new one here."),
+]
 MaxCalls = Annotated[
     int | None, typer.Option(min=0, help="Stop after this many requests. The same command resumes.")
 ]
@@ -45,6 +56,24 @@ MaxCalls = Annotated[
 def in_panel(panel: str, help: str, *names: str, **settings: Any) -> Any:
     """An option under a heading of its own in the help."""
     return typer.Option(*names, help=help, rich_help_panel=panel, **settings)
+
+
+def cluster_at(address: str | None) -> "Placement | None":
+    if address is None:
+        return None
+    from kobench.backends.cluster.remote import Cluster
+
+    return Cluster(address)
+
+
+def with_ray_address(arguments: list[str]) -> list[str]:
+    """Typer has no option whose value may be left out, so a bare `--ray` gets one here."""
+    default = f"--ray={os.environ.get('RAY_ADDRESS') or 'local'}"
+    following = [*arguments[1:], "-"]
+    return [
+        default if each == "--ray" and after.startswith("-") else each
+        for each, after in zip(arguments, following, strict=False)
+    ]
 
 
 def listed(values: str | list[str] | None) -> tuple[str, ...]:

@@ -67,7 +67,7 @@ def test_planted_faults_are_flagged_and_shown(tmp_path):
         "What is 12 plus 30?": "¿Cuánto es 12 más 31?",
         "Where do the penguins live?": "Where do the penguins live?",
         "Which of these is a color?": "¿Cuál de estos es un color?",
-        "Tell me a story about a little house in the mountains.": "Cuéntame una historia sobre una casa pequeña en las montañas.",
+        "Tell me a story about a small house.": "Cuéntame una historia sobre una casa pequeña.",
         "What do you think about the weather today?": "¿Qué piensas del tiempo que hace hoy?",
     } | {"Paris": "París", "cow": "vaca", "red": "rojo", "table": "mesa"}
     questions = dict(

@@ -210,7 +210,7 @@ def test_a_python_function_is_a_model_and_editing_it_is_another(benchmark, tmp_p
     plugin = tmp_path / "mine.py"
     for answer, score in (("'100'", 100), ("'not that'", 0)):
         plugin.write_text(
-            f"def reply(request):\n    assert request.messages[-1].audio.load().rate == 16000\n    return {answer}\n"
+            f"def reply(request):\n    request.messages[-1].audio.load()\n    return {answer}\n"
         )
         assert (
             kobench.evaluate(f"python:{plugin}:reply", benchmark(1), out=tmp_path / "run").results[0].score

@@ -48,7 +48,7 @@ def translation(item, words=None):
 
 
 def agents(words=None, **overrides):
-    """A chat handler that approves and translates. An override, named for a schema, may return None to defer."""
+    """A chat handler that approves and translates. An override, named for a schema, defers with None."""
 
     def handle(call):
         override = overrides.get(call.schema)

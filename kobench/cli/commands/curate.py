@@ -49,6 +49,8 @@ def curate(
     max_error_rate: Annotated[float, in_panel(_AUDIO, "A clip with a higher CER fails.", min=0)] = 20.0,
     takes: Annotated[int, in_panel(_AUDIO, "Tries for a clip before it is flagged.", min=1)] = 3,
     base_url: options.BaseUrls = None,
+    model_arg: options.ModelArgs = None,
+    ray: options.Ray = None,
     concurrency: options.Concurrency = 8,
     timeout: options.Timeout = 120.0,
     max_calls: options.MaxCalls = None,
@@ -64,7 +66,9 @@ def curate(
     if (source is None) == (corpus is None):
         raise InputError("Name either a --source to translate or a --corpus of native speech.")
     language, base_urls = language_code(language), tuple(base_url or ())
-    settings, limits = ModelSettings(base_urls, temperature), Limits(concurrency, timeout, max_calls)
+    arguments = options.named_values("--model-arg", model_arg)
+    settings = ModelSettings(base_urls, temperature, None, arguments, options.cluster_at(ray))
+    limits = Limits(concurrency, timeout, max_calls)
     subsets, columns = options.listed(subset), options.named_values("--column", column)
 
     if source is not None:
@@ -91,6 +95,7 @@ def curate(
                 max_error_rate=max_error_rate,
                 takes=takes,
                 base_urls=base_urls,
+                arguments=arguments,
             ),
             limits=limits,
         )

@@ -48,9 +48,7 @@ def evaluate(
     base_url: options.BaseUrls = None,
     temperature: Annotated[float, in_panel(_MODEL, "Sampling temperature.", min=0)] = 0.0,
     max_tokens: Annotated[int | None, in_panel(_MODEL, "The longest reply.", min=1)] = None,
-    model_arg: Annotated[
-        list[str] | None, in_panel(_MODEL, "A backend's own setting.", metavar="NAME=VALUE")
-    ] = None,
+    model_arg: options.ModelArgs = None,
     metric: Annotated[
         list[str] | None, in_panel(_SCORING, "In place of the benchmark's (`default`).")
     ] = None,
@@ -61,6 +59,7 @@ def evaluate(
     concurrency: options.Concurrency = 8,
     timeout: options.Timeout = 120.0,
     max_calls: options.MaxCalls = None,
+    ray: options.Ray = None,
     json: options.Json = False,
 ) -> None:
     """Run a model on benchmarks, score it, and print the gap between languages."""
@@ -97,7 +96,9 @@ def evaluate(
     classifiers = options.named_values("--classifier", classifier)
     evaluation = Evaluation(
         name=model,
-        model=open_system(model, ModelSettings(base_urls, temperature, max_tokens, arguments)),
+        model=open_system(
+            model, ModelSettings(base_urls, temperature, max_tokens, arguments, options.cluster_at(ray))
+        ),
         benchmarks=load_benchmarks(
             BenchmarkSpec(
                 names=names,

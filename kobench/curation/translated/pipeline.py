@@ -80,7 +80,7 @@ async def open_maker(
     agents = Agents(options.llm, settings, scheduler) if options.llm else None
     critic = Agents(options.critic_llm, settings, scheduler) if options.critic_llm else agents
     labeller = open_model(options.labeller, settings) if options.labeller else None
-    voicer = Voicer(build, scheduler, options.voicing, agents)
+    voicer = Voicer(build, scheduler, options.voicing, agents, settings.cluster)
     parts = [agents, critic, labeller, voicer]
     for part in filter(None, parts):
         resources.push_async_callback(part.close)

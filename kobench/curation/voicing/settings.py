@@ -22,6 +22,8 @@ class VoiceSettings(Record):
     max_error_rate: float = 20.0
     takes: int = 3
     base_urls: tuple[str, ...] = ()
+    # From `--model-arg`, such as the settings of Whisper.
+    arguments: dict[str, str] = {}
 
     def stored(self) -> dict[str, Any]:
         safe = self.replace(

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 from typing import Any
 
-from kobench.backends.base import ModelSettings, Voice
+from kobench.backends.base import ModelSettings, Placement, Voice
 from kobench.backends.specs import open_recognizer, open_synthesizer
 from kobench.core.builds import Build
 from kobench.core.cache import FILE_NAME, Cache
@@ -30,9 +30,14 @@ def has_words(text: str) -> bool:
 
 class Voicer:
     def __init__(
-        self, build: Build, scheduler: Scheduler, settings: VoiceSettings, agents: Agents | None = None
+        self,
+        build: Build,
+        scheduler: Scheduler,
+        settings: VoiceSettings,
+        agents: Agents | None = None,
+        cluster: Placement | None = None,
     ) -> None:
-        servers = ModelSettings(base_urls=settings.base_urls)
+        servers = ModelSettings(settings.base_urls, arguments=settings.arguments, cluster=cluster)
         self.settings = settings
         self._agents = agents
         self.studio = Studio(
@@ -47,7 +52,7 @@ class Voicer:
     @property
     def identity(self) -> list[Any]:
         recognizer = self.studio.recognizer
-        settings = self.settings.model_dump(exclude={"base_urls"})
+        settings = self.settings.model_dump(exclude={"base_urls", "arguments"})
         return [self.studio.synthesizer.identity, recognizer and recognizer.identity, settings]
 
     def voices(self, language: str) -> tuple[Voice, ...]:
@@ -191,7 +196,9 @@ async def revoicing(
     stored = build.manifest().settings
     if "tts" not in stored:
         raise InputError(f"{build.folder} holds recordings, so its text cannot be voiced again.")
-    settings = VoiceSettings.model_validate({name: stored[name] for name in VoiceSettings.model_fields})
+    settings = VoiceSettings.model_validate(
+        {name: stored[name] for name in VoiceSettings.model_fields if name in stored}
+    )
     with Cache(build.folder / FILE_NAME) as cache:
         voicer = Voicer(
             build, Scheduler(cache), settings.replace(base_urls=tuple(base_urls) or settings.base_urls)
