@@ -73,7 +73,7 @@ def _parsed_lines(path: Path, encoding: str, delimiter: str) -> Iterator[Line]:
 def _check_width(cells: int, path: Path, number: int) -> None:
     if cells > limits.COLUMNS:
         raise InputError(
-            f"{path}, row {number} has more than the limit of {limits.COLUMNS:,} cells. Put one row on each line."
+            f"{path}, row {number} has more than the limit of {limits.COLUMNS:,} cells. Check its line ends."
         )
 
 
