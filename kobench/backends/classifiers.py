@@ -1,0 +1,95 @@
+"""Models that give a clip a label, such as an emotion or a dialect."""
+
+import inspect
+import math
+from collections.abc import Callable, Mapping
+from importlib.util import find_spec
+from typing import Any
+
+from kobench.audio.clip import MODEL_RATE, Clip
+from kobench.audio.pauses import split_at_pauses
+from kobench.audio.sound import Sound
+from kobench.backends.hf.source import Source
+from kobench.backends.offload import Offloaded
+from kobench.backends.plugins import load_function
+from kobench.core.errors import CallFailed, InputError, KobenchError, MissingExtra, redact
+from kobench.core.hashing import fingerprint
+from kobench.core.scheduler import Lane, Scheduler
+
+# One label, or every label with its score.
+Labels = str | dict[str, float]
+
+_LONGEST_SECONDS = 30
+
+
+class Classifier:
+    def __init__(self, spec: str, version: str, load: Callable[[], Callable[[Clip], Any]]) -> None:
+        self.version = version
+        self.lane = Lane(spec, local_slots=1)
+        self._model = Offloaded(load)
+
+    async def classify(self, sound: Sound, scheduler: Scheduler) -> Labels:
+        def work(model: Callable[[Clip], Any], _abandoned: object) -> Labels:
+            try:
+                return self._checked(model(sound.load().resampled(MODEL_RATE)))
+            except KobenchError:
+                raise
+            except Exception as error:  # A user's function can raise anything.
+                raise CallFailed(redact(f"{self.lane.name} raised {type(error).__name__}: {error}")) from None
+
+        key = fingerprint("classify", self.lane.name, self.version, sound.key())
+        labels: Labels = await scheduler.call(self.lane, key, lambda: self._model.run(work))
+        return labels
+
+    async def close(self) -> None:
+        self._model.release()
+
+    def _checked(self, labels: Any) -> Labels:
+        if isinstance(labels, str) and labels.strip():
+            return labels
+        if isinstance(labels, Mapping) and labels and all(map(math.isfinite, labels.values())):
+            return {str(label): float(score) for label, score in labels.items()}
+        raise CallFailed(
+            f"{self.lane.name} returned {labels!r:.80}, not a label or a dict of labels' scores."
+        )
+
+
+def open_classifier(spec: str) -> Classifier:
+    kind, _, name = spec.partition(":")
+    if kind == "python" and name:
+        function, source = load_function(name)
+        if not callable(function) or inspect.iscoroutinefunction(function):
+            raise InputError(f"{spec} must be a plain function that takes a clip and returns a label.")
+        return Classifier(spec, fingerprint(source), lambda: function)
+    if kind != "hf" or not name:
+        raise InputError(
+            f"{redact(spec)!r} is not a classifier. Write hf:ORG/NAME or python:FILE.py:FUNCTION."
+        )
+    if not (find_spec("torch") and find_spec("transformers")):
+        raise MissingExtra(spec, "local")
+    found = Source.find(name)
+    if not any(each.endswith("Classification") for each in found.config.get("architectures") or ()):
+        raise InputError(f"{spec} has no classification head. Name an audio-classification model.")
+    return Classifier(spec, found.version, lambda: _load(found))
+
+
+def _load(source: Source) -> Callable[[Clip], dict[str, float]]:
+    import torch
+
+    from kobench.backends.hf.loading import Loader, on_device
+
+    loader = Loader(source, "auto", "float32")
+    extractor, model = loader.part("AutoFeatureExtractor"), loader.model("AutoModelForAudioClassification")
+
+    def classify(clip: Clip) -> dict[str, float]:
+        """A long clip is classified in pieces, each weighted by its length."""
+        clip = clip.resampled(extractor.sampling_rate)
+        total = torch.zeros(model.config.num_labels)
+        for piece in split_at_pauses(clip, _LONGEST_SECONDS):
+            inputs = extractor(piece.samples, sampling_rate=piece.rate, return_tensors="pt")
+            with torch.no_grad():
+                logits = model(**on_device(inputs, model)).logits[0]
+            total += logits.softmax(-1).cpu() * piece.seconds / clip.seconds
+        return {model.config.id2label[index]: share for index, share in enumerate(total.tolist())}
+
+    return classify
