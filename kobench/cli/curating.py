@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING
 from kobench.cli.output import fail_with_reasons, note, print_json, progress
 from kobench.core.builds import Build, Counts
 from kobench.core.concurrency import run_sync
+from kobench.core.errors import KobenchError
 from kobench.core.items import CALL_FAILED
 
 if TYPE_CHECKING:
+    from kobench.curation.faithfulness.building import ComposeOptions
     from kobench.curation.native.options import CorpusOptions
     from kobench.curation.translated.options import SourceOptions
 
@@ -31,6 +33,23 @@ def derive_and_print(options: "CorpusOptions", *, as_json: bool) -> None:
         counts = curate_corpus(options, on_progress)
     lost = Counter(drop.reason for drop in Build(options.out).dropped() if drop.code == CALL_FAILED)
     _finish(options.out, counts, lost, {}, as_json=as_json)
+
+
+def compose_and_print(kind: str, options: "ComposeOptions", *, as_json: bool) -> None:
+    from kobench.curation.faithfulness.altered import compose_altered
+    from kobench.curation.faithfulness.memory import compose_memory
+    from kobench.curation.faithfulness.position import compose_position
+
+    compose = {"altered": compose_altered, "position": compose_position, "memory": compose_memory}[kind]
+    with progress("Composing") as on_progress:
+        counts = run_sync(compose(options, on_progress))
+    build = Build(options.out)
+    lost = {drop.id: drop.reason for drop in build.dropped() if drop.code == CALL_FAILED}
+    lost |= {item.id: f.message for item in build.items() for f in item.flags if f.code == CALL_FAILED}
+    _finish(options.out, counts, Counter(lost.values()), {}, as_json=as_json)
+    if not counts.items:
+        first = next(build.dropped())
+        raise KobenchError(f"Every row was dropped, such as {first.source_id}: {first.reason}")
 
 
 def _finish(

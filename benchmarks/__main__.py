@@ -1,0 +1,25 @@
+"""Every speed and memory case beside its peer: python -m benchmarks [CASE...]. Use an idle machine."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks import api_speed, build_speed, command_speed, scale, whisper_speed
+
+CASES = {
+    "api": api_speed.run,
+    "whisper": lambda _: whisper_speed.run(),
+    "overlap": build_speed.overlap,
+    "rebuild": build_speed.rebuild,
+    "scoring": command_speed.scoring,
+    "startup": command_speed.startup,
+    "scale": scale.run,
+}
+
+if unknown := set(sys.argv[1:]) - set(CASES):
+    sys.exit(f"There is no case {min(unknown)}. Choose from {', '.join(CASES)}.")
+for case in sys.argv[1:] or CASES:
+    with tempfile.TemporaryDirectory() as folder:
+        print(case)
+        for name, value in CASES[case](Path(folder)).items():
+            print(f"  {name}: {value:.3g}" if isinstance(value, float) else f"  {name}: {value}", flush=True)

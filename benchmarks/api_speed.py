@@ -1,0 +1,74 @@
+"""2,000 five-second clips against a loopback server, beside Inspect (on PATH, or named by $INSPECT)."""
+
+import json
+import os
+import shutil
+import time
+from pathlib import Path
+
+from benchmarks.harness import KOBENCH, timed, voice_like
+from tests.fakes.openai_server import FakeOpenAI
+from tests.support import write_jsonl
+
+CLIPS, LATENCY, CONCURRENCY = 2000, 0.2, 32
+INSPECT_TASK = """
+import json
+from inspect_ai import Task, task
+from inspect_ai.dataset import Sample
+from inspect_ai.model import ChatMessageUser, ContentAudio
+from inspect_ai.scorer import includes
+
+@task
+def clips():
+    rows = map(json.loads, open("clips.jsonl"))
+    message = lambda row: ChatMessageUser(content=[ContentAudio(audio=row["audio"], format="wav")])
+    samples = [Sample(id=row["id"], input=[message(row)], target=row["answer"]) for row in rows]
+    return Task(samples, scorer=includes())
+"""
+
+
+def run(folder: Path) -> dict:
+    rows = [
+        {"id": number + 1, "audio": str(folder / f"{number}.wav"), "answer": "yes"} for number in range(CLIPS)
+    ]
+    for row in rows:
+        Path(row["audio"]).write_bytes(voice_like(5, row["id"]))
+    benchmark = write_jsonl(folder / "clips.jsonl", rows)
+    (folder / "task.py").write_text(INSPECT_TASK)
+    inspect = os.environ.get("INSPECT") or shutil.which("inspect")
+    answered: list[float] = []
+
+    def answer(call):
+        assert call.audio
+        answered.append(time.perf_counter())
+        return "yes"
+
+    def rates(*command, **options):
+        answered.clear()
+        timing = timed(*command, **options)
+        assert len(answered) == CLIPS
+        return timing, CLIPS / timing.seconds, CLIPS / (answered[-1] - answered[0] + LATENCY)
+
+    with FakeOpenAI(answer, latency=LATENCY, keep_calls=False) as server:
+
+        def ours(out):
+            command = ["eval", "--model", "openai:m", "--benchmark", benchmark, "--language", "en", "--json"]
+            more = ["--base-url", server.url, "--concurrency", CONCURRENCY, "--out", folder / out]
+            timing, *speeds = rates(*KOBENCH, *command, *more)
+            assert json.loads(timing.stdout)["results"][0]["score"] == 100
+            return speeds
+
+        before, peer = ours("first"), None
+        if inspect:
+            command = ["eval", "task.py", "--model", "openai-api/local/m", "--max-connections", CONCURRENCY]
+            env = {"LOCAL_BASE_URL": server.url, "LOCAL_API_KEY": "none"}
+            peer = rates(inspect, *command, "--display", "none", "--no-log-images", env=env, cwd=folder)[1]
+        after = ours("second")
+    whole, asking = ((one + two) / 2 for one, two in zip(before, after, strict=True))
+    return {
+        "clips a second": whole,
+        "share of the ceiling, whole command": whole / (CONCURRENCY / LATENCY),
+        "share of the ceiling, first request to last": asking / (CONCURRENCY / LATENCY),
+        "Inspect's clips a second": peer or "not installed",
+        "ratio to Inspect": peer and whole / peer,
+    }
