@@ -7,6 +7,7 @@ import argparse
 import asyncio
 import json
 import time
+from functools import partial
 
 import jiwer
 
@@ -44,7 +45,10 @@ def run(
     cpu_time: bool = False,
     window: str = "short",
 ) -> dict:
-    """`ours` and `peer` are seconds a clip. Use `cpu_time` with one thread where the machine is busy."""
+    """Seconds a clip for kobench, the pipeline as it comes (five beams), and the pipeline with one beam.
+
+    Where the machine is busy, use `cpu_time` with one thread.
+    """
     import torch
     from transformers import pipeline
 
@@ -61,33 +65,33 @@ def run(
         asyncio.run(for_each(requests, model.respond, lambda reply: texts.append(reply.text)))
         return texts
 
-    def peer(rows: list[Recording]) -> list[str]:
-        # Greedy, as ours is: the pipeline's quickest setting.
+    def peer(rows: list[Recording], **decoding: int) -> list[str]:
         return [
             recognizer(
                 read_audio(row.audio).resampled(16_000).samples,
-                generate_kwargs={"language": row.language, "task": "transcribe", "num_beams": 1},
+                generate_kwargs={"language": row.language, "task": "transcribe", **decoding},
             )["text"]
             for row in rows
         ]
 
+    sides = {"ours": ours, "peer": peer, "greedy_peer": partial(peer, num_beams=1)}
     rows = recordings()[::every]
     clock = time.process_time if cpu_time else time.perf_counter
-    seconds, texts = {ours: 0.0, peer: 0.0}, {ours: [], peer: []}
-    for side in (ours, peer):
-        side(rows[:1])
+    seconds = dict.fromkeys(sides, 0.0)
+    texts: dict[str, list[str]] = {name: [] for name in sides}
+    ours(rows[:1])
+    peer(rows[:1], num_beams=1)
     for start in range(0, len(rows), ROUND):
-        for side in (ours, peer):
+        for name, side in sides.items():
             began = clock()
-            texts[side] += side(rows[start : start + ROUND])
-            seconds[side] += clock() - began
+            texts[name] += side(rows[start : start + ROUND])
+            seconds[name] += clock() - began
     return {
         "case": f"whisper-{size}, {len(rows)} clips, {threads} threads, {model.identity['decode']}",
-        "ours": round(seconds[ours] / len(rows), 3),
-        "peer": round(seconds[peer] / len(rows), 3),
-        "ratio": round(seconds[peer] / seconds[ours], 2),
-        "ours_errors": error_rates(rows, texts[ours]),
-        "peer_errors": error_rates(rows, texts[peer]),
+        **{name: round(seconds[name] / len(rows), 3) for name in sides},
+        "ratio": round(seconds["peer"] / seconds["ours"], 2),
+        "greedy_ratio": round(seconds["greedy_peer"] / seconds["ours"], 2),
+        "error_rates": {name: error_rates(rows, texts[name]) for name in sides},
     }
 
 

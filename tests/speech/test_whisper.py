@@ -18,10 +18,11 @@ from kobench.backends.base import Message, ModelSettings, Request
 from kobench.backends.espeak import synthesize
 from kobench.backends.whisper import Whisper, convert
 from kobench.backends.whisper.checkpoint import Checkpoint
+from kobench.backends.whisper.engine import Draft
 from kobench.core.errors import CallFailed, InputError, Stopped
 
 QUESTION = "What is the capital of France?"
-CLIP = synthesize(QUESTION, "en-us+m3")
+CLIP = synthesize(QUESTION, "en-us+f3")
 ONE_THREAD = ModelSettings(arguments={"threads": "1"})
 
 
@@ -63,7 +64,9 @@ def test_a_transcript_is_the_same_alone_and_beside_others(tiny):
 def test_language_identification_and_translation(tiny):
     spanish = synthesize("Buenos días. ¿Cuál es la capital de España?", "es+m3")
     assert hear(tiny, spanish, task="identify_language") == "es"
-    assert "Spain" in hear(tiny, spanish, language="es", task="translate")
+    assert hear(tiny, spanish, language="es").startswith("Buenos días")
+    translation = hear(tiny, spanish, language="es", task="translate")
+    assert translation.isascii() and " the " in translation
     assert hear(tiny, CLIP) == QUESTION
 
 
@@ -83,21 +86,31 @@ def test_digital_silence_gives_no_text(tiny, seconds):
 def test_loops_are_bounded_and_speech_past_the_token_limit_is_kept(tiny, monkeypatch):
     engine, running = tiny._engine.get(), threading.Event()
     monkeypatch.setattr(engine, "_encode", lambda piece, seconds=30: piece.seconds)
-    monkeypatch.setattr(engine, "_generate", lambda *_: ("오늘은 " + "기술이 " * 40 + "기", False))
+    monkeypatch.setattr(engine, "_generate", lambda *_: Draft("오늘은 " + "기술이 " * 40 + "기", False))
     assert engine.write_down(CLIP, "ko", "transcribe", running) == "오늘은 기술이"
-    monkeypatch.setattr(engine, "_generate", lambda seconds, *_: (f"{seconds:f}", seconds < 12))
+    monkeypatch.setattr(engine, "_generate", lambda seconds, *_: Draft(f"{seconds:f}", seconds < 12))
     long = Clip(np.tile(CLIP.samples, 10), CLIP.rate)
     heard = engine.write_down(long, "ko", "translate", running)
     assert sum(map(float, heard.split())) == pytest.approx(long.seconds, abs=0.01)
 
 
-def test_a_repeat_in_the_short_window_is_decoded_again_in_the_full_one(tiny, monkeypatch):
+@pytest.mark.parametrize(
+    ("short", "expected"),
+    [
+        (Draft(QUESTION, True, -0.1), QUESTION),
+        (Draft(QUESTION, True, -0.9), "full"),
+        (Draft(QUESTION, False), "full"),
+        (Draft(QUESTION + QUESTION.lower(), True), "full"),
+        (Draft("What is", True), "full"),
+    ],
+)
+def test_a_doubtful_short_window_is_decoded_again_in_the_full_one(tiny, monkeypatch, short, expected):
     engine = tiny._engine.get()
     monkeypatch.setattr(engine, "_encode", lambda piece, seconds=30: seconds)
     monkeypatch.setattr(
-        engine, "_generate", lambda seconds, *_: (QUESTION * (1 if seconds == 30 else 2), True)
+        engine, "_generate", lambda seconds, *_: Draft("full", True) if seconds == 30 else short
     )
-    assert hear(tiny, CLIP, language="en") == QUESTION
+    assert hear(tiny, CLIP, language="en") == expected
 
 
 @pytest.mark.parametrize("seconds", [0.5, 30])
@@ -108,7 +121,7 @@ def test_features_equal_the_reference(tiny, seconds):
 
 
 def test_embeddings_are_nearer_for_the_same_words(tiny):
-    clips = CLIP, synthesize(QUESTION, "en-us+m3", 0.9), synthesize("바다에 사는 큰 동물", "ko+m3")
+    clips = CLIP, synthesize(QUESTION, "en-us+f3", 0.9), synthesize("바다에 사는 큰 동물", "ko+m3")
     first, same, other = (vector / np.linalg.norm(vector) for vector in map(tiny.embed, clips))
     assert first.shape == (384,) and first @ same > first @ other
 

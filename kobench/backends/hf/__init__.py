@@ -66,9 +66,14 @@ class HuggingFaceModel:
 
     def embed(self, clip: Clip) -> Samples:
         """The mean of the encoder frames that hold audio. This blocks."""
+        vector: Samples = self.frames(clip).mean(axis=0)
+        return vector
+
+    def frames(self, clip: Clip) -> Samples:
+        """The encoder frames that hold audio: shape (time, width). This blocks."""
         if self.kind != "recognizer":
             raise InputError(f"{self.lane.name} is not an audio encoder, such as Whisper or wav2vec 2.0.")
-        return self._encoder.get().embed(clip)
+        return self._encoder.get().frames(clip)
 
     async def close(self) -> None:
         self._model.release()

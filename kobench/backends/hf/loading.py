@@ -12,6 +12,9 @@ from kobench.core.errors import InputError, redact
 # Used only in training, and left out of many checkpoints.
 _UNUSED_WEIGHTS = ("masked_spec_embed",)
 
+# Its bars would write over kobench's own.
+transformers.logging.disable_progress_bar()
+
 
 @dataclass(frozen=True)
 class Loader:

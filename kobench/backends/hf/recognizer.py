@@ -79,7 +79,7 @@ class Encoder:
         self._model = model.get_encoder() if loader.source.config.get("is_encoder_decoder") else model
         self._extractor = loader.part("AutoFeatureExtractor")
 
-    def embed(self, clip: Clip) -> Samples:
+    def frames(self, clip: Clip) -> Samples:
         frames = []
         # Whisper's extractor pads every piece to this many samples.
         padded = getattr(self._extractor, "n_samples", None)
@@ -88,8 +88,7 @@ class Encoder:
                 states = self._model(**inputs).last_hidden_state[0]
                 heard = -(-len(states) * len(piece.samples) // padded) if padded else len(states)
                 frames.append(states[:heard].float().cpu().numpy())
-        vector: Samples = np.concatenate(frames).mean(axis=0)
-        return vector
+        return np.concatenate(frames)
 
 
 def _pieces(clip: Clip, extractor: Any, model: Any) -> Iterator[tuple[Clip, dict[str, Any]]]:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from kobench.backends.whisper.engine import Engine
 
 # Raise this with any change to the engine that can change a transcript.
-_ENGINE_VERSION = 1
+_ENGINE_VERSION = 2
 
 
 class Whisper:
@@ -51,7 +51,12 @@ class Whisper:
 
     def embed(self, clip: Clip) -> Samples:
         """The mean of the encoder frames that hold audio. This blocks."""
-        return self._engine.get().embed(clip)
+        vector: Samples = self.frames(clip).mean(axis=0)
+        return vector
+
+    def frames(self, clip: Clip) -> Samples:
+        """The encoder frames that hold audio: shape (time, width). This blocks."""
+        return self._engine.get().frames(clip)
 
     async def close(self) -> None:
         self._engine.release()

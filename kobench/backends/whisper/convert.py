@@ -114,7 +114,7 @@ def _build_spec(config: dict[str, Any], weights: Weights) -> Any:
 
 def _add_vocabulary(spec: Any, source: Path, config: dict[str, Any]) -> None:
     ids = Tokenizer.from_file(str(source / "tokenizer.json")).get_vocab()
-    tokens = sorted(ids, key=ids.get)
+    tokens = sorted(ids, key=ids.__getitem__)
     # Older tokenizers leave out the timestamps.
     tokens += [f"<|{step * 0.02:.2f}|>" for step in range(config["vocab_size"] - len(tokens))]
     spec.register_vocabulary(tokens)

@@ -4,7 +4,7 @@ import re
 import threading
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import ctranslate2
 import numpy as np
@@ -13,6 +13,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from tokenizers import Tokenizer
 
 from kobench.audio.clip import MODEL_RATE, Clip, Samples
+from kobench.audio.measure import speech_seconds
 from kobench.audio.pauses import quietest_point, split_at_pauses
 from kobench.backends.whisper.options import WhisperOptions
 from kobench.core.errors import CallFailed, InputError
@@ -20,6 +21,10 @@ from kobench.core.errors import CallFailed, InputError
 _WINDOW_SECONDS = 30
 # The encoder's time goes with its window. Under 10 s, or with less silence at the end, errors rise.
 _SHORTEST_WINDOW, _LONGEST_SHORT_WINDOW, _SILENCE_AFTER = 10, 20, 10 / 3
+# The mean log-probability of a token, under which the short window's text is not trusted.
+_SURE = -0.5
+# Speech takes about 15 bytes of UTF-8 a second in most scripts. Far fewer means that the model stopped early.
+_FEWEST_BYTES_A_SECOND = 9
 _FRAMES_A_SECOND = 100
 _HOP, _FFT = 160, 400
 _HANN = np.hanning(_FFT + 1)[:-1].astype(np.float32)
@@ -35,6 +40,13 @@ _WHISPER_CODES = {"jv": "jw", "nb": "no", "fil": "tl", "cmn": "zh"}
 _UNSPACED = {"zh", "yue", "ja", "th", "lo", "my", "km"}
 
 
+class Draft(NamedTuple):
+    text: str
+    # False if it ran out of tokens.
+    finished: bool
+    mean_logprob: float = 0.0
+
+
 class Engine:
     def __init__(self, folder: Path, options: WhisperOptions) -> None:
         self._options = options
@@ -47,6 +59,14 @@ class Engine:
                 "if the folder is damaged, delete it and run again."
             ) from None
         self._filters = FeatureExtractor(feature_size=self._model.n_mels).mel_filters
+        if self._model.device == "cuda":
+            # CUDA's libraries are looked for only on first use.
+            try:
+                self._encode(Clip.silence(1))
+            except RuntimeError as error:
+                raise InputError(
+                    f"Whisper cannot use the GPU ({error}). Install cuBLAS, or pass --model-arg device=cpu."
+                ) from None
 
     def write_down(self, clip: Clip, language: str | None, task: str, abandoned: threading.Event) -> str:
         texts = []
@@ -70,13 +90,12 @@ class Engine:
         piece = next(_audible_pieces(clip), None)
         return "" if piece is None else self._detect(self._encode(piece))
 
-    def embed(self, clip: Clip) -> Samples:
+    def frames(self, clip: Clip) -> Samples:
         frames = []
         for piece in split_at_pauses(clip.resampled(MODEL_RATE), _WINDOW_SECONDS):
             encoded = self._encode(piece, to_cpu=True).to(ctranslate2.DataType.float32)
             frames.append(np.array(encoded)[0, : max(1, -(-len(piece.samples) // (2 * _HOP)))])
-        vector: Samples = np.concatenate(frames).mean(axis=0)
-        return vector
+        return np.concatenate(frames)
 
     def _encode(self, piece: Clip, seconds: float = _WINDOW_SECONDS, to_cpu: bool = False) -> Any:
         features = self._log_mel(piece.samples, 2 * round(seconds * _FRAMES_A_SECOND / 2))
@@ -108,27 +127,30 @@ class Engine:
                     "This Whisper model knows only English. Use a model without .en in its name."
                 )
             del names[1:3]
-        prompt = [self._tokenizer.token_to_id(f"<|{name}|>") for name in names]
-        if None in prompt:
+        tokens = [self._tokenizer.token_to_id(f"<|{name}|>") for name in names]
+        prompt = [token for token in tokens if token is not None]
+        if len(prompt) < len(names):
             raise InputError(
                 f"This Whisper model does not know the language '{language}'. Use another model."
             )
         return prompt
 
     def _decode_short(self, piece: Clip, prompt: list[int]) -> str | None:
-        """Decode from less than the 30 s that Whisper was trained on. That fails by repeating, and gives None."""
+        """Decode from less than the 30 s that Whisper was trained on. None if the result is in doubt."""
         seconds = max(_SHORTEST_WINDOW, piece.seconds + _SILENCE_AFTER)
         if seconds > _LONGEST_SHORT_WINDOW:
             return None
-        text, finished = self._generate(self._encode(piece, seconds), prompt, _token_budget(piece))
-        return text if finished and not _REPEAT.search(re.sub(r"\W", "", text.lower())) else None
+        draft = self._generate(self._encode(piece, seconds), prompt, _token_budget(piece))
+        repeats = _REPEAT.search(re.sub(r"\W", "", draft.text.lower()))
+        whole = draft.finished and len(draft.text.encode()) >= _FEWEST_BYTES_A_SECOND * speech_seconds(piece)
+        return draft.text if whole and not repeats and draft.mean_logprob >= _SURE else None
 
     def _decode(self, piece: Clip, prompt: list[int], encoded: Any = None) -> str:
         encoded = self._encode(piece) if encoded is None else encoded
         budget = _token_budget(piece)
-        text, finished = self._generate(encoded, prompt, budget)
+        text, finished, _ = self._generate(encoded, prompt, budget)
         if not finished and budget < _MOST_TOKENS and not _LOOP.search(text):
-            text, finished = self._generate(encoded, prompt, _MOST_TOKENS)
+            text, finished, _ = self._generate(encoded, prompt, _MOST_TOKENS)
         if finished:
             return text
         if piece.seconds < 2 * _SHORTEST_HALF:
@@ -139,15 +161,15 @@ class Engine:
         texts = [self._decode(half, prompt) for half in halves if _is_audible(half)]
         return " ".join(filter(None, texts))
 
-    def _generate(self, encoded: Any, prompt: list[int], budget: int) -> tuple[str, bool]:
+    def _generate(self, encoded: Any, prompt: list[int], budget: int) -> Draft:
         # CTranslate2 writes at most half of max_length.
         result = self._model.generate(
-            encoded, [prompt], beam_size=self._options.beam_size, max_length=2 * budget
-        )
-        tokens = result[0].sequences_ids[0]
+            encoded, [prompt], beam_size=self._options.beam_size, max_length=2 * budget, return_scores=True
+        )[0]
+        tokens = result.sequences_ids[0]
         end_of_text = self._tokenizer.token_to_id("<|endoftext|>")
         text: str = self._tokenizer.decode([token for token in tokens if token < end_of_text])
-        return text.strip(), len(tokens) < budget
+        return Draft(text.strip(), len(tokens) < budget, result.scores[0])
 
 
 def _load(folder: Path, options: WhisperOptions) -> Any:
