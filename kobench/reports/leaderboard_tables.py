@@ -1,6 +1,6 @@
 """The tables of `kobench leaderboard`, and of what some runs hold beside scores."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from kobench.core.items import SOURCE_LANGUAGE
@@ -40,14 +40,18 @@ def leaderboard_table(board: Leaderboard, *, signatures: bool = True) -> Table:
 def standings_tables(board: Leaderboard) -> list[Table]:
     """For each language, a row for each model and a column for each score on clean audio or text."""
     rows: dict[str, dict[str, dict[str, Cell]]] = defaultdict(dict)
+    errors: Counter[tuple[str, str]] = Counter()
     for entry in board.entries:
         result = entry.result
         if not result.degradation:
-            metric = result.metric + ("" if entry.higher_is_better else " ↓")
+            metric = result.metric + ("" if entry.higher_is_better else "\N{NO-BREAK SPACE}↓")
             row = rows[result.language].setdefault(entry.model, {"Model": entry.model})
             row[f"{result.benchmark} · {result.condition} · {metric}"] = score_cell(
                 result.metric, result.score, result.ci95
             )
+            errors[result.language, entry.model] += result.errors
+    for (language, model), count in errors.items():
+        rows[language][model] = {"Model": model, "Errors": count or None, **rows[language][model]}
     return [
         Table.of(f"standings-{language}", language_name(language), list(models.values()))
         for language, models in sorted(rows.items(), key=lambda pair: pair[0] == SOURCE_LANGUAGE)
@@ -113,7 +117,7 @@ def retrieval_table(retrievals: Sequence[Retrieval]) -> Table:
             "Target": pair.target_language,
             "Top-1": Number(pair.top1, pair.top1_ci95),
             "Top-1 by chance": Number(pair.chance_top1),
-            "Top-5": Number(pair.top5),
+            "Top-5": Number(pair.top5, pair.top5_ci95),
             "Top-5 by chance": Number(pair.chance_top5),
             "n": pair.n,
         }

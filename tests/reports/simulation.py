@@ -1,6 +1,5 @@
 """How often the 95% intervals hold the true gap. Run `python -m tests.reports.simulation` for the table."""
 
-import sys
 from collections import Counter
 from dataclasses import dataclass
 
@@ -33,8 +32,8 @@ SCENARIOS = {
     "no gap": Scenario({"speech": (70, 70)}),
     "near the ceiling": Scenario({"speech": (97, 93)}),
     "speech and text": Scenario({"speech": (75, 55), "text": (80, 72)}),
-    "error rate": Scenario({"speech": (6, 14)}, metric="cer"),
     "unpaired": Scenario({"speech": (75, 60)}, paired=False),
+    "error rate": Scenario({"speech": (6, 14)}, metric="cer"),
 }
 
 
@@ -86,4 +85,4 @@ def _sheet(scenario, side, items, shared, random):
 
 if __name__ == "__main__":
     for name, scenario in SCENARIOS.items():
-        print(name, coverage(scenario, int(sys.argv[1]) if sys.argv[1:] else 2000, seed=1), flush=True)
+        print(name, coverage(scenario, trials=1000), flush=True)

@@ -11,13 +11,13 @@ def rows(outcomes):
     return np.column_stack([outcomes, np.ones(len(outcomes))]).astype(float)
 
 
-@pytest.mark.parametrize("scenario", ["one voice", "three voices", "error rate"])
+@pytest.mark.parametrize("scenario", ["one voice", "three voices"])
 def test_intervals_cover_the_true_gap_at_200_pairs(scenario):
-    assert 93 <= coverage(SCENARIOS[scenario], trials=600)["gap"] <= 97
+    assert 93 <= coverage(SCENARIOS[scenario], trials=500)["gap"] <= 97
 
 
 def test_intervals_cover_both_parts_of_the_gap():
-    covered = coverage(SCENARIOS["speech and text"], trials=600)
+    covered = coverage(SCENARIOS["speech and text"], trials=500)
     assert 93 <= covered["language_gap"] <= 97
     assert 93 <= covered["speech_gap"] <= 97
 

@@ -41,6 +41,7 @@ class RetrievalPair(BaseModel):
     top1: float
     top5: float
     top1_ci95: tuple[float, float] | None = None
+    top5_ci95: tuple[float, float] | None = None
     chance_top1: float
     chance_top5: float
 

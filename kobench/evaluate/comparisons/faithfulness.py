@@ -182,9 +182,9 @@ def _on_evidence(row: Listening) -> Iterator[Finding]:
     if not row.evidence or not (loss := row.evidence.late_loss):
         return
     if not loss.significant:
-        yield Finding(
-            "no_position_effect", "Neither half of a clip is shown to be heard worse than the other."
-        )
+        low, high = loss.ci95
+        bounds = f"the second half does {low:.0f} to {high:.0f} points worse"
+        yield Finding("no_position_effect", f"No clear effect of where the evidence is: {bounds} (95%).")
     else:
         code, half = (
             ("misses_late_evidence", "second") if loss.value > 0 else ("misses_early_evidence", "first")

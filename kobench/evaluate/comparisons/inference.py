@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 from scipy import special
@@ -137,9 +138,9 @@ def _shuffle_test(score: Scorer, first: Floats, second: Floats, value: float, se
     pooled = np.vstack([first, second])
     patterns, counts = np.unique(pooled, axis=0, return_counts=True)
     random = np.random.default_rng(seed)
-    method = "marginals" if len(patterns) * 10 < len(pooled) else "count"
+    method: Literal["marginals", "count"] = "marginals" if len(patterns) * 10 < len(pooled) else "count"
     deals = (
-        random.multivariate_hypergeometric(counts, len(first), size=rows, method=method)  # type: ignore[call-overload]
+        random.multivariate_hypergeometric(counts, len(first), size=rows, method=method)
         for rows in _blocks(len(patterns))
     )
     dealt = np.vstack([first.sum(axis=0), *(deal @ patterns for deal in deals)])

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, TypeVar
 
 from kobench.core.errors import InputError
@@ -13,6 +14,8 @@ from kobench.languages.detect import detect_language
 from kobench.languages.replies import strip_reasoning
 
 _LANGUAGE_SAMPLE = 400
+# Short replies repeat.
+_language_of = lru_cache(maxsize=4096)(detect_language)
 Value = TypeVar("Value", bound=Hashable)
 
 
@@ -101,7 +104,7 @@ def _reply_facts(item: Item, facts: Facts, prediction: Prediction) -> ReplyFacts
     text, language = strip_reasoning(prediction.text or ""), item.reply_language
     # Naming a language, or an instruction to use another one, makes any language the right one.
     free = item.task == "language_id" or any("response_language" in rule.type for rule in item.constraints)
-    detected = None if free else detect_language(text[:_LANGUAGE_SAMPLE])
+    detected = None if free else _language_of(text[:_LANGUAGE_SAMPLE])
     return ReplyFacts(
         wrong_language=detected not in (None, language),
         truncated=prediction.truncated,
