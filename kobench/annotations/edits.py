@@ -82,7 +82,8 @@ def _with_answers(item: Item, changes: Mapping[str, str]) -> Item:
         raise UnusableEdit("the answer is empty")
     if options and answers:
         answers = (_key(answers, options),)
-    return item.replace(options=options, answers=answers)
+    origins = item.origins | {"answers": "reviewed"} if "answers" in item.origins else item.origins
+    return item.replace(options=options, answers=answers, origins=origins)
 
 
 def _options(text: str) -> tuple[str, ...]:

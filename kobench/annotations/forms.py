@@ -8,8 +8,8 @@ from functools import cache
 from pathlib import Path
 from typing import Literal
 
+import av
 import numpy as np
-import soundfile
 from markdown_it import MarkdownIt
 
 from kobench.audio.clip import Clip
@@ -20,7 +20,8 @@ Layout = Literal["translation", "audio-question", "reply"]
 
 _RATE = 24_000
 _PAUSE_SECONDS = 0.7
-_ENCODED_AT_ONCE = 1 << 16
+# Clear enough for speech. Encoding is most of the work of a push, so this is a fast level.
+_ENCODING = {"b": "40000", "compression_level": "7"}
 
 
 @dataclass(frozen=True)
@@ -74,18 +75,18 @@ def playable(paths: tuple[Path, ...]) -> bytes:
     """One MP3. It is always decoded first, so that only audio can ever leave the machine."""
     pause = Clip.silence(_PAUSE_SECONDS, _RATE).samples
     parts = [part for path in paths for part in (pause, read_audio(path).resampled(_RATE).samples)]
-    samples = np.concatenate(parts[1:])
+    samples = np.concatenate(parts[1:], dtype=np.float32)
     return _mp3(Clip(samples if len(samples) else pause, _RATE))
 
 
 def _mp3(clip: Clip) -> bytes:
+    frame = av.AudioFrame.from_ndarray(np.clip(clip.samples, -1, 1)[None], format="fltp", layout="mono")
+    frame.sample_rate = clip.rate
     buffer = io.BytesIO()
-    # A constant 40 kbit/s: players take the length and the position from the bit rate.
-    with soundfile.SoundFile(
-        buffer, "w", clip.rate, 1, format="MP3", bitrate_mode="CONSTANT", compression_level=0.79
-    ) as file:
-        for start in range(0, len(clip.samples), _ENCODED_AT_ONCE):
-            file.write(np.clip(clip.samples[start : start + _ENCODED_AT_ONCE], -1, 1))
+    with av.open(buffer, "w", format="mp3") as container:
+        stream = container.add_stream("libmp3lame", rate=clip.rate, layout="mono", options=_ENCODING)
+        container.mux(stream.encode(frame))
+        container.mux(stream.encode(None))
     return buffer.getvalue()
 
 

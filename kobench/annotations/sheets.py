@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -49,7 +50,10 @@ _WORDS = {
 }
 _CELL_LENGTH = 32_000
 # What a spreadsheet would run as a formula, or turn into a number, a date or a truth value.
-_NOT_TEXT = re.compile(r"\s*[=+\-@'＝＋－＠]|[\t\r]|(?=.{1,32}\Z)\D*\d|[\d\s.,]+\Z|(?:true|false)\Z", re.I)
+_FORMULA = r"\s*[=+\-@'＝＋－＠]|[\t\r]"
+_DATE_WORD = r"[년월일시분초]|오전|오후|[ap]m|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*+"
+_NUMBER_OR_DATE = rf"(?=\D*\d)(?:[\d\s.,:/%()$₩€£¥+\-]|(?<=\d)e|{_DATE_WORD})++\Z"
+_NOT_TEXT = re.compile(rf"{_FORMULA}|{_NUMBER_OR_DATE}|(?:true|false)\Z", re.IGNORECASE)
 
 
 def check_target(path: Path) -> None:
@@ -164,7 +168,7 @@ def read_sheet(path: Path, tasks: Mapping[str, ItemTask], reviewer: str | None) 
 def _choice(row: Row) -> str:
     written = row.text("decision")
     for choice, words in _WORDS.items():
-        if written.casefold().strip(" .") in words:
+        if unicodedata.normalize("NFKC", written).casefold().strip(" .") in words:
             return choice
     raise row.error(f"The decision {written!r} is not accept, edit or reject.")
 

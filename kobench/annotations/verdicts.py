@@ -85,8 +85,8 @@ def _verdict(winner: Round, previous: Verdict | None) -> Verdict:
     if stance.changes:
         item = _edited(winner)
         # Audio that an earlier pull made for this very edit is not made again.
-        if previous and previous.item and lineage(previous.item) == lineage(item) and is_unvoiced(item):
-            item = item if is_unvoiced(previous.item) else previous.item
+        if is_unvoiced(item) and previous and previous.item and _is_fresh_voicing(previous.item, item):
+            item = previous.item
     status: Literal["accepted", "edited", "rejected"] = "edited" if item else "accepted"
     review = Review(
         status="rejected" if stance.choice == "reject" else status,
@@ -95,6 +95,12 @@ def _verdict(winner: Round, previous: Verdict | None) -> Verdict:
         reason="; ".join(dict.fromkeys(each.reason for each in winner.stances if each.reason)),
     )
     return Verdict(id=task.item.id, basis=task.basis, review=review, item=item)
+
+
+def _is_fresh_voicing(voiced: Item, edited: Item) -> bool:
+    # A later review clears the flags that the voicing raised, and that review may since be withdrawn.
+    reviewed_since = voiced.history[-1].stage == "review"
+    return lineage(voiced) == lineage(edited) and not is_unvoiced(voiced) and not reviewed_since
 
 
 def _as_edited(item: Item) -> Item:

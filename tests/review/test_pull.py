@@ -195,6 +195,18 @@ def test_an_edit_whose_new_audio_is_flagged_gets_a_second_round(sent, studio, se
     assert push(sent, studio)[0].added == 0
 
 
+def test_withdrawing_a_second_round_brings_its_flag_back(sent, studio):
+    voice = Voice(sent, flags=(FLAG,))
+    studio.annotate("q1-ko", "edit", question=NEW)
+    pull(sent, studio, voice)
+    push(sent, studio)
+    studio.annotate("q1-ko", "accept")
+    pull(sent, studio, voice)
+    studio.task("q1-ko")["annotations"].clear()
+    pull(sent, studio, voice)
+    assert items_of(sent)["q1-ko"].flags == (FLAG,)
+
+
 @pytest.mark.parametrize("pulled_before_the_rebuild", [True, False])
 def test_a_rebuild_keeps_edits_and_marks_reviews_of_changed_items_stale(
     sent, studio, pulled_before_the_rebuild

@@ -20,6 +20,8 @@ AWKWARD = [
     "1/2",
     "3월 1일",
     "1e5",
+    "MARCH1",
+    "$5",
     "TRUE",
     "'인용'",
     "'하나",
@@ -52,7 +54,7 @@ def fill(path, cells, encoding="utf-8-sig", delimiter=","):
     with path.open("w", encoding=encoding, newline="") as file:
         writer = csv.DictWriter(file, list(rows[0]), delimiter=delimiter)
         writer.writeheader()
-        writer.writerows(row | cells.get(row["id"].removeprefix("'"), {}) for row in rows)
+        writer.writerows(row | cells.get(row["id"], {}) for row in rows)
     return path
 
 
@@ -63,7 +65,7 @@ def test_a_round_trip(build, tmp_path, name, saved_as):
     cells = {
         "q0-ko": {"decision": " Accept", "reviewer": "검수자"},
         "q1-ko": {"decision": "수정", "question": "수도는?", "answer": "서울\n한양"},
-        "q2-ko": {"decision": "reject", "reason": "오역"},
+        "q2-ko": {"decision": "ｒｅｊｅｃｔ", "reason": "오역"},
         "q3-ko": {"question": "고치는 중"},
     }
     sheet = fill(export(build, tmp_path / name), cells, **saved_as)
