@@ -113,7 +113,10 @@ class Voicer:
         return item.replace(turns=tuple(turns))
 
     async def _synthesized(self, item: Item, voices: list[Voice]) -> Item:
-        speakers = list(dict.fromkeys([item.metadata.get("speaker"), *(turn.speaker for turn in item.turns)]))
+        named = list(dict.fromkeys(turn.speaker for turn in item.turns))
+        # A last question with no speaker of its own is asked by the one person who spoke before it.
+        asker = item.metadata.get("speaker") or (named[0] if len(named) == 1 else None)
+        speakers = list(dict.fromkeys([asker, *named]))
 
         def voice_of(speaker: str | None) -> list[Voice]:
             # In a dialogue a speaker keeps one voice, so only the speed changes between takes.
