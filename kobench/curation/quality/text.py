@@ -23,5 +23,6 @@ def option_form(option: str) -> str:
 
 def is_about_recording(item: Item) -> bool:
     """Whether the audio is the question's subject, and not the question read aloud."""
-    asks_in_text = bool(item.instruction) and item.spoken is None
+    is_passage = "original_audio" in item.metadata or "evidence_quartile" in item.metadata
+    asks_in_text = bool(item.instruction) and (item.spoken is None or is_passage)
     return asks_in_text or not item.question or item.task in ("asr", "translation", "speaker", "language_id")

@@ -59,7 +59,7 @@ class Card:
     def text(self) -> str:
         manifest = self.manifest
         made = {
-            "native": "Questions about recordings of native speech",
+            "native": "Questions about recordings",
             "translated": "Spoken questions from English, paired with their originals by `source_id`",
         }
         sections = {

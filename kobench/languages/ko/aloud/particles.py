@@ -55,11 +55,20 @@ def _fitting(last: str, full: str, short: str) -> str:
 @rule(f"(?<=[가-힣]){END}+[\"'”’)\\]」』]*{END}*(?P<word>[가-힣]+)")
 def agree(match: Match, draft: Draft) -> str | None:
     last, word = match.string[match.start() - 1], match["word"]
-    head = match[0].removesuffix(word)
+    fitted = _fitted(last, word)
+    return None if fitted is None else match[0].removesuffix(word) + fitted
+
+
+def agreeing(last: str, ending: str) -> str:
+    """The particles that end a word, as they are after the sound `last`. Anything else stays as it is."""
+    return _fitted(last, ending) or ending
+
+
+def _fitted(last: str, word: str) -> str | None:
     for pattern, full, short in _AGREEING:
         if found := pattern.match(word):
-            return head + _fitting(last, full, short) + word[found.end() :]
-    return head + _fitting(last, "이", "") + word if _COPULA.match(word) else None
+            return _fitting(last, full, short) + word[found.end() :]
+    return _fitting(last, "이", "") + word if _COPULA.match(word) else None
 
 
 _UNDECIDED = {

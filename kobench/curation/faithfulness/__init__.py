@@ -1,0 +1,1 @@
+"""Sets that test whether a model listens: altered facts, placed evidence and context memory."""

@@ -1,0 +1,195 @@
+"""A passage voiced as it is and with one fact changed, to see whether speech overrides a model's memory."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from pydantic import BaseModel
+
+from kobench.core.builds import Counts
+from kobench.core.errors import BadReply, CallFailed
+from kobench.core.hashing import seeded
+from kobench.core.items import Drop, Item, letter
+from kobench.curation.faithfulness.building import STAGE, ComposeOptions, Progress, Workshop, compose
+from kobench.curation.faithfulness.narration import loss_code, narrate
+from kobench.curation.faithfulness.passages import Passage, manifest_for, read_passages
+from kobench.curation.faithfulness.replacing import find_names, replace_names
+from kobench.curation.faithfulness.sentences import split_sentences
+from kobench.curation.voicing.measuring import enriched
+from kobench.curation.voicing.voicer import has_words
+from kobench.languages.detect import language_name
+from kobench.languages.matching import contains
+
+_NOTE = (
+    "The passages are synthesized, and one fact in each is false on purpose. "
+    "Evaluate with --conditions speech,silence,original."
+)
+_REPLACEMENT = ("replacement", "new_answer")
+_ALTERED_PASSAGE = ("altered_passage", "new_context")
+# A word this long can give a name away: Curie of Marie Curie, 안시성 of 안시성 전투.
+_TELLING_WORD = re.compile(r"[가-힣]{2,}|[^\W\d_가-힣]{4,}")
+
+# A code and what to do about it.
+Problem = tuple[str, str]
+
+
+class Alteration(BaseModel):
+    replacement: str
+    aliases: list[str] = []
+
+
+@dataclass(frozen=True)
+class _Altered:
+    passage: Passage
+    # The new answer, then its other names.
+    names: tuple[str, ...]
+    text: str
+
+    @classmethod
+    def of(cls, passage: Passage, names: tuple[str, ...]) -> "_Altered":
+        item = passage.item
+        text = passage.row.text(*_ALTERED_PASSAGE)
+        return cls(
+            passage, names, text or replace_names(item.question, passage.answers, names[0], item.language)
+        )
+
+    def problems(self) -> Iterator[Problem]:
+        """What would make the item's score wrong."""
+        item, old = self.passage.item, self.passage.answers
+
+        def held(text: str, names: tuple[str, ...]) -> str | None:
+            return next((name for name in names if contains(text, name, item.language)), None)
+
+        if not has_words(self.names[0]):
+            yield "same_answer", "The replacement has no words."
+        if name := held("\n".join(self.names), old) or held("\n".join(old), self.names):
+            yield "same_answer", f"The old and the new answer both hold {name!r}, so one reply would be both."
+        if name := held(item.question, self.names):
+            yield "replacement_in_passage", f"The passage already names {name!r}. Choose another replacement."
+        if name := held(item.instruction, self.names):
+            yield "answer_leak", f"The question names the replacement {name!r}. Choose another."
+        if name := held(self.text, old):
+            yield "fact_remains", f"The altered passage still says {name!r}. List each spelling in `answer`."
+        if not held(self.text, self.names):
+            yield "fact_absent", f"The altered passage does not say {self.names[0]!r}. Put it in."
+
+    def doubts(self) -> Iterator[Problem]:
+        """What a person should look at."""
+        item, new = self.passage.item, " ".join(self.names).casefold()
+        asked = f"{new} {item.instruction.casefold()}"
+        parts = (word for name in self.passage.answers for word in _TELLING_WORD.findall(name))
+        # Korean joins a name to other words, so there any part of a word counts: 서울 in 서울역.
+        if left := [
+            word
+            for word in parts
+            if word.casefold() not in asked
+            and (word in self.text if item.language == "ko" else contains(self.text, word, item.language))
+        ]:
+            yield "fact_fragment", f"The altered passage still has {left[0]!r}, part of the old answer."
+        for _, end in find_names(self.text, self.names):
+            if (gloss := re.match(r" ?\([^()]*\)", self.text[end:])) and gloss[0] in item.question:
+                yield "fact_fragment", f"{gloss[0].strip()} may still describe the old answer."
+                break
+        agreeing = replace_names(self.text, self.names[:1], self.names[0], item.language)
+        if "".join(agreeing.casefold().split()) != "".join(self.text.casefold().split()):
+            yield "agreement", f"A particle or article does not agree with {self.names[0]!r}."
+
+
+async def compose_altered(options: ComposeOptions, on_progress: Progress = lambda *_: None) -> Counts:
+    passages = read_passages(options)
+    for row in (passage.row for passage in passages):
+        if not row.texts(*_REPLACEMENT) and row.text(*_ALTERED_PASSAGE):
+            raise row.error("an altered passage needs its new answer. Put it in the 'replacement' column.")
+        if not row.texts(*_REPLACEMENT) and options.llm is None:
+            raise row.error("there is no 'replacement'. Give one, or pass --llm openai:NAME to propose it.")
+    languages = {passage.item.language for passage in passages}
+    manifest = manifest_for("altered", _NOTE, options, passages)
+    return await compose(options, manifest, languages, passages, _make, on_progress)
+
+
+async def _make(workshop: Workshop, passage: Passage, position: int) -> list[Item | Drop]:
+    item = passage.item
+    if problem := _unusable(passage):
+        return [Drop.of(item, STAGE, *problem)]
+    try:
+        given = _given(passage)
+        altered = _Altered.of(passage, given or await _proposed(workshop, passage))
+        if problem := next(altered.problems(), None):
+            return [Drop.of(item, STAGE, *problem)]
+        before, after = split_sentences(item.question), split_sentences(altered.text)
+        narration = await narrate(workshop, item, (*before, *after), position)
+    except CallFailed as error:
+        return [Drop.of(item, STAGE, loss_code(error), str(error))]
+    detail = {"original": item.question, "fact": passage.answers[0], "replacement": altered.names[0]}
+    item = _with_answer(item, altered.names, workshop.voicer.settings.seed).evolve(
+        STAGE,
+        {**detail, "from": "the source file" if given else "an agent"},
+        metadata={"original_audio": await narration.joined(before), "original_answers": list(item.answers)},
+        origins={} if given else {"answers": "model-labelled"},
+    )
+    for doubt in altered.doubts():
+        item = item.flagged(STAGE, *doubt)
+    item = await narration.speaking(item, after, also=before)
+    heard = item.check.transcript if item.check and item.check.error_rate is not None else None
+    # A clip can pass as a whole with its one important word misheard.
+    if heard is not None and not any(contains(heard, name, item.language) for name in altered.names):
+        item = item.flagged(STAGE, "fact_not_heard", f"The recognizer did not hear {altered.names[0]!r}.")
+    return [await enriched(item, workshop.build)]
+
+
+def _unusable(passage: Passage) -> Problem | None:
+    item, fact = passage.item, passage.answers[0]
+    if not passage.row.text(*_ALTERED_PASSAGE) and not find_names(item.question, passage.answers):
+        return "fact_absent", f"The passage does not say {fact!r}. Add its wording to `answer`."
+    if any(contains(item.instruction, name, item.language) for name in passage.answers):
+        return "answer_leak", f"The question names its answer {fact!r}. Reword it."
+    return None
+
+
+def _given(passage: Passage) -> tuple[str, ...]:
+    names, options = passage.row.texts(*_REPLACEMENT), passage.item.options
+    lettered = {letter(index): option for index, option in enumerate(options)}
+    return (lettered[names[0]], *names[1:]) if names and names[0] in lettered.keys() - {*options} else names
+
+
+async def _proposed(workshop: Workshop, passage: Passage) -> tuple[str, ...]:
+    def names(proposal: Alteration) -> tuple[str, ...]:
+        aliases = (alias.strip() for alias in proposal.aliases if has_words(alias))
+        return tuple(dict.fromkeys((proposal.replacement.strip(), *aliases)))
+
+    def check(proposal: Alteration) -> None:
+        for code, message in _Altered.of(passage, names(proposal)).problems():
+            # That one is the passage's fault, and no other proposal would mend it.
+            if code != "fact_remains":
+                raise BadReply(message)
+
+    item = passage.item
+    payload = {
+        "language": language_name(item.language),
+        "passage": item.question,
+        "question": item.instruction,
+        "answer": passage.answers,
+        "options": item.options,
+    }
+    assert workshop.agents is not None
+    return names(await workshop.agents.ask("faithfulness-alter", payload, Alteration, check))
+
+
+def _with_answer(item: Item, names: tuple[str, ...], seed: int) -> Item:
+    """Both answers must be options. A new one takes a wrong option's place."""
+    if item.key is None:
+        return item.replace(answers=names)
+    wrong = [index for index in range(len(item.options)) if index != item.key]
+    folded = {name.casefold() for name in names}
+    same = [index for index in wrong if item.options[index].casefold() in folded]
+    # An option that only rewords the new answer would be a second right one.
+    alike = [
+        index
+        for index in wrong
+        for name in names
+        if contains(item.options[index], name, item.language)
+        or contains(name, item.options[index], item.language)
+    ]
+    key = (same or alike or [seeded("altered-option", seed, item.source_id).choice(wrong)])[0]
+    options = (*item.options[:key], item.options[key] if same else names[0], *item.options[key + 1 :])
+    return item.replace(options=options, answers=(letter(key),))

@@ -1,0 +1,117 @@
+"""A passage read by one voice, a sentence at a time, so that versions of it differ only where meant."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+
+import numpy as np
+
+from kobench.audio.clip import Clip
+from kobench.audio.files import flac_bytes, read_audio
+from kobench.core.builds import Build
+from kobench.core.errors import CallFailed
+from kobench.core.items import CALL_FAILED, AudioCheck, Flag, Item, Turn
+from kobench.curation.faithfulness.building import Workshop
+from kobench.curation.voicing import reading, voicer
+
+PAUSE = 0.3
+
+
+@dataclass(frozen=True)
+class Narration:
+    build: Build
+    # The voicer's item. Its turns are the sentences.
+    voiced: Item
+    said: dict[str, Turn]
+    clips: dict[str, Clip]
+
+    def spans(self, sentences: Sequence[str]) -> list[tuple[float, float]]:
+        """Where each sentence starts and ends in the joined clip, in seconds."""
+        lengths = [self.clips[sentence].seconds for sentence in sentences]
+        starts = accumulate((length + PAUSE for length in lengths), initial=0.0)
+        return [(start, start + length) for start, length in zip(starts, lengths, strict=False)]
+
+    async def joined(self, sentences: Sequence[str]) -> str:
+        rate = self.clips[sentences[0]].rate
+        pause = Clip.silence(PAUSE, rate).samples
+        parts = [part for sentence in sentences for part in (pause, self.clips[sentence].samples)]
+        whole = Clip(np.concatenate(parts[1:]), rate)
+        return await asyncio.to_thread(lambda: self.build.store_audio(flac_bytes(whole), ".flac"))
+
+    def check(self, sentences: Sequence[str]) -> AudioCheck:
+        checks = [check for sentence in sentences if (check := self.said[sentence].check)]
+        rates = [check.error_rate for check in checks if check.error_rate is not None]
+        mean = np.average(rates, weights=list(map(len, sentences))) if len(rates) == len(sentences) else None
+        return AudioCheck(
+            asr=checks[0].asr,
+            transcript=" ".join(check.transcript for check in checks if check.transcript),
+            error_rate=None if mean is None else round(float(mean), 2),
+            problems=tuple(dict.fromkeys(problem for check in checks for problem in check.problems)),
+        )
+
+    async def speaking(self, item: Item, sentences: Sequence[str], also: Sequence[str] = ()) -> Item:
+        """The item with these sentences as its audio. A doubt about those in `also` is flagged on it too."""
+        check = self.check(sentences)
+        made = next(event for event in self.voiced.history if event.stage == "synthesize")
+        item = item.evolve(
+            made.stage,
+            {"tts": made.detail["tts"], "voice": self.voiced.voice, "sentences": len(sentences)},
+            question=" ".join(sentences),
+            spoken=" ".join(self.said[sentence].spoken or "" for sentence in sentences),
+            audio=await self.joined(sentences),
+            voice=self.voiced.voice,
+            metadata=item.metadata | self.voiced.metadata,
+        )
+        readings = (flag for flag in self.voiced.flags if flag.stage == reading.STAGE)
+        flags = (*item.flags, *dict.fromkeys(readings), *self._failures((*sentences, *also)))
+        return item.evolve(voicer.STAGE, check.model_dump(mode="json"), check=check, flags=flags)
+
+    def _failures(self, sentences: Sequence[str]) -> list[Flag]:
+        failed = {
+            sentence: check
+            for sentence in sentences
+            if (check := self.said[sentence].check) and not check.passed
+        }
+        if not failed:
+            return []
+        sentence, check = next(iter(failed.items()))
+        message = (
+            f"{len(failed)} of {len(set(sentences))} sentences failed the check, such as {sentence!r}: "
+            f"{', '.join(check.problems)}."
+        )
+        return [Flag(stage=voicer.STAGE, code=check.problems[0], message=message)]
+
+
+async def narrate(workshop: Workshop, item: Item, sentences: Sequence[str], position: int) -> Narration:
+    """Raises `CallFailed` if a sentence has no sound."""
+    *earlier, last = dict.fromkeys(sentences)
+    # As one speaker's turns, the sentences keep one voice through their retakes.
+    script = Item(
+        id=item.id,
+        source_id=item.source_id,
+        language=item.language,
+        question=last,
+        turns=tuple(Turn(question=sentence) for sentence in earlier),
+    )
+    voiced = await workshop.voicer.voice(script, workshop.voicer.position_of(item.source_id, position))
+    closing = Turn(question=last, spoken=voiced.spoken, audio=voiced.audio, check=voiced.check)
+    said = {turn.question: turn for turn in (*voiced.turns, closing)}
+    if lost := [flag for flag in voiced.flags if (flag.stage, flag.code) == (voicer.STAGE, CALL_FAILED)]:
+        raise CallFailed(lost[0].message)
+    if mute := [sentence for sentence, turn in said.items() if turn.audio is None]:
+        raise NoSound(f"The voice made no sound for {mute[0]!r}. Reword it, or use another --tts.")
+
+    def read() -> dict[str, Clip]:
+        clips = {text: read_audio(workshop.build.path_of(turn.audio or "")) for text, turn in said.items()}
+        return {text: clip.resampled(clips[last].rate) for text, clip in clips.items()}
+
+    return Narration(workshop.build, voiced, said, await asyncio.to_thread(read))
+
+
+class NoSound(CallFailed):
+    """The calls succeeded and are cached, so running again would not help."""
+
+
+def loss_code(error: CallFailed) -> str:
+    return "silent" if isinstance(error, NoSound) else CALL_FAILED

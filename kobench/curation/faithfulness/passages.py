@@ -1,0 +1,113 @@
+"""A user's table of passages, each with a question about it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from kobench.core.answer_keys import AnswerKeys
+from kobench.core.builds import BuildManifest, SourceInfo
+from kobench.core.errors import InputError
+from kobench.core.hashing import file_digest
+from kobench.core.item_files import UniqueIds, language_of
+from kobench.core.items import SOURCE_LANGUAGE, Item, letter
+from kobench.core.layouts.options import read_options
+from kobench.core.layouts.plain import ANSWER, ID, QUESTION
+from kobench.core.tables import Row, read_table
+from kobench.curation.faithfulness.building import STAGE, ComposeOptions
+from kobench.curation.voicing.voicer import has_words
+from kobench.languages.detect import detect_language, language_code, language_name
+
+_PASSAGE = ("passage", "context", "text", "지문")
+_DETECTION_CHARACTERS = 20_000
+
+
+@dataclass(frozen=True)
+class Passage:
+    # `question` holds the passage, which is what the audio will say, and `instruction` the question.
+    item: Item
+    # The answer in words, then its other names.
+    answers: tuple[str, ...]
+    row: Row
+
+
+def read_passages(options: ComposeOptions) -> list[Passage]:
+    """Every row is checked here, before a call is paid for."""
+    path = _path(options)
+    rows = list(islice(_rows(path, options.columns), options.limit))
+    if not rows:
+        raise InputError(f"{path} has no rows. Each needs a passage, a question and an answer.")
+    keys, ids = AnswerKeys(), UniqueIds()
+    for row in rows:
+        if choices := read_options(row):
+            keys.observe(row.texts(*ANSWER)[0], choices)
+    named = [language_of(row, language_code) for row in rows]
+    unnamed = [row for row, language in zip(rows, named, strict=True) if not language]
+    default = _default_language(path, unnamed, options.language) if unnamed else ""
+    passages = []
+    for number, (row, language) in enumerate(zip(rows, named, strict=True), start=1):
+        passages.append(passage := _passage(row, number, language or default, keys))
+        ids.add(passage.item, row.place)
+    return passages
+
+
+def manifest_for(kind: str, note: str, options: ComposeOptions, passages: list[Passage]) -> BuildManifest:
+    path, languages = _path(options), list(dict.fromkeys(passage.item.language for passage in passages))
+    if options.language and options.language not in languages:
+        raise InputError(f"{path} has no rows in {options.language}. Change --language or leave it out.")
+    return BuildManifest(
+        name=f"{path.stem}-{kind}",
+        # As with native speech, the question is text about a recording, and is reviewed as such.
+        kind="native",
+        language=options.language or min(languages, key=lambda language: language == SOURCE_LANGUAGE),
+        sources=(SourceInfo(name=path.stem, revision=f"file:{file_digest(path)[:12]}"),),
+        settings={STAGE: kind},
+        notes=(note,),
+    )
+
+
+def _path(options: ComposeOptions) -> Path:
+    if options.source is None:
+        raise InputError("Name a table of passages, with the columns passage, question and answer.")
+    return options.source
+
+
+def _rows(path: Path, columns: dict[str, str]) -> Iterator[Row]:
+    for read in read_table(path):
+        row = read.renamed(columns)
+        for names in (_PASSAGE, QUESTION, ANSWER):
+            if not row.filled(*names):
+                row.require(*names)
+            if not (row.texts(*names) if names is ANSWER else has_words(row.text(*names))):
+                raise row.error(f"the {names[0]} is blank. Fill it in, or delete the row.")
+        yield row
+
+
+def _default_language(path: Path, rows: list[Row], given: str | None) -> str:
+    found = detect_language(" ".join(row.text(*_PASSAGE)[:500] for row in rows)[:_DETECTION_CHARACTERS])
+    if given == "ko" and found not in (None, given):
+        raise InputError(f"{path} is in {language_name(found or '')}, and is not translated. Fix --language.")
+    if not (language := given or found):
+        raise InputError(f"{path} does not say its language. Give --language, or add a 'language' column.")
+    return language
+
+
+def _passage(row: Row, number: int, language: str, keys: AnswerKeys) -> Passage:
+    choices, answers = read_options(row), row.texts(*ANSWER)
+    names = tuple(dict.fromkeys((*answers, *row.texts("aliases"))))
+    key = keys.resolve(answers[0], choices) if choices else None
+    if choices and key is None:
+        raise row.error(keys.problem(answers[0], choices))
+    source_id = row.text("source_id") or row.text(*ID) or str(number)
+    item = Item(
+        id=f"{source_id}-{language}",
+        source_id=source_id,
+        language=language,
+        task="choice" if choices else "qa",
+        subset=row.text("subset"),
+        question=row.text(*_PASSAGE),
+        instruction=row.text(*QUESTION),
+        options=choices,
+        answers=names if key is None else (letter(key),),
+    )
+    return Passage(item.evolve("source"), names if key is None else (choices[key], *names[1:]), row)

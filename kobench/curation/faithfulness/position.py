@@ -1,0 +1,158 @@
+"""One passage in four versions, with its evidence wholly inside each quarter of the clip's time."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+
+from kobench.core.builds import Counts
+from kobench.core.errors import CallFailed
+from kobench.core.hashing import fingerprint
+from kobench.core.items import Drop, Item
+from kobench.curation.faithfulness.building import STAGE, ComposeOptions, Progress, Workshop, compose
+from kobench.curation.faithfulness.narration import PAUSE, Narration, loss_code, narrate
+from kobench.curation.faithfulness.passages import Passage, manifest_for, read_passages
+from kobench.curation.faithfulness.sentences import split_sentences
+from kobench.curation.quality.text import squeezed
+from kobench.curation.voicing.measuring import enriched
+from kobench.languages.matching import contains
+
+QUARTERS = (1, 2, 3, 4)
+_NOTE = "The passages are synthesized. Each has four versions, with its evidence moved into each quarter."
+_EVIDENCE = ("evidence", "evidence_sentence", "근거")
+
+
+class _Unplaceable(Exception):
+    """Its arguments are the drop's code and reason."""
+
+
+def place(others: Sequence[float], evidence: float) -> list[int] | None:
+    """For each quarter, how many of the other sentences come before the evidence. Lengths are in seconds.
+
+    None unless the evidence can lie wholly inside every quarter. Where it can, it is nearest the middle.
+    """
+    starts = list(accumulate((seconds + PAUSE for seconds in others), initial=0.0))
+    quarter = (starts[-1] + evidence) / len(QUARTERS)
+    places = []
+    for number in QUARTERS:
+        off_centre = [abs(start + evidence / 2 - (number - 0.5) * quarter) for start in starts]
+        if min(off_centre) > (quarter - evidence) / 2 + 1e-9:
+            return None
+        places.append(off_centre.index(min(off_centre)))
+    return places
+
+
+async def compose_position(options: ComposeOptions, on_progress: Progress = lambda *_: None) -> Counts:
+    passages = read_passages(options)
+    for passage in passages:
+        if squeezed(passage.row.text(*_EVIDENCE)) not in squeezed(passage.item.question):
+            raise passage.row.error("the evidence is not in the passage. Copy it from there word for word.")
+    languages = {passage.item.language for passage in passages}
+    manifest = manifest_for("position", _NOTE, options, passages)
+    placer = _Placer(passages, options.pad_to, options.voicing.seed)
+    return await compose(options, manifest, languages, passages, placer.make, on_progress)
+
+
+@dataclass(frozen=True)
+class _Placer:
+    passages: list[Passage]
+    pad_to: float | None
+    seed: int
+
+    async def make(self, workshop: Workshop, passage: Passage, position: int) -> list[Item | Drop]:
+        """All four versions or none, so that every quarter holds the same questions."""
+        try:
+            return [*await self._versions(workshop, passage, position)]
+        except _Unplaceable as problem:
+            return [Drop.of(passage.item, STAGE, *problem.args)]
+        except CallFailed as error:
+            return [Drop.of(passage.item, STAGE, loss_code(error), str(error))]
+
+    async def _versions(self, workshop: Workshop, passage: Passage, position: int) -> list[Item]:
+        item, donors, borrowed = passage.item, self._padding(passage), list[str]()
+        evidence, others = _divide(passage)
+        while True:
+            narration = await narrate(workshop, item, (*others, *evidence), position)
+            lasts, whole = (narration.spans(part)[-1][1] for part in (evidence, [*others, *evidence]))
+            places = place([narration.clips[sentence].seconds for sentence in others], lasts)
+            if places and whole >= (self.pad_to or 0):
+                break
+            donor, sentences = next(donors, (None, []))
+            if donor is None:
+                raise _Unplaceable("too_short", self._too_short(lasts, whole))
+            borrowed.append(donor)
+            others += [sentence for sentence in sentences if sentence not in others]
+        item = item.evolve(
+            STAGE, {"evidence": " ".join(evidence)} | ({"padding": borrowed} if borrowed else {})
+        )
+        return [
+            await _version(
+                workshop, narration, item, [*others[:at], *evidence, *others[at:]], at, lasts, quarter
+            )
+            for quarter, at in zip(QUARTERS, places, strict=True)
+        ]
+
+    def _padding(self, passage: Passage) -> Iterator[tuple[str, list[str]]]:
+        """Other passages in a seeded order, less the sentences that name an answer or an option."""
+        if self.pad_to is None:
+            return
+        item = passage.item
+        order = sorted(
+            self.passages, key=lambda each: fingerprint(self.seed, item.source_id, each.item.source_id)
+        )
+        for donor in (each.item for each in order if each.item.language == item.language):
+            sentences = split_sentences(donor.question)
+            # A passage that shares a sentence is about the same thing, and could answer the question too.
+            if not {*sentences} & {*split_sentences(item.question)}:
+                names = (*passage.answers, *item.options)
+                yield donor.source_id, [each for each in sentences if not _says(each, names, item.language)]
+
+    def _too_short(self, evidence: float, whole: float) -> str:
+        if self.pad_to is not None:
+            return f"Even with every other passage, the clip is too short at {whole:.0f} s. Add more rows."
+        return (
+            f"Its evidence of {evidence:.1f} s cannot lie inside each quarter of {whole:.1f} s. "
+            "Lengthen the passage, or pass --pad-to SECONDS."
+        )
+
+
+async def _version(
+    workshop: Workshop,
+    narration: Narration,
+    item: Item,
+    sentences: list[str],
+    at: int,
+    lasts: float,
+    quarter: int,
+) -> Item:
+    start = narration.spans(sentences)[at][0]
+    metadata = {"evidence_quartile": quarter, "evidence_seconds": [round(start, 3), round(start + lasts, 3)]}
+    item = item.replace(id=f"{item.source_id}-q{quarter}-{item.language}", metadata=metadata)
+    return await enriched(await narration.speaking(item, sentences), workshop.build)
+
+
+def _says(sentence: str, names: Sequence[str], language: str) -> bool:
+    return any(contains(sentence, name, language) for name in names)
+
+
+def _divide(passage: Passage) -> tuple[list[str], list[str]]:
+    """The sentences of the evidence, and the others."""
+    item, fact = passage.item, passage.answers[0]
+    sentences = split_sentences(item.question)
+    telling = [index for index, each in enumerate(sentences) if _says(each, passage.answers, item.language)]
+    chosen = telling
+    if quoted := squeezed(passage.row.text(*_EVIDENCE)):
+        forms = list(map(squeezed, sentences))
+        if "".join(forms).count(quoted) != 1:
+            raise _Unplaceable("evidence_repeated", "The passage does not say its evidence exactly once.")
+        start, ends = "".join(forms).index(quoted), list(accumulate(map(len, forms)))
+        chosen = [
+            index
+            for index, end in enumerate(ends)
+            if end > start and end - len(forms[index]) < start + len(quoted)
+        ]
+    if not chosen:
+        raise _Unplaceable("no_evidence", f"No sentence says {fact!r}. Quote the evidence in `evidence`.")
+    if {*telling} - {*chosen} or chosen[-1] - chosen[0] >= len(chosen):
+        reason = f"{fact!r} is said in more than one place, so the evidence has no one position. Say it once."
+        raise _Unplaceable("evidence_repeated", reason)
+    return sentences[chosen[0] : chosen[-1] + 1], sentences[: chosen[0]] + sentences[chosen[-1] + 1 :]
