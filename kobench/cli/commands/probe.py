@@ -1,0 +1,93 @@
+"""`kobench probe`"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from kobench.cli import options, output
+
+if TYPE_CHECKING:
+    from kobench.evaluate.probing.running import Summary
+
+
+def probe(
+    benchmark: Annotated[
+        str,
+        typer.Argument(metavar="DATA", help="Transcribed speech: a table, a build or a benchmark's name."),
+    ],
+    out: Annotated[Path, typer.Option(help="The run's folder. The same command resumes it.")],
+    encoder: Annotated[str, typer.Option(help="whisper:SIZE or hf:ORG/NAME.")] = "whisper:tiny",
+    llm: Annotated[
+        str, typer.Option(help="A decoder-only text model.")
+    ] = "hf:HuggingFaceTB/SmolLM2-135M-Instruct",
+    steps: Annotated[int, typer.Option(min=1, help="Training steps.")] = 1000,
+    batch_size: Annotated[int, typer.Option(min=1, help="Clips in each step.")] = 8,
+    learning_rate: Annotated[float, typer.Option(min=1e-9, max=1, help="The highest learning rate.")] = 0.001,
+    held_out: Annotated[
+        float, typer.Option(min=0.001, max=0.9, help="The share of clips to score on.")
+    ] = 0.2,
+    language: Annotated[str | None, typer.Option(help="Only this language, or that of a plain file.")] = None,
+    model_arg: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=VALUE", help="A setting of both models, such as device.")
+    ] = None,
+    limit: options.Limit = None,
+    data: options.Data = None,
+    seed: options.Seed = 0,
+    json: options.Json = False,
+) -> None:
+    """Train a small connector between a frozen encoder and a frozen LLM, and score its transcripts."""
+    from kobench.backends.base import ModelSettings
+    from kobench.core.concurrency import run_sync
+    from kobench.evaluate.benchmarks import BenchmarkSpec, load_benchmarks
+    from kobench.evaluate.probing.running import Probing, run_probe
+    from kobench.evaluate.probing.training import Schedule
+
+    probing = Probing(
+        encoder,
+        llm,
+        load_benchmarks(BenchmarkSpec(names=(benchmark,), language=language, limit=limit, data=data)),
+        out,
+        Schedule(
+            steps=steps, batch_size=batch_size, learning_rate=learning_rate, held_out=held_out, seed=seed
+        ),
+        ModelSettings(arguments=options.named_values("--model-arg", model_arg)),
+    )
+    summary = run_sync(run_probe(probing, output.progress))
+    for remark in summary.notes:
+        output.note(remark)
+    if json:
+        output.print_json({"run": str(out), **summary.model_dump(mode="json", exclude={"format", "version"})})
+    else:
+        _print(summary)
+
+
+def _print(summary: "Summary") -> None:
+    from kobench.reports.tables import Cell, Number, Table
+    from kobench.reports.terminal import print_tables
+
+    rows: list[dict[str, Cell]] = []
+    for name, state in (("untrained", summary.untrained), ("trained", summary.trained)):
+        losses = {
+            "Training loss": state.train_loss,
+            "Held-out loss": state.held_out_loss,
+            "With other audio": state.mismatched_loss,
+        }
+        row: dict[str, Cell] = {"Connector": name}
+        row |= {label: Number(loss, digits=3) for label, loss in losses.items() if loss is not None}
+        for result in state.results:
+            if result.score is not None:
+                row[f"Held-out {result.metric.upper()}, {result.language}"] = Number(
+                    result.score, result.ci95
+                )
+        rows.append(row)
+    notes = (
+        f"{len(summary.step_losses)} steps on {summary.train_clips} clips; {summary.held_out_clips} held "
+        "out. A loss is in nats a token.",
+        "The connector carries the words only as far as the held-out loss is under that with other audio.",
+    )
+    print_tables([Table.of("probe", summary.model, rows, notes, keys=1)])
+
+
+def register(app: typer.Typer) -> None:
+    app.command(rich_help_panel=options.EVALUATING)(probe)

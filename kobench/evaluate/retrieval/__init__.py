@@ -1,0 +1,1 @@
+"""Speech-to-speech retrieval: whether an encoder puts a clip nearest to its translation."""
