@@ -1,5 +1,6 @@
 """A recognizer, a text model and optionally a voice, acting as one speech model."""
 
+import re
 import time
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -11,7 +12,11 @@ from kobench.core.hashing import fingerprint
 from kobench.core.items import SOURCE_LANGUAGE
 from kobench.core.scheduler import Scheduler
 from kobench.languages.detect import detect_language
+from kobench.languages.replies import strip_reasoning
 from kobench.languages.verbalize import verbalize
+
+# Markdown that a voice would read out as "asterisk". The star in 3 * 4 or 3*4 stays.
+_MARKUP = re.compile(r"^[ \t]*(?:#+|[-*>])[ \t]+|`+|(?<![\d\s])\*+|\*+(?![\d\s])|\*{2,}", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -46,7 +51,7 @@ class Cascade:
         )
 
     async def _speak(self, text: str, asked_in: str | None, scheduler: Scheduler) -> Reply | None:
-        speaker = self.speaker
+        speaker, text = self.speaker, _MARKUP.sub("", strip_reasoning(text))
         if speaker is None or not any(character.isalnum() for character in text):
             return None
         language = detect_language(text) or asked_in or SOURCE_LANGUAGE

@@ -312,7 +312,7 @@ def test_a_streamed_reply_is_saved_timed_and_scored_unasked(tmp_path):
 
 
 def test_a_cascade_speaks_through_espeak(tmp_path):
-    reply = "수도는 서울이고, 구는 25개입니다."
+    reply = "<think>음</think># 수도는 **서울**이고, 구는 **25**개입니다."
 
     def transcribe(call):
         return "수도가 어디예요?" if call.body["model"] == "asr" else "수도는 서울이고 구는 스물다섯 개입니다"
@@ -323,4 +323,6 @@ def test_a_cascade_speaks_through_espeak(tmp_path):
         assert server.calls[-1].audio == (tmp_path / "run" / prediction["audio"]).read_bytes()
     assert list(results) == ["consistency", "speaking_rate"]
     assert results["consistency"]["score"] == 100
+    plain = spoken("수도는 서울이고, 구는 스물다섯 개입니다.")
+    assert read_audio(tmp_path / "run" / prediction["audio"]).seconds == pytest.approx(plain.seconds, abs=0.2)
     assert 3 < results["speaking_rate"]["score"] < 8

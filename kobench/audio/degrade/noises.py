@@ -78,7 +78,8 @@ def _voice(length: int, random: Generator) -> Signal:
 
 def _syllable(pitch: float, formant_scale: float, random: Generator) -> Signal:
     size = round(random.uniform(0.11, 0.24) * _RATE)
-    cycles = np.cumsum(pitch * np.linspace(*random.uniform(0.93, 1.07, 2), size)) / _RATE
+    glide = np.linspace(random.uniform(0.93, 1.07), random.uniform(0.93, 1.07), size)
+    cycles = np.cumsum(pitch * glide) / _RATE
     pulses = np.diff(np.floor(cycles), prepend=0)
     hertz = np.fft.rfftfreq(4096, 1 / _RATE)
     # The glottis and the lips together fall by 6 dB an octave, and each formant is a resonance.
@@ -89,7 +90,7 @@ def _syllable(pitch: float, formant_scale: float, random: Generator) -> Signal:
     vowel = _unit(np.fft.irfft(np.fft.rfft(pulses, 4096) * response)[:size])
     hiss = 0.15 * _unit(np.diff(random.standard_normal(round(random.uniform(0.01, 0.08) * _RATE))))
     parts = [part * np.sqrt(np.hanning(len(part))) for part in (hiss, vowel)]
-    return np.concatenate(parts) * random.uniform(0.5, 1)
+    return np.asarray(np.concatenate(parts) * random.uniform(0.5, 1))
 
 
 def _street(length: int, random: Generator) -> Signal:
