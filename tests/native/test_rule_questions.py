@@ -191,6 +191,12 @@ def test_a_word_is_counted_only_where_nobody_could_count_otherwise(text, word, c
     assert certain_counts([find_words(text, "ko", RECIPE.languages["ko"].avoid_words)]).get(word) == count
 
 
+def test_no_option_is_a_word_of_the_question(tmp_path):
+    rows = [row | {"text": f"마지막에 음성과 단어와 {row['text']}"} for row in corpus_rows(tmp_path, 1)]
+    build = curate(write_jsonl(tmp_path / "c.jsonl", rows), tmp_path / "build", "capabilities: [word_order]")
+    assert {option for item in of(build, "word_order") for option in item.options} <= NOUNS
+
+
 def test_english_inflections_make_a_count_uncertain():
     counts = certain_counts([find_words("The river story is one of many stories of the river.", "en", ())])
     assert counts == {"river": 2}

@@ -18,6 +18,7 @@ from kobench.curation.native.recordings import Recording
 from kobench.curation.native.words import UNSPACED, certain_counts
 
 _MOST_JOINED = 4
+_ENDS = ("first_word", "last_word")
 _HIGHEST_COUNT = 6
 _ENOUGH_QUESTIONS = 4
 
@@ -51,7 +52,12 @@ def _counted(setting: Setting) -> Iterator[tuple[tuple[Recording, ...], dict[str
 
 
 def word_order(setting: Setting) -> list[Question]:
-    counted = [(parts, [word for word, n in counts.items() if n == 1]) for parts, counts in _counted(setting)]
+    # An option that the question's own wording contains would stand out.
+    asking = " ".join(text for end in _ENDS for text in setting.wording.questions.get(end, ())).casefold()
+    counted = [
+        (parts, [word for word, n in counts.items() if n == 1 and word not in asking])
+        for parts, counts in _counted(setting)
+    ]
     # Fewer options only where that is the way to have enough questions.
     attempts = [_order_questions(counted, size, setting) for size in range(MOST_OPTIONS, 1, -1)]
     questions = max(attempts, key=lambda attempt: min(len(attempt), _ENOUGH_QUESTIONS))
@@ -63,8 +69,8 @@ def word_order(setting: Setting) -> list[Question]:
 def _order_questions(
     counted: list[tuple[tuple[Recording, ...], list[str]]], size: int, setting: Setting
 ) -> list[Question]:
-    wordings = {end: setting.wordings(end) for end in ("first_word", "last_word")}
-    ends = dealt(tuple(wordings), setting.random)
+    wordings = {end: setting.wordings(end) for end in _ENDS}
+    ends = dealt(_ENDS, setting.random)
     usage = Usage(setting.recipe.per_speaker, by_text=True)
     questions: list[Question] = []
     for parts, words in counted:
