@@ -12,13 +12,12 @@ from kobench.core.conditions import Condition, Mode
 from kobench.core.items import Item
 from kobench.core.runs import BenchmarkInfo
 from kobench.evaluate.metrics.base import Aggregate, Floats, MeanOfItems
+from kobench.evaluate.metrics.registry import OF_DELIVERY
 
 # The revision of a plain file starts with this.
 PLAIN_FILES = "file:"
 # What results can be sliced by, and the metadata key of each.
 _SLICED_METADATA = ("gender", "voice_gender", "age", "dialect", "noise", "honorific")
-# These describe a spoken reply and say nothing of whether it is right.
-_MEASURES = frozenset({"dnsmos", "speaking_rate", "consistency"})
 # Neither more nor less of it is better.
 _UNDIRECTED = "speaking_rate"
 # A graded score, such as a judge's, counts as right only when it is full.
@@ -129,7 +128,8 @@ class Sheet:
 
     @property
     def is_measure(self) -> bool:
-        return self.metric.name in _MEASURES
+        """Whether it describes how a reply is delivered, and not whether it is right."""
+        return self.metric.name in OF_DELIVERY
 
     @property
     def has_direction(self) -> bool:
