@@ -11,7 +11,7 @@ from kobench.core.releases import Release, audio_paths
 from kobench.curation.release.differences import compare
 from kobench.curation.release.pushing import push_release
 from kobench.curation.release.writing import ReleaseOptions, write_release
-from tests.fakes.hub_server import FakeHub
+from tests.fakes.hub_upload_server import FakeHubUploads
 from tests.fakes.openai_server import FakeOpenAI
 from tests.native.corpus import curate, question, store_tone, write_build, write_corpus
 from tests.support import kobench, kobench_json
@@ -199,7 +199,7 @@ def test_datasets_opens_a_release_and_eval_scores_its_test_split(tmp_path, monke
 def hub(monkeypatch, tmp_path):
     from huggingface_hub import constants
 
-    with FakeHub("hf_right") as server:
+    with FakeHubUploads("hf_right") as server:
         monkeypatch.setattr(constants, "ENDPOINT", server.url)
         monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
         settings = {"ENDPOINT": server.url, "TOKEN": server.token, "HOME": tmp_path / "hf", "HUB_OFFLINE": 0}
