@@ -1,25 +1,44 @@
-"""A loopback server that speaks enough of the Hugging Face Hub's protocol to serve dataset folders."""
+"""A loopback server with the Hugging Face Hub routes that an upload uses. Point `HF_ENDPOINT` at its `url`.
 
+Files arrive inline in the commit: the Hub's large-file storage is not imitated.
+"""
+
+import base64
 import hashlib
 import json
-import re
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import parse_qs, unquote, urlsplit
-
-COMMIT = "c0ffee" + "0" * 34
+from urllib.parse import parse_qs
 
 
 class FakeHubUploads:
-    """`repositories` maps a dataset id to a folder. `fetched` lists the files whose content was sent."""
-
-    def __init__(self, repositories):
-        self.repositories, self.fetched = repositories, []
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._server.hub = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
+    def __init__(self, token):
+        self.token = token
+        self.created, self.files, self.tags = [], {}, {}
+        self.commits = 0
 
     def __enter__(self):
+        hub = self
+
+        class Handler(BaseHTTPRequestHandler):
+            def do_POST(self):
+                body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+                allowed = self.headers.get("Authorization") == f"Bearer {hub.token}"
+                reply = hub._answer(self.path.partition("?")[0], body) if allowed else {"error": "Bad token"}
+                content = json.dumps(reply).encode()
+                self.send_response(200 if allowed else 401)
+                self.send_header("Content-Type", "application/json")
+                self.send_header("Content-Length", str(len(content)))
+                self.end_headers()
+                self.wfile.write(content)
+
+            do_GET = do_POST
+
+            def log_message(self, *_):
+                pass
+
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self._server.server_port}"
         threading.Thread(target=self._server.serve_forever, daemon=True).start()
         return self
 
@@ -27,87 +46,41 @@ class FakeHubUploads:
         self._server.shutdown()
         self._server.server_close()
 
-    def environment(self, home):
-        """Points the real clients here, and switches off their reports to other hosts."""
-        return {
-            "HF_ENDPOINT": self.url,
-            "HF_HOME": str(home),
-            "HF_HUB_CACHE": str(home / "hub"),
-            "HF_HUB_OFFLINE": "0",
-            "HF_TOKEN": "",
-            "HF_UPDATE_DOWNLOAD_COUNTS": "0",
-            "HF_HUB_DISABLE_TELEMETRY": "1",
-            "HF_HUB_DISABLE_XET": "1",
-            "NO_PROXY": "127.0.0.1",
-        }
+    def _answer(self, path, body):
+        if path == "/api/validate-yaml":
+            return {}
+        if path == "/api/repos/create":
+            self.created.append(request := json.loads(body))
+            return {"url": f"{self.url}/datasets/{request['organization']}/{request['name']}"}
+        _, _, _, owner, name, route, *rest = path.split("/")
+        match route:
+            case "refs":
+                tags = [{"name": tag, "ref": f"refs/tags/{tag}", "targetCommit": "0"} for tag in self.tags]
+                return {"branches": [], "converts": [], "tags": tags}
+            case "tree":
+                return [_entry(*file) for file in self.files.items()]
+            case "paths-info":
+                return [_entry(file, self.tags[rest[0]][file]) for file in parse_qs(body.decode())["paths"]]
+            case "preupload":
+                mode = {"uploadMode": "regular", "shouldIgnore": False}
+                return {"files": [{"path": file["path"], **mode} for file in json.loads(body)["files"]]}
+            case "commit":
+                self._commit([json.loads(line) for line in body.splitlines()])
+                oid = f"{self.commits:040x}"
+                return {"commitUrl": f"{self.url}/datasets/{owner}/{name}/commit/{oid}", "commitOid": oid}
+            case "tag":
+                self.tags[json.loads(body)["tag"]] = dict(self.files)
+        return {}
+
+    def _commit(self, operations):
+        self.commits += 1
+        for operation in operations:
+            if operation["key"] == "file":
+                self.files[operation["value"]["path"]] = base64.b64decode(operation["value"]["content"])
+            elif operation["key"] == "deletedFile":
+                del self.files[operation["value"]["path"]]
 
 
-def _entry(path, folder):
-    name = path.relative_to(folder).as_posix()
-    kind = "file" if path.is_file() else "directory"
-    return {
-        "type": kind,
-        "path": name,
-        "size": path.stat().st_size,
-        "oid": hashlib.sha1(name.encode()).hexdigest(),
-    }
-
-
-class _Handler(BaseHTTPRequestHandler):
-    def do_GET(self):
-        url = urlsplit(self.path)
-        route = r"(?:/api)?/datasets/([^/]+/[^/]+)(?:/([\w-]+)/([^/]+)/?(.*))?"
-        match = re.fullmatch(route, unquote(url.path))
-        folder = match and self.server.hub.repositories.get(match[1])
-        if not folder:
-            return self._missing("RepoNotFound")
-        name, action, revision, inner = match.groups("")
-        if revision not in ("", "main", COMMIT):
-            return self._missing("RevisionNotFound")
-        if action in ("", "revision"):
-            files = [
-                {"rfilename": _entry(path, folder)["path"]} for path in folder.rglob("*") if path.is_file()
-            ]
-            return self._json({"id": name, "sha": COMMIT, "siblings": files})
-        if action == "paths-info":
-            form = parse_qs(self.rfile.read(int(self.headers["Content-Length"])).decode())
-            return self._json(
-                [_entry(folder / path, folder) for path in form["paths"] if (folder / path).exists()]
-            )
-        path = folder / inner
-        if action == "tree" and path.is_dir():
-            found = path.rglob("*") if "recursive=true" in url.query.lower() else path.iterdir()
-            return self._json([_entry(each, folder) for each in sorted(found)])
-        return (
-            self._file(path, inner)
-            if action == "resolve" and path.is_file()
-            else self._missing("EntryNotFound")
-        )
-
-    do_HEAD = do_POST = do_GET
-
-    def _file(self, path, name):
-        content = path.read_bytes()
-        headers = {"ETag": f'"{hashlib.sha1(content).hexdigest()}"', "X-Repo-Commit": COMMIT}
-        if self.command == "GET":
-            self.server.hub.fetched.append(name)
-        if wanted := re.fullmatch(r"bytes=(\d+)-(\d+)", self.headers.get("Range", "")):
-            return self._send(206, content[int(wanted[1]) : int(wanted[2]) + 1], headers)
-        return self._send(200, content, headers)
-
-    def _missing(self, code):
-        self._send(404, b"{}", {"X-Error-Code": code, "X-Repo-Commit": COMMIT})
-
-    def _json(self, value):
-        self._send(200, json.dumps(value).encode(), {"Content-Type": "application/json"})
-
-    def _send(self, status, body, headers):
-        self.send_response(status)
-        for name, value in {**headers, "Content-Length": len(body)}.items():
-            self.send_header(name, str(value))
-        self.end_headers()
-        if self.command != "HEAD":
-            self.wfile.write(body)
-
-    def log_message(self, *_):
-        pass
+def _entry(path, content):
+    oid = hashlib.sha1(b"blob %d\0%b" % (len(content), content)).hexdigest()
+    return {"type": "file", "path": path, "size": len(content), "oid": oid}
