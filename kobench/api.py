@@ -113,6 +113,7 @@ def evaluate(
     degrade: Names = (),
     metric: Names = (),
     judge: str | None = None,
+    asr: str | None = None,
     profile: str = "default",
     base_url: Names = (),
     temperature: float = 0.0,
@@ -140,7 +141,7 @@ def evaluate(
         benchmarks=benchmark._parts,
         out=Path(out),
         presentation=presentation,
-        scoring=Scoring(_split(metric), profile, judge, base_urls=settings.base_urls),
+        scoring=Scoring(_split(metric), profile, judge, asr, settings.base_urls),
         limits=Limits(concurrency),
     )
     notes: list[str] = []

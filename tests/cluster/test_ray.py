@@ -2,6 +2,7 @@
 
 import json
 import os
+import secrets
 import signal
 import sqlite3
 import subprocess
@@ -21,6 +22,7 @@ from tests.support import COMMAND, ROOT, kobench, unused_port, write_jsonl, writ
 
 needs_ray = pytest.mark.skipif(not find_spec("ray"), reason='needs the extra: pip install ".[ray]"')
 LOOPBACK_ONLY = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
+LOOPBACK_ONLY |= {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex(32)}
 
 # Prints the address, then a line of its live actors for each line that it reads.
 CLUSTER = """
@@ -43,6 +45,7 @@ cluster.shutdown()
 class TwoNodes:
     def __init__(self, process):
         self.process, self.address = process, process.stdout.readline().strip()
+        assert self.address, "the cluster did not start"
 
     def workers(self):
         print(file=self.process.stdin, flush=True)

@@ -84,12 +84,13 @@ def test_a_build_has_absolute_audio_paths_throughout(tmp_path):
     audio = build.store_audio(write_tone(tmp_path / "a.wav").read_bytes(), ".wav")
     item = Item(id="a", source_id="a", language="ko", audio=audio, turns=(Turn(audio=audio),))
     with build.drafting(BuildManifest(name="mine", kind="native", language="ko")) as drafts:
-        drafts.add(item.replace(metadata={"original_audio": audio}).flagged("ask", "estimated_key", "?"))
+        drafts.add(item.replace(metadata={"original_audio": audio}))
+        drafts.add(item.replace(id="c", source_id="c").flagged("ask", "estimated_key", "?"))
         drafts.add(item.replace(id="b", source_id="b", metadata={"split": "train"}))
     (benchmark,) = load(build.folder)
     (loaded,) = benchmark.items()
     assert benchmark.notes == (
-        "mine: 1 answer keys are estimates that nobody has reviewed.",
+        "mine: 1 items are not scored until a reviewer confirms their estimated keys.",
         "mine: 1 items of the train and dev splits are not scored.",
     )
     assert {loaded.audio, loaded.turns[0].audio, loaded.metadata["original_audio"]} == {

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import secrets
 import socket
 import tempfile
 from collections.abc import Iterator
@@ -40,7 +41,7 @@ def connect(address: str) -> Any:
         if address != "auto":
             socket.create_connection(_host_and_port(address), _CONNECT_SECONDS).close()
         ray.init(address, **quiet)
-    except (OSError, RuntimeError) as error:
+    except (OSError, RuntimeError, ray.exceptions.RayError) as error:
         raise Stopped(f"No Ray cluster can be used at {address}: {str(error).splitlines()[0]}") from None
     return ray
 
@@ -57,12 +58,14 @@ def _host_and_port(address: str) -> tuple[str, int]:
 
 @contextmanager
 def _private_cluster() -> Iterator[str]:
-    """Loopback only, and no telemetry. Yields the real home folder, for the workers.
+    """Loopback only, behind a token, with no telemetry. Yields the real home folder, for the workers.
 
     Even with usage statistics off, Ray's head asks cloud metadata services where it runs, unless it finds a
     cluster configuration in the home folder. So it starts with a home of its own that has an empty one.
     """
     home = str(Path.home())
+    os.environ.setdefault("RAY_AUTH_MODE", "token")
+    os.environ.setdefault("RAY_AUTH_TOKEN", secrets.token_hex(32))
     stand_in = Path(tempfile.mkdtemp(prefix="kobench-ray-"))
     (stand_in / "ray_bootstrap_config.yaml").write_text("{}\n")
     os.environ.update(RAY_USAGE_STATS_ENABLED="0", RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0", HOME=str(stand_in))

@@ -31,13 +31,18 @@ class OpenAISpeech(Served):
         return Clip(np.concatenate([clip.resampled(rate).samples for clip in clips]), rate)
 
     async def _speak_piece(self, text: str, voice: str, speed: float) -> Clip:
+        body = {
+            "model": self.endpoint.model,
+            "input": text,
+            "voice": voice,
+            "speed": speed,
+            "response_format": "wav",
+        }
         url, client = self.clients.next()
         with translating_failures(self.endpoint, url):
-            response = await client.audio.speech.create(
-                model=self.endpoint.model, input=text, voice=voice, speed=speed, response_format="wav"
-            )
+            audio = await client.post("/audio/speech", body=body, cast_to=bytes)
         try:
-            return await asyncio.to_thread(read_audio, response.content)
+            return await asyncio.to_thread(read_audio, audio)
         except UnreadableAudio:
             raise TryAgain(f"{self.lane.name} sent a reply that is not audio.") from None
 

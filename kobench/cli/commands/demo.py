@@ -27,7 +27,7 @@ def demo(
     ),
     model: Annotated[
         str, typer.Option(help="The recognizer that checks and is evaluated.")
-    ] = "whisper:small",
+    ] = "whisper:base",
 ) -> None:
     """Build, evaluate and report on 24 bundled questions. Needs no key."""
     from kobench.backends.base import ModelSettings
@@ -46,7 +46,7 @@ def demo(
         f"1/3 Speaking the sample with espeak-ng and checking it with {model}, which downloads on first use."
     )
     sample = SourceSpec(str(content_path("curation", "demo", "demo.jsonl")))
-    voicing = VoiceSettings(tts="espeak", asr=model, takes=2)
+    voicing = VoiceSettings(tts="espeak", asr=model, takes=1)
     translate_and_print(SourceOptions(sample, out / "build", voicing=voicing), as_json=False)
 
     note(f"\n2/3 Evaluating {model} on both languages.")

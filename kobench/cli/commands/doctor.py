@@ -83,7 +83,7 @@ def _next_steps(found: dict[str, Any]) -> list[str]:
         return [f"{', '.join(missing)} is missing. In the kobench checkout, run `pip install .` again."]
     steps = []
     if not found["whisper_models"]:
-        steps.append("Run `kobench demo`. It needs no key, and downloads Whisper small (1 GB) once.")
+        steps.append("Run `kobench demo`. It needs no key, and downloads Whisper base (300 MB) once.")
     if found["set"]["OPENAI_API_KEY"] or found["set"]["OPENAI_BASE_URL"]:
         steps.append(
             "Price a build: kobench curate --source voicebench --llm openai:NAME --out builds/ko --dry-run"

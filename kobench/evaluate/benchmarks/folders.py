@@ -42,17 +42,18 @@ def _benchmark(
             languages.add(item.language)
             if item.metadata.get("split") in ("train", "dev", "validation"):
                 counts["items of the train and dev splits are not scored"] += 1
+            elif needs_review(item) and any(flag.code == "estimated_key" for flag in item.flags):
+                counts["items are not scored until a reviewer confirms their estimated keys"] += 1
             elif spec.language in (None, item.language) and sources.admits(item.source_id):
                 _check_audio(item, folder, spec)
-                if needs_review(item) and any(flag.code == "estimated_key" for flag in item.flags):
-                    counts["answer keys are estimates that nobody has reviewed"] += 1
                 yield item
 
     store = ItemStore(selected())
     if spec.language and languages and spec.language not in languages:
         raise no_items_in(spec.language, str(folder), languages)
     if not store:
-        raise InputError(f"{folder} has no test items. `kobench status` shows why items were dropped.")
+        why = "; ".join(f"{count} {what}" for what, count in counts.items()) or "`kobench status` shows why"
+        raise InputError(f"{folder} has no test items: {why}.")
     notes = tuple(f"{name}: {count} {what}." for what, count in counts.items())
     return Benchmark(BenchmarkInfo(name=name, family=name, revision=revision[:12]), store, notes)
 
