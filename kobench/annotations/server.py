@@ -67,7 +67,7 @@ def install(say: Say) -> Path:
     with FileLock(folder.with_name("install.lock")):
         if finished.exists() and python.exists():
             return python
-        say(f"Installing Label Studio {VERSION} into {folder} (once; about 700 MB and a few minutes).")
+        say(f"Installing Label Studio {VERSION} into {folder} (once; about 850 MB and a few minutes).")
         steps = (
             [sys.executable, "-m", "venv", "--clear", str(folder)],
             [str(python), "-m", "pip", "install", "--no-compile", f"label-studio=={VERSION}"],

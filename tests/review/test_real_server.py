@@ -25,7 +25,7 @@ from tests.support import COMMAND, kobench, kobench_json, write_jsonl
 
 pytestmark = pytest.mark.skipif(
     os.environ.get("KOBENCH_TEST_LABEL_STUDIO") != "1",
-    reason="installs and starts Label Studio (700 MB, minutes): set KOBENCH_TEST_LABEL_STUDIO=1",
+    reason="installs and starts Label Studio (850 MB, minutes): set KOBENCH_TEST_LABEL_STUDIO=1",
 )
 
 EDIT = "사과 3개는 무슨 색입니까?"
@@ -152,6 +152,9 @@ def review_a_translation_in_the_browser(server, page, tmp_path):
     listed = page.request.get(f"{server.url}/api/tasks?project={project['url'].rpartition('/')[2]}").json()
     task_id = next(each["id"] for each in listed["tasks"] if each["data"]["item_id"] == "edit-ko")
     page.goto(f"{project['url']}/data?task={task_id}")
+    page.locator(".form").get_by_text(EDIT).wait_for()
+    # The form is drawn again once the annotation is selected, which would clear what is typed.
+    page.wait_for_timeout(3000)
     page.fill("[name=comment]", "다시 확인함")
     press(page, "1")
     with page.expect_response(lambda reply: reply.request.method == "PATCH" and "annotations" in reply.url):
