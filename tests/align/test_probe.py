@@ -64,7 +64,8 @@ def tiny_models(tmp_path):
     import tokenizers
 
     torch.manual_seed(0)
-    vocabulary = {word: number for number, word in enumerate(["?", "</s>", *WORDS, *"vwxyz"])}
+    # The letter that tells the speakers' sentences apart is unknown to it, so one token for them all.
+    vocabulary = {word: number for number, word in enumerate(["?", "</s>", *WORDS])}
     words = tokenizers.Tokenizer(tokenizers.models.WordLevel(vocabulary, "?"))
     words.pre_tokenizer = tokenizers.pre_tokenizers.Whitespace()
     tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_object=words, eos_token="</s>")
