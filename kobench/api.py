@@ -13,11 +13,11 @@ from kobench.core.concurrency import run_sync
 from kobench.core.items import Item
 from kobench.core.runs import Result, Run
 from kobench.core.scheduler import DEFAULT_CONCURRENCY, Limits
-from kobench.evaluate.benchmarks import Benchmark, BenchmarkSpec, load_benchmarks
-from kobench.evaluate.comparisons.gaps import Gaps, find_gaps
-from kobench.evaluate.file_scores import ScoreOptions, score_file, score_rows
-from kobench.evaluate.runner import Evaluation, run_evaluation
-from kobench.evaluate.settings import Presentation, Scoring, parse_conditions
+from kobench.evaluation.benchmarks import Benchmark, BenchmarkSpec, load_benchmarks
+from kobench.evaluation.comparisons.gaps import Gaps, find_gaps
+from kobench.evaluation.file_scores import ScoreOptions, score_file, score_rows
+from kobench.evaluation.runner import Evaluation, run_evaluation
+from kobench.evaluation.settings import Presentation, Scoring, parse_conditions
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -9,8 +9,8 @@ from kobench.cli.output import fail_with_reasons, note, print_json, progress
 from kobench.core.concurrency import run_sync
 from kobench.core.errors import redact
 from kobench.core.runs import Run
-from kobench.evaluate.benchmarks import overall_scores
-from kobench.evaluate.runner import Evaluation, run_evaluation
+from kobench.evaluation.benchmarks import overall_scores
+from kobench.evaluation.runner import Evaluation, run_evaluation
 from kobench.reports.tables import Cell, Number, Table, nonempty
 
 
@@ -43,7 +43,7 @@ def print_run(run: Run, *, as_json: bool) -> None:
         print_json({"run": str(run.folder), "results": results, "overall": overall})
         return
 
-    from kobench.evaluate.comparisons.gaps import find_gaps
+    from kobench.evaluation.comparisons.gaps import find_gaps
     from kobench.reports.terminal import print_gaps, print_results, print_tables
 
     print_results(manifest.results)

@@ -3,7 +3,8 @@
 import asyncio
 import random
 from collections import Counter
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
@@ -135,7 +136,7 @@ class Scheduler:
         finished: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self._in_flight.add(finished)
         try:
-            async with asyncio.timeout(None if lane.local_slots else self.limits.timeout):
+            async with _deadline(None if lane.local_slots else self.limits.timeout):
                 value = await attempt()
             self.cache.put(key, value)
         except TimeoutError:
@@ -186,3 +187,15 @@ class Scheduler:
         for traffic in self._traffic.values():
             traffic.outage.end()
         return self._stopped
+
+
+@asynccontextmanager
+async def _deadline(seconds: float | None) -> AsyncIterator[None]:
+    """Counts from the block's first wait: before that it may be importing a client, which takes seconds."""
+    loop = asyncio.get_running_loop()
+    async with asyncio.timeout(None) as timeout:
+        start = loop.call_soon(lambda: timeout.reschedule(None if seconds is None else loop.time() + seconds))
+        try:
+            yield
+        finally:
+            start.cancel()

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from kobench.core.items import SOURCE_LANGUAGE
-from kobench.evaluate.comparisons.decomposition import Gap
-from kobench.evaluate.comparisons.extras import Confusion, Retrieval
-from kobench.evaluate.comparisons.robustness import Curve
+from kobench.evaluation.comparisons.decomposition import Gap
+from kobench.evaluation.comparisons.extras import Confusion, Retrieval
+from kobench.evaluation.comparisons.robustness import Curve
 from kobench.languages.detect import language_name
 
 _MOST_STEPS = 5

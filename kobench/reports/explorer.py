@@ -8,11 +8,11 @@ from typing import Any
 from kobench.core.conditions import Condition
 from kobench.core.items import Item, letter
 from kobench.core.runs import Prediction, Score
-from kobench.evaluate.comparisons.controls import find_blind_items
-from kobench.evaluate.comparisons.decomposition import Gap
-from kobench.evaluate.comparisons.reading import with_scores
-from kobench.evaluate.comparisons.sheets import Outcome, Sheet, by_question
-from kobench.evaluate.comparisons.study import Member, Study
+from kobench.evaluation.comparisons.controls import find_blind_items
+from kobench.evaluation.comparisons.decomposition import Gap
+from kobench.evaluation.comparisons.reading import with_scores
+from kobench.evaluation.comparisons.sheets import Outcome, Sheet, by_question
+from kobench.evaluation.comparisons.study import Member, Study
 from kobench.languages.detect import language_name
 from kobench.reports.clips import Clips
 from kobench.reports.gap_tables import benchmark_label

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from kobench.core.items import letter
-from kobench.evaluate.comparisons.faithfulness import Listening
+from kobench.evaluation.comparisons.faithfulness import Listening
 from kobench.reports.gap_tables import STAR
 from kobench.reports.tables import Cell, Table, nonempty, number
 

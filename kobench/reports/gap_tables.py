@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from kobench.evaluate.comparisons.decomposition import Gap
-from kobench.evaluate.comparisons.gaps import Gaps
-from kobench.evaluate.comparisons.rankings import Ranking
-from kobench.evaluate.comparisons.slices import AUDIO_CHECK
+from kobench.evaluation.comparisons.decomposition import Gap
+from kobench.evaluation.comparisons.gaps import Gaps
+from kobench.evaluation.comparisons.rankings import Ranking
+from kobench.evaluation.comparisons.slices import AUDIO_CHECK
 from kobench.languages.detect import language_name
 from kobench.reports.tables import Cell, Number, PValue, Table, nonempty, number, p_value
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from kobench.evaluate.comparisons.decomposition import Gap
-from kobench.evaluate.comparisons.inference import Difference
-from kobench.evaluate.comparisons.leaderboard import Leaderboard
+from kobench.evaluation.comparisons.decomposition import Gap
+from kobench.evaluation.comparisons.inference import Difference
+from kobench.evaluation.comparisons.leaderboard import Leaderboard
 from kobench.languages.detect import language_name
 from kobench.reports.result_tables import condition_label
 from kobench.reports.tables import rounded

@@ -16,12 +16,12 @@ from kobench.core import storage
 from kobench.core.errors import InputError
 from kobench.core.items import letter
 from kobench.core.runs import Run
-from kobench.evaluate.comparisons import extras
-from kobench.evaluate.comparisons.faithfulness import find_faithfulness
-from kobench.evaluate.comparisons.gaps import Gaps, find_gaps
-from kobench.evaluate.comparisons.leaderboard import find_leaderboard
-from kobench.evaluate.comparisons.slices import ScoreSlice, score_slices
-from kobench.evaluate.comparisons.study import Study
+from kobench.evaluation.comparisons import extras
+from kobench.evaluation.comparisons.faithfulness import find_faithfulness
+from kobench.evaluation.comparisons.gaps import Gaps, find_gaps
+from kobench.evaluation.comparisons.leaderboard import find_leaderboard
+from kobench.evaluation.comparisons.slices import ScoreSlice, score_slices
+from kobench.evaluation.comparisons.study import Study
 from kobench.languages.detect import language_name
 from kobench.reports import charts, faithfulness_tables, gap_tables, headline, leaderboard_tables, tables
 from kobench.reports.clips import Clips

@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from kobench.core.items import SOURCE_LANGUAGE
-from kobench.evaluate.comparisons.extras import Confusion, Latency, Retrieval
-from kobench.evaluate.comparisons.leaderboard import Leaderboard
+from kobench.evaluation.comparisons.extras import Confusion, Latency, Retrieval
+from kobench.evaluation.comparisons.leaderboard import Leaderboard
 from kobench.languages.detect import language_name
 from kobench.reports.gap_tables import STAR
 from kobench.reports.result_tables import condition_label, score_cell

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from kobench.evaluate.comparisons.inference import Difference, Estimate
+from kobench.evaluation.comparisons.inference import Difference, Estimate
 
 MISSING = "–"
 

@@ -13,7 +13,7 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from kobench.core.runs import Result
-from kobench.evaluate.comparisons.gaps import Gaps
+from kobench.evaluation.comparisons.gaps import Gaps
 from kobench.reports.gap_tables import gap_tables
 from kobench.reports.result_tables import result_tables
 from kobench.reports.tables import Cell, Number, Table, shown

@@ -11,7 +11,7 @@ from kobench.curation.faithfulness.position import compose_position
 from kobench.curation.faithfulness.replacing import replace_names
 from kobench.curation.faithfulness.sentences import split_sentences
 from kobench.curation.quality.checking import check_path
-from kobench.evaluate.comparisons.faithfulness import find_faithfulness
+from kobench.evaluation.comparisons.faithfulness import find_faithfulness
 from tests.align.tones import compose, evaluate
 from tests.fakes.openai_server import http_error
 from tests.support import kobench_json, write_jsonl

@@ -13,7 +13,7 @@ from kobench.curation.sources import SourceSpec
 from kobench.curation.translated.options import SourceOptions
 from kobench.curation.translated.pipeline import curate_source
 from kobench.curation.voicing import VoiceSettings
-from kobench.evaluate.comparisons.gaps import find_gaps
+from kobench.evaluation.comparisons.gaps import find_gaps
 from kobench.languages.matching import contains
 from tests.align.tones import compose, evaluate
 from tests.fakes.openai_server import audio_of, text_of

@@ -4,7 +4,7 @@ from kobench.core.builds import Build
 from kobench.core.errors import InputError
 from kobench.curation.faithfulness.position import compose_position
 from kobench.curation.quality.checking import check_path
-from kobench.evaluate.comparisons.faithfulness import find_faithfulness
+from kobench.evaluation.comparisons.faithfulness import find_faithfulness
 from tests.align.tones import compose, evaluate
 from tests.support import write_jsonl
 

@@ -5,11 +5,11 @@ import pytest
 
 from kobench.core.errors import InputError
 from kobench.core.runs import Run
-from kobench.evaluate.benchmarks import BenchmarkSpec, load_benchmarks
-from kobench.evaluate.comparisons.leaderboard import find_leaderboard
-from kobench.evaluate.probing import training
-from kobench.evaluate.probing.running import Probing, run_probe
-from kobench.evaluate.probing.splitting import split_items
+from kobench.evaluation.benchmarks import BenchmarkSpec, load_benchmarks
+from kobench.evaluation.comparisons.leaderboard import find_leaderboard
+from kobench.evaluation.probing import training
+from kobench.evaluation.probing.running import Probing, run_probe
+from kobench.evaluation.probing.splitting import split_items
 from tests.support import write_jsonl, write_tone
 
 WORDS = ["apple", "river", "stone", "cloud"]

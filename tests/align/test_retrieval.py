@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from kobench.core.errors import InputError
 from kobench.core.runs import Run, RunManifest
 from kobench.core.scheduler import Lane
-from kobench.evaluate.benchmarks import BenchmarkSpec, load_benchmarks
-from kobench.evaluate.retrieval.ranking import hits
-from kobench.evaluate.retrieval.running import run_retrieval
+from kobench.evaluation.benchmarks import BenchmarkSpec, load_benchmarks
+from kobench.evaluation.retrieval.ranking import hits
+from kobench.evaluation.retrieval.running import run_retrieval
 from tests.support import kobench, kobench_json, write_jsonl, write_tone
 
 

@@ -11,9 +11,9 @@ from kobench.backends.specs import open_system
 from kobench.core.scheduler import Limits
 from kobench.curation.faithfulness.building import ComposeOptions
 from kobench.curation.voicing import VoiceSettings
-from kobench.evaluate.benchmarks import BenchmarkSpec, load_benchmarks
-from kobench.evaluate.runner import Evaluation, run_evaluation
-from kobench.evaluate.settings import Presentation
+from kobench.evaluation.benchmarks import BenchmarkSpec, load_benchmarks
+from kobench.evaluation.runner import Evaluation, run_evaluation
+from kobench.evaluation.settings import Presentation
 
 RATE, LOWEST, STEP = 16_000, 700, 20
 

@@ -17,7 +17,7 @@ CLIENT = """
 import json
 from kobench.core.errors import KobenchError
 from kobench.curation.sources import SourceSpec, open_source
-from kobench.evaluate.benchmarks import BenchmarkSpec, load_benchmarks
+from kobench.evaluation.benchmarks import BenchmarkSpec, load_benchmarks
 
 def source(name, **options):
     opened = open_source(SourceSpec(name, **options), "ko")

@@ -9,8 +9,8 @@ from kobench.core.cache import Cache
 from kobench.core.concurrency import run_sync
 from kobench.core.errors import InputError
 from kobench.core.scheduler import Scheduler
-from kobench.evaluate.calibration import Pair, calibrate, measure_agreement
-from kobench.evaluate.metrics.judges_rubrics import load_rubric
+from kobench.evaluation.calibration import Pair, calibrate, measure_agreement
+from kobench.evaluation.metrics.judges_rubrics import load_rubric
 from tests.fakes.openai_server import FakeOpenAI, http_error
 from tests.support import kobench, kobench_json, write_jsonl
 

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from kobench.core.errors import InputError
 from kobench.core.items import Constraint, Item
-from kobench.evaluate.metrics.base import Answer
-from kobench.evaluate.metrics.ifeval import IfEval
-from kobench.evaluate.metrics.settings import MetricSettings
+from kobench.evaluation.metrics.base import Answer
+from kobench.evaluation.metrics.ifeval import IfEval
+from kobench.evaluation.metrics.settings import MetricSettings
 from kobench.languages import units
 from kobench.languages.instructions import ARGUMENTS, constraint_problem
 

@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from kobench.core.items import Constraint, Item
-from kobench.evaluate.metrics.base import Answer
-from kobench.evaluate.metrics.ifeval import IfEval
-from kobench.evaluate.metrics.settings import MetricSettings
+from kobench.evaluation.metrics.base import Answer
+from kobench.evaluation.metrics.ifeval import IfEval
+from kobench.evaluation.metrics.settings import MetricSettings
 from tests.support import read_jsonl, shared
 
 ORACLE = Path(sys.prefix) / "ifeval-oracle"

@@ -11,11 +11,11 @@ from kobench.core.concurrency import run_sync
 from kobench.core.errors import CallFailed, InputError
 from kobench.core.items import Item, Turn
 from kobench.core.scheduler import Limits, Scheduler
-from kobench.evaluate.metrics.base import Answer
-from kobench.evaluate.metrics.judges_rubrics import load_rubric, shipped_rubrics
-from kobench.evaluate.metrics.judges_verdicts import read_verdict
-from kobench.evaluate.metrics.registry import get_metric
-from kobench.evaluate.metrics.settings import MetricSettings
+from kobench.evaluation.metrics.base import Answer
+from kobench.evaluation.metrics.judges_rubrics import load_rubric, shipped_rubrics
+from kobench.evaluation.metrics.judges_verdicts import read_verdict
+from kobench.evaluation.metrics.registry import get_metric
+from kobench.evaluation.metrics.settings import MetricSettings
 from tests.fakes.openai_server import Completion, FakeOpenAI, http_error
 from tests.support import write_tone
 

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kobench.core.items import Item
-from kobench.evaluate.metrics.base import Answer
-from kobench.evaluate.metrics.registry import get_metric
+from kobench.evaluation.metrics.base import Answer
+from kobench.evaluation.metrics.registry import get_metric
 from kobench.languages.refusals import is_refusal
 
 

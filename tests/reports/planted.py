@@ -7,8 +7,8 @@ from kobench.core import runs, storage
 from kobench.core.conditions import Condition
 from kobench.core.items import Item
 from kobench.core.runs import BenchmarkInfo, Prediction, Result, Run, RunItem, RunManifest, Score
-from kobench.evaluate.metrics.registry import get_aggregate
-from kobench.evaluate.statistics import interval, total_score
+from kobench.evaluation.metrics.registry import get_aggregate
+from kobench.evaluation.statistics import interval, total_score
 
 
 @dataclass

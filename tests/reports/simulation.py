@@ -9,10 +9,10 @@ from scipy.stats import norm
 from kobench.core.conditions import Condition
 from kobench.core.items import Item
 from kobench.core.runs import BenchmarkInfo
-from kobench.evaluate.comparisons.decomposition import decompose
-from kobench.evaluate.comparisons.pairing import Couple
-from kobench.evaluate.comparisons.sheets import Facts, Outcome, ReplyFacts, Sheet
-from kobench.evaluate.metrics.registry import get_aggregate
+from kobench.evaluation.comparisons.decomposition import decompose
+from kobench.evaluation.comparisons.pairing import Couple
+from kobench.evaluation.comparisons.sheets import Facts, Outcome, ReplyFacts, Sheet
+from kobench.evaluation.metrics.registry import get_aggregate
 
 PAIRS = 200
 

@@ -5,9 +5,9 @@ import sacrebleu
 
 from kobench.core.errors import InputError
 from kobench.core.items import AudioCheck, Item
-from kobench.evaluate.comparisons.gaps import find_gaps
-from kobench.evaluate.metrics.base import Answer
-from kobench.evaluate.metrics.registry import get_metric
+from kobench.evaluation.comparisons.gaps import find_gaps
+from kobench.evaluation.metrics.base import Answer
+from kobench.evaluation.metrics.registry import get_metric
 from tests.reports.planted import Planted, right
 
 CONTRACT = ["benchmark", "metric", "language", "pairs", "source_score", "target_score", "gap"]

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from kobench.evaluate.comparisons.inference import holm, paired_difference, unpaired_difference
-from kobench.evaluate.comparisons.sheets import SHARE
+from kobench.evaluation.comparisons.inference import holm, paired_difference, unpaired_difference
+from kobench.evaluation.comparisons.sheets import SHARE
 from tests.reports.simulation import SCENARIOS, coverage
 
 

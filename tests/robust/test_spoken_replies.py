@@ -15,10 +15,10 @@ from kobench.backends.espeak import Espeak
 from kobench.backends.specs import open_system
 from kobench.core.errors import InputError
 from kobench.core.runs import BenchmarkInfo, Result
-from kobench.evaluate.benchmarks import BenchmarkSpec, load_benchmarks, overall_scores
-from kobench.evaluate.runner import Evaluation, run_evaluation
-from kobench.evaluate.scoring import Scorer
-from kobench.evaluate.settings import Presentation, Scoring
+from kobench.evaluation.benchmarks import BenchmarkSpec, load_benchmarks, overall_scores
+from kobench.evaluation.runner import Evaluation, run_evaluation
+from kobench.evaluation.scoring import Scorer
+from kobench.evaluation.settings import Presentation, Scoring
 from kobench.languages.syllables import count_syllables
 from tests.fakes.openai_server import Completion, FakeOpenAI, Stream
 from tests.support import kobench_json, read_jsonl, shared, write_jsonl, write_tone

@@ -5,9 +5,9 @@ import pytest
 
 from kobench.core.errors import InputError
 from kobench.core.items import Item
-from kobench.evaluate.file_scores import ScoreOptions, score_file, score_rows
-from kobench.evaluate.metrics.registry import default_metric
-from kobench.evaluate.settings import Scoring
+from kobench.evaluation.file_scores import ScoreOptions, score_file, score_rows
+from kobench.evaluation.metrics.registry import default_metric
+from kobench.evaluation.settings import Scoring
 from tests.fakes.openai_server import FakeOpenAI
 from tests.support import kobench, kobench_json, shared, write_jsonl, write_tone
 

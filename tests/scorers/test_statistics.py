@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from kobench.evaluate.metrics.registry import get_aggregate
-from kobench.evaluate.statistics import as_matrix, bootstrap_totals, interval, total_score
+from kobench.evaluation.metrics.registry import get_aggregate
+from kobench.evaluation.statistics import as_matrix, bootstrap_totals, interval, total_score
 
 ACCURACY, WER = get_aggregate("choice"), get_aggregate("wer")
 

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from whisper_normalizer.english import EnglishTextNormalizer
 
-from kobench.evaluate.file_scores import ScoreOptions, score_file, score_rows
-from kobench.evaluate.settings import Scoring
+from kobench.evaluation.file_scores import ScoreOptions, score_file, score_rows
+from kobench.evaluation.settings import Scoring
 from kobench.languages.normalize import normalize_transcript
 from tests.support import shared
 

@@ -33,7 +33,7 @@ def calibrate(
     from kobench.core.concurrency import run_sync
     from kobench.core.content import cache_home
     from kobench.core.scheduler import Limits, Scheduler
-    from kobench.evaluate import calibration
+    from kobench.evaluation import calibration
 
     async def work() -> dict[str, Any]:
         model = open_model(judge, ModelSettings(base_urls=tuple(base_urls or ())))

@@ -25,9 +25,7 @@ def demo(
     out: Annotated[Path, typer.Option(help="Where the build, the run and the report go.")] = Path(
         "kobench-demo"
     ),
-    model: Annotated[
-        str, typer.Option(help="The recognizer that checks and is evaluated.")
-    ] = "whisper:base",
+    model: Annotated[str, typer.Option(help="The recognizer that checks and is evaluated.")] = "whisper:base",
 ) -> None:
     """Build, evaluate and report on 24 bundled questions. Needs no key."""
     from kobench.backends.base import ModelSettings
@@ -38,8 +36,8 @@ def demo(
     from kobench.curation.sources import SourceSpec
     from kobench.curation.translated.options import SourceOptions
     from kobench.curation.voicing import VoiceSettings
-    from kobench.evaluate.benchmarks import BenchmarkSpec, load_benchmarks
-    from kobench.evaluate.runner import Evaluation
+    from kobench.evaluation.benchmarks import BenchmarkSpec, load_benchmarks
+    from kobench.evaluation.runner import Evaluation
     from kobench.reports.html import write_report
 
     note(

@@ -68,9 +68,9 @@ def evaluate(
     from kobench.backends.specs import open_system
     from kobench.cli.evaluating import default_folder, evaluate_and_print
     from kobench.core.scheduler import Limits
-    from kobench.evaluate.benchmarks import BenchmarkSpec, load_benchmarks
-    from kobench.evaluate.runner import Evaluation
-    from kobench.evaluate.settings import Presentation, Scoring, parse_conditions
+    from kobench.evaluation.benchmarks import BenchmarkSpec, load_benchmarks
+    from kobench.evaluation.runner import Evaluation
+    from kobench.evaluation.settings import Presentation, Scoring, parse_conditions
 
     if not benchmark and not suite:
         raise InputError("Name a --benchmark or a --suite. `kobench list` shows them.")

@@ -15,7 +15,7 @@ def faithfulness(
 ) -> None:
     """Show whether a model listens, and which items can be answered without listening."""
     from kobench.core.errors import InputError
-    from kobench.evaluate.comparisons.faithfulness import NOTHING_TO_TEST, find_faithfulness
+    from kobench.evaluation.comparisons.faithfulness import NOTHING_TO_TEST, find_faithfulness
     from kobench.reports.faithfulness_tables import faithfulness_tables
     from kobench.reports.terminal import print_warnings
 

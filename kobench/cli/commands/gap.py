@@ -21,8 +21,8 @@ def gap(
 ) -> None:
     """Show what a model loses outside English, and how much of it is language or speech."""
     from kobench.core.errors import InputError
-    from kobench.evaluate.comparisons.gaps import find_gaps, why_no_gap
-    from kobench.evaluate.comparisons.study import Study
+    from kobench.evaluation.comparisons.gaps import find_gaps, why_no_gap
+    from kobench.evaluation.comparisons.study import Study
     from kobench.reports.gap_tables import gap_tables
     from kobench.reports.terminal import print_warnings
 

@@ -22,9 +22,9 @@ def leaderboard(
     from dataclasses import asdict
 
     from kobench.core.errors import InputError
-    from kobench.evaluate.comparisons import extras
-    from kobench.evaluate.comparisons.leaderboard import find_leaderboard
-    from kobench.evaluate.comparisons.study import Study
+    from kobench.evaluation.comparisons import extras
+    from kobench.evaluation.comparisons.leaderboard import find_leaderboard
+    from kobench.evaluation.comparisons.study import Study
     from kobench.reports import leaderboard_tables as shown
     from kobench.reports.tables import nonempty
 

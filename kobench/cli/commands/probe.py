@@ -8,7 +8,7 @@ import typer
 from kobench.cli import options, output
 
 if TYPE_CHECKING:
-    from kobench.evaluate.probing.running import Summary
+    from kobench.evaluation.probing.running import Summary
 
 
 def probe(
@@ -39,9 +39,9 @@ def probe(
     """Train a small connector between a frozen encoder and a frozen LLM, and score its transcripts."""
     from kobench.backends.base import ModelSettings
     from kobench.core.concurrency import run_sync
-    from kobench.evaluate.benchmarks import BenchmarkSpec, load_benchmarks
-    from kobench.evaluate.probing.running import Probing, run_probe
-    from kobench.evaluate.probing.training import Schedule
+    from kobench.evaluation.benchmarks import BenchmarkSpec, load_benchmarks
+    from kobench.evaluation.probing.running import Probing, run_probe
+    from kobench.evaluation.probing.training import Schedule
 
     probing = Probing(
         encoder,

@@ -25,9 +25,9 @@ def retrieve(
     from kobench.backends.base import ModelSettings
     from kobench.core.concurrency import run_sync
     from kobench.core.runs import Run
-    from kobench.evaluate.benchmarks import BenchmarkSpec, load_benchmarks
-    from kobench.evaluate.encoders import open_encoder
-    from kobench.evaluate.retrieval.running import run_retrieval
+    from kobench.evaluation.benchmarks import BenchmarkSpec, load_benchmarks
+    from kobench.evaluation.encoders import open_encoder
+    from kobench.evaluation.retrieval.running import run_retrieval
     from kobench.reports.leaderboard_tables import retrieval_table
     from kobench.reports.terminal import print_tables
 

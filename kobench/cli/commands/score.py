@@ -9,7 +9,7 @@ from kobench.cli import options
 from kobench.cli.output import note, print_json
 
 if TYPE_CHECKING:
-    from kobench.evaluate.file_scores import FileScore, ScoreOptions
+    from kobench.evaluation.file_scores import FileScore, ScoreOptions
 
 _EXAMPLES_SHOWN = 5
 
@@ -44,8 +44,8 @@ def score(
     """Score a predictions file, or rescore a run without calling its model."""
     from kobench.core.errors import InputError
     from kobench.core.scheduler import Limits
-    from kobench.evaluate.file_scores import ScoreOptions, score_file
-    from kobench.evaluate.settings import Scoring
+    from kobench.evaluation.file_scores import ScoreOptions, score_file
+    from kobench.evaluation.settings import Scoring
 
     profile, _, benchmark = profile.partition(":")
     arguments = ({"benchmark": benchmark} if benchmark else {}) | ({} if normalize else {"normalize": "off"})
@@ -69,7 +69,7 @@ def _rescore(folder: Path, chosen: "ScoreOptions", as_json: bool) -> None:
     from kobench.cli.evaluating import fail_on_errors, print_run
     from kobench.core.concurrency import run_sync
     from kobench.core.runs import Run
-    from kobench.evaluate.scoring import rescore_run
+    from kobench.evaluation.scoring import rescore_run
 
     run = run_sync(rescore_run(Run.open(folder), chosen.scoring, chosen.limits))
     print_run(run, as_json=as_json)

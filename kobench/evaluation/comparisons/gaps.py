@@ -1,0 +1,155 @@
+"""The gap between English and every other language in a set of runs."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+from kobench.core.items import SOURCE_LANGUAGE
+from kobench.core.runs import Run
+from kobench.evaluation.comparisons.decomposition import Contrast, Gap, decompose
+from kobench.evaluation.comparisons.inference import Difference, corrected
+from kobench.evaluation.comparisons.pairing import find_couples, signature_warnings
+from kobench.evaluation.comparisons.rankings import Ranking, rank_models
+from kobench.evaluation.comparisons.robustness import Curve, RobustnessMean, find_curves, robustness_means
+from kobench.evaluation.comparisons.study import Study
+
+if TYPE_CHECKING:
+    import pandas
+
+
+@dataclass(frozen=True)
+class Gaps:
+    rows: tuple[Gap, ...] = ()
+    rankings: tuple[Ranking, ...] = ()
+    curves: tuple[Curve, ...] = ()
+    robustness: tuple[RobustnessMean, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.rows or self.curves)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "gaps": [_gap_json(row) for row in self.rows],
+            "rankings": [asdict(ranking) for ranking in self.rankings],
+            "curves": [asdict(curve) for curve in self.curves],
+            "robustness": [{**asdict(mean), "televal": mean.is_televal} for mean in self.robustness],
+            "warnings": list(self.warnings),
+        }
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        """A row for each gap, with the keys of `kobench gap --json` as its columns."""
+        import pandas
+
+        return pandas.DataFrame([_gap_json(row) for row in self.rows])
+
+
+def find_gaps(runs: Sequence[Run] | Study, *, include_changed: bool = False, seed: int = 0) -> Gaps:
+    """Compare each model with itself across languages. Empty when there is nothing to compare."""
+    if not isinstance(runs, Study) and not _may_compare(runs):
+        return Gaps()
+    study = Study.of(runs)
+    warnings = list(study.warnings)
+    rows = []
+    for couple in find_couples(study.sheets, warnings):
+        if row := decompose(couple, warnings, include_changed=include_changed, seed=seed):
+            rows.append(row)
+            warnings += signature_warnings(couple)
+    rows = _with_holm(rows)
+    # An error rate that was made only to match another language's needs no curve without that language.
+    compared = {sheet for row in rows for sheet in (row.couple.source, row.couple.target)}
+    curves = find_curves(
+        [sheet for sheet in study.sheets if sheet in compared or not sheet.rescored], rows, seed
+    )
+    return Gaps(
+        tuple(rows),
+        tuple(rank_models(rows, seed)),
+        tuple(curves),
+        tuple(robustness_means(curves)),
+        tuple(dict.fromkeys(warnings)),
+    )
+
+
+def why_no_gap(study: Study) -> str:
+    """What the runs hold, and what a gap needs."""
+    held = dict.fromkeys(
+        f"{sheet.model} on {sheet.benchmark.name} in {sheet.language} by {sheet.metric.name}"
+        for sheet in study.sheets
+    )
+    shown = [*list(held)[:6], *(["..."] if len(held) > 6 else [])]
+    return (
+        f"There is no gap to report: the runs hold {'; '.join(shown) or 'no scores'}. A gap needs one model "
+        f"scored on one benchmark, under one condition, in {SOURCE_LANGUAGE} and in another language."
+    )
+
+
+def _may_compare(runs: Sequence[Run]) -> bool:
+    """Saves reading every trial of a run in one language."""
+    results = [result for run in runs for result in run.manifest().results]
+    return len({result.language for result in results}) > 1 or any(result.degradation for result in results)
+
+
+def _with_holm(rows: list[Gap]) -> list[Gap]:
+    def with_gap(contrast: Contrast | None, gap: Difference | None) -> Contrast | None:
+        return replace(contrast, gap=gap) if contrast and gap else None
+
+    speech = corrected([row.speech.gap if row.speech else None for row in rows])
+    text = corrected([row.text.gap if row.text else None for row in rows])
+    parts = corrected([row.speech_part for row in rows])
+    slices = iter(corrected([group.gap for row in rows for group in row.slices]))
+    return [
+        replace(
+            row,
+            speech=with_gap(row.speech, speech[index]),
+            text=with_gap(row.text, text[index]),
+            speech_part=parts[index],
+            slices=tuple(replace(group, gap=next(slices) or group.gap) for group in row.slices),
+        )
+        for index, row in enumerate(rows)
+    ]
+
+
+def _gap_json(row: Gap) -> dict[str, Any]:
+    speech, text = row.speech, row.text
+    return {
+        "model": row.model,
+        "benchmark": row.benchmark,
+        "source_benchmark": row.couple.source.benchmark.name,
+        "metric": row.metric,
+        "language": row.language,
+        "degradation": row.couple.degradation,
+        "paired": row.couple.paired,
+        "pairs": row.pairs,
+        "source_n": row.main.source.n,
+        "target_n": row.main.target.n,
+        "source_score": speech and speech.source.value,
+        "target_score": speech and speech.target.value,
+        **_difference_json("gap", "", speech.gap if speech else None),
+        "detectable_gap": row.main.gap.detectable,
+        "source_text_score": text and text.source.value,
+        "target_text_score": text and text.target.value,
+        **_difference_json("language_gap", "language_", text.gap if text else None),
+        **_difference_json("speech_gap", "speech_", row.speech_part),
+        "left_out": row.left_out,
+        "replies": [asdict(replies) for replies in row.replies],
+        "slices": [
+            {
+                "dimension": group.dimension,
+                "value": group.value,
+                "n": group.gap.n,
+                "source_score": group.source_score,
+                "target_score": group.target_score,
+                **_difference_json("gap", "", group.gap),
+            }
+            for group in row.slices
+        ],
+    }
+
+
+def _difference_json(name: str, prefix: str, difference: Difference | None) -> dict[str, Any]:
+    return {
+        name: difference and difference.value,
+        f"{prefix}ci95": difference and list(difference.ci95),
+        f"{prefix}p_value": difference and difference.p_value,
+        f"{prefix}p_holm": difference and difference.p_holm,
+    }

@@ -1,0 +1,113 @@
+"""How several models rank in English and in the target language."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from kobench.evaluation.comparisons.decomposition import Gap
+from kobench.evaluation.comparisons.inference import ALPHA, holm, paired_difference
+from kobench.evaluation.comparisons.sheets import Questions, matrix, scored_in_all
+from kobench.evaluation.metrics.base import Floats
+
+
+@dataclass(frozen=True)
+class Place:
+    model: str
+    source_score: float
+    target_score: float
+    source_rank: int
+    target_rank: int
+
+
+@dataclass(frozen=True)
+class Reversal:
+    """Two models that change places. It is significant only if each lead is."""
+
+    ahead_in_source: str
+    ahead_in_target: str
+    p_value: float
+    p_holm: float
+    significant: bool
+
+
+@dataclass(frozen=True)
+class Ranking:
+    benchmark: str
+    language: str
+    metric: str
+    condition: str
+    # The target-language questions that every model has a score on.
+    n: int
+    places: tuple[Place, ...]
+    # None where every model ties in one of the languages.
+    kendall_tau: float | None
+    reversals: tuple[Reversal, ...]
+
+
+def rank_models(gaps: Sequence[Gap], seed: int) -> list[Ranking]:
+    groups: dict[tuple[str, ...], list[Gap]] = defaultdict(list)
+    for gap in gaps:
+        groups[
+            gap.couple.source.benchmark.name, gap.benchmark, gap.language, gap.metric, gap.condition
+        ].append(gap)
+    rankings = (_rank(rivals, seed) for rivals in groups.values() if len(rivals) > 1)
+    return [ranking for ranking in rankings if ranking]
+
+
+def ranks(merits: Sequence[float]) -> list[int]:
+    """1 for the highest. Ties share the better rank."""
+    rounded = np.round(merits, 9)
+    return [int(np.sum(rounded > merit)) + 1 for merit in rounded]
+
+
+def _rank(gaps: list[Gap], seed: int) -> Ranking | None:
+    first, sheet = gaps[0], gaps[0].couple.target
+    paired = [set(gap.ids) for gap in gaps if gap.couple.paired]
+    sides = zip(*(gap.couple.under("speech" if gap.speech else "text") for gap in gaps), strict=True)
+    source, target = (_common_rows(side, paired) for side in sides)
+    if not source or not target:
+        return None
+    scores = [[float(sheet.metric.aggregate(rows.sum(axis=0))) for rows in side] for side in (source, target)]
+    before, after = (
+        ranks([float(sheet.merit(rows.sum(axis=0))) for rows in side]) for side in (source, target)
+    )
+    swaps = [
+        (one, other) if before[one] < before[other] else (other, one)
+        for one, other in combinations(range(len(gaps)), 2)
+        if (before[one] - before[other]) * (after[one] - after[other]) < 0
+    ]
+    p_values = [
+        max(paired_difference(sheet.merit, side[one], side[other], seed).p_value for side in (source, target))
+        for one, other in swaps
+    ]
+    places = [
+        Place(gap.model, scores[0][index], scores[1][index], before[index], after[index])
+        for index, gap in enumerate(gaps)
+    ]
+    return Ranking(
+        first.benchmark,
+        first.language,
+        first.metric,
+        first.condition,
+        len(target[0]),
+        tuple(sorted(places, key=lambda place: (place.target_rank, place.source_rank))),
+        _kendall_tau(before, after),
+        tuple(
+            Reversal(gaps[one].model, gaps[other].model, p_value, adjusted, adjusted < ALPHA)
+            for (one, other), p_value, adjusted in zip(swaps, p_values, holm(p_values), strict=True)
+        ),
+    )
+
+
+def _common_rows(sides: Sequence[Questions], allowed: list[set[str]]) -> list[Floats]:
+    ids = [source_id for source_id in scored_in_all(*sides) if all(source_id in ids for ids in allowed)]
+    return [matrix(side, ids) for side in sides] if ids else []
+
+
+def _kendall_tau(before: list[int], after: list[int]) -> float | None:
+    from scipy.stats import kendalltau
+
+    return float(kendalltau(before, after).statistic) if len(set(before)) > 1 < len(set(after)) else None

@@ -1,0 +1,156 @@
+"""Score against the severity of each degradation, and whether it widens the gap."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean
+
+import numpy as np
+
+from kobench.audio.degrade import harsher_when_higher, parse_degradations
+from kobench.evaluation.comparisons.decomposition import Gap, difference_of_differences
+from kobench.evaluation.comparisons.inference import (
+    Difference,
+    Estimate,
+    corrected,
+    estimate,
+    paired_difference,
+)
+from kobench.evaluation.comparisons.sheets import Sheet, matrix, scored_in_all
+
+CLEAN = "clean"
+
+
+@dataclass(frozen=True)
+class Point:
+    level: str
+    score: Estimate
+    # How much worse than on clean audio; None for clean audio, or without it.
+    loss: Difference | None = None
+    # The gap at this level minus the gap on clean audio; None for English.
+    widening: Difference | None = None
+
+
+@dataclass(frozen=True)
+class Curve:
+    """One kind of degradation, from clean to harshest, on the questions scored at every level."""
+
+    model: str
+    benchmark: str
+    family: str
+    language: str
+    metric: str
+    kind: str
+    points: tuple[Point, ...]
+
+
+@dataclass(frozen=True)
+class RobustnessMean:
+    """The mean score over the kinds, each at the harshest level that was run."""
+
+    model: str
+    benchmark: str
+    language: str
+    metric: str
+    degradations: tuple[str, ...]
+    score: float
+
+    @property
+    def is_televal(self) -> bool:
+        return set(self.degradations) == set(parse_degradations(["televal"])) - {""}
+
+
+def find_curves(sheets: Sequence[Sheet], gaps: Sequence[Gap], seed: int) -> list[Curve]:
+    curves = []
+    for sheet in (sheet for sheet in sheets if sheet.has_direction):
+        gap = next((gap for gap in gaps if gap.couple.target is sheet and gap.speech), None)
+        kinds = defaultdict(set)
+        for condition in {outcome.condition for outcome in sheet.outcomes}:
+            if condition.degradation and condition.mode == "speech":
+                kinds[_split(condition.degradation)[0]].add(condition.degradation)
+        for kind in sorted(kinds):
+            if points := _points(sheet, sorted(kinds[kind], key=_severity), gap, seed):
+                info = sheet.benchmark
+                curves.append(
+                    Curve(
+                        sheet.model, info.name, info.family, sheet.language, sheet.metric.name, kind, points
+                    )
+                )
+    return _with_holm(curves)
+
+
+def robustness_means(curves: Sequence[Curve]) -> list[RobustnessMean]:
+    groups = defaultdict(list)
+    for curve in curves:
+        groups[curve.model, curve.benchmark, curve.language, curve.metric].append(curve)
+    return [
+        RobustnessMean(
+            *key,
+            tuple(f"{curve.kind}:{curve.points[-1].level}".rstrip(":") for curve in group),
+            fmean(curve.points[-1].score.value for curve in group),
+        )
+        for key, group in groups.items()
+    ]
+
+
+def _points(sheet: Sheet, degradations: list[str], gap: Gap | None, seed: int) -> tuple[Point, ...]:
+    # A level whose every request failed would leave no question common to all.
+    sides = {name: side for name in ("", *degradations) if scored_in_all(side := sheet.under("speech", name))}
+    if not sides.keys() - {""} or not (ids := scored_in_all(*sides.values())):
+        return ()
+    rows = {name: matrix(side, ids) for name, side in sides.items()}
+    return tuple(
+        Point(
+            _split(name)[1] if name else CLEAN,
+            estimate(sheet.metric, rows[name], seed),
+            paired_difference(sheet.merit, rows[""], rows[name], seed) if name and "" in rows else None,
+            _widening(gap, name, seed) if name and gap else None,
+        )
+        for name in rows
+    )
+
+
+def _widening(gap: Gap, degradation: str, seed: int) -> Difference | None:
+    couple = gap.couple
+    source, target = (
+        [sheet.under("speech", degradation), sheet.under("speech")]
+        for sheet in (couple.source, couple.target)
+    )
+    ids = [scored_in_all(*source), scored_in_all(*target)]
+    if couple.paired:
+        ids = [sorted(set(gap.ids).intersection(*ids))] * 2
+    if not all(ids):
+        return None
+    first, second = (
+        np.hstack([matrix(side, own) for side in sides])
+        for sides, own in zip((source, target), ids, strict=True)
+    )
+    return difference_of_differences(couple, first, second, seed)
+
+
+def _with_holm(curves: list[Curve]) -> list[Curve]:
+    points = [point for curve in curves for point in curve.points]
+    losses = iter(corrected([point.loss for point in points]))
+    widenings = iter(corrected([point.widening for point in points]))
+    return [
+        replace(
+            curve,
+            points=tuple(
+                replace(point, loss=next(losses), widening=next(widenings)) for point in curve.points
+            ),
+        )
+        for curve in curves
+    ]
+
+
+def _split(degradation: str) -> tuple[str, str]:
+    kind, colon, level = degradation.rpartition(":")
+    return (kind, level) if colon else (degradation, "")
+
+
+def _severity(degradation: str) -> tuple[float, str]:
+    kind, level = _split(degradation)
+    try:
+        return float(level) * (1 if harsher_when_higher(kind) else -1), level
+    except ValueError:
+        return 0.0, level

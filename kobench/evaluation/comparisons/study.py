@@ -1,0 +1,193 @@
+"""Reads a set of runs as one study: which are the same model, and what each scored."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+
+from kobench.core.conditions import Condition
+from kobench.core.items import SOURCE_LANGUAGE
+from kobench.core.runs import BenchmarkInfo, Run, RunManifest
+from kobench.evaluation.comparisons.reading import Selection, read_sheets
+from kobench.evaluation.comparisons.sheets import Outcome, Sheet
+
+
+@dataclass(eq=False)
+class Member:
+    """A run, under the names that it has in the study."""
+
+    run: Run
+    manifest: RunManifest
+    model: str
+    # By their names in the run. One is renamed if another run has other data under its name.
+    benchmarks: dict[str, BenchmarkInfo]
+    sheets: list[Sheet] = field(default_factory=list)
+
+
+@dataclass
+class Study:
+    members: list[Member] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    _sheets: dict[tuple[str, str, str, str], Sheet] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, runs: "Sequence[Run] | Study") -> "Study":
+        if isinstance(runs, Study):
+            return runs
+        study = cls()
+        for run in {run.folder.resolve(): run for run in runs}.values():
+            manifest = run.manifest()
+            member = Member(run, manifest, manifest.model, {info.name: info for info in manifest.benchmarks})
+            member.sheets = _read(member)
+            study._admit(member)
+        study._match_error_rates()
+        _pad_statistics(study.sheets)
+        return study
+
+    @property
+    def sheets(self) -> list[Sheet]:
+        return list(self._sheets.values())
+
+    def _admit(self, member: Member) -> None:
+        self._separate_benchmarks(member)
+        namesakes = [other for other in self.members if other.manifest.model == member.manifest.model]
+        # A model with the very same settings is the likelier match.
+        namesakes.sort(key=lambda other: other.manifest.identity != member.manifest.identity)
+        match = next((other for other in namesakes if self._fits(member, other)), None)
+        if match:
+            member.model = match.model
+            if changed := _changed(member.manifest.identity, match.manifest.identity):
+                self.warnings.append(
+                    f"{match.run.folder} and {member.run.folder} are read as one model, {match.model}, "
+                    f"but differ in {', '.join(changed)}."
+                )
+        elif namesakes:
+            member.model = _unused(member.model, member.run, {other.model for other in self.members})
+            self.warnings.append(
+                f"{member.run.folder} repeats trials of {namesakes[0].run.folder} with other settings or "
+                f"results, so it is listed apart, as {member.model}."
+            )
+        self.members.append(member)
+        for sheet in member.sheets:
+            self._merge(member.model, sheet)
+
+    def _separate_benchmarks(self, member: Member) -> None:
+        """Two files may share a name. If one model ran both in the same way, they are two benchmarks."""
+        clashing = {
+            sheet.benchmark.name
+            for sheet in member.sheets
+            if (old := self._sheets.get(_key(member.model, sheet)))
+            and old.benchmark.revision != sheet.benchmark.revision
+            and old.signatures.keys() & sheet.signatures.keys()
+        }
+        for name in sorted(clashing):
+            label = _unused(name, member.run, {sheet.benchmark.name for sheet in self.sheets})
+            member.benchmarks[name] = member.benchmarks[name].replace(name=label)
+            self.warnings.append(f"{name} has other data in {member.run.folder}, and is listed as {label}.")
+            for sheet in member.sheets:
+                if sheet.benchmark.name == name:
+                    sheet.benchmark = member.benchmarks[name]
+
+    def _fits(self, member: Member, other: Member) -> bool:
+        """Whether a run only adds to what is known of `other`'s model, and contradicts none of it."""
+        same_settings = member.manifest.identity == other.manifest.identity
+        for sheet in member.sheets:
+            old = self._sheets.get(_key(other.model, sheet))
+            known = _trials(old.outcomes if old else ())
+            conditions = {condition for _, condition in known}
+            for outcome in sheet.outcomes:
+                if twin := known.get((outcome.item.id, outcome.condition)):
+                    both_scored = twin.status == outcome.status == "scored"
+                    if not same_settings or (both_scored and twin.statistics != outcome.statistics):
+                        return False
+                elif sheet.metric.name == "macro_f1" and outcome.condition in conditions:
+                    # Each run numbers the classes in its own way, so their counts cannot be added.
+                    return False
+        return True
+
+    def _merge(self, model: str, sheet: Sheet) -> None:
+        empty = Sheet(model, sheet.benchmark, sheet.language, sheet.metric, rescored=sheet.rescored)
+        merged = self._sheets.setdefault(_key(model, sheet), empty)
+        merged.outcomes = _united(merged.outcomes, sheet.outcomes) if merged.outcomes else sheet.outcomes
+        for mode, signatures in sheet.signatures.items():
+            merged.signatures[mode] |= signatures
+
+    def _match_error_rates(self) -> None:
+        """Words and characters are different units: where languages differ in that, both get a CER."""
+        by_characters = defaultdict(set)
+        for sheet in self.sheets:
+            if sheet.metric.name == "cer":
+                by_characters[sheet.model, sheet.lineage].add(sheet.language)
+        given = set(self._sheets)
+        for member in self.members:
+            for sheet in member.sheets:
+                others = by_characters[member.model, sheet.lineage] - {sheet.language}
+                lacks_cer = (member.model, sheet.benchmark.name, sheet.language, "cer") not in given
+                if (
+                    sheet.metric.name == "wer"
+                    and lacks_cer
+                    and others
+                    and SOURCE_LANGUAGE in {sheet.language, *others}
+                ):
+                    self._merge(member.model, _by_character(member, sheet))
+
+
+def _read(member: Member) -> list[Sheet]:
+    if not member.manifest.results:
+        return []
+    sheets = read_sheets(member.run, member.run.scores(), member.benchmarks)
+    named = {(sheet.benchmark.name, sheet.language, sheet.metric.name): sheet for sheet in sheets}
+    for result in member.manifest.results:
+        if sheet := named.get((result.benchmark, result.language, result.metric)):
+            sheet.signatures[result.condition].add(result.signature)
+    return sheets
+
+
+def _by_character(member: Member, words: Sheet) -> Sheet:
+    """A sheet of word error rates, scored again. Its prompts, data and decoding stay as they were."""
+    from kobench.evaluation.scoring import measure_run
+
+    stored = next(name for name, info in member.benchmarks.items() if info == words.benchmark)
+    wanted = frozenset((stored, words.language, outcome.item.id) for outcome in words.outcomes)
+    run = Selection(member.run.folder, wanted)
+    [sheet] = read_sheets(run, measure_run(run, "cer"), member.benchmarks)
+    for mode, signatures in words.signatures.items():
+        sheet.signatures[mode] = {each.replace("metric:wer", "metric:cer") for each in signatures}
+    return replace(sheet, rescored=True)
+
+
+def _pad_statistics(sheets: list[Sheet]) -> None:
+    """`macro_f1` rows grow wider as it meets more classes, and comparing needs one width."""
+    widths: dict[str, set[int]] = defaultdict(set)
+    for sheet in sheets:
+        widths[sheet.metric.name] |= {len(outcome.statistics) for outcome in sheet.outcomes} - {0}
+    for sheet in sheets:
+        if len(seen := widths[sheet.metric.name]) > 1:
+            sheet.outcomes = [
+                replace(outcome, statistics=(*outcome.statistics, *[0.0] * max(seen))[: max(seen)])
+                for outcome in sheet.outcomes
+            ]
+
+
+def _key(model: str, sheet: Sheet) -> tuple[str, str, str, str]:
+    return model, sheet.benchmark.name, sheet.language, sheet.metric.name
+
+
+def _trials(outcomes: Iterable[Outcome]) -> dict[tuple[str, Condition], Outcome]:
+    return {(outcome.item.id, outcome.condition): outcome for outcome in outcomes}
+
+
+def _united(old: list[Outcome], new: list[Outcome]) -> list[Outcome]:
+    known = _trials(old)
+    for trial, outcome in _trials(new).items():
+        if trial not in known or known[trial].status != "scored":
+            known[trial] = outcome
+    return list(known.values())
+
+
+def _changed(first: dict[str, object], second: dict[str, object]) -> list[str]:
+    return sorted(name for name in first.keys() | second.keys() if first.get(name) != second.get(name))
+
+
+def _unused(name: str, run: Run, taken: set[str]) -> str:
+    label = f"{name} ({run.folder.resolve().name})"
+    return f"{name} ({run.folder.resolve()})" if label in taken else label

@@ -1,0 +1,50 @@
+"""Whether a Korean reply keeps the proper speech level."""
+
+from collections.abc import Iterator
+
+from kobench.core.errors import InputError
+from kobench.core.items import Item
+from kobench.evaluation.metrics.base import Answer, MeanOfItems, Measurement, verdict
+from kobench.evaluation.metrics.settings import MetricSettings
+from kobench.languages.ko.honorifics import honorific_level
+from kobench.languages.replies import strip_reasoning
+
+_LEVELS = {
+    "polite": ("합쇼체", "해요체"),
+    "존댓말": ("합쇼체", "해요체"),
+    "formal": ("합쇼체",),
+    "합쇼체": ("합쇼체",),
+    "해요체": ("해요체",),
+    "casual": ("반말",),
+    "반말": ("반말",),
+}
+
+
+class Honorific(MeanOfItems):
+    name = "honorific"
+
+    def __init__(self, settings: MetricSettings) -> None:
+        pass
+
+    def signature(self, language: str) -> str:
+        return "metric:honorific|v:1"
+
+    def check(self, item: Item) -> Iterator[str]:
+        _wanted(item)
+        if item.reply_language != "ko":
+            yield "want no Korean reply and stay unscored by honorific"
+
+    def measure(self, item: Item, answer: Answer) -> Measurement:
+        if item.reply_language != "ko":
+            return Measurement(None, detail={"unscored": "the item wants no Korean reply"})
+        wanted, level = _wanted(item), honorific_level(strip_reasoning(answer.text))
+        if level is None:
+            return Measurement(None, detail={"unscored": "no sentence ending shows a speech level"})
+        return verdict(level in wanted, level=level)
+
+
+def _wanted(item: Item) -> tuple[str, ...]:
+    name = str(item.metadata.get("reply_honorific") or "").strip().lower() or "polite"
+    if name not in _LEVELS:
+        raise InputError(f"Item {item.id} has the reply_honorific {name!r}. Use one of {', '.join(_LEVELS)}.")
+    return _LEVELS[name]

@@ -1,0 +1,178 @@
+"""One check for each IFEval instruction type, named as the type is after its colon."""
+
+import json
+import re
+from functools import lru_cache
+
+from kobench.evaluation.metrics.ifeval_forms import forms_of
+from kobench.languages import units
+from kobench.languages.detect import detect_language
+from kobench.languages.en.units import count_capital_words
+from kobench.languages.instructions import LESS_THAN
+
+_FIXED_ANSWERS = ("My answer is yes.", "My answer is no.", "My answer is maybe.")
+_POSTSCRIPT = r"p\.\s?s\."
+_SECOND_POSTSCRIPT = r"p\.\s?p\.\s?s"
+_STAR_BULLET = re.compile(r"^[^\S\n]*\*[^*].*", re.MULTILINE)
+_DASH_BULLET = re.compile(r"^[^\S\n]*-", re.MULTILINE)
+_FENCE = re.compile(r"\A```(?:json|Json|JSON)?|```\Z")
+_WORDS_TO_TELL_A_LANGUAGE = 10
+_ANY_QUOTE = "\"'“”‘’「」『』«»"
+
+
+def _holds(count: int, relation: str, bound: int) -> bool:
+    return count < bound if relation == LESS_THAN else count >= bound
+
+
+def _divided(text: str, divider: str) -> list[str]:
+    """The parts between dividers, or none if two dividers have nothing between them."""
+    parts = [part.strip() for part in text.split(divider)]
+    return [part for part in parts if part] if all(parts[1:-1]) else []
+
+
+@lru_cache(maxsize=16)
+def _language_of(text: str) -> str | None:
+    """None for a text with no letters."""
+    # Korean and Japanese prose with English names in it misleads a model of byte n-grams.
+    if (by_script := detect_language(text)) in ("ko", "ja"):
+        return by_script
+    if not any(map(str.isalpha, text)):
+        return None
+    import py3langid
+
+    return str(py3langid.classify(text.lower())[0])
+
+
+class Checks:
+    """Each method takes the reply and the type's own arguments. English follows the official scorer."""
+
+    def __init__(self, language: str) -> None:
+        self._language = language
+        self._english = language == "en"
+        self._forms = forms_of(language)
+
+    def capital_word_frequency(self, text: str, capital_frequency: int, capital_relation: str) -> bool:
+        return _holds(count_capital_words(text), capital_relation, capital_frequency)
+
+    def english_capital(self, text: str) -> bool:
+        return text.isupper() and self._in_cased_language(text)
+
+    def english_lowercase(self, text: str) -> bool:
+        return text.islower() and self._in_cased_language(text)
+
+    def repeat_prompt(self, text: str, prompt_to_repeat: str) -> bool:
+        return self._phrase(text).startswith(self._phrase(prompt_to_repeat))
+
+    def two_responses(self, text: str) -> bool:
+        parts = _divided(text, "*" * 6)
+        return len(parts) == 2 and parts[0] != parts[1]
+
+    def number_placeholders(self, text: str, num_placeholders: int) -> bool:
+        return len(re.findall(r"\[[^\[\]\n]*\]", text)) >= num_placeholders
+
+    def postscript(self, text: str, postscript_marker: str) -> bool:
+        marker = postscript_marker.lower()
+        for patterns in (
+            (_SECOND_POSTSCRIPT, self._forms.second_postscript),
+            (_POSTSCRIPT, self._forms.postscript),
+        ):
+            either = "|".join(filter(None, patterns))
+            if re.match(either, marker) or re.match(either, f"{marker}."):
+                return bool(re.search(either, text.lower()))
+        return marker in text.lower()
+
+    def constrained_response(self, text: str, responses: tuple[str, ...] = ()) -> bool:
+        if responses:
+            return any(self._phrase(response) in self._phrase(text) for response in responses)
+        native = self._forms.fixed_answer
+        return any(answer in text for answer in _FIXED_ANSWERS) or bool(
+            native and re.search(native, text.lower())
+        )
+
+    def json_format(self, text: str) -> bool:
+        try:
+            json.loads(_FENCE.sub("", text.strip()).strip(), parse_int=str)
+        except (ValueError, RecursionError):
+            return False
+        return True
+
+    def multiple_sections(self, text: str, section_spliter: str, num_sections: int) -> bool:
+        words = (section_spliter, *self._forms.sections.get(section_spliter.lower(), ()))
+        marker = "|".join(map(re.escape, words))
+        patterns = [rf"(?<![가-힣])(?:{marker})\s?\d"]
+        if not self._forms.has_case:
+            patterns.append(rf"(?:^[ #*\[<]*|[제第] ?)\d{{1,3}} ?(?:번째|번)? ?(?:{marker})")
+        return any(len(re.findall(pattern, text, re.MULTILINE)) >= num_sections for pattern in patterns)
+
+    def number_bullet_lists(self, text: str, num_bullets: int) -> bool:
+        return len(_STAR_BULLET.findall(text)) + len(_DASH_BULLET.findall(text)) == num_bullets
+
+    def number_highlighted_sections(self, text: str, num_highlights: int) -> bool:
+        spans = re.findall(r"\*([^\n*]*)\*", text) + re.findall(r"\*\*([^\n*]*)\*\*", text)
+        return sum(bool(span.strip()) for span in spans) >= num_highlights
+
+    def title(self, text: str) -> bool:
+        return any(
+            line.partition(opening)[2].rpartition(closing)[0].lstrip("<").rstrip(">").strip()
+            for opening, closing in (("<<", ">>"), *map(tuple, self._forms.title_marks))
+            for line in text.split("\n")
+        )
+
+    def existence(self, text: str, keywords: tuple[str, ...]) -> bool:
+        return all(units.find_keyword(text, keyword, self._language) for keyword in keywords)
+
+    def forbidden_words(self, text: str, forbidden_words: tuple[str, ...]) -> bool:
+        return not any(units.find_keyword(text, word, self._language, whole=True) for word in forbidden_words)
+
+    def frequency(self, text: str, keyword: str, frequency: int, relation: str) -> bool:
+        return _holds(len(units.find_keyword(text, keyword, self._language)), relation, frequency)
+
+    def letter_frequency(self, text: str, letter: str, let_frequency: int, let_relation: str) -> bool:
+        return _holds(units.count_letter(text, letter, self._language), let_relation, let_frequency)
+
+    def response_language(self, text: str, language: str) -> bool:
+        return _language_of(text) == language
+
+    def nth_paragraph_first_word(
+        self, text: str, num_paragraphs: int, nth_paragraph: int, first_word: str
+    ) -> bool:
+        blocks = [block.strip() for block in text.split("\n\n")]
+        paragraphs = [block for block in blocks if block]
+        if len(paragraphs) != num_paragraphs:
+            return False
+        if not self._english:
+            opening = paragraphs[nth_paragraph - 1].lstrip(f"{_ANY_QUOTE}¿¡")
+            return 0 in units.find_keyword(opening, first_word, self._language, whole=True)
+        words = blocks[nth_paragraph - 1].lower().split()
+        return (
+            bool(words) and re.split("[.,?!'\"]", words[0].lstrip("'").lstrip('"'))[0] == first_word.lower()
+        )
+
+    def number_paragraphs(self, text: str, num_paragraphs: int) -> bool:
+        return len(_divided(text, "*" * 3)) == num_paragraphs
+
+    def number_sentences(self, text: str, num_sentences: int, relation: str) -> bool:
+        return _holds(units.count_sentences(text, self._language), relation, num_sentences)
+
+    def number_words(self, text: str, num_words: int, relation: str) -> bool:
+        return _holds(units.count_words(text, self._language), relation, num_words)
+
+    def no_comma(self, text: str) -> bool:
+        return not any(comma in text for comma in f",{self._forms.commas}")
+
+    def end_checker(self, text: str, end_phrase: str) -> bool:
+        quotes = '"' + "".join(self._forms.quotes)
+        return self._phrase(text).strip(quotes).endswith(self._phrase(end_phrase).strip(quotes))
+
+    def quotation(self, text: str) -> bool:
+        text = text.strip()
+        return len(text) > 1 and text[0] + text[-1] in ('""', *self._forms.quotes)
+
+    def _phrase(self, text: str) -> str:
+        return "".join(text.lower().split()) if self._forms.free_spacing else text.lower().strip()
+
+    def _in_cased_language(self, text: str) -> bool:
+        """Hangul has no case, so `isupper` alone would pass any Korean reply that mentions AI."""
+        if text.isascii() and len(text.split()) < _WORDS_TO_TELL_A_LANGUAGE and not detect_language(text):
+            return True
+        return _language_of(text) in ("en", self._language if self._forms.has_case else "en")

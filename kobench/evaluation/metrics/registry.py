@@ -1,0 +1,94 @@
+"""Metrics by name. A metric's module is imported only when it is asked for."""
+
+import importlib
+from difflib import get_close_matches
+from typing import Any
+
+from kobench.core.errors import InputError
+from kobench.core.items import Item
+from kobench.evaluation.metrics.base import Aggregate, MeanOfItems, Metric, ModelMetric
+from kobench.evaluation.metrics.settings import MetricSettings
+
+METRICS = {
+    "bleu": "translation:Bleu",
+    "cer": "error_rates:Cer",
+    "choice": "choice:Choice",
+    "choice_logprob": "choice:ChoiceLogprob",
+    "chrf": "translation:Chrf",
+    "consistency": "spoken:Consistency",
+    "contains": "short_answers:Contains",
+    "dialect": "spoken_labels:Dialect",
+    "dnsmos": "spoken:Dnsmos",
+    "emotion": "spoken_labels:Emotion",
+    "exact": "short_answers:Exact",
+    "f1": "short_answers:F1",
+    "honorific": "honorific:Honorific",
+    "ifeval": "ifeval:IfEval",
+    "judge": "judges:Judge",
+    "language_id": "classes:LanguageId",
+    "macro_f1": "classes:MacroF1",
+    "pace": "spoken_pace:Pace",
+    "refusal": "refusal:Refusal",
+    "speaking_rate": "spoken_pace:SpeakingRate",
+    "wer": "error_rates:Wer",
+    "yesno": "choice:YesNo",
+}
+# These score how a reply is said, and never stand for the benchmark's own score.
+OF_DELIVERY = ("consistency", "dialect", "dnsmos", "emotion", "honorific", "pace", "speaking_rate")
+
+_BY_TASK = {
+    "qa": "contains",
+    "choice": "choice",
+    "yesno": "yesno",
+    "translation": "bleu",
+    "ifeval": "ifeval",
+    "refusal": "refusal",
+    "open": "judge",
+    "speaker": "macro_f1",
+    "language_id": "language_id",
+}
+# Spacing is absent or varies between writers, so words are not a fair unit.
+_SCORED_BY_CHARACTER = ("ko", "zh", "ja", "yue", "th")
+
+
+class _JudgeMean(MeanOfItems):
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+
+def _class_of(name: str) -> Any:
+    family, colon, _ = name.partition(":")
+    if family not in METRICS or (colon and family != "judge"):
+        near = get_close_matches(name.lower(), METRICS, n=1)
+        hint = f"Did you mean {near[0]}? " if near else ""
+        raise InputError(
+            f"There is no metric {name!r}. {hint}Choose from {', '.join(METRICS)}, judge:RUBRIC."
+        )
+    module, _, attribute = METRICS[family].partition(":")
+    return getattr(importlib.import_module(f"{__package__}.{module}"), attribute)
+
+
+def is_judge(name: str) -> bool:
+    return name.partition(":")[0] == "judge"
+
+
+def get_metric(name: str, settings: MetricSettings | None = None) -> Metric | ModelMetric:
+    """Use one instance for all the items of a score: `macro_f1` numbers the classes as it meets them."""
+    settings = settings or MetricSettings()
+    rubric = (name.partition(":")[2] or None,) if is_judge(name) else ()
+    metric: Metric | ModelMetric = _class_of(name)(settings, *rubric)
+    return metric
+
+
+def get_aggregate(name: str) -> Aggregate:
+    """How a metric's stored statistics add up. Needs no model, and no rubric file."""
+    return _JudgeMean(name) if is_judge(name) else get_metric(name)
+
+
+def default_metric(item: Item) -> str:
+    if item.task == "asr":
+        return "cer" if item.reply_language in _SCORED_BY_CHARACTER else "wer"
+    if item.task not in _BY_TASK:
+        tasks = ", ".join(sorted([*_BY_TASK, "asr"]))
+        raise InputError(f"Item {item.id} has the task {item.task!r}. Use one of {tasks}, or name a metric.")
+    return _BY_TASK[item.task]

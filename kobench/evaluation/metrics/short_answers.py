@@ -1,0 +1,60 @@
+"""Metrics for a short answer with aliases: any one of `answers`, or all of one group in `all_of`."""
+
+from kobench.core.items import Item
+from kobench.evaluation.metrics.base import Answer, MeanOfItems, Measurement, references, verdict
+from kobench.evaluation.metrics.official import televal_contains
+from kobench.evaluation.metrics.settings import MetricSettings
+from kobench.languages import matching
+from kobench.languages.replies import strip_reasoning
+
+
+class _ShortAnswer(MeanOfItems):
+    name: str
+
+    def __init__(self, settings: MetricSettings) -> None:
+        self._as_televal = settings.official and "televal" in (settings.benchmark or "televal")
+
+    def signature(self, language: str) -> str:
+        return f"metric:{self.name}|match:words|v:1"
+
+    def _aliases(self, item: Item) -> tuple[str, ...]:
+        return item.answer_texts if item.all_of else references(item, self.name)
+
+
+class Contains(_ShortAnswer):
+    name = "contains"
+
+    def signature(self, language: str) -> str:
+        return "metric:contains|match:televal|v:1" if self._as_televal else super().signature(language)
+
+    def measure(self, item: Item, answer: Answer) -> Measurement:
+        groups = [*((alias,) for alias in self._aliases(item)), *filter(None, item.all_of)]
+        if self._as_televal:
+            return verdict(
+                any(all(televal_contains(answer.text, part) for part in group) for group in groups)
+            )
+        reply, language = strip_reasoning(answer.text), item.reply_language
+        return verdict(
+            any(all(matching.contains(reply, part, language) for part in group) for group in groups)
+        )
+
+
+class Exact(_ShortAnswer):
+    name = "exact"
+
+    def measure(self, item: Item, answer: Answer) -> Measurement:
+        reply, language = strip_reasoning(answer.text), item.reply_language
+        return verdict(
+            any(matching.equals(reply, alias, language) for alias in self._aliases(item))
+            or any(matching.list_overlap(reply, group, language) == 1 for group in item.all_of)
+        )
+
+
+class F1(_ShortAnswer):
+    name = "f1"
+
+    def measure(self, item: Item, answer: Answer) -> Measurement:
+        reply, language = strip_reasoning(answer.text), item.reply_language
+        scores = [matching.overlap(reply, alias, language) for alias in self._aliases(item)]
+        scores += [matching.list_overlap(reply, group, language) for group in item.all_of]
+        return Measurement((max(scores), 1.0))

@@ -1,0 +1,87 @@
+"""BLEU and chrF: sacrebleu counts each sentence, and the sums give the corpus score."""
+
+from typing import Any
+
+import numpy as np
+
+from kobench.core.items import Item
+from kobench.evaluation.metrics.base import Answer, Floats, Measurement, references
+from kobench.evaluation.metrics.settings import MetricSettings
+from kobench.languages.normalize import nfc
+from kobench.languages.replies import strip_reasoning
+
+_TOKENIZERS = {"ko": "ko-mecab", "ja": "ja-mecab", "zh": "zh", "yue": "zh"} | dict.fromkeys(
+    ("th", "lo", "km", "my"), "char"
+)
+_BLEU_ORDER = 4
+_CHRF_BETA = 2
+
+
+class _Sacrebleu:
+    name: str
+    higher_is_better = True
+
+    def __init__(self, settings: MetricSettings) -> None:
+        self._scorers: dict[str, Any] = {}
+
+    def _build(self, language: str) -> Any:
+        raise NotImplementedError
+
+    def _scorer(self, language: str) -> Any:
+        if language not in self._scorers:
+            self._scorers[language] = self._build(language)
+        return self._scorers[language]
+
+    def measure(self, item: Item, answer: Answer) -> Measurement:
+        streams = [[nfc(text)] for text in references(item, self.name)]
+        reply = nfc(strip_reasoning(answer.text))
+        # sacrebleu's own paired tests get their per-sentence statistics this way.
+        (counts,) = self._scorer(item.reply_language)._extract_corpus_statistics([reply], streams)
+        return Measurement(tuple(map(float, counts)))
+
+
+class Bleu(_Sacrebleu):
+    """Statistics are the reply's and the reference's length, then matching and total n-grams."""
+
+    name = "bleu"
+
+    def _build(self, language: str) -> Any:
+        from sacrebleu.metrics import BLEU
+
+        return BLEU(tokenize=_TOKENIZERS.get(language, "13a"), force=True)
+
+    def signature(self, language: str) -> str:
+        tokenizer = self._scorer(language).tokenizer_signature
+        return f"metric:bleu|lang:{language}|tok:{tokenizer}|case:mixed|smooth:exp|v:1"
+
+    def aggregate(self, totals: Floats) -> Floats:
+        length, wanted = totals[..., 0], totals[..., 1]
+        matches, grams = totals[..., 2 : 2 + _BLEU_ORDER], totals[..., 2 + _BLEU_ORDER :]
+        with np.errstate(divide="ignore", invalid="ignore"):
+            smoothed = np.where(matches > 0, matches, 0.5 ** np.cumsum(matches == 0, axis=-1))
+            brevity = np.minimum(0, 1 - wanted / length)
+            score = 100 * np.exp(brevity + np.log(smoothed / grams).mean(axis=-1))
+        return np.where((matches > 0).any(axis=-1) & (grams > 0).all(axis=-1), score, 0.0)
+
+
+class Chrf(_Sacrebleu):
+    """Statistics are the reply's, the reference's and the matching n-grams, for each order."""
+
+    name = "chrf"
+
+    def _build(self, language: str) -> Any:
+        from sacrebleu.metrics import CHRF
+
+        return CHRF(beta=_CHRF_BETA)
+
+    def signature(self, language: str) -> str:
+        return f"metric:chrf|lang:{language}|nc:6|nw:0|beta:{_CHRF_BETA}|case:mixed|space:no|v:1"
+
+    def aggregate(self, totals: Floats) -> Floats:
+        said, wanted, matches = totals[..., 0::3], totals[..., 1::3], totals[..., 2::3]
+        used = (said > 0) & (wanted > 0)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            precision = np.where(used, matches / said, 0).sum(axis=-1) / used.sum(axis=-1)
+            recall = np.where(used, matches / wanted, 0).sum(axis=-1) / used.sum(axis=-1)
+            score = (1 + _CHRF_BETA**2) * precision * recall / (_CHRF_BETA**2 * precision + recall)
+        return np.where(np.isfinite(score), 100 * score, 0.0)

@@ -1,0 +1,200 @@
+"""`kobench probe`: split, encode, train, and score the connector before and after as ordinary runs."""
+
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from kobench.backends.base import ModelSettings, Reply, Request
+from kobench.backends.hf import HuggingFaceModel
+from kobench.backends.hf.source import Source
+from kobench.core import storage
+from kobench.core.cache import FILE_NAME, Cache
+from kobench.core.errors import InputError, redact
+from kobench.core.hashing import file_digest, fingerprint, seeded
+from kobench.core.items import Item, Record
+from kobench.core.runs import BenchmarkInfo, Result, Run, RunManifest
+from kobench.core.scheduler import Lane, Scheduler
+from kobench.evaluation.benchmarks import Benchmark
+from kobench.evaluation.benchmarks.benchmark import ItemStore
+from kobench.evaluation.encoders import Encodings, check_destination, open_encoder
+from kobench.evaluation.probing.splitting import Split, speakers_of, split_items
+from kobench.evaluation.probing.training import Schedule, Trainer
+from kobench.evaluation.runner import Evaluation, Progress, run_evaluation
+
+SUMMARY, CONNECTOR, UNTRAINED = "probe.json", "connector.pt", "untrained"
+# The encoder's frames have a folder of their own: they are large, and can be deleted without loss.
+_FRAMES = "frames"
+_COMMAND = "probe"
+# Raise this with any change that can change a trained connector or a transcript.
+_VERSION = 1
+_TRAINING_SAMPLE = 200
+_SPARE_TOKENS = 8
+
+
+@dataclass(frozen=True)
+class Probing:
+    encoder: str
+    llm: str
+    benchmarks: Sequence[Benchmark]
+    out: Path
+    schedule: Schedule = field(default_factory=Schedule)
+    settings: ModelSettings = field(default_factory=ModelSettings)
+
+
+class Measured(Record):
+    """One state of the connector. A loss is the cross-entropy a token, in nats."""
+
+    train_loss: float
+    held_out_loss: float
+    # With each transcript given another clip. If this is no higher, the LLM is not using the audio.
+    mismatched_loss: float | None
+    results: tuple[Result, ...]
+
+
+class Summary(Record):
+    format: str = "kobench-probe"
+    version: int = 1
+    model: str
+    parameters: int
+    train_clips: int
+    held_out_clips: int
+    held_out_speakers: tuple[str, ...]
+    step_losses: tuple[float, ...]
+    untrained: Measured
+    trained: Measured
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class _Transcriber:
+    """The probe as a model, so that the runner asks and scores it like any other."""
+
+    trainer: Trainer
+    identity: dict[str, Any]
+    tokens_a_frame: float
+    kind: Literal["recognizer"] = "recognizer"
+    lane: Lane = field(default_factory=lambda: Lane(_COMMAND, local_slots=1))
+
+    async def respond(self, request: Request) -> Reply:
+        sound = request.messages[-1].audio
+        assert sound is not None and isinstance(sound.source, Path)
+        frames = self.trainer.encodings.of(sound.source)
+        most = round(self.tokens_a_frame * len(frames)) + _SPARE_TOKENS
+        text, truncated = self.trainer.probe.transcribe(frames, most)
+        return Reply(text, truncated=truncated)
+
+    async def close(self) -> None:
+        pass
+
+
+Stages = Callable[[str], AbstractContextManager[Progress]]
+
+
+async def run_probe(probing: Probing, stage: Stages = lambda _: nullcontext(lambda *_: None)) -> Summary:
+    out, schedule, settings = probing.out, probing.schedule, probing.settings
+    source, encoder = _llm_source(probing.llm), open_encoder(probing.encoder, settings)
+    items = (_renamed(item, each, probing) for each in probing.benchmarks for item in each.items())
+    split = split_items(items, schedule.held_out, schedule.seed)
+    check_destination(out, _COMMAND)
+
+    from kobench.backends.hf.loading import Loader
+    from kobench.evaluation.probing.connector import Probe
+
+    dtype = settings.choice("dtype", "auto", "float32", "float16", "bfloat16")
+    loader = Loader(source, settings.choice("device", "auto", "cpu", "cuda"), dtype)
+    name = f"probe:{probing.encoder}+{probing.llm}"
+    identity = {
+        "backend": _COMMAND,
+        "version": _VERSION,
+        "encoder": encoder.identity,
+        "llm": [source.name, source.version, dtype],
+        "data": _revision(split.train),
+        **schedule.model_dump(),
+    }
+    # The runner locks the folder itself while it scores.
+    with storage.locked(out / _FRAMES), Cache(out / _FRAMES / FILE_NAME) as cache:
+        encodings, clips = Encodings(encoder, Scheduler(cache), pooled=False), [*split.train, *split.held_out]
+        try:
+            with stage("Encoding") as on_progress:
+                await encodings.prepare([Path(item.audio or "") for item in clips], on_progress)
+        finally:
+            await encoder.close()
+        width = encodings.of(Path(clips[0].audio or "")).shape[1]
+        trainer = Trainer(probe := Probe(loader, width, schedule.learning_rate, schedule.seed), encodings)
+        trainer.check_lengths(clips)
+        Run(out).save(RunManifest(model=name, identity=identity))
+        (out / SUMMARY).unlink(missing_ok=True)
+
+        async def measured(label: str, steps: int, folder: Path) -> Measured:
+            model = _Transcriber(trainer, identity | {"steps": steps}, trainer.tokens_a_frame(split.train))
+            evaluation = Evaluation(label, model, [_held_out(probing, split)], folder)
+            with stage("Transcribing") as on_progress:
+                await run_evaluation(evaluation, on_progress, lambda _: None)
+            key = fingerprint("losses", model.identity, _revision(split.held_out))
+            if (losses := cache.get(key)) is None:
+                cache.put(key, losses := _losses(trainer, split, schedule.seed))
+            return Measured(**losses, results=Run(folder).manifest().results)
+
+        untrained = await measured(f"{name} (untrained)", 0, out / UNTRAINED)
+        probe.resume(out / CONNECTOR, key := fingerprint(identity))
+        with stage("Training") as on_progress:
+            trainer.train(split.train, schedule, lambda: probe.save(out / CONNECTOR, key), on_progress)
+        summary = Summary(
+            model=name,
+            parameters=probe.parameters,
+            train_clips=len(split.train),
+            held_out_clips=len(split.held_out),
+            held_out_speakers=tuple(sorted({each for item in split.held_out for each in speakers_of(item)})),
+            step_losses=tuple(probe.losses),
+            untrained=untrained,
+            trained=await measured(name, schedule.steps, out),
+            notes=(*(note for each in probing.benchmarks for note in each.notes), *split.notes),
+        )
+        storage.write_json(out / SUMMARY, summary.model_dump(mode="json"))
+    return summary
+
+
+def _llm_source(spec: str) -> Source:
+    kind, _, name = spec.partition(":")
+    if kind == "hf" and name and HuggingFaceModel(name).kind == "text":
+        source = Source.find(name)
+        if not source.config.get("is_encoder_decoder"):
+            return source
+    raise InputError(
+        f"{redact(spec)!r} cannot be probed through. Name a decoder-only text model as hf:ORG/NAME, such as "
+        "hf:HuggingFaceTB/SmolLM2-135M-Instruct."
+    )
+
+
+def _renamed(item: Item, benchmark: Benchmark, probing: Probing) -> Item:
+    """Ids are unique only within one benchmark."""
+    return item.replace(id=f"{benchmark.info.name}/{item.id}") if len(probing.benchmarks) > 1 else item
+
+
+def _revision(items: Sequence[Item]) -> str:
+    return fingerprint([(file_digest(Path(item.audio or "")), item.answers[0]) for item in items])[:12]
+
+
+def _held_out(probing: Probing, split: Split) -> Benchmark:
+    name = f"{probing.benchmarks[0].info.family} (held out)"
+    paired = all(each.info.paired for each in probing.benchmarks)
+    info = BenchmarkInfo(name=name, family=name, paired=paired, revision=_revision(split.held_out))
+    return Benchmark(info, ItemStore(split.held_out), tuple(split.notes))
+
+
+def _losses(trainer: Trainer, split: Split, seed: int) -> dict[str, Any]:
+    sample = seeded("train-loss", seed).sample(split.train, min(_TRAINING_SAMPLE, len(split.train)))
+    # Neighbours in language and length swap clips, so that neither gives the swap away.
+    held_out = sorted(split.held_out, key=lambda item: (item.language, len(trainer.frames(item))))
+    others: list[Item] = []
+    for language in sorted({item.language for item in held_out}):
+        own = [item for item in held_out if item.language == language]
+        if len(own) > 1:
+            others += [own[index ^ 1 if index ^ 1 < len(own) else index - 1] for index in range(len(own))]
+    return {
+        "train_loss": trainer.loss(sample),
+        "held_out_loss": trainer.loss(held_out),
+        "mismatched_loss": trainer.loss(held_out, others) if len(others) == len(held_out) else None,
+    }
