@@ -74,7 +74,9 @@ class Explorer:
             options=[f"{letter(index)}. {option}" for index, option in enumerate(item.options)],
             answers=[*item.answers, *(" + ".join(group) for group in item.all_of)],
             turns=turns,
-            check=check and f"{check.transcript} ({check.asr}, error rate {check.error_rate:.0f})",
+            check=f"{check.transcript} ({check.asr}, error rate {check.error_rate:.0f})"
+            if check and check.error_rate is not None
+            else None,
             flags=[*(check.problems if check else ()), *(flag.message for flag in item.flags)],
             history=[[event.stage, _described(event.detail)] for event in item.history],
         )

@@ -67,8 +67,9 @@ def gap_table(rows: Sequence[Gap]) -> Table:
             else "."
         ),
         STAR,
-        "Detectable: the smallest true gap that this many questions would find 80% of the time.",
     ]
+    if any(row.main.gap.detectable is not None for row in rows):
+        notes.append("Detectable: the smallest true gap that this many questions would find 80% of the time.")
     if not all(row.couple.paired for row in rows):
         notes.append(
             "Unpaired: the two sides hold different questions, so their difficulty is in the gap too."

@@ -1,4 +1,4 @@
-"""The public surface as it is now. `python -m tests.compatibility.surface` prints it, to add to surface.txt."""
+"""The public surface as it is now. `python -m tests.compatibility.surface` prints it for surface.txt."""
 
 import inspect
 
