@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import os
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -48,6 +49,12 @@ Ray = Annotated[
     str | None,
     typer.Option(metavar="[ADDRESS]", help="Run local models on this Ray cluster, or on a new one here."),
 ]
+_audio = partial(typer.Option, rich_help_panel="Audio")
+Tts = Annotated[str, _audio(help="edge, espeak (offline) or openai:NAME.")]
+Voices = Annotated[list[str] | None, _audio(help="A voice to use, such as ko=ko-KR-SunHiNeural:female.")]
+CheckingAsr = Annotated[str, _audio(help="The recognizer that checks each clip, or none.")]
+MaxErrorRate = Annotated[float, _audio(min=0, help="A clip with a higher CER fails.")]
+Takes = Annotated[int, _audio(min=1, help="Tries for a clip before it is flagged.")]
 MaxCalls = Annotated[
     int | None, typer.Option(min=0, help="Stop after this many requests. The same command resumes.")
 ]

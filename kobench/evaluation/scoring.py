@@ -51,7 +51,9 @@ class Scorer:
     def names(self, info: BenchmarkInfo, item: Item) -> list[str]:
         unasked = _OF_SPOKEN_REPLIES if info.name in self._spoken else ()
         wanted = (*(self._scoring.metrics or (DEFAULT_METRIC, *unasked)), *self._scoring.classifiers)
-        names = ((info.metric or default_metric(item)) if name == DEFAULT_METRIC else name for name in wanted)
+        # A benchmark's metric fits its last turn. An earlier one has no options or constraints.
+        own = None if "turn_of" in item.metadata and not is_judge(info.metric or "") else info.metric
+        names = ((own or default_metric(item)) if name == DEFAULT_METRIC else name for name in wanted)
         return list(dict.fromkeys(names))
 
     def metric(self, benchmark: str, name: str) -> tuple[Any, bool]:

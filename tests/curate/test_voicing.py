@@ -119,3 +119,13 @@ def test_a_deleted_clip_is_made_again(curate):
 def test_long_text_is_split_within_the_limit_and_nothing_is_lost(text):
     pieces = split_text(text, 12)
     assert "".join(pieces) == text and max(map(len, pieces)) <= 12
+
+
+def test_a_dialogue_recorded_in_part_is_synthesized_whole(curate, tmp_path):
+    (tmp_path / "last.wav").write_bytes(wav_bytes(synthesize(ROW["question"], "en-us", 1.0)))
+    turns = {
+        "turns": [{"question": "Hello.", "reply": "Hi."}],
+        "turns_ko": [{"question": "안녕하세요.", "reply": "네."}],
+    }
+    english = curate([{**ROW, **turns, "audio": "last.wav"}]).items["q-en"]
+    assert english.voice and english.turns[0].audio

@@ -261,3 +261,14 @@ def test_the_api_in_a_notebook(tmp_path):
     assert (gap.gap, gap.language_gap, gap.speech_gap, gap.pairs) == (100, 0, 100, 4)
     replies = result.to_pandas(items=True).assign(reference="7")[["prediction", "reference"]]
     assert kobench.score(replies, "exact", "ko").score == 75
+
+
+def test_an_earlier_turn_is_scored_by_its_own_task_not_the_benchmarks_metric(benchmark, evaluate, tmp_path):
+    benchmark(
+        1, options=["100", "200"], answer="A", turns=[{"question": "And?", "audio": "1.wav", "answer": "100"}]
+    )
+    definition = tmp_path / "mine.yaml"
+    definition.write_text("name: mine\nlanguage: en\nsource: quiz.jsonl\nmetric: choice\n")
+    with FakeOpenAI(listening) as server:
+        results = evaluate(definition, server, score_turns="each")
+    assert [(each.metric, each.score) for each in results] == [("contains", 100), ("choice", 100)]

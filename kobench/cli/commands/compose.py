@@ -6,10 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from kobench.cli import options
-from kobench.cli.options import in_panel
 from kobench.core.errors import InputError
-
-_AUDIO = "Audio"
 
 
 def compose(
@@ -34,13 +31,11 @@ def compose(
         float | None,
         typer.Option(min=0, max=3600, metavar="SECONDS", help="For position: lengthen with other passages."),
     ] = None,
-    tts: Annotated[str, in_panel(_AUDIO, "edge, espeak (offline) or openai:NAME.")] = "edge",
-    voice: Annotated[
-        list[str] | None, in_panel(_AUDIO, "A voice to use, such as ko=ko-KR-SunHiNeural:female.")
-    ] = None,
-    asr: Annotated[str, in_panel(_AUDIO, "The recognizer that checks each clip, or none.")] = "whisper:small",
-    max_error_rate: Annotated[float, in_panel(_AUDIO, "A clip with a higher CER fails.", min=0)] = 20.0,
-    takes: Annotated[int, in_panel(_AUDIO, "Tries for a clip before it is flagged.", min=1)] = 3,
+    tts: options.Tts = "edge",
+    voice: options.Voices = None,
+    asr: options.CheckingAsr = "whisper:small",
+    max_error_rate: options.MaxErrorRate = 20.0,
+    takes: options.Takes = 3,
     base_url: options.BaseUrls = None,
     concurrency: options.Concurrency = 8,
     timeout: options.Timeout = 120.0,

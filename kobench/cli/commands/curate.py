@@ -9,7 +9,7 @@ from kobench.cli import options
 from kobench.cli.options import in_panel
 from kobench.core.errors import InputError
 
-_INPUT, _AGENTS, _AUDIO = "What is read", "Agents", "Audio"
+_INPUT, _AGENTS = "What is read", "Agents"
 
 
 def curate(
@@ -41,13 +41,11 @@ def curate(
         bool, in_panel(_AGENTS, "Also audit and criticize rows that came translated.", "--check-provided")
     ] = False,
     temperature: Annotated[float, in_panel(_AGENTS, "The agents' sampling temperature.", min=0)] = 0.0,
-    tts: Annotated[str, in_panel(_AUDIO, "edge, espeak (offline) or openai:NAME.")] = "edge",
-    voice: Annotated[
-        list[str] | None, in_panel(_AUDIO, "A voice to use, such as ko=ko-KR-SunHiNeural:female.")
-    ] = None,
-    asr: Annotated[str, in_panel(_AUDIO, "The recognizer that checks each clip, or none.")] = "whisper:small",
-    max_error_rate: Annotated[float, in_panel(_AUDIO, "A clip with a higher CER fails.", min=0)] = 20.0,
-    takes: Annotated[int, in_panel(_AUDIO, "Tries for a clip before it is flagged.", min=1)] = 3,
+    tts: options.Tts = "edge",
+    voice: options.Voices = None,
+    asr: options.CheckingAsr = "whisper:small",
+    max_error_rate: options.MaxErrorRate = 20.0,
+    takes: options.Takes = 3,
     base_url: options.BaseUrls = None,
     model_arg: options.ModelArgs = None,
     ray: options.Ray = None,
