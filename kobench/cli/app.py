@@ -12,7 +12,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from kobench import __version__
-from kobench.cli import commands, options
+from kobench.cli import commands, options, output
 from kobench.core.errors import KobenchError, redact
 
 _RESUME = "Finished work is saved: run the same command again to resume."
@@ -55,6 +55,8 @@ def main() -> None:
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(encoding="utf-8", errors="replace")
+    if "--json" in sys.argv and "--help" not in sys.argv:
+        output.reserve_stdout()
     try:
         app(options.with_ray_address(sys.argv[1:]), prog_name="kobench")
     except KobenchError as error:

@@ -12,8 +12,14 @@ from kobench.core.errors import KobenchError
 _REASONS_SHOWN = 3
 
 
+def reserve_stdout() -> None:
+    """Send what libraries and users' plug-ins print to stderr, so that only `print_json` reaches stdout."""
+    sys.stdout = sys.stderr
+
+
 def print_json(value: dict[str, Any]) -> None:
-    print(json.dumps(value, ensure_ascii=False, allow_nan=False))
+    stdout = sys.__stdout__ if sys.stdout is sys.stderr else sys.stdout
+    print(json.dumps(value, ensure_ascii=False, allow_nan=False), file=stdout, flush=True)
 
 
 def note(message: str) -> None:

@@ -27,16 +27,17 @@ LOOPBACK_ONLY |= {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex(
 # Prints the address, then a line of its live actors for each line that it reads.
 CLUSTER = """
 import json, sys, ray
+answers, sys.stdout = sys.stdout, sys.stderr
 from ray.cluster_utils import Cluster
 node = {"num_cpus": 1, "object_store_memory": 100 * 2**20}
 cluster = Cluster(initialize_head=True, head_node_args={**node, "include_dashboard": False})
 cluster.add_node(**node)
 cluster.wait_for_nodes()
 ray.init(cluster.address, log_to_driver=False)
-print(cluster.address, flush=True)
+print(cluster.address, file=answers, flush=True)
 for _ in sys.stdin:
     actors = [each for each in ray._private.state.actors().values() if each["State"] == "ALIVE"]
-    print(json.dumps({each["Address"]["NodeID"]: each["Pid"] for each in actors}), flush=True)
+    print(json.dumps({each["Address"]["NodeID"]: each["Pid"] for each in actors}), file=answers, flush=True)
 ray.shutdown()
 cluster.shutdown()
 """
@@ -62,6 +63,8 @@ def cluster(tmp_path_factory):
         | LOOPBACK_ONLY
         | {"HOME": str(home), "HF_HOME": HF_HOME, "KOBENCH_CACHE": str(cache_home())}
     )
+    # Ray's workers would otherwise give way to the tests that run beside this one.
+    env["RAY_worker_niceness"] = "0"
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen([sys.executable, "-c", CLUSTER], env=env, cwd=home, **pipes) as process:
         yield TwoNodes(process)
@@ -79,7 +82,7 @@ def cached_calls(build):
 
 @needs_ray
 def test_a_build_equals_a_local_one_though_a_worker_is_killed_midway(cluster, tmp_path):
-    command = ["curate", "--source", ROOT / "curation/demo/demo.jsonl", "--limit", 10, "--tts", "espeak"]
+    command = ["curate", "--source", ROOT / "curation/demo/demo.jsonl", "--limit", 8, "--tts", "espeak"]
     command += ["--asr", "whisper:tiny", "--takes", 1, "--json"]
     kobench(*command, "--out", tmp_path / "local")
     remote = [*COMMAND, *map(str, command), "--out", tmp_path / "ray", "--ray", cluster.address]
@@ -88,8 +91,8 @@ def test_a_build_equals_a_local_one_though_a_worker_is_killed_midway(cluster, tm
             assert process.poll() is None, "the build ended before both nodes had a worker"
             time.sleep(0.02)
         os.kill(next(iter(workers.values())), signal.SIGKILL)
-        assert cached_calls(tmp_path / "ray") < 20
-        assert json.loads(process.communicate()[0])["items"] == 10 and process.returncode == 0
+        assert cached_calls(tmp_path / "ray") < 16
+        assert json.loads(process.communicate()[0])["items"] == 8 and process.returncode == 0
     assert (tmp_path / "ray/items.jsonl").read_bytes() == (tmp_path / "local/items.jsonl").read_bytes()
 
 

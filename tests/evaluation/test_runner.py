@@ -16,7 +16,7 @@ from kobench.evaluation.runner import Evaluation, run_evaluation
 from kobench.evaluation.scoring import rescore_run
 from kobench.evaluation.settings import Presentation, Scoring
 from tests.fakes.openai_server import Completion, FakeOpenAI, Raw, Reset, http_error
-from tests.support import write_jsonl, write_tone
+from tests.support import kobench_json, write_jsonl, write_tone
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -272,3 +272,11 @@ def test_an_earlier_turn_is_scored_by_its_own_task_not_the_benchmarks_metric(ben
     with FakeOpenAI(listening) as server:
         results = evaluate(definition, server, score_turns="each")
     assert [(each.metric, each.score) for each in results] == [("contains", 100), ("choice", 100)]
+
+
+def test_what_a_plugin_prints_stays_out_of_the_json(benchmark, tmp_path):
+    (tmp_path / "chatty.py").write_text("def reply(request):\n    print('loading')\n    return '100'\n")
+    printed = kobench_json(
+        "eval", "--model", "python:chatty.py:reply", "--benchmark", benchmark(1), cwd=tmp_path
+    )
+    assert printed["results"][0]["score"] == 100
