@@ -46,7 +46,7 @@ def speech_frames(levels: Floats) -> NDArray[np.bool_]:
     audible = levels[levels > INAUDIBLE]
     if not len(audible):
         return np.zeros(len(levels), dtype=np.bool_)
-    loud, background = np.percentile(audible, 95), np.percentile(levels, 5)
+    loud, background = float(np.percentile(audible, 95)), float(np.percentile(levels, 5))
     threshold = max(loud - _SPEECH_RANGE, min(background + 6, loud - 6), INAUDIBLE)
     return np.asarray(levels > threshold)
 

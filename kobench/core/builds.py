@@ -237,6 +237,9 @@ def _apply(draft: Draft, verdict: Verdict | None) -> Item | Drop:
     if isinstance(item, Drop):
         return item
     item = item.evolve("review", review.model_dump(mode="json", exclude_defaults=True), review=review)
+    if stale and verdict.item:
+        # The edit translates the source as it was then, which may not be the English item beside it now.
+        item = item.replace(meaning_changed=True)
     if review.status == "rejected" and not stale:
         return Drop.of(item, "review", "rejected", review.reason or "Rejected in review.")
     return item

@@ -27,25 +27,29 @@ class Outage:
         """While this is so only retries are sent, and other calls wait for `over`."""
         return sum(self._weights.values()) >= _CALLS_OF_AN_OUTAGE
 
-    def is_fatal(self, key: str, error: TryAgain, attempts_spent: bool, patience: float) -> bool:
-        """Note a failed attempt, and say whether to give the server up."""
+    def note(self, key: str, error: TryAgain, *, is_news: bool, attempts_spent: bool) -> None:
+        """Record a failed attempt. It `is_news` if that call never failed before, in any run.
+
+        Calls that always fail end up being retried back to back, which says nothing about the server.
+        """
         if isinstance(error, BadReply):
             self.end()
-            return False
-        # Being told to wait is normal, unless waiting never helps.
-        if isinstance(error, RateLimited) and not attempts_spent:
-            return False
-        if not self._weights:
-            self._since = time.monotonic()
-        weight = _WEIGHT_OF_A_TIMEOUT if isinstance(error, TimedOut | RateLimited) else 1
-        self._weights[key] = max(weight, self._weights.get(key, 0))
+            return
         self._refusals[key] += isinstance(error, Unreachable)
-        waited_out = attempts_spent or time.monotonic() - self._since >= patience
+        # Being told to wait is normal, unless waiting never helps.
+        if attempts_spent if isinstance(error, RateLimited) else is_news:
+            if not self._weights:
+                self._since = time.monotonic()
+            self._weights[key] = _WEIGHT_OF_A_TIMEOUT if isinstance(error, TimedOut | RateLimited) else 1
+
+    def is_fatal(self, key: str, attempts_spent: bool, patience: float) -> bool:
+        """Whether to give the server up, after `key` has failed."""
+        waited_out = (attempts_spent and key in self._weights) or time.monotonic() - self._since >= patience
         return self._refusals[key] >= _REFUSALS_OF_A_DEAD_SERVER or (self.holds_new_calls and waited_out)
 
     def end(self) -> None:
+        self._refusals.clear()
         if self._weights:
             self._weights.clear()
-            self._refusals.clear()
             self.over.set()
             self.over = asyncio.Event()

@@ -113,7 +113,6 @@ class Prediction(Trial):
 
 class Score(Trial):
     metric: str
-    signature: str = ""
     status: Literal["scored", "error", "unscored"]
     # What the metric adds up over items, and this item's own score on 0-100.
     statistics: tuple[float, ...] = ()

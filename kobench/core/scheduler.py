@@ -12,7 +12,15 @@ from weakref import WeakValueDictionary
 
 from kobench.core.cache import Cache
 from kobench.core.concurrency import Limiter
-from kobench.core.errors import BadReply, CallFailed, RateLimited, Stopped, TimedOut, TryAgain, redact
+from kobench.core.errors import (
+    BadReply,
+    CallFailed,
+    RateLimited,
+    Stopped,
+    TimedOut,
+    TryAgain,
+    redact,
+)
 from kobench.core.outages import Outage
 
 DEFAULT_CONCURRENCY = 8
@@ -108,9 +116,11 @@ class Scheduler:
                         return await self._attempt(lane, traffic, round_started, key, attempt)
                 await traffic.outage.over.wait()
             except TryAgain as error:
+                is_news = not failures and not self._note_failure(key)
                 failures[type(error)] += 1
                 spent = failures[type(error)] >= self._attempts_for(error)
-                if traffic.outage.is_fatal(key, error, spent, 2.5 * self.limits.longest_wait):
+                traffic.outage.note(key, error, is_news=is_news, attempts_spent=spent)
+                if traffic.outage.is_fatal(key, spent, patience=2.5 * self.limits.longest_wait):
                     advice = "Check the server, its address and --timeout, then run the same command again."
                     raise self._stop(
                         Stopped(redact(f"{lane.name} keeps failing. {error} {advice}"))
@@ -123,6 +133,12 @@ class Scheduler:
             except CallFailed:
                 traffic.outage.end()
                 raise
+
+    def _note_failure(self, key: str) -> bool:
+        """Remember that a call failed, and say whether it had failed before."""
+        known = self.cache.get(f"failed:{key}") is not None
+        self.cache.put(f"failed:{key}", True)
+        return known
 
     async def _attempt(
         self,

@@ -23,6 +23,7 @@ class Planted:
     revision: str = "file:1"
     identity: dict = field(default_factory=dict)
     items: dict = field(default_factory=dict)
+    signatures: dict = field(default_factory=dict)
     trials: dict = field(default_factory=lambda: defaultdict(list))
 
     def add(
@@ -45,11 +46,9 @@ class Planted:
         return self
 
     def _records(self, trial, outcome, score, reply):
-        score = {
-            "metric": self.metric,
-            "signature": f"metric:{self.metric}|lang:{trial['language']}",
-            **score,
-        }
+        score = {"metric": self.metric, **score}
+        signature = score.pop("signature", f"metric:{self.metric}|lang:{trial['language']}")
+        self.signatures[trial["language"], trial["condition"].mode, score["metric"]] = signature
         if outcome == "error":
             return Prediction(**trial, status="error", error="500"), Score(**trial, status="error", **score)
         prediction = Prediction(**trial, status="ok", **{"text": "42", **reply})
@@ -68,7 +67,7 @@ class Planted:
         info = BenchmarkInfo(
             name=self.benchmark, family=self.family, paired=self.paired, revision=self.revision
         )
-        results = _results([score for _, score in trials])
+        results = _results([score for _, score in trials], self.signatures)
         run = Run(folder)
         run.save(
             RunManifest(
@@ -78,7 +77,7 @@ class Planted:
         return run
 
 
-def _results(scores):
+def _results(scores, signatures):
     groups = defaultdict(list)
     for score in scores:
         groups[score.language, score.condition.replace(prompt=0), score.metric].append(score)
@@ -97,7 +96,7 @@ def _results(scores):
                 ci95=interval(metric, rows) if rows else None,
                 n=len(rows),
                 errors=sum(score.status == "error" for score in group),
-                signature=group[0].signature,
+                signature=signatures[language, condition.mode, name],
             )
         )
     return tuple(results)
