@@ -1,6 +1,7 @@
 """A table in kobench's own columns, as a benchmark's items."""
 
 import io
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
@@ -28,6 +29,7 @@ class OwnTable:
         self._dataset, self._wanted, self._limit = dataset, language, limit
         self._named: set[str] = set()
         self._text = ""
+        self._detected: Counter[str | None] = Counter()
         self.notes: list[str] = []
         sample = islice(self._rows(), STREAMED_SAMPLE if dataset.is_streamed else None)
         self._layout = PlainLayout(map(self._surveyed, sample), dataset.definition.task)
@@ -53,6 +55,8 @@ class OwnTable:
 
     def _surveyed(self, row: Row) -> Row:
         self._named.add(language_of(row, language_code))
+        if not (any(self._named) or self._dataset.language or self._wanted):
+            self._detected[detect_language(row.text(*QUESTION, *TRANSCRIPT)[:500])] += 1
         if len(self._text) < _DETECTION_CHARACTERS:
             said = row.text(*QUESTION, *TRANSCRIPT, "instruction") or row.get(*ANSWER, "turns")
             self._text += f"{said or ''}"[:500] + "\n"
@@ -75,6 +79,13 @@ class OwnTable:
         self.notes.append(
             f"{name} names no language and was read as {language_name(found)}. --language sets it."
         )
+        if others := [(code, n) for code, n in self._detected.most_common() if code not in (None, found)]:
+            code, count = others[0]
+            self.notes.append(
+                f"{count} of {self._detected.total()} rows of {name} seem to be in "
+                f"{language_name(code or '')}, yet count toward the {language_name(found)} score. "
+                "Add a 'language' column to score each language apart."
+            )
         return found
 
     def _completed(self, entry: Entry, row: Row) -> Entry:
