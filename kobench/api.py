@@ -61,7 +61,7 @@ class EvaluationResult:
         }
         return _frame(
             {
-                **each.model_dump(exclude={"statistics", "signature"}),
+                **each.model_dump(exclude={"statistics"}),
                 "condition": str(each.condition),
                 "prompt": each.condition.prompt,
                 "prediction": replies[each.benchmark, each.language, each.id, each.condition],

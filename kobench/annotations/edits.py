@@ -83,7 +83,9 @@ def _with_answers(item: Item, changes: Mapping[str, str]) -> Item:
     if options and answers:
         answers = (_key(answers, options),)
     origins = item.origins | {"answers": "reviewed"} if "answers" in item.origins else item.origins
-    return item.replace(options=options, answers=answers, origins=origins)
+    # An answer that replaces every old one replaces the old all-of groups too.
+    all_of = () if answers and not set(answers) & set(item.answers) else item.all_of
+    return item.replace(options=options, answers=answers, all_of=all_of, origins=origins)
 
 
 def _options(text: str) -> tuple[str, ...]:

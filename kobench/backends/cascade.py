@@ -45,6 +45,7 @@ class Cascade:
         spoken = await self._speak(reply.text, request.language, scheduler)
         return replace(
             reply,
+            truncated=reply.truncated or bool(heard and heard.truncated),
             transcript=heard.text if heard else None,
             audio=spoken.audio if spoken else reply.audio,
             latency=sum(step.latency or 0 for step in (heard, reply, spoken) if step),

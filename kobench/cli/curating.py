@@ -20,8 +20,12 @@ if TYPE_CHECKING:
 def translate_and_print(options: "SourceOptions", *, as_json: bool) -> None:
     from kobench.curation.translated.pipeline import curate_source
 
+    build = Build(options.out)
+    before = build.manifest().name if Build.is_at(options.out) else None
     with progress("Curating") as on_progress:
         summary = run_sync(curate_source(options, on_progress))
+    if before not in (None, build.manifest().name):
+        note(f"{options.out} held items from {before}. They are replaced; their calls and reviews are kept.")
     note(f"{summary.redone} of {summary.rows} rows needed model calls; the rest were unchanged or dropped.")
     _finish(options.out, summary.counts, summary.failures, {"redone": summary.redone}, as_json=as_json)
 
@@ -63,7 +67,7 @@ def _finish(
         print(f"{out}: {counts.items} items, {counts.flagged} of them flagged; {counts.dropped} dropped.")
         if counts.flagged or counts.dropped:
             note(f"`kobench status {out}` shows why.")
-    fail_with_reasons(failures, "items lost a model call")
+    fail_with_reasons(failures, "Items that lost a model call")
 
 
 def print_estimate(options: "SourceOptions", *, as_json: bool) -> None:

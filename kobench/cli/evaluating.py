@@ -14,8 +14,9 @@ from kobench.evaluation.runner import Evaluation, run_evaluation
 from kobench.reports.tables import Cell, Number, Table, nonempty
 
 
-def default_folder(model: str, benchmark: str) -> Path:
-    name = f"{redact(model).partition('@http')[0]}--{Path(benchmark).stem}"
+def default_folder(model: str, *about: str | None) -> Path:
+    parts = ("-".join(Path(part).parts[-2:]) for part in about if part)
+    name = "--".join([redact(model).partition("@http")[0], *parts])[:200]
     return Path("runs") / re.sub(r"[^\w.-]+", "-", name)
 
 
@@ -62,4 +63,4 @@ def _overall_row(row: dict[str, Any]) -> dict[str, Cell]:
 def fail_on_errors(run: Run) -> None:
     if any(result.errors for result in run.manifest().results):
         reasons = Counter(str(score.detail.get("error")) for score in run.scores() if score.status == "error")
-        fail_with_reasons(reasons, "requests failed and are not in the scores")
+        fail_with_reasons(reasons, "Requests that failed and are not in the scores")

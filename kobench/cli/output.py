@@ -31,7 +31,7 @@ def fail_with_reasons(reasons: Counter[str], what: str) -> None:
     for reason, count in reasons.most_common(_REASONS_SHOWN):
         note(f"{count} x {reason}")
     if reasons:
-        raise KobenchError(f"{reasons.total()} {what}. Run the same command again to retry only those.")
+        raise KobenchError(f"{what}: {reasons.total()}. Run the same command again to retry only those.")
 
 
 @contextmanager

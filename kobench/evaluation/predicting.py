@@ -28,8 +28,8 @@ class Predictor:
     presentation: Presentation
     folder: Path
     wants_logprobs: bool
-    # Each benchmark's distinct clips by language, to draw mismatched audio from.
-    clips: dict[tuple[str, str], list[str]] = field(default_factory=dict)
+    # Each benchmark's distinct clips by language, with their source ids, to draw mismatched audio from.
+    clips: dict[tuple[str, str], list[tuple[str, str]]] = field(default_factory=dict)
     # Once this is set no request is sent, and what is not cached is recorded as an error.
     stopped: Stopped | None = None
 
@@ -121,10 +121,12 @@ class Predictor:
     def _other_clip(self, info: BenchmarkInfo, item: Item, own: str, turn: int) -> str:
         clips = self.clips.get((info.name, item.language), [])
         draw = seeded("mismatched", self.presentation.seed, item.source_id, turn)
-        for clip in draw.sample(clips, min(2, len(clips))):
-            if clip != own:
+        start = draw.randrange(max(1, len(clips)))
+        for step in range(len(clips)):
+            clip, source_id = clips[(start + step) % len(clips)]
+            if clip != own and source_id != item.source_id:
                 return clip
-        raise CallFailed("The benchmark has no other clip to play in this one's place.")
+        raise CallFailed("The benchmark has no other question's clip to play in this one's place.")
 
     def _cut_point(self, path: Path) -> float | None:
         longest = self.presentation.max_audio_seconds

@@ -50,7 +50,7 @@ class _Plan:
     infos: dict[str, BenchmarkInfo] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     trials: int = 0
-    clips: dict[tuple[str, str], dict[str, None]] = field(default_factory=lambda: defaultdict(dict))
+    clips: dict[tuple[str, str], dict[str, str]] = field(default_factory=lambda: defaultdict(dict))
 
 
 async def run_evaluation(
@@ -105,6 +105,11 @@ def _plan(evaluation: Evaluation, scorer: Scorer) -> _Plan:
         _plan_benchmark(evaluation, benchmark, scorer, plan)
     if not plan.trials:
         raise InputError(" ".join(["There is nothing to ask under these conditions.", *plan.notes]))
+    scoring = evaluation.scoring
+    if scoring.judge and scoring.base_urls and "@http" not in scoring.judge:
+        plan.notes.append(
+            "The judge is asked at --base-url too. For another server, write --judge openai:NAME@URL."
+        )
     return plan
 
 
@@ -122,7 +127,7 @@ def _plan_benchmark(evaluation: Evaluation, benchmark: Benchmark, scorer: Scorer
             planner.remarks.update(_doubts(item, presentation))
             plan.trials += sum(1 for _ in conditions_for(item, info, presentation))
             if item.audio and "mismatched" in presentation.conditions:
-                plan.clips[info.name, item.language][item.audio] = None
+                plan.clips[info.name, item.language][item.audio] = item.source_id
     if total and not with_audio and presentation.conditions != ("text",):
         raise InputError(
             f"{info.name} has no audio. Pass --conditions text, or voice it first with `kobench curate`."
@@ -158,10 +163,14 @@ def _manifest(evaluation: Evaluation, plan: _Plan) -> RunManifest:
 
 
 def _replacement_notes(run: Run, new: RunManifest) -> Iterator[str]:
-    if Run.is_at(run.folder) and (old := run.manifest()).identity != new.identity:
+    if not Run.is_at(run.folder):
+        return
+    old = run.manifest()
+    lost = {info.name for info in old.benchmarks} - {info.name for info in new.benchmarks}
+    if lost or old.identity != new.identity:
         yield (
-            f"{run.folder} held a run of {old.model} with another model, server or setting. Its replies are "
-            "not reused; they stay cached, so its command would restore it with no calls."
+            f"{run.folder} held a run of {old.model} with another benchmark, model, server or setting. "
+            "This one replaces it. Its replies stay cached, so its command would restore it with no calls."
         )
 
 
@@ -170,7 +179,7 @@ async def _predict(
 ) -> Stopped | None:
     presentation, folder = evaluation.presentation, evaluation.out
     metrics = {*evaluation.scoring.metrics, *(info.metric for info in plan.infos.values())}
-    clips = {group: list(paths) for group, paths in plan.clips.items()}
+    clips = {group: list(paths.items()) for group, paths in plan.clips.items()}
     predictor = Predictor(
         evaluation.model, scheduler, presentation, folder, "choice_logprob" in metrics, clips
     )

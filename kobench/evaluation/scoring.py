@@ -74,8 +74,8 @@ class Scorer:
             if hasattr(metric, "check"):
                 yield from metric.check(item)
             kind = (info.name, name, item.task, bool(item.answers))
-            # Each IFEval item has arguments of its own that can be wrong.
-            if not calls_model and (item.constraints or kind not in self._tried):
+            # Each IFEval item's arguments, and each yes-or-no answer, can be wrong by itself.
+            if not calls_model and (item.constraints or name == "yesno" or kind not in self._tried):
                 self._tried.add(kind)
                 metric.measure(item, Answer(""))
 

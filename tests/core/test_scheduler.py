@@ -105,3 +105,21 @@ def test_keys_are_removed_from_messages(monkeypatch):
     monkeypatch.setenv("TOKENIZERS_PARALLELISM", "disabled")
     message = "sk-very-secret at http://me:pw@host/v1?api-key=abc&v=1 is disabled"
     assert redact(message) == "*** at http://host/v1?api-key=***&v=1 is disabled"
+
+
+def test_calls_that_always_fail_do_not_keep_a_rerun_from_the_rest(scheduler):
+    def run(numbers):
+        again, results = Scheduler(scheduler.cache, scheduler.limits), []
+
+        async def work(number):
+            try:
+                return await again.call(LANE, str(number), scripted("ok" if number % 10 else TryAgain("500")))
+            except CallFailed:
+                return "lost"
+
+        asyncio.run(for_each(numbers, work, results.append))
+        return results
+
+    run(range(600))
+    results = run(range(1000))
+    assert (results.count("ok"), results.count("lost")) == (900, 100)

@@ -15,8 +15,8 @@ from kobench.evaluation.benchmarks import BenchmarkSpec, load_benchmarks
 from kobench.evaluation.runner import Evaluation, run_evaluation
 from kobench.evaluation.scoring import rescore_run
 from kobench.evaluation.settings import Presentation, Scoring
-from tests.fakes.openai_server import Completion, FakeOpenAI, Raw, Reset, http_error
-from tests.support import kobench_json, write_jsonl, write_tone
+from tests.fakes.openai_server import Completion, FakeOpenAI, Raw, Reset, Stream, http_error
+from tests.support import kobench_json, read_jsonl, write_jsonl, write_tone
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -280,3 +280,27 @@ def test_what_a_plugin_prints_stays_out_of_the_json(benchmark, tmp_path):
         "eval", "--model", "python:chatty.py:reply", "--benchmark", benchmark(1), cwd=tmp_path
     )
     assert printed["results"][0]["score"] == 100
+
+
+def test_a_label_among_the_runners_up_of_another_word_is_no_choice(benchmark, evaluate):
+    reply = Completion("The answer is B", top_logprobs={"The": -0.01, "A": -12.0})
+    with FakeOpenAI(lambda _: reply) as server:
+        path = benchmark(1, options=["yes", "no"], answer="A")
+        (result,) = evaluate(path, server, scoring=Scoring(("choice_logprob",)))
+    assert (result.n, result.unscored) == (0, 1)
+
+
+def test_a_stream_with_null_content_is_asked_again(benchmark, evaluate):
+    replies = iter(
+        [Stream([{"content": None}]), Stream([{"content": "1"}], None), Stream([{"content": "100"}])]
+    )
+    with FakeOpenAI(lambda _: next(replies)) as server:
+        assert evaluate(benchmark(1), server, arguments={"stream": "true"})[0].score == 100
+
+
+def test_mismatched_audio_is_never_another_voice_of_the_same_question(benchmark, evaluate):
+    path = benchmark(6)
+    write_jsonl(path, [row | {"source_id": "b" if row["id"] == "q6" else "a"} for row in read_jsonl(path)])
+    with FakeOpenAI(listening) as server:
+        evaluate(path, server, conditions=("mismatched",))
+    assert [tone_of(call) for call in server.calls].count(600) == 5

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 _PATH = "/chat/completions"
 _STREAMED_RATE = 24_000
 _MOST_LOGPROBS = 20
+_LEAST_SHARE_OF_LABELS = 0.1
 
 
 class OpenAIChat(Served):
@@ -49,6 +50,8 @@ class OpenAIChat(Served):
         messages = [await self._message(message) for message in request.messages]
         body = {"model": self.endpoint.model, "messages": messages, **self._fields}
         if request.score_labels:
+            if self._stream:
+                raise InputError("Log-probabilities are not read from a stream. Leave out stream=true.")
             body |= {"logprobs": True, "top_logprobs": _MOST_LOGPROBS}
         url, client = self.clients.next()
         with translating_failures(self.endpoint, url):
@@ -118,7 +121,8 @@ def _label_logprobs(logprobs: dict[str, Any] | None, labels: tuple[str, ...]) ->
         for candidate in token.get("top_logprobs") or (token,):
             if (label := _bare(candidate["token"])) in labels and math.isfinite(candidate["logprob"]):
                 found[label] = float(np.logaddexp(found.get(label, -np.inf), candidate["logprob"]))
-        return found or None
+        # A reply that opens with other words has labels only as stray runners-up, which say nothing.
+        return found if sum(map(math.exp, found.values())) >= _LEAST_SHARE_OF_LABELS else None
     return None
 
 
@@ -140,7 +144,7 @@ async def _read_stream(client: "AsyncOpenAI", body: dict[str, Any]) -> Reply:
             for choice in chunk.get("choices") or ():
                 delta = choice.get("delta") or {}
                 audio = delta.get("audio") or {}
-                text.append(delta.get("content") or delta.get("refusal") or "")
+                text += [part for name in ("content", "refusal") if (part := delta.get(name)) is not None]
                 transcript.append(audio.get("transcript") or "")
                 if audio.get("data"):
                     first_audio = first_audio or time.perf_counter() - started
@@ -150,9 +154,10 @@ async def _read_stream(client: "AsyncOpenAI", body: dict[str, Any]) -> Reply:
                 finish_reason = ending or finish_reason
     if finish_reason is None:
         raise TryAgain("The reply's stream ended before the reply did.")
+    said = "".join(text) or "".join(transcript)
     samples = np.frombuffer(pcm, "<i2", count=len(pcm) // 2).astype(np.float32) / np.float32(32768)
     return Reply(
-        text=_usable_text("".join(text) or "".join(transcript), finish_reason),
+        text=_usable_text(said if said or text or pcm else None, finish_reason),
         truncated=finish_reason == "length",
         audio=wav_bytes(Clip(samples, _STREAMED_RATE)) if pcm else None,
         first_audio_latency=first_audio,

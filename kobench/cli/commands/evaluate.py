@@ -110,7 +110,7 @@ def evaluate(
                 needs_audio=presentation.conditions != ("text",),
             )
         ),
-        out=out or default_folder(model, suite or names[0]),
+        out=out or default_folder(model, suite, *names, language),
         presentation=presentation,
         scoring=Scoring(options.listed(metric), profile, judge, asr, base_urls, classifiers=classifiers),
         limits=Limits(concurrency, timeout, max_calls),

@@ -25,6 +25,11 @@ def report(
 
     opened = comparing.open_runs(runs)
     page = write_report(opened, out, audio=not no_audio, include_changed=include_changed, seed=seed)
+    for run in opened:
+        if errors := sum(result.errors for result in run.manifest().results):
+            output.note(
+                f"{run.folder}: failed requests are not in the scores ({errors}). Its `eval` retries them."
+            )
     if as_json:
         output.print_json({"report": str(page)})
     else:

@@ -42,6 +42,8 @@ def _benchmark(
             languages.add(item.language)
             if item.metadata.get("split") in ("train", "dev", "validation"):
                 counts["items of the train and dev splits are not scored"] += 1
+            elif item.review and item.review.status == "rejected":
+                counts["items were rejected before a rebuild changed them, and await a new review"] += 1
             elif needs_review(item) and any(flag.code == "estimated_key" for flag in item.flags):
                 counts["items are not scored until a reviewer confirms their estimated keys"] += 1
             elif spec.language in (None, item.language) and sources.admits(item.source_id):

@@ -61,6 +61,8 @@ def find_gaps(runs: Sequence[Run] | Study, *, include_changed: bool = False, see
     curves = find_curves(
         [sheet for sheet in study.sheets if sheet in compared or not sheet.rescored], rows, seed
     )
+    if curves and not rows and len({sheet.language for sheet in study.sheets}) > 1:
+        warnings.append(why_no_gap(study))
     return Gaps(
         tuple(rows),
         tuple(rank_models(rows, seed)),
