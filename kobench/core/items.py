@@ -91,7 +91,7 @@ class Item(Record):
     subset: str = ""
     # What the audio says, as written. For a question about a recording, that is the transcript.
     question: str = ""
-    # The text that was synthesized, where kobench made the audio.
+    # The clip's very words, where known: what was synthesized, or the script of a source's recording.
     spoken: str | None = None
     # Sent as text under every condition. For a question about a recording, the question itself.
     instruction: str = ""
@@ -127,6 +127,17 @@ class Item(Record):
     def answer_texts(self) -> tuple[str, ...]:
         """The answers in words, also where the answer is an option's letter."""
         return self.answers if self.key is None else (self.options[self.key],)
+
+    @property
+    def transcript(self) -> str:
+        """All that the clip says, as written."""
+        if self.spoken and self.audio and self.voice is None:
+            return self.spoken
+        return (
+            f"{self.question}\n{lettered(self.options)}"
+            if self.options and self.options_spoken
+            else self.question
+        )
 
     @property
     def reply_language(self) -> str:

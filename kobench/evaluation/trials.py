@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from kobench.core.conditions import Condition, Mode
 from kobench.core.errors import InputError
-from kobench.core.items import Item, letter, lettered
+from kobench.core.items import Item, letter
 from kobench.core.runs import BenchmarkInfo
 from kobench.evaluation.settings import Presentation
 
@@ -86,12 +86,11 @@ class Planner:
             ] += 1
             return item
         self.remarks["are scored on how well the question is transcribed, as this model answers none"] += 1
-        heard = "\n".join(
-            filter(None, (item.question, lettered(item.options) if item.options_spoken else ""))
-        )
         metadata = {name: value for name, value in item.metadata.items() if not name.startswith("original_")}
         cleared = {"options": (), "all_of": (), "constraints": (), "turns": (), "instruction": ""}
-        return item.replace(task="asr", answers=(heard,), answer_language=None, metadata=metadata, **cleared)
+        return item.replace(
+            task="asr", answers=(item.transcript,), answer_language=None, metadata=metadata, **cleared
+        )
 
 
 def dialogue_id(item: Item) -> str:

@@ -12,6 +12,7 @@ from tests.fakes.edge_server import FakeEdge, espeak_speech
 from tests.fakes.openai_server import FakeOpenAI, http_error
 from tests.support import kobench, kobench_json, write_jsonl
 
+ASK = "What is the answer to the above multiple choice question? Select one of the following: A, B, C, or D."
 KEY = "sk-test-0123456789abcdef"
 
 
@@ -31,7 +32,7 @@ def write_voicebench(folder, prompts):
 
 def test_voicebench_to_a_gap_table(tmp_path):
     prompts = [
-        ("Which animal can fly?\nA. a dog\nB. a bird\nC. a fish\nD. a horse", "B"),
+        ("Which animal can fly?\nA. a dog\nB. a bird\nC. a fish\nD. a horse\n\n" + ASK, "B"),
         ("Which thing is hot?\nA. fire\nB. snow\nC. rain\nD. stone", "A"),
     ]
     copy, out = write_voicebench(tmp_path / "copy", prompts), tmp_path / "build"
@@ -48,7 +49,8 @@ def test_voicebench_to_a_gap_table(tmp_path):
         items = list(Build.open(out).items())
         assert (result["items"], result["dropped"]) == (2, 0)
         assert [(len(item.options), item.answers) for item in items] == [(4, ("B",))] * 2 + [(4, ("A",))] * 2
-        assert all(item.check.asr == "whisper:tiny" for item in items) and "fly" in items[0].check.transcript
+        assert all(item.check.asr == "whisper:tiny" for item in items) and items[0].check.error_rate < 40
+        assert items[0].transcript.endswith(ASK) and items[0].question == "Which animal can fly?"
 
         llm.chat = lambda call: "B" if call.text.isascii() else "모르겠어요"
         printed = kobench(

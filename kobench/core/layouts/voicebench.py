@@ -50,4 +50,6 @@ def _entry(row: Row, item_id: str, dataset: Dataset, metadata: dict[str, str | N
                 row, item_id, language, "bad_key", f"{answers[0][:80]!r} is none of the options."
             )
         item = answered.replace(answers=answers) if answered.task == "qa" else answered
-    return Entry(item.replace(options_spoken=bool(item.options)), row.audio("audio"))
+    # Splitting the options off loses the sentence after them, which the recording does say.
+    spoken = question if item.question != question else None
+    return Entry(item.replace(options_spoken=bool(item.options), spoken=spoken), row.audio("audio"))

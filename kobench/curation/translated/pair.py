@@ -87,7 +87,7 @@ class PairMaker:
 
         if item.question and (audio is None or not all(turn.audio for turn in item.turns)):
             # A dialogue that is recorded only in part is synthesized whole, to keep one voice.
-            return item.replace(turns=tuple(turn.replace(audio=None) for turn in item.turns))
+            return item.replace(spoken=None, turns=tuple(turn.replace(audio=None) for turn in item.turns))
         turns = tuple(
             turn.replace(audio=kept(Path(turn.audio))) if turn.audio else turn for turn in item.turns
         )

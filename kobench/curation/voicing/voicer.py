@@ -11,14 +11,14 @@ from kobench.core.builds import Build
 from kobench.core.cache import FILE_NAME, Cache
 from kobench.core.errors import CallFailed, InputError
 from kobench.core.hashing import fingerprint, seeded
-from kobench.core.items import CALL_FAILED, AudioCheck, Item, Turn, lettered
+from kobench.core.items import CALL_FAILED, AudioCheck, Item, Turn
 from kobench.core.scheduler import Scheduler
 from kobench.curation.agents import Agents
 from kobench.curation.voicing import reading
 from kobench.curation.voicing.measuring import enriched
 from kobench.curation.voicing.settings import NO_RECOGNIZER, VoiceSettings, cast
 from kobench.curation.voicing.takes import Line, Studio, Take
-from kobench.languages.verbalize import speak_options, verbalize
+from kobench.languages.verbalize import verbalize
 
 STAGE = "verify"
 _SPEEDS = (1.0, 0.9, 0.8)
@@ -79,14 +79,9 @@ class Voicer:
 
     async def verify_kept(self, item: Item) -> Item:
         """Check audio that came with the source. It is never replaced, only flagged."""
-        options = item.options if item.options_spoken else ()
-        script = (
-            speak_options(item.question, options, item.language)
-            if options
-            else verbalize(item.question, item.language)
-        )
+        script = verbalize(item.transcript, item.language)
         try:
-            check = await self.studio.listen(Line(_written(item), script.text, item.language), item.audio)
+            check = await self.studio.listen(Line(item.transcript, script.text, item.language), item.audio)
         except CallFailed as error:
             return item.flagged(STAGE, CALL_FAILED, f"The audio could not be checked: {error}")
         item = item.evolve(
@@ -131,7 +126,7 @@ class Voicer:
             return turn.replace(audio=best.audio, check=best.check)
 
         assert item.spoken is not None
-        takes = await self._takes(Line(_written(item), item.spoken, item.language), voice_of(speakers[0]))
+        takes = await self._takes(Line(item.transcript, item.spoken, item.language), voice_of(speakers[0]))
         turns = tuple([await voiced(turn) for turn in item.turns])
         best = _best(takes)
         gender = {"voice_gender": best.voice.gender} if best.voice.gender else {}
@@ -166,14 +161,6 @@ class Voicer:
     async def close(self) -> None:
         backends = (self.studio.synthesizer, self.studio.recognizer)
         await asyncio.gather(*(backend.close() for backend in backends if backend))
-
-
-def _written(item: Item) -> str:
-    return (
-        f"{item.question}\n{lettered(item.options)}"
-        if item.options and item.options_spoken
-        else item.question
-    )
 
 
 def _best(takes: list[Take]) -> Take:

@@ -112,7 +112,8 @@ def decompose(couple: Couple, warnings: list[str], *, include_changed: bool, see
         del usable["text"]
     if not usable:
         if all(any(sides[index] for sides in cells.values()) for index in (0, 1)):
-            warnings.append(f"{couple.label}: no question was scored in both languages under one condition.")
+            scored = f"scored by {couple.target.metric.name} in both languages"
+            warnings.append(f"{couple.label}: no question was {scored} under one condition.")
         return None
     for mode in modes:
         if mode not in usable and any(cells[mode]):
