@@ -1,10 +1,10 @@
 """Ten times the items, in `curate` and then in `eval` on those builds. A row makes two items."""
 
-import json
 from pathlib import Path
 
 from benchmarks.build_speed import curate, speech
 from benchmarks.harness import KOBENCH, timed, write_source
+from kobench.core.runs import Run
 from tests.fakes.openai_server import FakeOpenAI
 
 SIZES = (7_000, 70_000)
@@ -19,18 +19,10 @@ def run(folder: Path) -> dict:
                 folder / f"build{size}",
             )
             timings["curate"].append(curate(source, build, server))
-            command = [
-                "eval",
-                "--model",
-                "openai:m",
-                "--benchmark",
-                build,
-                "--out",
-                folder / f"run{size}",
-                "--json",
-            ]
+            # Without --json, so that the gap is worked out too.
+            command = ["eval", "--model", "openai:m", "--benchmark", build, "--out", folder / f"run{size}"]
             timings["eval"].append(timed(*KOBENCH, *command, "--base-url", server.url))
-            assert sum(each["n"] for each in json.loads(timings["eval"][-1].stdout)["results"]) == size
+            assert sum(each.n for each in Run.open(folder / f"run{size}").manifest().results) == size
     figures = {}
     for name, (small, large) in timings.items():
         figures[f"{name}, seconds"] = f"{small.seconds:.0f} to {large.seconds:.0f}"

@@ -24,7 +24,7 @@ def test_twenty_kills_of_a_pull_lose_no_decision_and_repeat_no_finished_clip(tmp
         if state:
             state["left"] -= 1
             if not state["left"]:
-                asyncio.get_running_loop().call_later(draw.uniform(0, 0.1), state["process"].kill)
+                asyncio.get_running_loop().call_later(draw.uniform(0, 0.4), state["process"].kill)
         finished.append(call.text)
         return wav_bytes(synthesize(call.text, "ko", 1.0))
 
@@ -50,4 +50,4 @@ def test_twenty_kills_of_a_pull_lose_no_decision_and_repeat_no_finished_clip(tmp
     assert expected == {"accepted": 1, "edited": EDITS, "rejected": 1, "pending": 0}
     for name in ("items.jsonl", "dropped.jsonl"):
         assert (build.folder / name).read_bytes() == (unbroken / name).read_bytes()
-    assert len(finished) - answered_before < EDITS
+    assert len(finished) - answered_before <= EDITS - KILLS // 2

@@ -67,6 +67,9 @@ class Studio:
             }
 
         async def attempt() -> dict[str, Any]:
+            # This takes seconds to import. After the reply, a kill meanwhile would lose a paid clip.
+            import pyloudnorm  # noqa: F401
+
             clip = await self.synthesizer.speak(line.spoken, line.language, voice.name, speed)
             return await asyncio.to_thread(finish, clip)
 
