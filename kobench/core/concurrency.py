@@ -3,6 +3,7 @@
 import asyncio
 import heapq
 import itertools
+import time
 from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -16,6 +17,8 @@ Out = TypeVar("Out")
 # Items under way at once: enough that one slow item does not idle the servers.
 WINDOW = 1024
 _BACK_OFF = 0.7
+# A stray refusal delays only its own call. This many with no answer in between pause the new ones too.
+_REFUSALS_OF_A_PAUSE = 3
 
 # Earlier items get free slots first, so they reach later stages while the rest still wait: stages overlap.
 _position: ContextVar[int] = ContextVar("position", default=0)
@@ -31,6 +34,8 @@ class Limiter:
         self._waiting: list[tuple[int, int, asyncio.Future[None]]] = []
         self._arrivals = itertools.count()
         self._round = 0
+        self._refusals = 0
+        self._paused_until = 0.0
 
     @asynccontextmanager
     async def slot(self) -> AsyncIterator[int]:
@@ -46,13 +51,20 @@ class Limiter:
                 self._busy -= 1
                 self._admit()
 
-    def back_off(self, started_in_round: int) -> None:
+    async def wait_out_pause(self) -> None:
+        if self._refusals >= _REFUSALS_OF_A_PAUSE:
+            await asyncio.sleep(self._paused_until - time.monotonic())
+
+    def back_off(self, started_in_round: int, pause: float) -> None:
+        self._refusals += 1
+        self._paused_until = time.monotonic() + pause
         # Calls that were already in flight report the same overload: shrink once for all of them.
         if started_in_round == self._round:
             self._round += 1
             self.limit = max(1.0, self.limit * _BACK_OFF)
 
     def recover(self) -> None:
+        self._refusals = 0
         self.limit = min(float(self.ceiling), self.limit + 1 / self.limit)
 
     def _admit(self) -> None:

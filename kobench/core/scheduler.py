@@ -112,8 +112,10 @@ class Scheduler:
         while True:
             try:
                 async with traffic.limiter.slot() as round_started:
+                    if not failures and not self._stopped:
+                        await traffic.limiter.wait_out_pause()
                     if failures or not traffic.outage.holds_new_calls or self._stopped:
-                        return await self._attempt(lane, traffic, round_started, key, attempt)
+                        return await self._attempt(lane, traffic, key, attempt)
                 await traffic.outage.over.wait()
             except TryAgain as error:
                 is_news = not failures and not self._note_failure(key)
@@ -129,7 +131,10 @@ class Scheduler:
                     raise (BadReply if isinstance(error, BadReply) else CallFailed)(
                         redact(str(error))
                     ) from None
-                await asyncio.sleep(self._wait_after(error, failures.total()))
+                wait = self._wait_after(error, failures.total())
+                if isinstance(error, RateLimited):
+                    traffic.limiter.back_off(round_started, wait)
+                await asyncio.sleep(wait)
             except CallFailed:
                 traffic.outage.end()
                 raise
@@ -141,12 +146,7 @@ class Scheduler:
         return known
 
     async def _attempt(
-        self,
-        lane: Lane,
-        traffic: _Traffic,
-        round_started: int,
-        key: str,
-        attempt: Callable[[], Awaitable[Any]],
+        self, lane: Lane, traffic: _Traffic, key: str, attempt: Callable[[], Awaitable[Any]]
     ) -> Any:
         await self._spend(lane)
         finished: asyncio.Future[None] = asyncio.get_running_loop().create_future()
@@ -157,9 +157,6 @@ class Scheduler:
             self.cache.put(key, value)
         except TimeoutError:
             raise TimedOut(f"{lane.name} gave no reply within {self.limits.timeout:g} s.") from None
-        except RateLimited:
-            traffic.limiter.back_off(round_started)
-            raise
         except Stopped as error:
             raise self._stop(error) from None
         finally:

@@ -71,11 +71,28 @@ def test_a_dead_server_stops_the_work_long_before_every_item_has_failed(schedule
 def test_concurrency_shrinks_once_for_one_overload_and_recovers():
     limiter = Limiter(10)
     for _ in range(10):
-        limiter.back_off(0)
+        limiter.back_off(0, pause=0)
     assert limiter.limit == 7
     for _ in range(30):
         limiter.recover()
     assert limiter.limit == 10
+
+
+def test_a_server_that_asks_for_a_pause_is_not_sent_every_other_call_meanwhile(scheduler):
+    refused, reopened = set(), []
+
+    async def work(number):
+        async def attempt():
+            if number in refused or reopened:
+                reopened.append(number)
+                return "answer"
+            refused.add(number)
+            raise RateLimited("429", 0.3)
+
+        return await scheduler.call(LANE, str(number), attempt)
+
+    asyncio.run(for_each(range(300), work, lambda _: None))
+    assert len(reopened) == 300 and 3 <= len(refused) <= 12
 
 
 def test_results_come_in_order_from_a_bounded_window():

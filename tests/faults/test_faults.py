@@ -62,23 +62,25 @@ def test_faults_on_a_third_of_requests_give_the_same_result(job):
 
 
 def test_concurrency_backs_off_under_a_rate_limit_and_recovers(job):
-    busy, refused, later = set(), [], []
+    limited_calls, busy, served, refused, later = job.calls // 3, Counter(), [], [], []
 
     async def limited(call, answer):
-        if len(job.server.calls) > job.calls // 2:
+        if len(served) >= limited_calls:
             later.append(job.server.in_flight)
-        elif len(busy) >= 2:
+        elif busy[call.route] >= 2:
             refused.append(call)
-            return http_error(429, headers={"Retry-After": "0.1"})
-        busy.add(id(call))
-        await asyncio.sleep(0.2)
-        busy.remove(id(call))
+            return http_error(429, headers={"Retry-After": "0.05"})
+        served.append(call)
+        busy[call.route] += 1
+        await asyncio.sleep(0.3)
+        busy[call.route] -= 1
         return answer(call)
 
     job.intercept(limited)
     job.run("limited", "--concurrency", 8)
     assert job.outcome("limited") == job.expected
-    assert 0 < len(refused) < job.calls // 3 and max(later) >= 6
+    # Each route refuses about 15 calls on the way down from 8, and then one for every two or three served.
+    assert 0 < len(refused) < 2 * limited_calls and max(later) >= 5
 
 
 def test_ctrl_c_does_not_wait_for_calls_and_says_how_to_resume(job):
