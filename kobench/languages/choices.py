@@ -40,6 +40,12 @@ _LETTER_NAME = re.compile(
     rf"(?<![가-힣\d])({'|'.join(_LETTER_NAMES)})(?: ?번(?<!이번))?"
     r"(?=입니다|이?에요|예요|이?요\b|[.,]|$|[이가] 정답|[은는] (?:틀|오답|아니))"
 )
+# Korean exams letter their options 가, 나, 다. Each is a common word too, so it must stand alone.
+_HANGUL_LABELS = "가나다라마"
+_HANGUL_LABEL = re.compile(
+    rf"(?<![^\s(\[:\"'])([{_HANGUL_LABELS}])(?: ?번)?(?=[)\]\"']? ?(?:입니다|이?에요|예요|[.\n]|$)|(?<=^.)\))"
+)
+_LIST_NUMBER = re.compile(r"(?<=\s)(\d\d?)\. +\w")
 _POSITION = re.compile(
     r"(?P<last>(?i:\bthe last (?:option|choice|one)\b)|마지막 (?:보기|선택지))"
     r"|第(?P<han>[一二三四五])[个個项項]|(?i:\b(?P<spanish>primera|segunda|tercera|cuarta|quinta) opción)"
@@ -90,7 +96,9 @@ def _labels(text: str, options: Sequence[str]) -> Iterator[Mention]:
     # Where the options are quantities, a bare number is one of them or none, never a position.
     quantities = any(re.search(r"\d", _prepare(option)) and len(option.split()) < 4 for option in options)
     for found in _NUMBER.finditer(text):
-        if not found["bare"] or (not quantities and _is_offered(text, found.start())):
+        if not found["bare"] or (
+            not quantities and _is_offered(text, found.start()) and not _opens_a_list(text, found)
+        ):
             yield label(found, int(found["sure"] or found["named"] or found["bare"]) - 1)
     for found in _LETTER_NAME.finditer(text):
         is_an_option = any(option.strip() == found[1] for option in options)
@@ -98,6 +106,11 @@ def _labels(text: str, options: Sequence[str]) -> Iterator[Mention]:
             _is_offered(text, found.start()) or text.startswith(" 정답", found.end() + 1)
         ):
             yield label(found, _LETTER_NAMES[found[1]])
+    hangul = list(_HANGUL_LABEL.finditer(text))
+    # In options such as "(가), (나)" they name parts of the question.
+    taken = any(re.search(rf"\b[{_HANGUL_LABELS}](?:[와는도]|\b)", tidy(option)) for option in options)
+    if not taken and any(_is_offered(text, found.start()) for found in hangul):
+        yield from (label(found, _HANGUL_LABELS.index(found[1])) for found in hangul)
     for found in _POSITION.finditer(text):
         if found["han"]:
             yield label(found, "一二三四五".index(found["han"]))
@@ -111,6 +124,13 @@ def _is_offered(text: str, start: int) -> bool:
     """Whether the reply begins here, or has just announced its answer."""
     before = text[max(0, start - 80) : start]
     return not re.search(r"\w", before) or bool(ANSWER_CUE.search(before))
+
+
+def _opens_a_list(text: str, found: re.Match[str]) -> bool:
+    """Whether the first number only counts steps, as in `1. She cries. 2. So she is sad.`"""
+    following = _LIST_NUMBER.search(text, found.end())
+    is_first = not re.search(r"\w", text[: found.start()]) and text.startswith(". ", found.end())
+    return is_first and following is not None and int(following[1]) > int(found["bare"])
 
 
 def _is_a_label(text: str, found: re.Match[str]) -> bool:

@@ -14,6 +14,12 @@ _ARTICLES = {"en": r"(?:the|an?)", "es": r"(?:el|la|los|las|una?)"}
 _TOKEN = re.compile(
     r"(?<![\w%)])-?\d+(?:[./:]\d+)*(?:st|nd|rd|th|%)?|[\w\u0900-\u0963\u0966-\u0eff]+(?:\+\+|#)?"
 )
+# Korean needs a counter where English has the bare number. Units of measure are not among them.
+_COUNTED = re.compile(
+    r"(\d+) ?(?:개국?|명|사람|마리|년도?|월|살|세|권|장|대|잔|병|그루|송이|켤레|벌|채|척|곳|군데|가지"
+    r"|번|회|자루|편|곡)\.?"
+)
+_NOTHING_COUNTED = re.compile(r"[\"'”*)]* ?(?:입니다|이?에요|예요|이?[요다죠야](?![가-힣])|[.!]? *(?:\n|$))")
 
 
 @lru_cache(maxsize=1024)
@@ -33,7 +39,7 @@ def contains(reply: str, answer: str, language: str) -> bool:
     """Whether the reply has the answer as whole words: 서울입니다 has 서울, but 15 does not have 5."""
     said, said_in_digits = _forms(reply, language)
     wanted, wanted_in_digits = _forms(without_article(answer, language), language)
-    if any(said_in_digits.find(wanted_in_digits)):
+    if any(said_in_digits.find(wanted_in_digits)) or _has_bare_count(said_in_digits, wanted_in_digits):
         return True
     if said is not said_in_digits or wanted is not wanted_in_digits:
         # What looks like a numeral may be another word, but 열 세 개 still does not have 세 개.
@@ -49,6 +55,15 @@ def contains(reply: str, answer: str, language: str) -> bool:
     return False
 
 
+def _has_bare_count(said: Text, wanted: Text) -> bool:
+    """Whether the answer is a count, such as 8개, and a sentence of the reply ends in its number alone."""
+    counted = _COUNTED.fullmatch(wanted.text.strip())
+    return counted is not None and any(
+        _NOTHING_COUNTED.match(said.text, end) and not said.text[:start].endswith(tuple("$₩€£¥"))
+        for start, end in said.find(Text(counted[1]))
+    )
+
+
 def equals(reply: str, answer: str, language: str) -> bool:
     """Whether the reply is the answer and no more, but for an article, particles or a copula."""
     forms = [_forms(without_article(text, language), language) for text in (reply, answer)]
@@ -57,6 +72,10 @@ def equals(reply: str, answer: str, language: str) -> bool:
             return bool(said.core) or said.text.strip() == wanted.text.strip()
         if _is_inflected(said, wanted):
             return True
+        if _has_bare_count(said, wanted):
+            number = Text(re.sub(r"\D", "", wanted.text))
+            if said.core == number.core or _is_inflected(said, number):
+                return True
     if HANGUL.search(reply) and word_edges.is_predicate(forms[1][0].text):
         return words(reply, language) == words(answer, language) != []
     if language in _ARTICLES:

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from enum import IntEnum
+from itertools import pairwise
 
 from kobench.languages import answer_cues as cues
 
@@ -25,6 +26,8 @@ class Stance(IntEnum):
 
 
 _CONTEXT = 260
+# What follows a label in a list: one clause.
+_ENTRY = re.compile(r"[.):] +(\w[^.!?\n]*?)[.!,;]?\s*")
 
 
 @dataclass(frozen=True)
@@ -96,6 +99,10 @@ def _claims(text: str, groups: list[Mention]) -> list[_Claim]:
         if group.labelled and (index == 0 or cues.LINE_STARTS.search(gaps[index][-40:]))
     ]
     goes_through = len(headings) > 1 and headings[1] == headings[0] + 1 and headings[0] not in headings[1:-1]
+    entries = _entries(groups, gaps)
+    if len(set(entries)) == 1:
+        return []  # "A. Yes C. Yes" says the same of both
+    goes_through = goes_through or bool(entries)
     claims = []
     for index, group in enumerate(groups):
         before, after = gaps[index][-_CONTEXT:], gaps[index + 1][:_CONTEXT]
@@ -113,6 +120,15 @@ def _claims(text: str, groups: list[Mention]) -> list[_Claim]:
             stance = Stance.NAMED if stance >= Stance.CHOSEN else Stance.REJECTED
         claims.append(_Claim(group, stance))
     return claims
+
+
+def _entries(groups: list[Mention], gaps: list[str]) -> list[str]:
+    """What is said of each label, if the reply is only a list of two or more, in order."""
+    in_order = all(min(one.candidates) < min(following.candidates) for one, following in pairwise(groups))
+    if len(groups) < 2 or not in_order or not all(group.labelled for group in groups):
+        return []
+    said = [found[1].casefold() for gap in gaps[1:] if (found := _ENTRY.fullmatch(gap[:_CONTEXT]))]
+    return said if len(said) == len(groups) else []
 
 
 def _stance(before: str, after: str, labelled: bool, stands_out: bool) -> Stance:

@@ -22,6 +22,12 @@ KOREAN_SECOND = lines("""
     Ｂ
     (B)
     정답은 B입니다
+    답: 나
+    정답은 (나)입니다.
+    정답은 ㉯
+    나. 서울
+    나) 서울
+    정답은 B다.
     정답은 B 입니다.
     정답: B
     답 B
@@ -106,6 +112,13 @@ KOREAN_SECOND = lines("""
     La segunda opción
 """)
 KOREAN_UNCLEAR = lines("""
+    가 또는 나
+    가. 부산 나. 서울
+    다. 서울
+    다 맞습니다
+    (가) 시기의 일입니다
+    A. 맞음 C. 맞음
+    1. 화자가 웃습니다.⏎2. 차 소리가 납니다.
     잘 모르겠습니다.
     A 또는 B입니다.
     정답은 A와 B입니다.
@@ -137,6 +150,8 @@ KOREAN_UNCLEAR = lines("""
     부산과 서울
 """)
 ENGLISH_SECOND = lines(r"""
+    B. I considered A. It is too quiet.
+    1. Something barks.⏎2. It growls too.⏎So it is a dog.
     B.
     b)
     [B]
@@ -200,6 +215,12 @@ ENGLISH_SECOND = lines(r"""
     The answer is B because a cat meows.
 """)
 ENGLISH_UNCLEAR = lines("""
+    A. Yes C. Yes
+    Answer: A. Yes C. Yes
+    A. Yes B. No C. Yes D. No
+    A: yes; C: yes
+    A. the one that purrs C. the one that neighs
+    1. Yes 3. Yes
     I don't know.
     A sound is heard.
     The answer is a mystery.
@@ -347,6 +368,11 @@ def test_options_that_invite_confusion(options, reply, chosen):
 )
 def test_yes_and_no(reply, meaning):
     assert parse_yes_no(reply) is meaning
+
+
+def test_hangul_labels_that_the_options_use_are_not_positions():
+    assert parse_choice("정답은 (나)입니다", ("(나)", "(가)", "(가)와 (나)"), "ko") == 0
+    assert parse_choice("정답은 다입니다", ("가와 나", "나와 다", "가와 다"), "ko") is None
 
 
 def test_only_thinking_is_stripped():

@@ -147,6 +147,35 @@ def test_does_not_contain(reply, answer):
     assert not contains(reply, answer, "ko")
 
 
+@pytest.mark.parametrize(
+    ("reply", "answer", "has", "same"),
+    [
+        ("8", "8개", True, True),
+        ("1945", "1945년", True, True),
+        ("여덟입니다", "8개", True, True),
+        ("8이요", "여덟 개", True, True),
+        ("정답은 **8**입니다. 거미니까요.", "8개", True, False),
+        ("The answer is 8.", "8개", True, False),
+        ("5", "15개", False, False),
+        ("15", "5개", False, False),
+        ("2.5", "5개", False, False),
+        ("-5", "5개", False, False),
+        ("$5", "5개", False, False),
+        ("5%", "5개", False, False),
+        ("3명", "3개", False, False),
+        ("세 명입니다", "3개", False, False),
+        ("3 people", "3개", False, False),
+        ("3일", "3개", False, False),
+        ("1. 다리는 여덟 개입니다", "1개", False, False),
+        ("3", "3미터", False, False),
+        ("3", "3개월", False, False),
+        ("1945", "1945년 8월", False, False),
+    ],
+)
+def test_a_count_needs_no_counter(reply, answer, has, same):
+    assert (contains(reply, answer, "ko"), equals(reply, answer, "ko")) == (has, same)
+
+
 def test_chinese_scripts_are_one():
     assert contains("是臺灣", "台湾", "zh")
 

@@ -68,7 +68,7 @@ def test_an_empty_cell_is_an_empty_reply(tmp_path):
     book.save(tmp_path / "p.xlsx")
     (tmp_path / "p.csv").write_text("ID;Prediction;Reference\n1;3;세 개\n2;;7\n3;7;7\n", encoding="cp949")
     for name in ("p.xlsx", "p.csv"):
-        assert [item["score"] for item in score_file(tmp_path / name, "exact", "ko").items] == [0, 0, 100]
+        assert [item["score"] for item in score_file(tmp_path / name, "exact", "ko").items] == [100, 0, 100]
 
 
 @pytest.mark.parametrize(
