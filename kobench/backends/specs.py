@@ -14,6 +14,11 @@ _NEXT_PART = re.compile(r"\+(?=[a-z][\w-]*:|(?:edge|espeak)$)")
 _KINDS = "openai:NAME, openai-asr:NAME, whisper:SIZE, hf:ORG/NAME or python:FILE.py:FUNCTION"
 
 
+def model_name(spec: str) -> str:
+    """A spec as people read it: without its server's address."""
+    return redact(spec).partition("@http")[0]
+
+
 def open_system(spec: str, settings: ModelSettings) -> Model | Cascade:
     """Anything that can be evaluated: one model, or a cascade."""
     if not spec.startswith("cascade:"):

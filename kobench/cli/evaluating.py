@@ -5,9 +5,9 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
+from kobench.backends.specs import model_name
 from kobench.cli.output import fail_with_reasons, note, print_json, progress
 from kobench.core.concurrency import run_sync
-from kobench.core.errors import redact
 from kobench.core.runs import Run
 from kobench.evaluation.benchmarks import overall_scores
 from kobench.evaluation.runner import Evaluation, run_evaluation
@@ -16,7 +16,7 @@ from kobench.reports.tables import Cell, Number, Table, nonempty
 
 def default_folder(model: str, *about: str | None) -> Path:
     parts = ("-".join(Path(part).parts[-2:]) for part in about if part)
-    name = "--".join([redact(model).partition("@http")[0], *parts])[:200]
+    name = "--".join([model_name(model), *parts])[:200]
     return Path("runs") / re.sub(r"[^\w.-]+", "-", name)
 
 

@@ -12,6 +12,7 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from kobench.backends.base import ModelSettings
 from kobench.backends.openai_api.endpoint import Endpoint, Rotation
 from kobench.backends.openai_api.failures import translating_failures
+from kobench.backends.specs import model_name
 from kobench.core.content import content_path
 from kobench.core.errors import BadReply, InputError, TryAgain, redact
 from kobench.core.hashing import fingerprint
@@ -41,7 +42,7 @@ class Agents:
             raise InputError(
                 f"{redact(spec)!r} cannot drive the agents. Write openai:NAME, for any such server."
             )
-        self.name = redact(spec).partition("@http")[0]
+        self.name = model_name(spec)
         self._endpoint = Endpoint.parse(name, settings)
         self._temperature = settings.temperature
         self.identity = {**self._endpoint.identity, "temperature": self._temperature}

@@ -3,7 +3,6 @@
 import asyncio
 import io
 import re
-import threading
 from dataclasses import dataclass
 from xml.etree import ElementTree
 
@@ -11,6 +10,7 @@ import av
 from aiohttp import web
 
 from kobench.backends.espeak import Espeak, synthesize
+from tests.fakes.loopback import Loopback
 
 _FEMALE = re.compile("SunHi|Aria|Jenny|Nanami|Elvira")
 
@@ -61,26 +61,15 @@ class FakeEdge:
         self.handshakes = 0
 
     def __enter__(self):
-        self._loop = asyncio.new_event_loop()
-        self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
-        self._thread.start()
-        asyncio.run_coroutine_threadsafe(self._start(), self._loop).result()
-        self.url = f"ws://127.0.0.1:{self._runner.addresses[0][1]}/"
+        app = web.Application()
+        app.router.add_get("/", self._serve)
+        self._server = Loopback(app)
+        self.url = f"ws://127.0.0.1:{self._server.port}/"
         self.env = {"KOBENCH_EDGE_URL": self.url}
         return self
 
     def __exit__(self, *_):
-        asyncio.run_coroutine_threadsafe(self._runner.cleanup(), self._loop).result()
-        self._loop.call_soon_threadsafe(self._loop.stop)
-        self._thread.join()
-        self._loop.close()
-
-    async def _start(self):
-        app = web.Application()
-        app.router.add_get("/", self._serve)
-        self._runner = web.AppRunner(app, shutdown_timeout=0.1, handler_cancellation=True)
-        await self._runner.setup()
-        await web.TCPSite(self._runner, "127.0.0.1", 0).start()
+        self._server.stop()
 
     async def _serve(self, request):
         self.handshakes += 1

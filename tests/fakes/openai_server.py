@@ -12,12 +12,13 @@ import base64
 import inspect
 import io
 import json
-import threading
 import time
 from dataclasses import dataclass, field
 
 import soundfile
 from aiohttp import web
+
+from tests.fakes.loopback import Loopback
 
 
 @dataclass
@@ -25,6 +26,7 @@ class Call:
     route: str
     body: dict
     headers: dict
+    query: dict
     at: float = field(default_factory=time.monotonic)
 
     @property
@@ -126,33 +128,22 @@ class Hang:
 
 
 class FakeOpenAI:
-    def __init__(self, chat=None, speech=None, transcription=None, latency=0, keep_calls=True):
+    def __init__(self, chat=None, speech=None, transcription=None, latency=0, keep_calls=True, tls=None):
         self.chat, self.speech, self.transcription = chat, speech, transcription
         self.latency = latency
         self.calls = []
         self.in_flight = self.most_in_flight = 0
-        self._keep_calls = keep_calls
+        self._keep_calls, self._tls = keep_calls, tls
 
     def __enter__(self):
-        self._loop = asyncio.new_event_loop()
-        self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
-        self._thread.start()
-        asyncio.run_coroutine_threadsafe(self._start(), self._loop).result()
+        app = web.Application(client_max_size=2**30)
+        app.router.add_post("/v1/{route:.+}", self._serve)
+        self._server = Loopback(app, self._tls)
+        self.url = f"{'https' if self._tls else 'http'}://127.0.0.1:{self._server.port}/v1"
         return self
 
     def __exit__(self, *_):
-        asyncio.run_coroutine_threadsafe(self._runner.cleanup(), self._loop).result()
-        self._loop.call_soon_threadsafe(self._loop.stop)
-        self._thread.join()
-        self._loop.close()
-
-    async def _start(self):
-        app = web.Application(client_max_size=2**30)
-        app.router.add_post("/v1/{route:.+}", self._serve)
-        self._runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.1)
-        await self._runner.setup()
-        await web.TCPSite(self._runner, "127.0.0.1", 0, backlog=1024).start()
-        self.url = f"http://127.0.0.1:{self._runner.addresses[0][1]}/v1"
+        self._server.stop()
 
     async def _serve(self, request):
         route = request.match_info["route"]
@@ -164,7 +155,7 @@ class FakeOpenAI:
         else:
             body = json.loads(await request.read())
         handler = {"chat/completions": self.chat, "audio/speech": self.speech}.get(route, self.transcription)
-        call = Call(route, body, dict(request.headers))
+        call = Call(route, body, dict(request.headers), dict(request.query))
         if self._keep_calls:
             self.calls.append(call)
         self.in_flight += 1

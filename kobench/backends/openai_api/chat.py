@@ -4,31 +4,28 @@ import base64
 import json
 import math
 import time
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from kobench.audio.clip import Clip
 from kobench.audio.files import wav_bytes
 from kobench.backends.base import Message, ModelSettings, Reply, Request
+from kobench.backends.openai_api.connection import Connection
 from kobench.backends.openai_api.endpoint import OPENAI_URL, Served
-from kobench.backends.openai_api.failures import translating_failures
 from kobench.core.errors import CallFailed, InputError, TryAgain
 
-if TYPE_CHECKING:
-    from openai import AsyncOpenAI
-
-_PATH = "/chat/completions"
+_ROUTE = "chat/completions"
 _STREAMED_RATE = 24_000
 _MOST_LOGPROBS = 20
 _LEAST_SHARE_OF_LABELS = 0.1
 
 
-class OpenAIChat(Served):
+class OpenAIChat(Served[Connection]):
     kind: Literal["chat"] = "chat"
 
     def __init__(self, name: str, settings: ModelSettings) -> None:
-        super().__init__(name, settings, "openai")
+        super().__init__(name, settings, "openai", Connection)
         self._audio_part = settings.choice("audio_part", "input_audio", "audio_url")
         self._stream = settings.choice("stream", "false", "true") == "true"
         self._fields: dict[str, Any] = {"temperature": settings.temperature}
@@ -53,16 +50,14 @@ class OpenAIChat(Served):
             if self._stream:
                 raise InputError("Log-probabilities are not read from a stream. Leave out stream=true.")
             body |= {"logprobs": True, "top_logprobs": _MOST_LOGPROBS}
-        url, client = self.clients.next()
-        with translating_failures(self.endpoint, url):
-            try:
-                if self._stream:
-                    return await _read_stream(client, body)
-                # `post` skips the typed client's walk over the body, which costs more than the request.
-                completion = json.loads(await client.post(_PATH, body=body, cast_to=bytes))
-                return _read_choice(completion["choices"][0], request.score_labels)
-            except (LookupError, TypeError, AttributeError, ValueError):
-                raise TryAgain(f"{self.lane.name} sent a reply that is not a chat completion.") from None
+        _, connection = self.clients.next()
+        try:
+            if self._stream:
+                return await _read_stream(connection, body)
+            completion = await connection.post(_ROUTE, body)
+            return _read_choice(completion["choices"][0], request.score_labels)
+        except (LookupError, TypeError, AttributeError, ValueError):
+            raise TryAgain(f"{self.lane.name} sent a reply that is not a chat completion.") from None
 
     async def _message(self, message: Message) -> dict[str, Any]:
         if message.audio is None:
@@ -130,16 +125,13 @@ def _bare(token: str) -> str:
     return token.strip(" \n\t*().:▁Ġ")
 
 
-async def _read_stream(client: "AsyncOpenAI", body: dict[str, Any]) -> Reply:
-    from openai import AsyncStream
-
+async def _read_stream(connection: Connection, body: dict[str, Any]) -> Reply:
     started = time.perf_counter()
     first_audio = finish_reason = None
     text: list[str] = []
     transcript: list[str] = []
     pcm = bytearray()
-    stream = await client.post(_PATH, body=body, cast_to=object, stream=True, stream_cls=AsyncStream[Any])
-    async with stream:
+    async with connection.stream(_ROUTE, body) as stream:
         async for chunk in stream:
             for choice in chunk.get("choices") or ():
                 delta = choice.get("delta") or {}

@@ -4,7 +4,8 @@ import itertools
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
+from functools import partial
+from typing import TYPE_CHECKING, Any, Generic, Protocol, Self, TypeVar
 from urllib.parse import urlsplit
 
 from kobench.backends.base import ModelSettings
@@ -16,6 +17,13 @@ if TYPE_CHECKING:
 
 OPENAI_URL = "https://api.openai.com/v1"
 Client = TypeVar("Client")
+
+
+class _Closable(Protocol):
+    async def close(self) -> None: ...
+
+
+Connected = TypeVar("Connected", bound=_Closable)
 
 
 @dataclass(frozen=True)
@@ -71,23 +79,31 @@ class Rotation(Generic[Client]):
         return url, self.opened[url]
 
 
-class Served:
+class Served(Generic[Connected]):
     """What the chat, transcription and speech backends share."""
 
-    def __init__(self, name: str, settings: ModelSettings, role: str) -> None:
+    def __init__(
+        self, name: str, settings: ModelSettings, role: str, connect: Callable[[Endpoint, str], Connected]
+    ) -> None:
         self.endpoint = Endpoint.parse(name, settings)
         self.lane = self.endpoint.lane(role)
-        self.clients = Rotation(self.endpoint.urls, self._connect)
-
-    def _connect(self, url: str) -> "AsyncOpenAI":
-        from openai import AsyncOpenAI
-
-        # The scheduler owns retries and the deadline.
-        return AsyncOpenAI(base_url=url, api_key=self.endpoint.key(), max_retries=0, timeout=None)
+        self.clients = Rotation(self.endpoint.urls, partial(connect, self.endpoint))
 
     async def close(self) -> None:
         while self.clients.opened:
             await self.clients.opened.popitem()[1].close()
+
+
+class ServedThroughClient(Served["AsyncOpenAI"]):
+    def __init__(self, name: str, settings: ModelSettings, role: str) -> None:
+        super().__init__(name, settings, role, _openai_client)
+
+
+def _openai_client(endpoint: Endpoint, url: str) -> "AsyncOpenAI":
+    from openai import AsyncOpenAI
+
+    # The scheduler owns retries and the deadline.
+    return AsyncOpenAI(base_url=url, api_key=endpoint.key(), max_retries=0, timeout=None)
 
 
 def _is_web_address(url: str) -> bool:

@@ -2,6 +2,7 @@
 
 import json
 import math
+import ssl
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -16,6 +17,7 @@ _LONGEST_DETAIL = 200
 
 @contextmanager
 def translating_failures(endpoint: Endpoint, url: str) -> Iterator[None]:
+    """For calls through the OpenAI client."""
     import httpx2
     import openai
 
@@ -23,28 +25,46 @@ def translating_failures(endpoint: Endpoint, url: str) -> Iterator[None]:
     try:
         yield
     except openai.APIStatusError as error:
-        raise _from_status(endpoint, server, error.status_code, error.body, error.response.headers) from None
+        raise from_status(endpoint, server, error.status_code, error.body, error.response.headers) from None
     except openai.APIConnectionError as error:
+        if _caused_by(error, ssl.SSLCertVerificationError):
+            raise untrusted(server) from None
         if _caused_by(error, httpx2.ConnectError, httpx2.ConnectTimeout):
-            raise Unreachable(f"Nothing answers at {server}.") from None
-        raise TryAgain(f"The connection to {server} broke.") from None
+            raise unreachable(server) from None
+        raise broken(server) from None
     except httpx2.HTTPError:
-        raise TryAgain(f"The connection to {server} broke.") from None
+        raise broken(server) from None
     except openai.APIError as error:
-        raise TryAgain(f"{server} reported an error: {_detail(error.message)}") from None
+        raise reported(server, error.message) from None
     except (json.JSONDecodeError, UnicodeDecodeError):
         raise TryAgain(f"{server} sent a reply that is not JSON.") from None
+
+
+def unreachable(server: str) -> KobenchError:
+    return Unreachable(f"Nothing answers at {server}.")
+
+
+def untrusted(server: str) -> KobenchError:
+    return Stopped(f"The certificate of {server} is not trusted. Name its authority's file in SSL_CERT_FILE.")
+
+
+def broken(server: str) -> KobenchError:
+    return TryAgain(f"The connection to {server} broke.")
+
+
+def reported(server: str, error: Any) -> KobenchError:
+    return TryAgain(f"{server} reported an error: {_detail(error)}")
 
 
 def _caused_by(error: BaseException | None, *kinds: type[BaseException]) -> bool:
     while error is not None:
         if isinstance(error, kinds):
             return True
-        error = error.__cause__
+        error = error.__cause__ or error.__context__
     return False
 
 
-def _from_status(
+def from_status(
     endpoint: Endpoint, server: str, status: int, body: Any, headers: Mapping[str, str]
 ) -> KobenchError:
     said = f"{server} answered HTTP {status}: {_detail(body)}"

@@ -8,7 +8,7 @@ import numpy as np
 from kobench.audio.clip import Clip
 from kobench.audio.files import UnreadableAudio, read_audio
 from kobench.backends.base import ModelSettings, Voice
-from kobench.backends.openai_api.endpoint import Served
+from kobench.backends.openai_api.endpoint import ServedThroughClient
 from kobench.backends.openai_api.failures import translating_failures
 from kobench.core.errors import TryAgain
 
@@ -17,7 +17,7 @@ LONGEST_INPUT = 4096
 _VOICES = (Voice("nova", "female"), Voice("onyx", "male"), Voice("shimmer", "female"), Voice("echo", "male"))
 
 
-class OpenAISpeech(Served):
+class OpenAISpeech(ServedThroughClient):
     def __init__(self, name: str, settings: ModelSettings) -> None:
         super().__init__(name, settings, "openai-tts")
         self.identity = {"backend": "openai-tts", **self.endpoint.identity}

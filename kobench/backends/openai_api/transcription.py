@@ -4,12 +4,12 @@ import json
 from typing import Any, Literal
 
 from kobench.backends.base import ModelSettings, Reply, Request
-from kobench.backends.openai_api.endpoint import Served
+from kobench.backends.openai_api.endpoint import ServedThroughClient
 from kobench.backends.openai_api.failures import translating_failures
 from kobench.core.errors import CallFailed, TryAgain
 
 
-class OpenAITranscription(Served):
+class OpenAITranscription(ServedThroughClient):
     kind: Literal["recognizer"] = "recognizer"
 
     def __init__(self, name: str, settings: ModelSettings) -> None:

@@ -10,7 +10,7 @@ from pathlib import Path
 from kobench.audio.sound import Sound
 from kobench.backends.base import Message, Model, Request
 from kobench.backends.calls import ask
-from kobench.backends.specs import open_model, open_recognizer
+from kobench.backends.specs import model_name, open_model, open_recognizer
 from kobench.core import storage
 from kobench.core.builds import Build, BuildManifest, Counts, DraftWriter
 from kobench.core.cache import FILE_NAME, Cache
@@ -162,7 +162,7 @@ class _Job:
         assert self.options.asr
         recognizer = open_recognizer(self.options.asr, self.options.model_settings)
         self.stack.push_async_callback(recognizer.close)
-        name = _public(self.options.asr)
+        name = model_name(self.options.asr)
         filled: list[Recording] = []
 
         async def fill(one: Recording) -> Recording | Drop:
@@ -217,9 +217,5 @@ def _manifest(
         language=options.language,
         sources=(corpus.info.replace(**{name: value for name, value in stated.items() if value}),),
         settings={"recipe": recipe.name, "seed": options.seed}
-        | {name: _public(spec) for name, spec in models.items()},
+        | {name: model_name(spec) for name, spec in models.items()},
     )
-
-
-def _public(spec: str) -> str:
-    return redact(spec).partition("@http")[0]

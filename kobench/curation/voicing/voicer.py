@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from typing import Any
 
 from kobench.backends.base import ModelSettings, Placement, Voice
-from kobench.backends.specs import open_recognizer, open_synthesizer
+from kobench.backends.specs import model_name, open_recognizer, open_synthesizer
 from kobench.core.builds import Build
 from kobench.core.cache import FILE_NAME, Cache
 from kobench.core.errors import CallFailed, InputError
@@ -45,7 +45,7 @@ class Voicer:
             scheduler,
             open_synthesizer(settings.tts, servers),
             None if settings.asr == NO_RECOGNIZER else open_recognizer(settings.asr, servers),
-            settings.stored()["asr"].partition("@http")[0],
+            model_name(settings.asr),
             settings.max_error_rate,
         )
 
@@ -133,7 +133,7 @@ class Voicer:
         item = item.evolve(
             "synthesize",
             {
-                "tts": self.settings.stored()["tts"].partition("@http")[0],
+                "tts": model_name(self.settings.tts),
                 "voice": best.voice.name,
                 "speed": best.speed,
             },
@@ -145,7 +145,8 @@ class Voicer:
         item = item.evolve(STAGE, {"takes": [take.summary() for take in takes]}, check=best.check)
         for number, turn in enumerate(turns, start=1):
             item = _flag_if_failed(item, turn.check, f"The clip of turn {number}")
-        return _flag_if_failed(item, best.check, f"The best of {len(takes)} takes")
+        which = f"The best of {len(takes)} takes" if len(takes) > 1 else "The clip"
+        return _flag_if_failed(item, best.check, which)
 
     async def _takes(self, line: Line, voices: list[Voice]) -> list[Take]:
         # Retakes stay within the gender, or failures would upset the balance.

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
-from scipy import special
 
 from kobench.evaluation.metrics.base import Aggregate, Floats
 from kobench.evaluation.statistics import RESAMPLES, bootstrap_totals, interval, total_score
@@ -105,6 +104,8 @@ def _difference(value: float, low: float, high: float, n: int, p_value: float, c
 
 
 def _percentiles(draws: Floats, value: float, n: int) -> tuple[float, float]:
+    from scipy import special
+
     draws = draws[np.isfinite(draws)]
     if n < 2 or not len(draws):
         return value, value
