@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -32,15 +33,12 @@ def timed(*command: object, env: dict[str, str] | None = None, cwd: Path | None 
         process = subprocess.Popen(
             list(map(str, command)), stdout=out, stderr=errors, env=os.environ | (env or {}), cwd=cwd
         )
-        peak = 0
+        peak, waiting = 0, threading.Thread(target=process.wait)
+        waiting.start()
         # The high-water mark of the program itself: `ru_maxrss` would start from this process's own size.
-        while True:
+        while waiting.is_alive():
             peak = max(peak, _peak_kilobytes(process.pid))
-            try:
-                process.wait(0.2)
-                break
-            except subprocess.TimeoutExpired:
-                continue
+            waiting.join(0.2)
         seconds = time.perf_counter() - started
         out.seek(0)
         errors.seek(0)

@@ -1,6 +1,8 @@
 """The `kobench` command, and how its errors reach the user."""
 
+import atexit
 import errno
+import gc
 import importlib
 import os
 import pkgutil
@@ -52,6 +54,9 @@ def _fail(message: str, code: int) -> NoReturn:
 
 def main() -> None:
     signal.signal(signal.SIGINT, _interrupt)
+    # Python's default looks for cycles so often, and again at exit, that it adds a fifth to start-up.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(encoding="utf-8", errors="replace")

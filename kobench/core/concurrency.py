@@ -107,6 +107,9 @@ async def for_each(
             running.append(asyncio.create_task(start(position, value)))
             if len(running) >= window:
                 await consume_oldest()
+            else:
+                # The first requests leave while the window still fills.
+                await asyncio.sleep(0)
         while running:
             await consume_oldest()
     finally:
