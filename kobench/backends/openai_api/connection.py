@@ -10,6 +10,7 @@ from typing import Any
 from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
+from pydantic_core import to_json
 from yarl import URL
 
 from kobench import __version__
@@ -47,7 +48,7 @@ class Connection:
     @asynccontextmanager
     async def _response(self, route: str, body: dict[str, Any]) -> AsyncIterator[aiohttp.ClientResponse]:
         url = (self._url / route).with_query(self._url.query)
-        data = json.dumps(body).encode()
+        data = to_json(body)
         # aiohttp sends a file in pieces, and warns of a megabyte sent whole.
         sent = data if len(data) < 2**20 else io.BytesIO(data)
         try:

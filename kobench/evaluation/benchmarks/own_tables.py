@@ -91,8 +91,8 @@ class OwnTable:
     def _completed(self, entry: Entry, row: Row) -> Entry:
         item = entry.item
         try:
-            reply_language = item.answer_language or self._dataset.definition.answer_language
-            item = item.replace(answer_language=language_code(reply_language) if reply_language else None)
+            if reply_language := item.answer_language or self._dataset.definition.answer_language:
+                item = item.replace(answer_language=language_code(reply_language))
         except InputError as error:
             raise row.error(str(error)) from None
         if item.task == "translation" and not item.answer_language:
