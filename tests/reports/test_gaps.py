@@ -186,6 +186,29 @@ def test_slices_find_the_voice_and_the_clips_behind_a_gap(found):
     }
 
 
+def test_a_clip_that_no_recognizer_heard_has_neither_passed_nor_failed(found):
+    def slices(checks):
+        run = Planted().add("en", [1] * 4).add("ko", [1] * 4, item=lambda n: {"check": checks[n]})
+        return {each["value"]: each["n"] for each in only(found(run))["slices"]}
+
+    unheard = AudioCheck(asr="none", transcript="", error_rate=None)
+    assert slices([unheard] * 4) == {}
+    mixed = [unheard, None, unheard.replace(problems=("cut_off",)), unheard.replace(error_rate=0)]
+    assert slices(mixed) == {"not transcribed": 2, "did not pass": 1, "passed": 1}
+
+
+def test_a_voices_gender_is_a_slice_only_where_it_is_not_the_items(found):
+    def dimensions(step):
+        def item(n):
+            return {"metadata": {"gender": "fm"[n % 2], "voice_gender": "fm"[n // step % 2]}}
+
+        run = Planted().add("en", [1] * 4).add("ko", [1] * 4, item=item)
+        return {each["dimension"] for each in only(found(run))["slices"]}
+
+    assert dimensions(1) == {"gender"}
+    assert dimensions(2) == {"gender", "voice_gender"}
+
+
 def test_a_rank_change_is_significant_only_if_both_leads_are(found):
     scores = {"a": (90, 50), "b": (70, 69), "c": (69, 70)}
     [ranking] = found(*(both(right(en, 100), right(ko, 100), model=m) for m, (en, ko) in scores.items()))[

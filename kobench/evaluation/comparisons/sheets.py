@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from kobench.core.conditions import Condition, Mode
-from kobench.core.items import Item
+from kobench.core.items import AudioCheck, Item
 from kobench.core.runs import BenchmarkInfo
 from kobench.evaluation.metrics.base import Aggregate, Floats, MeanOfItems
 from kobench.evaluation.metrics.registry import OF_DELIVERY
@@ -41,7 +41,7 @@ class Facts:
     # The names and values that it can be sliced by.
     traits: tuple[tuple[str, Any], ...]
     meaning_changed: bool
-    # None where the audio was never checked.
+    # None where no fault was found but no recognizer listened.
     audio_passed: bool | None
     options: int
     key: int | None
@@ -63,7 +63,7 @@ class Facts:
                 tuple((name, _label(value)) for name, value in traits.items() if value not in (None, ""))
             ),
             meaning_changed=item.meaning_changed,
-            audio_passed=all(check.passed for check in checks) if checks else None,
+            audio_passed=_passed(checks),
             options=len(item.options),
             key=item.key,
             original_answers=tuple(map(str, original if isinstance(original, list | tuple) else [original])),
@@ -152,6 +152,13 @@ class Sheet:
             and condition.degradation == degradation
             and not condition.rotation
         )
+
+
+def _passed(checks: Sequence[AudioCheck]) -> bool | None:
+    if not all(check.passed for check in checks):
+        return False
+    # A sound waveform can still say the wrong words.
+    return True if checks and all(check.error_rate is not None for check in checks) else None
 
 
 def _label(value: Any) -> float | str:

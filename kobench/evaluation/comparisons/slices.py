@@ -82,21 +82,24 @@ def score_slices(sheet: Sheet, seed: int = 0) -> list[ScoreSlice]:
 
 
 def _by_audio_check(source: Questions, target: Questions) -> Iterator[tuple[str, Questions]]:
+    def passed(outcome: Outcome) -> bool | None:
+        english_failed = any(own.item.audio_passed is False for own in source[outcome.item.source_id])
+        return False if english_failed else outcome.item.audio_passed
+
     outcomes = flatten(target)
-    if all(outcome.item.audio_passed is None for outcome in outcomes):
+    if all(passed(outcome) is None for outcome in outcomes):
         return
-
-    def passed(outcome: Outcome) -> bool:
-        english = source[outcome.item.source_id]
-        return bool(outcome.item.audio_passed) and all(own.item.audio_passed is not False for own in english)
-
-    for value, wanted in (("passed", True), ("did not pass", False)):
-        if group := by_question(outcome for outcome in outcomes if passed(outcome) == wanted):
+    for value, wanted in (("passed", True), ("did not pass", False), ("not transcribed", None)):
+        if group := by_question(outcome for outcome in outcomes if passed(outcome) is wanted):
             yield value, group
 
 
 def _groups(questions: Questions, dimension: str) -> dict[str, Questions]:
     """Empty unless the dimension tells some questions from others."""
+    traits = (dict(outcome.item.traits) for outcome in flatten(questions))
+    # A synthetic voice's gender is the item's too, and a repeated test would weaken Holm's correction.
+    if dimension == "voice_gender" and all(own.get("gender") == own.get(dimension) for own in traits):
+        return {}
     valued = [
         (value, outcome)
         for outcome in flatten(questions)
