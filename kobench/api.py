@@ -1,5 +1,6 @@
 """The Python API. Each function does what its command does, in a notebook too."""
 
+import json
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,11 +11,13 @@ from kobench.audio.degrade import noise_folders, parse_degradations
 from kobench.backends.base import ModelSettings
 from kobench.backends.specs import open_system
 from kobench.core.concurrency import run_sync
+from kobench.core.errors import InputError
 from kobench.core.items import Item
 from kobench.core.runs import Result, Run
 from kobench.core.scheduler import DEFAULT_CONCURRENCY, Limits
 from kobench.evaluation.benchmarks import Benchmark, BenchmarkSpec, load_benchmarks
-from kobench.evaluation.comparisons.gaps import Gaps, find_gaps
+from kobench.evaluation.comparisons.gaps import Gaps, find_gaps, why_no_gap
+from kobench.evaluation.comparisons.study import Study
 from kobench.evaluation.file_scores import ScoreOptions, score_file, score_rows
 from kobench.evaluation.runner import Evaluation, run_evaluation
 from kobench.evaluation.settings import Presentation, Scoring, parse_conditions
@@ -97,6 +100,7 @@ def load_benchmark(
     needs_audio: bool = True,
 ) -> LoadedBenchmark:
     """A name from `kobench list`, a build, a release, a benchmark file or a YAML."""
+    _check_counts(limit=limit)
     copy = None if data is None else Path(data)
     spec = BenchmarkSpec((str(name),), None, language, limit, copy, revision, needs_audio)
     return LoadedBenchmark(tuple(load_benchmarks(spec)))
@@ -118,11 +122,14 @@ def evaluate(
     base_url: Names = (),
     temperature: float = 0.0,
     max_tokens: int | None = None,
-    model_args: Mapping[str, str] | None = None,
+    model_args: Mapping[str, Any] | None = None,
     concurrency: int = DEFAULT_CONCURRENCY,
     seed: int = 0,
 ) -> EvaluationResult:
     """As `kobench eval`. Failed requests are counted in each result's `errors`, with a warning."""
+    if not isinstance(model, str):
+        raise InputError("Name the model as `--model` does. A function is python:FILE.py:FUNCTION.")
+    _check_counts(concurrency=concurrency, max_tokens=max_tokens)
     presentation = Presentation(
         conditions=parse_conditions(_split(conditions)),
         noise_folders=noise_folders(_many(degrade)),
@@ -134,7 +141,11 @@ def evaluate(
         benchmark = load_benchmark(benchmark, language=language, limit=limit, needs_audio=needs_audio)
     elif language is not None or limit is not None:
         raise TypeError("This benchmark is loaded already: pass language and limit to load_benchmark.")
-    settings = ModelSettings(_many(base_url), float(temperature), max_tokens, dict(model_args or {}))
+    arguments = {
+        name: value if isinstance(value, str) else json.dumps(value)
+        for name, value in (model_args or {}).items()
+    }
+    settings = ModelSettings(_many(base_url), float(temperature), max_tokens, arguments)
     evaluation = Evaluation(
         name=model,
         model=open_system(model, settings),
@@ -168,22 +179,47 @@ def score(
     seed: int = 0,
 ) -> ScoreResult:
     """As `kobench score`, on a predictions file, or on rows or a data frame with its columns."""
-    options = ScoreOptions(Scoring((metric,), profile, judge, base_urls=_many(base_url)), seed=seed)
+    profile, _, benchmark = profile.partition(":")
+    arguments = {"benchmark": benchmark} if benchmark else {}
+    options = ScoreOptions(Scoring((metric,), profile, judge, None, _many(base_url), arguments), seed=seed)
     if isinstance(predictions, str | Path):
         scored = score_file(predictions, metric, language, options)
     else:
-        rows = predictions.to_dict("records") if hasattr(predictions, "to_dict") else predictions
-        scored = score_rows(rows, metric, language, options)
-    _warn(scored.notes)
+        scored = score_rows(_rows(predictions), metric, language, options)
+    states = {
+        "could not be read and count as wrong": scored.unparsed,
+        "are unscored and not in the score": scored.unscored,
+        "are null or failed, and not in the score": scored.errors,
+    }
+    counted = (f"{count} of {len(scored.items)} replies {state}." for state, count in states.items() if count)
+    _warn([*scored.notes, *counted])
     return ScoreResult(**{name: getattr(scored, name) for name in ScoreResult.__dataclass_fields__})
 
 
 def gap(*runs: str | Path | EvaluationResult, include_changed: bool = False, seed: int = 0) -> Gaps:
     """As `kobench gap`. The result has `.to_json()` and `.to_pandas()`."""
     folders = (run.run if isinstance(run, EvaluationResult) else Path(run) for run in runs)
-    gaps = find_gaps([Run.open(folder) for folder in folders], include_changed=include_changed, seed=seed)
-    _warn(gaps.warnings)
+    study = Study.of([Run.open(folder) for folder in folders])
+    gaps = find_gaps(study, include_changed=include_changed, seed=seed)
+    _warn([*gaps.warnings, *([] if gaps else [why_no_gap(study)])])
     return gaps
+
+
+def _check_counts(**counts: int | None) -> None:
+    for name, count in counts.items():
+        if count is not None and count < 1:
+            raise InputError(f"{name} must be 1 or more, not {count}.")
+
+
+def _rows(table: Any) -> list[Mapping[str, Any]]:
+    import pandas
+
+    rows = list(table.to_dict("records") if isinstance(table, pandas.DataFrame) else table)
+    if not all(isinstance(row, Mapping) for row in rows):
+        raise InputError(
+            'Give a data frame, or a list of rows such as {"prediction": ..., "reference": ...}.'
+        )
+    return rows
 
 
 def _many(names: Names) -> tuple[str, ...]:
