@@ -130,6 +130,17 @@ def test_the_card_states_licence_funnel_voices_models_and_review(tmp_path):
     assert "non-commercial" in result.warnings[0]
 
 
+def test_the_card_counts_items_held_back_and_says_when_no_recognizer_listened(tmp_path):
+    versions = [
+        item.replace(id=f"{item.id}-{n}") for n in (1, 2) for item in pair("b", "cer" if n == 1 else None)
+    ]
+    build = write_build(tmp_path / "build", pair("a") + versions, "MIT", {"tts": "espeak", "asr": "none"})
+    assert write_release(build, ReleaseOptions(tmp_path / "out")).held_back == 2
+    card = (tmp_path / "out" / "README.md").read_text(encoding="utf-8")
+    assert "| held back | flagged and not reviewed | 2 |" in card
+    assert "No recognizer checked" in card and "Speech recognition" not in card
+
+
 def test_versions_move_with_the_content_and_diff_says_how(tmp_path):
     def release(items, out="out", **options):
         build = write_build(tmp_path / "build", items)

@@ -59,7 +59,7 @@ class Card:
     def text(self) -> str:
         manifest = self.manifest
         made = {
-            "native": "Questions about recordings",
+            "native": f"Questions about {'synthesized speech' if self.models.get('tts') else 'recordings'}",
             "translated": "Spoken questions from English, paired with their originals by `source_id`",
         }
         sections = {
@@ -111,11 +111,16 @@ class Card:
         )
 
     def _models(self) -> str:
-        rows = [(role, self.models[name]) for name, role in _MODELS.items() if self.models.get(name)]
-        models = _table(("Role", "Model"), rows) or "No model wrote or spoke these items."
-        return "\n\n".join(
-            filter(None, (models, _table(("Voice", "Items"), self.contents.voices.most_common())))
+        used = {
+            name: self.models[name] for name in _MODELS if self.models.get(name) not in (None, "", "none")
+        }
+        parts = (
+            _table(("Role", "Model"), ((_MODELS[name], model) for name, model in used.items()))
+            or "No model wrote or spoke these items.",
+            "No recognizer checked that the clips say their text." * ("tts" in used and "asr" not in used),
+            _table(("Voice", "Items"), self.contents.voices.most_common()),
         )
+        return "\n\n".join(filter(None, parts))
 
     def _origins(self) -> str:
         rows = ((*key, count) for key, count in sorted(self.contents.origins.items()))

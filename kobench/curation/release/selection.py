@@ -41,10 +41,17 @@ class Selection:
     def items(self) -> Iterator[Item]:
         return (item for item in self.build.items() if item.source_id not in self.held_back)
 
-    def summary(self) -> str:
-        return ", ".join(
-            f"{count:,} {reason}" for reason, count in Counter(self.held_back.values()).most_common()
+    def reasons(self) -> Counter[str]:
+        """Held-back items of the target language, of which one question may have several."""
+        language = self.build.manifest().language
+        items = (item for item in self.build.items() if item.source_id in self.held_back)
+        counts = Counter(item.source_id for item in items if item.language == language)
+        return Counter(
+            reason for source_id, reason in self.held_back.items() for _ in range(counts[source_id] or 1)
         )
+
+    def summary(self) -> str:
+        return ", ".join(f"{count:,} {reason}" for reason, count in self.reasons().most_common())
 
 
 def _reason(item: Item, include_flagged: bool) -> str | None:

@@ -68,7 +68,7 @@ def write_release(
                 _move_in(manifest, staging, options.out)
             finally:
                 shutil.rmtree(staging, ignore_errors=True)
-    return Released(manifest, len(selection.held_back), _warnings(selection, manifest, report))
+    return Released(manifest, selection.reasons().total(), _warnings(selection, manifest, report))
 
 
 def _check_target(out: Path) -> None:
@@ -102,7 +102,7 @@ def _stage(selection: Selection, report: Report, options: ReleaseOptions, stagin
     funnel = Counter(
         (drop.stage, drop.code) for drop in selection.build.dropped() if drop.language == built.language
     )
-    funnel.update(("held back", reason) for reason in selection.held_back.values())
+    funnel.update(("held back", reason) for reason in selection.reasons().elements())
     models, notes = anonymizer.value(built.settings), anonymizer.value(built.notes)
     card = Card(manifest, contents, models, funnel, notes, report, options.defect_rate)
     storage.write_bytes(staging / "README.md", card.text().encode())
