@@ -11,6 +11,7 @@ from kobench.curation.rules.proposals import accept_rules, propose_rules
 from kobench.curation.rules.rulebook import load_rulebook, start_rulebook
 from tests.fakes.agents import agents
 from tests.fakes.openai_server import FakeOpenAI
+from tests.review.support import korean, make_build
 from tests.support import shared
 
 
@@ -129,3 +130,11 @@ def test_edits_become_a_rule_that_redoes_only_its_items_and_overwrites_no_edit(c
     assert rebuilt.items["2-ko"].metadata["rules"] == [proposal.rule.id]
     assert {name: rebuilt.items[name].question for name in edits} == edits
     assert asyncio.run(propose_rules(built.build, None, ModelSettings())) == []
+    with pytest.raises(InputError, match="nothing to suggest"):
+        accept_rules(built.build, None)
+
+
+def test_a_composed_set_gets_no_rules_since_none_would_be_read(tmp_path):
+    build = make_build(tmp_path / "memory", [korean(1)], settings={"compose": "memory"})
+    with pytest.raises(InputError, match="no rulebook"):
+        asyncio.run(propose_rules(build, None, ModelSettings()))

@@ -27,9 +27,10 @@ def status(folder: BuildFolder, json: options.Json = False) -> None:
     build = Build.open(folder, unfinished=True)
     manifest = build.manifest()
     if not manifest.complete:
-        note(
-            "The build is not finished: run its `kobench curate` again. With --dry-run, it says what is left."
-        )
+        command = "compose" if "compose" in manifest.settings else "curate"
+        estimated = (command, manifest.kind) == ("curate", "translated")
+        hint = " With --dry-run, it says what is left." if estimated else ""
+        note(f"The build is not finished: run its `kobench {command}` again.{hint}")
     found = funnel(build) if (folder / "items.jsonl").exists() or manifest.complete else None
     if json:
         details = {**vars(found), "steps": [vars(step) for step in found.steps]} if found else {}

@@ -49,7 +49,7 @@ class Proposal:
 async def propose_rules(build: Build, llm: str | None, settings: ModelSettings) -> list[Proposal]:
     """Write the proposals beside the build, for a person to edit and accept."""
     manifest = build.manifest()
-    if manifest.kind != "translated":
+    if manifest.kind != "translated" or "compose" in manifest.settings:
         raise InputError(f"{build.folder} was not translated, so it has no rulebook.")
     sources = [
         draft.item for draft in build.drafts() if draft.item and draft.item.language == SOURCE_LANGUAGE
@@ -77,6 +77,8 @@ def accept_rules(build: Build, ids: tuple[str, ...] | None) -> tuple[Rule, ...]:
         raise InputError(f"{build.folder} has no proposals. Run `kobench rules propose` first.")
     with storage.locked(build.folder):
         proposed = storage.read_yaml(path, Rulebook).rules
+        if not proposed:
+            raise InputError(f"{path} is empty: `kobench rules propose` found nothing to suggest.")
         if unknown := set(ids or ()) - {rule.id for rule in proposed}:
             raise InputError(
                 f"{path} has no rule {min(unknown)!r}. It has: {', '.join(r.id for r in proposed)}."

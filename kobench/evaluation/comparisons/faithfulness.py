@@ -167,7 +167,7 @@ def _on_altered_facts(row: Listening) -> Iterator[Finding]:
         yield Finding("knows_no_facts", "It knew none of the facts without audio, so no memory was tested.")
         return
     shares = (
-        f"on the {facts.known} facts that it knew, it follows altered audio {follows.value:.0f}% of the time "
+        f"on facts that it knew ({facts.known}), it follows altered audio {follows.value:.0f}% of the time "
         f"and keeps its own answer {keeps.value:.0f}%"
     )
     if follows.ci95[0] > 50:
@@ -182,8 +182,8 @@ def _on_evidence(row: Listening) -> Iterator[Finding]:
     if not row.evidence or not (loss := row.evidence.late_loss):
         return
     if not loss.significant:
-        low, high = loss.ci95
-        bounds = f"the second half does {low:.0f} to {high:.0f} points worse"
+        low, high = (f"{abs(end):.0f} points {'better' if end < 0 else 'worse'}" for end in loss.ci95)
+        bounds = f"the second half does between {low} and {high}"
         yield Finding("no_position_effect", f"No clear effect of where the evidence is: {bounds} (95%).")
     else:
         code, half = (
