@@ -7,19 +7,19 @@ from kobench.annotations import edits, sampling
 from kobench.annotations.forms import Card
 from kobench.annotations.ledger import Ledger, Selection
 from kobench.annotations.rounds import ItemTask, deciding_round
-from kobench.annotations.sampling import GROUPS, Population
+from kobench.annotations.sampling import GROUPS, Population, has_own_task
 from kobench.annotations.verdicts import is_unvoiced
 from kobench.core.builds import Build, needs_review
 from kobench.core.items import AudioCheck, Item, lettered
 
 
 def current_tasks(build: Build, bases: dict[str, str]) -> Iterator[ItemTask]:
-    """A first-round task for every target-language item as the build has it now."""
+    """A first-round task for every item, or translated pair, as the build has it now."""
     manifest = build.manifest()
     translated = manifest.kind == "translated"
-    sources = {item.source_id: item for item in build.items() if item.language != manifest.language}
+    sources = {item.source_id: item for item in build.items() if not has_own_task(item, manifest)}
     for item in build.items():
-        if item.language == manifest.language:
+        if has_own_task(item, manifest):
             yield ItemTask.first(item, sources.get(item.source_id), translated, bases[item.id])
 
 
@@ -102,6 +102,9 @@ def _context(item: Item, translated: bool) -> str:
         lines += [f"The recording says: {item.question}"] if item.question else []
     elif item.instruction:
         lines.append(f"Sent as text: {item.instruction}")
+    if original := edits.original_answers(item):
+        truth = " / ".join(original)
+        lines.append(f"A fact is false on purpose. The key follows the recording, not the truth ({truth}).")
     lines += [f"Also right: {' + '.join(group)}" for group in item.all_of]
     lines += [f"Checked: {constraint.type} {constraint.arguments or ''}" for constraint in item.constraints]
     return "\n".join(lines)

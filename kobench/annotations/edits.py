@@ -10,6 +10,7 @@ from kobench.core.items import Item, lettered
 FIELDS = ("question", "spoken", "options", "answer", "metadata")
 # What a listener can judge. The rest is measured, or is kobench's own.
 _METADATA = ("gender", "age", "dialect", "honorific", "noise", "speaker")
+_ORIGINAL = "original_answers"
 _INVISIBLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\u200b\ufeff\ufffe\uffff]")
 _LABEL = re.compile(r"\(?([A-Z])[.)](?:\s+|(?=[^\x00-\x7f])|$)")
 
@@ -44,6 +45,12 @@ def editable(item: Item, translated: bool) -> dict[str, str]:
     if translated:
         return {**texts, "spoken": item.spoken or ""}
     return {**texts, "metadata": "\n".join(f"{name}: {value}" for name, value in _judged(item).items())}
+
+
+def original_answers(item: Item) -> list[str]:
+    """What is true, where the recording states an altered fact. With options, their letters."""
+    answers = item.metadata.get(_ORIGINAL) or []
+    return [str(answer) for answer in (answers if isinstance(answers, list | tuple) else [answers])]
 
 
 def changes_in(values: Mapping[str, str], item: Item, translated: bool) -> dict[str, str]:
@@ -85,7 +92,28 @@ def _with_answers(item: Item, changes: Mapping[str, str]) -> Item:
     origins = item.origins | {"answers": "reviewed"} if "answers" in item.origins else item.origins
     # An answer that replaces every old one replaces the old all-of groups too.
     all_of = () if answers and not set(answers) & set(item.answers) else item.all_of
-    return item.replace(options=options, answers=answers, all_of=all_of, origins=origins)
+    edited = item.replace(options=options, answers=answers, all_of=all_of, origins=origins)
+    return _with_original(item, edited) if original_answers(item) else edited
+
+
+def _with_original(before: Item, item: Item) -> Item:
+    """The true answer is scored under silence, so it must follow its option and stay apart from the key."""
+    original = original_answers(before)
+    if item.options != before.options:
+        old, new = (
+            {letter: tidy(_one_line(text)) for letter, text in zip(LETTERS, each.options, strict=False)}
+            for each in (before, item)
+        )
+        places = {text: letter for letter, text in new.items()}
+        # Where no option moved, one that is gone was reworded in its place.
+        in_place = len(old) == len(new) and all(places.get(text, at) == at for at, text in old.items())
+        if not in_place:
+            if any(old.get(letter) not in places for letter in original):
+                raise UnusableEdit("the option with the true fact must stay, or be reworded in its place")
+            original = [places[old[letter]] for letter in original]
+    if {answer.casefold() for answer in item.answers} & {answer.casefold() for answer in original}:
+        raise UnusableEdit("the answer is the true fact, but the recording alters that on purpose")
+    return item.replace(metadata=item.metadata | {_ORIGINAL: original})
 
 
 def _options(text: str) -> tuple[str, ...]:

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from kobench.annotations.ledger import SampleSize
-from kobench.core.builds import Build
+from kobench.core.builds import Build, BuildManifest
 from kobench.core.hashing import fingerprint, seeded
+from kobench.core.items import Item
 
 Group = Literal["flagged", "low confidence", "other"]
 GROUPS: tuple[Group, ...] = ("flagged", "low confidence", "other")
@@ -16,6 +17,11 @@ GROUPS: tuple[Group, ...] = ("flagged", "low confidence", "other")
 _DOUBTFUL_SHARE = 0.05
 # ...unless the recognizer got fewer than this many characters in a hundred wrong.
 _CLEAR_ERROR_RATE = 10
+
+
+def has_own_task(item: Item, manifest: BuildManifest) -> bool:
+    """Only a translation's form shows the English item too. Elsewhere each language is reviewed by itself."""
+    return manifest.kind != "translated" or item.language == manifest.language
 
 
 def random_order(subsets: Iterable[tuple[str, str]], seed: int) -> list[str]:
@@ -37,7 +43,7 @@ def first(order: list[str], size: SampleSize) -> list[str]:
 
 @dataclass(frozen=True)
 class Population:
-    """The target-language items as curation drafted them, whatever review has done since."""
+    """The items that get tasks, as curation drafted them, whatever review has done since."""
 
     # Of every draft, in either language.
     bases: dict[str, str]
@@ -46,7 +52,7 @@ class Population:
 
     @classmethod
     def of(cls, build: Build, seed: int) -> "Population":
-        language = build.manifest().language
+        manifest = build.manifest()
         bases, subsets, sources, error_rates = {}, {}, {}, {}
         flagged: set[object] = set()
         changed = set()
@@ -55,8 +61,8 @@ class Population:
             if (item := draft.item) is None:
                 continue
             if item.flags:
-                flagged.add(item.id if item.language == language else ("source of", item.source_id))
-            if item.language == language:
+                flagged.add(item.id if has_own_task(item, manifest) else ("source of", item.source_id))
+            if has_own_task(item, manifest):
                 subsets[item.id], sources[item.id] = item.subset, item.source_id
                 if item.meaning_changed:
                     changed.add(item.id)

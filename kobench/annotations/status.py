@@ -12,7 +12,7 @@ from kobench.core.builds import Build, needs_review
 
 @dataclass(frozen=True)
 class ReviewStatus:
-    """Counts of target-language items. Each one that went out is accepted, edited, rejected or pending."""
+    """A translated pair counts once. Each item that went out is accepted, edited, rejected or pending."""
 
     items: int
     accepted: int
@@ -34,8 +34,8 @@ def review_status(build: Build) -> ReviewStatus:
     """As of the last pull."""
     ledger = Ledger.open(build.folder, ItemTask)
     population = sampling.Population.of(build, ledger.settings.seed)
-    bases, verdicts, language = population.bases, build.verdicts(), build.manifest().language
-    present = {item.id: needs_review(item) for item in build.items() if item.language == language}
+    bases, verdicts, manifest = population.bases, build.verdicts(), build.manifest()
+    present = {item.id: needs_review(item) for item in build.items() if sampling.has_own_task(item, manifest)}
     disputed = {id for id, doubt in build.doubts().items() if doubt.basis == bases.get(id) and id in present}
     current = {
         id: verdict.review.status

@@ -73,3 +73,38 @@ def test_removing_a_keyword_that_is_still_checked_is_flagged():
 def test_an_edit_cannot_leave_an_item_without_a_key(changes):
     with pytest.raises(UnusableEdit):
         edited(**changes)
+
+
+ALTERED = korean(
+    1,
+    instruction="수도는 어디인가요?",
+    options=("대구", "서울", "부산"),
+    answers=("A",),
+    metadata={"original_answers": ["B"]},
+)
+
+
+@pytest.mark.parametrize(
+    ("changes", "original"),
+    [
+        ({"options": "서울\n부산\n대구", "answer": "C"}, "A"),
+        ({"options": "대구\n서울시\n부산"}, "B"),
+        ({"options": "대구\n광주\n부산\n서울"}, "D"),
+    ],
+)
+def test_the_true_answer_of_an_altered_fact_follows_its_option(changes, original):
+    assert apply_edit(ALTERED, changes, None, False).metadata["original_answers"] == [original]
+
+
+@pytest.mark.parametrize(
+    ("item", "changes"),
+    [
+        (ALTERED, {"answer": "B"}),
+        (ALTERED, {"options": "대구\n부산"}),
+        (ALTERED, {"options": "부산\n대구\n서울시", "answer": "B"}),
+        (korean(1, answers=("Lyon",), metadata={"original_answers": ["Paris"]}), {"answer": "paris"}),
+    ],
+)
+def test_an_altered_fact_cannot_be_corrected_to_the_truth_or_lose_it(item, changes):
+    with pytest.raises(UnusableEdit, match="true fact"):
+        apply_edit(item, changes, None, False)
