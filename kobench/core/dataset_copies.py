@@ -3,12 +3,12 @@
 import re
 from fnmatch import fnmatch
 from pathlib import Path, PurePosixPath
-from typing import Any
-
-import yaml
 
 from kobench.core.errors import InputError
-from kobench.core.tables import TABLE_SUFFIXES
+from kobench.core.tables import TABLE_SUFFIXES, limits
+from kobench.core.tables.encodings import whole_text
+from kobench.core.tables.formats import TEXT_SUFFIXES, check_text_size
+from kobench.core.yaml_files import parse_yaml
 
 _NOT_DATA = ("dataset_info.json", "dataset_infos.json", "dataset_dict.json", "state.json")
 _USUAL_SPLITS = ("train", "validation", "valid", "dev", "test")
@@ -22,8 +22,15 @@ class NotInCopy(InputError):
 
 def copy_files(copy: Path, config: str | None, split: str | None) -> list[Path]:
     """Reads the layout of a Hub repository, of `save_to_disk`, or of files named after their subsets."""
-    if copy.is_file():
-        return [copy]
+    files = [copy] if copy.is_file() else _of_split(copy, config, split)
+    # Callers hash these files before they read them, which would take long only to end in a refusal.
+    for path in files:
+        if path.suffix.lower() in TEXT_SUFFIXES:
+            check_text_size(path)
+    return files
+
+
+def _of_split(copy: Path, config: str | None, split: str | None) -> list[Path]:
     wanted = split or "test"
     files = table_files(copy)
     if declared := _declared(copy, files, config, wanted):
@@ -115,12 +122,13 @@ def _one_table(files: list[Path], copy: Path) -> list[Path]:
 
 def _declared(copy: Path, files: list[Path], config: str | None, split: str) -> list[Path]:
     """The files that the dataset card's `configs` assign to a subset and split."""
+    readme = copy / "README.md"
     try:
-        card: Any = yaml.safe_load((copy / "README.md").read_text(encoding="utf-8").split("---")[1])
+        card = parse_yaml(whole_text(readme, limits.YAML_CHARACTERS).split("---")[1], readme).value
         patterns = [
             pattern
             for entry in card["configs"]
-            if entry["config_name"] == (config or "default")
+            if str(entry["config_name"]) == (config or "default")
             for group in entry["data_files"]
             if group["split"] == split
             for pattern in ([group["path"]] if isinstance(group["path"], str) else group["path"])
@@ -128,5 +136,5 @@ def _declared(copy: Path, files: list[Path], config: str | None, split: str) -> 
         return [
             path for path in files if any(fnmatch(path.relative_to(copy).as_posix(), p) for p in patterns)
         ]
-    except (OSError, LookupError, TypeError, ValueError, RecursionError, yaml.YAMLError):
+    except (OSError, LookupError, TypeError, InputError):
         return []

@@ -9,13 +9,19 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
-import yaml
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError
 
 from kobench.core.errors import InputError, KobenchError
 
 Model = TypeVar("Model", bound=BaseModel)
+
+_YAML_FIXES = {
+    "blank": ". Fill it in, or delete the line.",
+    "missing": ". Add it.",
+    "extra_forbidden": ". Check the key's spelling and indent.",
+    "string_type": ". Put it in quotes.",
+}
 
 
 @contextmanager
@@ -104,14 +110,19 @@ def read_manifest(path: Path, model: type[Model]) -> Model:
 
 def read_yaml(path: Path, model: type[Model]) -> Model:
     """Read a YAML file that people edit."""
+    # The text readers import this module.
+    from kobench.core.yaml_files import load_yaml
+
+    document = load_yaml(path)
+    if not isinstance(document.value, dict):
+        raise InputError(f"{path} holds no settings. Write them as `key: value` lines.")
     try:
-        return model.model_validate(yaml.safe_load(path.read_bytes()))
-    except FileNotFoundError:
-        raise InputError(f"{path} does not exist. Check the path.") from None
-    except (yaml.YAMLError, RecursionError) as error:
-        raise InputError(f"{path} is not valid UTF-8 YAML: {' '.join(str(error).split())}") from None
+        return model.model_validate(document.value)
     except ValidationError as error:
-        raise InputError(f"{path}: {describe(error)}") from None
+        problem = error.errors()[0]
+        place = f"{path}, line {document.line_of(problem['loc'])}" if problem["loc"] else path
+        fix = _YAML_FIXES.get("blank" if problem["input"] is None else problem["type"], "")
+        raise InputError(f"{place}: {describe(error)}{fix}") from None
 
 
 @contextmanager

@@ -59,6 +59,17 @@ def open_text(path: Path, encoding: str) -> Iterator[TextIO]:
         raise InputError(f"{path} starts as {encoding} but does not go on so. {_RESAVE}") from None
 
 
+def whole_text(path: Path, limit: int) -> str:
+    # No encoding takes more than four bytes for a character.
+    if path.stat().st_size <= 4 * limit:
+        with open_text(path, detect_encoding(path)) as file:
+            # Reading `limit` characters would set that much memory aside for each small file.
+            text = file.read() if path.stat().st_size <= limit else file.read(limit + 1)
+        if len(text) <= limit:
+            return text.removesuffix("\x1a")
+    raise InputError(f"{path} is longer than the limit of {limit:,} characters. Split or shorten it.")
+
+
 def bounded_lines(file: TextIO, path: Path) -> Iterator[str]:
     for number, line in enumerate(iter(lambda: file.readline(limits.ROW_CHARACTERS + 1), ""), start=1):
         if len(line) > limits.ROW_CHARACTERS:

@@ -12,7 +12,8 @@ from kobench.core.tables.encodings import detect_encoding, open_text
 from kobench.core.tables.json_rows import read_json
 from kobench.core.tables.rows import Row
 
-TABLE_SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".parquet", ".arrow", ".xlsx")
+TEXT_SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv")
+TABLE_SUFFIXES = (*TEXT_SUFFIXES, ".parquet", ".arrow", ".xlsx")
 
 _FORMATS = "JSONL, JSON, CSV, TSV, Parquet or XLSX"
 _OTHER_FILES = {
@@ -63,12 +64,16 @@ def _rows(path: Path) -> Iterator[Row]:
     return _text_rows(path, suffix)
 
 
-def _text_rows(path: Path, suffix: str) -> Iterator[Row]:
+def check_text_size(path: Path) -> None:
     if (size := path.stat().st_size) > limits.TEXT_FILE_BYTES:
         raise InputError(
             f"{path} is {limits.size_text(size)}, over the limit of "
             f"{limits.size_text(limits.TEXT_FILE_BYTES)} for a text table. Split it, or save it as Parquet."
         )
+
+
+def _text_rows(path: Path, suffix: str) -> Iterator[Row]:
+    check_text_size(path)
     encoding = detect_encoding(path)
     with open_text(path, encoding) as file:
         start = "".join(file.read(4096).split())

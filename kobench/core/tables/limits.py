@@ -8,8 +8,10 @@ ROW_CHARACTERS = 16 * MIB
 FIELD_CHARACTERS = 2 * MIB
 COLUMNS = 16_384
 NESTING = 32
-# A JSON file that is one object cannot be streamed, unlike a list or JSON Lines.
+# A JSON file that is one object cannot be streamed, unlike a list or JSON Lines. Nor can a transcript.
 JSON_OBJECT_CHARACTERS = 64 * MIB
+YAML_CHARACTERS = 2 * MIB
+YAML_EXPANDED_CHARACTERS = 4 * MIB
 XLSX_EXPANDED_BYTES = 512 * MIB
 # Every part of a workbook but its sheets is held in memory.
 XLSX_PART_BYTES = 128 * MIB
