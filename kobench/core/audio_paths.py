@@ -35,6 +35,10 @@ def find_audio(name: str, folder: Path, root: Path | None, place: str) -> Path:
                 if (found := as_on_disk(path)) is not None and found.is_file():
                     if root is not None:
                         _check_inside(found, root, place)
+                    if poses_as_pcm(found):
+                        raise InputError(
+                            f"{place}: {found} links to a file that is not .pcm. Put the clip in its place."
+                        )
                     return found.parent.resolve() / found.name if ".." in found.parts else found.absolute()
             except (OSError, ValueError):
                 continue
@@ -62,11 +66,22 @@ def as_on_disk(path: Path) -> Path | None:
     return next((spelling for spelling in spellings if spelling.exists()), None)
 
 
+def poses_as_pcm(path: Path) -> bool:
+    """Raw samples have no header, so under a link named `.pcm` any file would be sent to a model as audio."""
+    if path.suffix.lower() != ".pcm" or not path.is_symlink():
+        return False
+    target = Path(os.path.realpath(path))
+    return target.suffix.lower() != ".pcm" and target.parent not in _blob_folders(path.parent.resolve())
+
+
+def _blob_folders(folder: Path) -> list[Path]:
+    """The Hub's cache keeps a snapshot's files as links into the `blobs` folder beside `snapshots`."""
+    return [parent.parent / "blobs" for parent in folder.parents if parent.name == "snapshots"]
+
+
 def _check_inside(path: Path, root: Path, place: str) -> None:
     target, inside = Path(os.path.realpath(path)), root.resolve()
-    # The Hub's cache keeps a snapshot's files as links into the `blobs` folder beside `snapshots`.
-    blobs = [parent.parent / "blobs" for parent in inside.parents if parent.name == "snapshots"]
-    if not any(target.is_relative_to(allowed) for allowed in (inside, *blobs)):
+    if not any(target.is_relative_to(allowed) for allowed in (inside, *_blob_folders(inside))):
         raise InputError(
             f"{place}: the audio path leads outside the dataset's folder, {root}. "
             "Move the clip into it and give a relative path."

@@ -8,7 +8,8 @@ from typing import Any, TextIO
 
 from kobench.core.errors import InputError
 from kobench.core.tables import limits
-from kobench.core.tables.encodings import open_text
+from kobench.core.tables.cells import BadCell, clean
+from kobench.core.tables.encodings import detect_encoding, open_text
 from kobench.core.tables.grid import usual_columns
 from kobench.core.tables.rows import Row
 
@@ -100,22 +101,41 @@ class _Values:
 
 def read_json(path: Path, encoding: str) -> Iterator[Row]:
     with open_text(path, encoding) as file:
+        yield from json_rows(file, path)
+
+
+def json_rows(file: TextIO, path: Path) -> Iterator[Row]:
+    values = _Values(file, path)
+    if values.peek() == "[":
+        values.skip()
+        yield from _streamed(values, path, end="]")
+        values.skip()
+        if values.peek():
+            raise values.error("there is more after the list's end. Make each row an object in one list")
+    elif values.peek():
+        line = values.line
+        first = values.take(limits.JSON_OBJECT_CHARACTERS)
+        alone = not values.peek() and path.suffix.lower() == ".json" and isinstance(first, dict)
+        if alone and (rows := _rows_inside(first)) is not None:
+            yield from (_row(fields, path, number) for number, fields in enumerate(rows, start=1))
+        else:
+            yield _row(first, path, line)
+            yield from _streamed(values, path, end="")
+
+
+def json_document(path: Path) -> Any:
+    """The one value that a file holds, cleaned as a cell is."""
+    with open_text(path, detect_encoding(path)) as file:
         values = _Values(file, path)
-        if values.peek() == "[":
-            values.skip()
-            yield from _streamed(values, path, end="]")
-            values.skip()
-            if values.peek():
-                raise values.error("there is more after the list's end. Make each row an object in one list")
-        elif values.peek():
-            line = values.line
-            first = values.take(limits.JSON_OBJECT_CHARACTERS)
-            alone = not values.peek() and path.suffix.lower() == ".json" and isinstance(first, dict)
-            if alone and (rows := _rows_inside(first)) is not None:
-                yield from (_row(fields, path, number) for number, fields in enumerate(rows, start=1))
-            else:
-                yield _row(first, path, line)
-                yield from _streamed(values, path, end="")
+        if not values.peek():
+            raise InputError(f"{path} is empty. Copy or download it again.")
+        value = values.take(limits.JSON_OBJECT_CHARACTERS)
+        if values.peek():
+            raise values.error("there is more after the JSON value's end. Delete it")
+    try:
+        return clean(value)
+    except BadCell as problem:
+        raise InputError(f"{path}: a field {problem}. Shorten or simplify it.") from None
 
 
 def _streamed(values: _Values, path: Path, end: str) -> Iterator[Row]:

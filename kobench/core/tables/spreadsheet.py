@@ -78,8 +78,10 @@ def _shown(cell: Any) -> Any:
     value = cell.value
     if isinstance(value, str):
         return _ESCAPED_CHARACTER.sub(lambda code: chr(int(code[1], 16)), value).replace("\r\n", "\n")
-    if isinstance(value, datetime.time) and not value.second:
-        return f"{value.hour}:{value.minute:02}"
+    if isinstance(value, datetime.time) and not value.microsecond:
+        # Without its seconds, 0:02:00 would be read as a time of two seconds.
+        shows_seconds = value.second or "s" in (cell.number_format or "").lower()
+        return f"{value.hour}:{value.minute:02}" + (f":{value.second:02}" if shows_seconds else "")
     if isinstance(value, int | float) and not isinstance(value, bool):
         style = cell.number_format or ""
         if style.endswith("%"):

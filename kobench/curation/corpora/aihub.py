@@ -1,12 +1,13 @@
 """AI Hub's layout: a JSON label for each audio file, with fields named by paths such as `발화정보.stt`."""
 
-import json
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from kobench.core.errors import InputError
-from kobench.curation.corpora.folders import Folder, read_text
+from kobench.core.tables.cells import as_text
+from kobench.core.tables.json_rows import json_document
+from kobench.curation.corpora.folders import Folder
 from kobench.curation.corpora.tables import COLUMNS
 from kobench.curation.corpora.utterance import Utterance, known, marking_overlaps, seconds
 
@@ -24,20 +25,22 @@ _USUAL_PATHS = {
 
 def read_labels(folder: Folder, paths: list[Path], columns: Mapping[str, str]) -> Iterator[Utterance]:
     unseen = {field for field, path in columns.items() if path} | {"text"}
-    reasons = []
+    reasons, any_read = [], False
     for path in paths:
         name = folder.name_of(path)
         try:
-            label = json.loads(read_text(path), strict=False)
+            label = json_document(path)
+            any_read = True
             fields = _fields(label, columns)
             unseen -= fields.keys()
             if "text" not in fields:
                 raise InputError(f"{path} has no transcript field.")
             yield from marking_overlaps(list(_utterances(label, fields, folder, path)))
-        except (ValueError, RecursionError, InputError) as error:
-            reason = str(error) if isinstance(error, InputError) else f"{path} is not valid JSON ({error})."
-            reasons.append(reason)
-            yield Utterance(name, None, problem=("unreadable_transcript", reason))
+        except InputError as error:
+            reasons.append(str(error))
+            yield Utterance(name, None, problem=("unreadable_transcript", str(error)))
+    if reasons and not any_read:
+        raise InputError(reasons[0])
     if unseen:
         field = "text" if "text" in unseen else min(unseen)
         raise InputError(
@@ -105,6 +108,12 @@ def _value(label: Any, fields: dict[str, list[str]], field: str, turn: dict[str,
     owners = [turn] if steps == fields["text"][:-1] else _objects(label, steps)
     if len(owners) > 1:
         # A list of speakers: this turn's is the one that bears its id.
-        owners = [one for one in owners if speaker in (str(one.get("id")), str(one.get("speaker_id")))]
-    value = owners[0].get(last) if len(owners) == 1 else None
-    return "" if value is None else str(value).strip()
+        owners = [
+            one for one in owners if speaker and speaker in (_text(one, "id"), _text(one, "speaker_id"))
+        ]
+    return _text(owners[0], last) if len(owners) == 1 else ""
+
+
+def _text(owner: dict[str, Any], key: str) -> str:
+    value = owner.get(key)
+    return "" if isinstance(value, list | dict) else as_text(value)

@@ -6,11 +6,15 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import filterfalse
 from pathlib import Path, PurePosixPath
 
+from kobench.core.audio_paths import poses_as_pcm
 from kobench.core.builds import Build
+from kobench.core.errors import InputError
 from kobench.core.releases import Release
-from kobench.core.tables.encodings import bounded_lines, detect_encoding, open_text
+from kobench.core.tables import limits
+from kobench.core.tables.encodings import bounded_lines, detect_encoding, open_text, whole_text
 
 AUDIO_SUFFIXES = (".wav", ".flac", ".mp3", ".m4a", ".ogg", ".opus", ".pcm", ".sph", ".aac", ".webm")
 
@@ -26,7 +30,7 @@ class Folder:
         for parent, folders, names in os.walk(self.root):
             folders[:] = [name for name in folders if not _is_left_out(Path(parent, name))]
             found += [Path(parent, name) for name in names if not name.startswith((".", "~$"))]
-        return sorted(found, key=lambda path: nfc(path.as_posix()))
+        return sorted(filterfalse(poses_as_pcm, found), key=lambda path: nfc(path.as_posix()))
 
     def ending(self, *suffixes: str) -> list[Path]:
         return [path for path in self.files if path.name.lower().endswith(suffixes)]
@@ -66,17 +70,27 @@ def nfc(text: str) -> str:
     return unicodedata.normalize("NFC", text).encode(errors="backslashreplace").decode()
 
 
+def beside(folder: Path, *names: str) -> Path | None:
+    """The file with the first of these names, in any letter case."""
+    files = {path.name.lower(): path for path in sorted(folder.iterdir())}
+    found = (files[name.lower()] for name in names if name.lower() in files)
+    return next((path for path in found if path.is_file()), None)
+
+
 def read_text(path: Path) -> str:
-    with open_text(path, detect_encoding(path)) as file:
-        return nfc(file.read())
+    return nfc(whole_text(path, limits.JSON_OBJECT_CHARACTERS))
 
 
 def read_lines(path: Path) -> Iterator[tuple[str, str]]:
-    """Each line that is not blank, after its place."""
+    """Each line that is not blank, after its place. A list with none is a failed export, and an error."""
+    empty = True
     with open_text(path, detect_encoding(path)) as file:
         for number, line in enumerate(bounded_lines(file, path), start=1):
             if line.strip():
+                empty = False
                 yield f"{path}, line {number}", nfc(line.strip())
+    if empty:
+        raise InputError(f"{path} is empty. Write it again, or delete it.")
 
 
 def first_and_rest(line: str) -> tuple[str, str]:

@@ -67,7 +67,7 @@ def _read_datasets(refs: list[DatasetRef], columns: Mapping[str, str]) -> Iterat
 
 
 def _read_file(path: Path, columns: Mapping[str, str]) -> Iterator[Utterance]:
-    if path.name == "wav.scp":
+    if path.name.lower() == "wav.scp":
         return read_kaldi(path.parent)
     if is_lhotse(path):
         return read_lhotse([path])
@@ -94,9 +94,10 @@ def _read_folder(
     for stem in (split, *_TABLE_NAMES) if not split or len(on_top) == 1 else (split,):
         if named := [path for path in on_top if path.stem.lower() == stem]:
             return _read_file(_only(named, folder), columns)
-    if lists := chosen([path for path in folder.files if path.name == "wav.scp"]):
+    if lists := chosen([path for path in folder.files if path.name.lower() == "wav.scp"]):
         # Kaldi copies a data folder's lists into subfolders, one for each job.
-        tops = [path.parent for path in lists if not any(up / "wav.scp" in lists for up in path.parents[1:])]
+        places = dict.fromkeys(path.parent for path in lists)
+        tops = [place for place in places if places.keys().isdisjoint(place.parents)]
         return itertools.chain.from_iterable(map(read_kaldi, tops))
     if folder.ending(".trans.txt"):
         return read_librispeech(folder)

@@ -25,5 +25,5 @@ def read_scripts(folder: Folder, scripts: list[Path]) -> Iterator[Utterance]:
             name, separator, text = line.partition("::")
             if not separator or not name.strip():
                 raise InputError(f"{place} should read `PATH.pcm :: TRANSCRIPT`. Correct or delete it.")
-            audio = folder.audio_for(script.parent / name.strip(), name.strip())
-            yield Utterance(Path(name.strip()).stem, audio, text.strip())
+            name = name.strip().replace("\\", "/")
+            yield Utterance(Path(name).stem, folder.audio_for(script.parent / name, name), text.strip())

@@ -1,6 +1,7 @@
 """One stretch of speech as a corpus describes it, before its audio is opened."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -40,11 +41,19 @@ class Utterance:
 
 def known(label: str) -> str:
     """The label, or "" where it only says that nobody knows."""
-    return "" if "".join(label.casefold().split()) in _UNKNOWN else label
+    if "".join(label.casefold().split()) in _UNKNOWN:
+        return ""
+    # pandas writes the 2 of a column with gaps as 2.0.
+    return label.removesuffix(".0") if label.removesuffix(".0").isdecimal() else label
 
 
 def seconds(text: object, place: str) -> float:
     """A time as `12.5`, `12,5` or `0:00:12.5`."""
+    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", str(text)):
+        point, whole = (str(text).replace(",", mark) for mark in (".", ""))
+        raise InputError(
+            f"{place}: the time {text!r} could be {point} or {whole} seconds. Write the one meant."
+        )
     try:
         parts = [float(part) for part in str(text).replace(",", ".").split(":")]
     except ValueError:
