@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, ValidationError
+from pydantic import AfterValidator, BaseModel, Field, ValidationError
 
 from kobench.annotations.ledger import Decision, unnamed
 from kobench.core import storage
@@ -42,7 +42,8 @@ class Annotation(BaseModel):
     id: int | None = None
     result: list[_Result] | None = None
     was_cancelled: bool = False
-    completed_by: _User | int | str | None = None
+    # An id that was saved as text is still an id, not an email address.
+    completed_by: Annotated[_User | int | str | None, Field(union_mode="left_to_right")] = None
     created_at: Time | None = None
     updated_at: Time | None = None
 

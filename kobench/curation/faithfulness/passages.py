@@ -12,7 +12,7 @@ from kobench.core.hashing import file_digest
 from kobench.core.item_files import UniqueIds, language_of
 from kobench.core.items import SOURCE_LANGUAGE, Item, letter
 from kobench.core.layouts.options import read_options
-from kobench.core.layouts.plain import ANSWER, ID, QUESTION
+from kobench.core.layouts.plain import ANSWER, ID, QUESTION, aliases
 from kobench.core.tables import Row, read_table
 from kobench.curation.faithfulness.building import STAGE, ComposeOptions
 from kobench.curation.voicing.voicer import has_words
@@ -93,8 +93,9 @@ def _default_language(path: Path, rows: list[Row], given: str | None) -> str:
 
 
 def _passage(row: Row, number: int, language: str, keys: AnswerKeys) -> Passage:
-    choices, answers = read_options(row), row.texts(*ANSWER)
-    names = tuple(dict.fromkeys((*answers, *row.texts("aliases"))))
+    choices = read_options(row)
+    answers = row.texts(*ANSWER) if choices else aliases(row, *ANSWER)
+    names = tuple(dict.fromkeys((*answers, *aliases(row, "aliases"))))
     key = keys.resolve(answers[0], choices) if choices else None
     if choices and key is None:
         raise row.error(keys.problem(answers[0], choices))
