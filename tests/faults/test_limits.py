@@ -137,9 +137,6 @@ def test_a_corpus_over_a_limit_is_refused_by_name(capped, tmp_path):
     manifest.parent.mkdir()
     manifest.write_bytes(gzip.compress(b" " * 8 * MIB) * 256)
     assert "cuts.jsonl.gz expands to more than" in capped("curate", "--corpus", manifest.parent, code=2)
-    audio = write_tone(tmp_path / "bare" / "a.wav")
-    padded(audio.with_suffix(".txt"), b"words " * 1000, 2 * GIB)
-    assert "a.txt is longer than the limit" in capped("curate", "--corpus", audio.parent, code=2)
 
 
 def test_ids_and_clip_names_in_a_dataset_write_nothing_outside_the_output(capped, server, tmp_path):

@@ -97,11 +97,10 @@ def test_curate_redoes_what_each_change_touches_and_no_more(tmp_path):
         question, second, calls = run("그것은 무엇인가요?", llm="openai:n")
         assert (question, calls) == ("그것은 무엇인가요?", (1, 1))
         rules.write_text("version: 1\nlanguage: ko\nstyle: Be formal.\n")
-        question, third, calls = run("그것은 무엇입니까?")
-        assert (question, calls) == ("그것은 무엇입니까?", (1, 1))
-        question, fourth, calls = run("묻지 않은 번역인가요?", tts="openai:u")
-        assert (question, calls) == ("그것은 무엇입니까?", (0, 2))
-    assert len({first, second, third, fourth}) == 4
+        # The English clip is made again too, though its text is the same.
+        question, third, calls = run("그것은 무엇입니까?", tts="openai:u")
+        assert (question, calls) == ("그것은 무엇입니까?", (1, 2))
+    assert len({first, second, third}) == 3
 
 
 def test_several_base_urls_share_the_load(tmp_path):

@@ -3,6 +3,7 @@
 import datetime
 import gzip
 import json
+import os
 import unicodedata
 
 import openpyxl
@@ -132,6 +133,12 @@ def test_a_textgrid_is_never_read_in_part(tmp_path, content, reason):
     write(tmp_path / "a.TextGrid", content)
     ((problem,),) = read(tmp_path, "problem")
     assert problem[0] == "unreadable_transcript" and reason in problem[1]
+
+
+def test_a_transcript_over_the_limit_is_dropped_unread(tmp_path, clip):
+    os.truncate(write(clip.with_suffix(".txt"), "words " * 1000), 1 << 31)
+    ((problem,),) = read(tmp_path, "problem")
+    assert "b.txt is longer than the limit" in problem[1]
 
 
 def test_a_script_with_backslashes(tmp_path):
