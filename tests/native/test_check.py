@@ -5,7 +5,7 @@ import pytest
 from kobench.core.items import UNTRANSLATED, Turn
 from kobench.curation.quality.checking import check_path
 from tests.native.corpus import question, write_build
-from tests.support import kobench, write_jsonl, write_tone
+from tests.support import kobench, kobench_json, write_jsonl, write_tone
 
 CAPITAL = "대한민국의 수도는 어디입니까?"
 CITIES = ("서울", "부산", "대구", "광주")
@@ -139,3 +139,20 @@ def test_the_command_names_every_bad_row_of_a_plain_file(tmp_path):
         ("missing_audio", "gone"),
         ("duplicate_id", "good"),
     ]
+
+
+def test_a_benchmarks_yaml_is_checked_through_its_columns(tmp_path):
+    write_tone(tmp_path / "a.wav")
+    write_jsonl(
+        tmp_path / "calls.jsonl", [{"문의": "서울은 서울인가 보다.", "정답": "서울", "파일": "a.wav"}]
+    )
+    path = tmp_path / "calls.yaml"
+    columns = "{question: 문의, answer: 정답, audio: 파일}"
+    path.write_text(f"source: calls.jsonl\nlanguage: ko\ncolumns: {columns}\n", encoding="utf-8")
+    assert [fault["code"] for fault in kobench_json("check", path, code=1)["faults"]] == ["answer_leak"]
+
+
+def test_rows_without_audio_share_one_line(tmp_path):
+    rows = [{"question": text, "answer": "Paris"} for text in ("Where is the Louvre?", "Who took Helen?")]
+    done = kobench("check", write_jsonl(tmp_path / "text.jsonl", rows), code=1)
+    assert "fault missing_audio: 1, 2: It has no audio." in done.stdout
