@@ -11,7 +11,7 @@ from kobench.core.runs import Prediction, Score
 from kobench.evaluation.comparisons.controls import find_blind_items
 from kobench.evaluation.comparisons.decomposition import Gap
 from kobench.evaluation.comparisons.reading import with_scores
-from kobench.evaluation.comparisons.sheets import Outcome, Sheet, by_question
+from kobench.evaluation.comparisons.sheets import Facts, Outcome, Sheet, by_question
 from kobench.evaluation.comparisons.study import Member, Study
 from kobench.languages.detect import language_name
 from kobench.reports.clips import Clips
@@ -62,7 +62,7 @@ class Explorer:
             _filled(question=turn.question, audio=self._clips.link(turn.audio), reply=turn.reply)
             for turn in item.turns
         ]
-        check = item.check
+        check, original = item.check, Facts.of(item).original_answers
         return _filled(
             id=item.id,
             subset=item.subset,
@@ -72,7 +72,11 @@ class Explorer:
             audio=self._clips.link(item.audio),
             voice=item.voice,
             options=[f"{letter(index)}. {option}" for index, option in enumerate(item.options)],
-            answers=[*item.answers, *(" + ".join(group) for group in item.all_of)],
+            answers=[
+                *item.answers,
+                *(" + ".join(group) for group in item.all_of),
+                *(f"{answer} (only under silence and original)" for answer in original),
+            ],
             turns=turns,
             check=f"{check.transcript} ({check.asr}, error rate {check.error_rate:.0f})"
             if check and check.error_rate is not None

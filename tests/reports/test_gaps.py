@@ -209,6 +209,23 @@ def test_a_voices_gender_is_a_slice_only_where_it_is_not_the_items(found):
     assert dimensions(2) == {"gender", "voice_gender"}
 
 
+def test_the_audio_check_does_not_slice_a_gap_under_text(found):
+    check = AudioCheck(asr="a", transcript="", error_rate=0)
+    run = Planted().add("en", [1] * 4, "text").add("ko", [1] * 4, "text", item={"check": check})
+    assert only(found(run))["slices"] == []
+
+
+@pytest.mark.parametrize(("second", "warned"), [("data:1|decode:b", False), ("data:2|decode:a", True)])
+def test_ranking_models_on_different_versions_of_a_benchmark_warns(found, second, warned):
+    def run(model, signature):
+        score = {"signature": signature}
+        return Planted(model=model).add("en", [1, 1], score=score).add("ko", [1, 0], score=score)
+
+    warnings = found(run("a", "data:1|decode:a"), run("b", second))["warnings"]
+    assert any("the models' signatures differ in data (1, 2)" in each for each in warnings) == warned
+    assert bool(warnings) == warned
+
+
 def test_a_rank_change_is_significant_only_if_both_leads_are(found):
     scores = {"a": (90, 50), "b": (70, 69), "c": (69, 70)}
     [ranking] = found(*(both(right(en, 100), right(ko, 100), model=m) for m, (en, ko) in scores.items()))[

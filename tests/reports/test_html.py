@@ -161,3 +161,9 @@ def test_only_audio_is_copied_and_old_clips_are_removed(tmp_path):
 )
 def test_the_headline_fits_what_the_runs_hold(tmp_path, planted, headline):
     assert headline in write_report([planted.write(tmp_path)], tmp_path).read_text(encoding="utf-8")
+
+
+def test_an_altered_item_shows_the_answer_that_counts_under_silence(tmp_path):
+    item = {"answers": ("Lyon",), "metadata": {"original_answers": ["Paris"]}}
+    page = write_report([Planted().add("ko", [1], item=item).write(tmp_path / "run")], tmp_path / "report")
+    assert "Paris (only under silence and original)" in page.read_text(encoding="utf-8")

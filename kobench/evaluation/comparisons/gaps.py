@@ -63,9 +63,10 @@ def find_gaps(runs: Sequence[Run] | Study, *, include_changed: bool = False, see
     )
     if curves and not rows and len({sheet.language for sheet in study.sheets}) > 1:
         warnings.append(why_no_gap(study))
+    rankings = rank_models(rows, seed, warnings)
     return Gaps(
         tuple(rows),
-        tuple(rank_models(rows, seed)),
+        tuple(rankings),
         tuple(curves),
         tuple(robustness_means(curves)),
         tuple(dict.fromkeys(warnings)),

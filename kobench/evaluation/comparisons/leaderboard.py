@@ -9,13 +9,10 @@ from kobench.core.conditions import Mode
 from kobench.core.runs import BenchmarkInfo, Result, Run
 from kobench.evaluation.benchmarks import overall_scores
 from kobench.evaluation.comparisons.inference import Difference, corrected, paired_difference
-from kobench.evaluation.comparisons.pairing import signature_differences
+from kobench.evaluation.comparisons.pairing import OF_THE_MODEL, signature_differences
 from kobench.evaluation.comparisons.rankings import ranks
 from kobench.evaluation.comparisons.sheets import Questions, Sheet, matrix, scored_in_all
 from kobench.evaluation.comparisons.study import Study
-
-# How a model decodes is part of the model, not of the test.
-_OF_THE_MODEL = frozenset({"decode"})
 
 
 @dataclass(frozen=True)
@@ -120,7 +117,7 @@ def _ranked(results: dict[str, Result], sheets: dict[str, Sheet], seed: int) -> 
 
 def _warnings(label: str, results: list[Result]) -> list[str]:
     warnings = []
-    if differences := signature_differences((result.signature for result in results), _OF_THE_MODEL):
+    if differences := signature_differences((result.signature for result in results), OF_THE_MODEL):
         warnings.append(f"{label}: the models' signatures differ in {'; '.join(differences)}.")
     if len(sizes := sorted({result.n for result in results})) > 1:
         warnings.append(

@@ -11,6 +11,8 @@ from kobench.languages.detect import language_name
 
 # Parts of a signature that follow from the language.
 _BY_LANGUAGE = frozenset({"lang", "norm", "tok", "units"})
+# How a model decodes is part of the model, not of the test.
+OF_THE_MODEL = frozenset({"decode"})
 
 
 @dataclass(frozen=True)

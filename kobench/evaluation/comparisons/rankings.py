@@ -1,7 +1,7 @@
 """How several models rank in English and in the target language."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from kobench.evaluation.comparisons.decomposition import Gap
 from kobench.evaluation.comparisons.inference import ALPHA, holm, paired_difference
+from kobench.evaluation.comparisons.pairing import OF_THE_MODEL, signature_differences
 from kobench.evaluation.comparisons.sheets import Questions, matrix, scored_in_all
 from kobench.evaluation.metrics.base import Floats
 
@@ -47,14 +48,28 @@ class Ranking:
     reversals: tuple[Reversal, ...]
 
 
-def rank_models(gaps: Sequence[Gap], seed: int) -> list[Ranking]:
+def rank_models(gaps: Sequence[Gap], seed: int, warnings: list[str]) -> list[Ranking]:
     groups: dict[tuple[str, ...], list[Gap]] = defaultdict(list)
     for gap in gaps:
         groups[
             gap.couple.source.benchmark.name, gap.benchmark, gap.language, gap.metric, gap.condition
         ].append(gap)
-    rankings = (_rank(rivals, seed) for rivals in groups.values() if len(rivals) > 1)
-    return [ranking for ranking in rankings if ranking]
+    rankings = []
+    for rivals in groups.values():
+        if len(rivals) > 1 and (ranking := _rank(rivals, seed)):
+            rankings.append(ranking)
+            warnings += _signature_warnings(rivals)
+    return rankings
+
+
+def _signature_warnings(rivals: list[Gap]) -> Iterator[str]:
+    """Equal ids do not show that the models got the same questions: a build changes in review."""
+    mode = "speech" if rivals[0].speech else "text"
+    for sheets in zip(*((gap.couple.source, gap.couple.target) for gap in rivals), strict=True):
+        signatures = (each for sheet in sheets for each in sheet.signatures.get(mode, ()))
+        if differences := signature_differences(signatures, OF_THE_MODEL):
+            label = f"{sheets[0].benchmark.name} ({sheets[0].language}, {sheets[0].metric.name})"
+            yield f"{label}: the models' signatures differ in {'; '.join(differences)}."
 
 
 def ranks(merits: Sequence[float]) -> list[int]:

@@ -49,7 +49,7 @@ class ScoreSlice:
 def gap_slices(couple: Couple, source: Questions, target: Questions, seed: int) -> list[GapSlice]:
     """The gap within each group of the given questions, all of which are scored."""
     sides: list[tuple[str, str, Questions, Questions]] = []
-    if couple.paired:
+    if couple.paired and any(outcome.condition.mode == "speech" for outcome in flatten(target)):
         sides += [(AUDIO_CHECK, value, source, group) for value, group in _by_audio_check(source, target)]
     for dimension in _DIMENSIONS:
         sources, targets = _groups(source, dimension), _groups(target, dimension)
