@@ -7,7 +7,9 @@ import argparse
 import asyncio
 import json
 import time
-from functools import partial
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache, partial
+from multiprocessing import get_context
 
 import jiwer
 
@@ -38,6 +40,48 @@ def error_rates(rows: list[Recording], texts: list[str]) -> dict[str, float]:
     }
 
 
+class Ours:
+    def __init__(self, size: str, threads: int, window: str) -> None:
+        arguments = {"threads": str(threads), "device": "cpu", "window": window}
+        self._model = Whisper(size, ModelSettings(arguments=arguments))
+
+    def __call__(self, rows: list[Recording]) -> list[str]:
+        texts: list[str] = []
+        requests = [Request((Message("user", audio=Sound(row.audio)),), row.language) for row in rows]
+        asyncio.run(for_each(requests, self._model.respond, lambda reply: texts.append(reply.text)))
+        return texts
+
+
+class Pipeline:
+    def __init__(self, size: str, threads: int) -> None:
+        import torch
+        from transformers import pipeline
+
+        torch.set_num_threads(threads)
+        self._recognizer = pipeline("automatic-speech-recognition", f"openai/whisper-{size}", device="cpu")
+
+    def __call__(self, rows: list[Recording], **decoding: int) -> list[str]:
+        return [
+            self._recognizer(
+                read_audio(row.audio).resampled(16_000).samples,
+                generate_kwargs={"language": row.language, "task": "transcribe", **decoding},
+            )["text"]
+            for row in rows
+        ]
+
+
+@cache
+def _loaded(kind: type, *arguments: object) -> Ours | Pipeline:
+    return kind(*arguments)
+
+
+def _turn(side: tuple, rows: list[Recording], decoding: dict, cpu_time: bool) -> tuple[list[str], float]:
+    transcribe = _loaded(*side)
+    clock = time.process_time if cpu_time else time.perf_counter
+    began = clock()
+    return transcribe(rows, **decoding), clock() - began
+
+
 def run(
     size: str = "base",
     every: int = 1,
@@ -49,45 +93,29 @@ def run(
 
     Where the machine is busy, use `cpu_time` with one thread.
     """
-    import torch
-    from transformers import pipeline
-
     threads = threads or WhisperOptions().threads
-    torch.set_num_threads(threads)
-    recognizer = pipeline("automatic-speech-recognition", f"openai/whisper-{size}", device="cpu")
-    model = Whisper(
-        size, ModelSettings(arguments={"threads": str(threads), "device": "cpu", "window": window})
-    )
-
-    def ours(rows: list[Recording]) -> list[str]:
-        texts: list[str] = []
-        requests = [Request((Message("user", audio=Sound(row.audio)),), row.language) for row in rows]
-        asyncio.run(for_each(requests, model.respond, lambda reply: texts.append(reply.text)))
-        return texts
-
-    def peer(rows: list[Recording], **decoding: int) -> list[str]:
-        return [
-            recognizer(
-                read_audio(row.audio).resampled(16_000).samples,
-                generate_kwargs={"language": row.language, "task": "transcribe", **decoding},
-            )["text"]
-            for row in rows
-        ]
-
-    sides = {"ours": ours, "peer": peer, "greedy_peer": partial(peer, num_beams=1)}
     rows = recordings()[::every]
-    clock = time.process_time if cpu_time else time.perf_counter
-    seconds = dict.fromkeys(sides, 0.0)
-    texts: dict[str, list[str]] = {name: [] for name in sides}
-    ours(rows[:1])
-    peer(rows[:1], num_beams=1)
-    for start in range(0, len(rows), ROUND):
-        for name, side in sides.items():
-            began = clock()
-            texts[name] += side(rows[start : start + ROUND])
-            seconds[name] += clock() - began
+    # Each library has a process of its own, as it would in use: kobench tunes its process's allocator.
+    process = partial(ProcessPoolExecutor, 1, get_context("spawn"))
+    with process() as ours, process() as theirs:
+        sides = {
+            "ours": partial(ours.submit, _turn, (Ours, size, threads, window), decoding={}),
+            "peer": partial(theirs.submit, _turn, (Pipeline, size, threads), decoding={}),
+            "greedy_peer": partial(
+                theirs.submit, _turn, (Pipeline, size, threads), decoding={"num_beams": 1}
+            ),
+        }
+        seconds = dict.fromkeys(sides, 0.0)
+        texts: dict[str, list[str]] = {name: [] for name in sides}
+        for side in sides.values():
+            side(rows[:2], cpu_time=cpu_time).result()
+        for start in range(0, len(rows), ROUND):
+            for name, side in sides.items():
+                heard, took = side(rows[start : start + ROUND], cpu_time=cpu_time).result()
+                texts[name] += heard
+                seconds[name] += took
     return {
-        "case": f"whisper-{size}, {len(rows)} clips, {threads} threads, {model.identity['decode']}",
+        "case": f"whisper-{size}, {len(rows)} clips, {threads} threads, {window} window",
         **{name: round(seconds[name] / len(rows), 3) for name in sides},
         "ratio": round(seconds["peer"] / seconds["ours"], 2),
         "greedy_ratio": round(seconds["greedy_peer"] / seconds["ours"], 2),

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from kobench.audio.clip import Clip, Samples
 from kobench.backends.base import ModelSettings, Reply, Request
 from kobench.backends.offload import Offloaded
+from kobench.backends.whisper import allocator
 from kobench.backends.whisper.checkpoint import Checkpoint
 from kobench.backends.whisper.options import WhisperOptions
 from kobench.core.errors import CallFailed
@@ -26,6 +27,7 @@ class Whisper:
         self._options = WhisperOptions.parse(settings.arguments if settings else {})
         self._engine = Offloaded(self._load)
         self.lane = Lane(f"whisper:{name}", local_slots=self._options.workers)
+        allocator.share_one_heap()
 
     @property
     def identity(self) -> dict[str, Any]:
@@ -60,9 +62,12 @@ class Whisper:
 
     async def close(self) -> None:
         self._engine.release()
+        allocator.return_freed_memory()
 
     def _load(self) -> "Engine":
         from kobench.backends.whisper.engine import Engine
 
         quantization = "int8" if self._options.compute_type == "int8" else None
-        return Engine(self._checkpoint.prepared(quantization), self._options)
+        engine = Engine(self._checkpoint.prepared(quantization), self._options)
+        allocator.keep_freed_memory()
+        return engine
