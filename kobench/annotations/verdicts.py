@@ -122,7 +122,7 @@ def _source_verdict(
 ) -> dict[str, Verdict]:
     """The form shows the English item with its flags and its clip, so keeping the pair settles those too."""
     source = winner.task.source
-    if source is None or review.status == "rejected":
+    if source is None or not winner.task.translated or review.status == "rejected":
         return {}
     seen = [each.task.source for each in rounds if each.state == "settled" and each.task.source]
     if source.content_hash() != bases.get(source.id) or not any(map(needs_review, seen)):
