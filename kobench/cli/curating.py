@@ -26,7 +26,7 @@ def translate_and_print(options: "SourceOptions", *, as_json: bool) -> None:
         summary = run_sync(curate_source(options, on_progress))
     if before not in (None, build.manifest().name):
         note(f"{options.out} held items from {before}. They are replaced; their calls and reviews are kept.")
-    note(f"{summary.redone} of {summary.rows} rows needed model calls; the rest were unchanged or dropped.")
+    note(f"{summary.redone} of {summary.rows} rows were made anew; the rest were unchanged or dropped.")
     _finish(options.out, summary.counts, summary.failures, {"redone": summary.redone}, as_json=as_json)
 
 
@@ -83,6 +83,6 @@ def print_estimate(options: "SourceOptions", *, as_json: bool) -> None:
         f"about {total.input_tokens:,} tokens in and {total.output_tokens:,} out.\n"
         f"TTS: {total.tts_calls:,} clips (up to {total.most_tts_calls:,} with every retake), "
         f"about {total.tts_characters:,} characters.\n"
-        f"ASR: {total.asr_calls:,} clips, and one for each retake.\n"
+        f"ASR: {total.asr_calls:,} clips{', and one for each retake' if total.asr_calls else ''}.\n"
         "Nothing was called. Tokens are a rule of thumb, and leave out retries and hidden reasoning."
     )

@@ -11,7 +11,7 @@ from kobench.core.errors import InputError
 from kobench.core.items import SOURCE_LANGUAGE, Drop, Flag, Item, Record, Review
 
 MANIFEST = "build.json"
-_REBUILD = "Run the same `kobench curate` command again: finished calls are kept."
+_REBUILD = "Run the same `kobench curate` or `compose` command again: finished calls are kept."
 _PULL = "Delete it and run `kobench review pull` again."
 
 
@@ -94,7 +94,7 @@ class Build:
     def open(cls, folder: Path, *, unfinished: bool = False) -> "Build":
         if not cls.is_at(folder):
             raise InputError(
-                f"{folder} is not a build: it has no {MANIFEST}. Make one with `kobench curate`."
+                f"{folder} is not a build: it has no {MANIFEST}. Name a folder that `curate` or `compose` made."
             )
         build = cls(folder)
         if not build.manifest().complete and not unfinished:

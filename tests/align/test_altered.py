@@ -148,6 +148,11 @@ def test_both_answers_are_options(tmp_path, server):
         assert (item.options[1], item.metadata["original_answers"], len(item.options)) == ("Paris", ["B"], 3)
 
 
+def test_a_replacement_may_have_aliases_in_one_cell(tmp_path, server):
+    (item,) = build(tmp_path, server, [ROW | {"replacement": "Lyon | Lyons"}]).items()
+    assert item.answers == ("Lyon", "Lyons") and "is Lyon." in item.question
+
+
 def test_an_agent_is_asked_again_until_its_proposal_is_usable(tmp_path, server):
     proposals = iter(["서울", "한강", "대구"])
     server.chat = lambda call: {"replacement": next(proposals), "aliases": []}

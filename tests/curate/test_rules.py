@@ -86,6 +86,12 @@ def test_a_new_language_needs_only_a_rulebook(curate, tmp_path):
     assert built.items["q-no"].audio and "Norwegian" in server.calls[1].payload["style"]
 
 
+@pytest.mark.parametrize("written", ["KO", "Korean", "ko-KR"])
+def test_a_rulebook_may_name_its_language_in_any_usual_way(tmp_path, written):
+    (tmp_path / "rules.yaml").write_text(f"version: 1\nlanguage: {written}\n")
+    assert load_rulebook("ko", tmp_path / "rules.yaml", tmp_path / "build").language == "ko"
+
+
 def test_a_broken_rulebook_names_the_place(tmp_path):
     path = tmp_path / "rules.yaml"
     path.write_text(

@@ -11,6 +11,7 @@ from kobench.audio.measure import loudness
 from kobench.backends.espeak import synthesize
 from kobench.backends.openai_api.speech import split_text
 from tests.fakes.openai_server import FakeOpenAI
+from tests.support import write_tone
 
 ROW = {
     "id": "q",
@@ -129,3 +130,11 @@ def test_a_dialogue_recorded_in_part_is_synthesized_whole(curate, tmp_path):
     }
     english = curate([{**ROW, **turns, "audio": "last.wav"}]).items["q-en"]
     assert english.voice and english.turns[0].audio
+
+
+def test_a_named_clip_is_kept_in_another_format_and_synthesized_where_absent(curate, tmp_path):
+    write_tone(tmp_path / "audio" / "1.flac", seconds=1.5)
+    row = {"question": "Who barks?", "answer": "dog", "question_ko": "누가 짖나요?", "answer_ko": "개"}
+    items = curate([row | {"id": name, "Wav Filename": f"{name}.wav"} for name in "12"]).items
+    assert (items["1-en"].voice, items["1-en"].metadata["seconds"]) == (None, 1.5)
+    assert items["2-en"].voice

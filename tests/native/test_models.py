@@ -138,6 +138,12 @@ def test_gender_is_estimated_only_for_one_unlabelled_human_voice(hertz, fields, 
     assert enrich(item, voice(hertz)).metadata.get("gender") == gender
 
 
+def test_only_a_recording_has_a_noise_class():
+    item = Item(id="a", source_id="a", language="en", question="hello")
+    assert "noise" in enrich(item, voice(120)).metadata
+    assert "noise" not in enrich(item.replace(voice="v"), voice(120)).metadata
+
+
 def test_silence_gets_no_invented_values():
     item = Item(id="a", source_id="a", language="en", question="hello")
     assert enrich(item, Clip.silence(1)).metadata == {"seconds": 1}

@@ -31,7 +31,8 @@ def enrich(item: Item, clip: Clip) -> Item:
     # Without a transcript, a clip may be music or a dog.
     if item.question:
         values["speaking_rate"] = _rounded(_speaking_rate(item, clip))
-        values["noise"] = None if snr is None else noise_class(snr)
+        # A synthetic voice has no background. What the estimate finds there is the voice itself.
+        values["noise"] = None if snr is None or item.voice else noise_class(snr)
         values["honorific"] = honorific_level(item.question) if item.language == "ko" else None
         if item.voice is None and item.metadata.get("speaker_count", 1) == 1:
             values["gender"] = gender_from_pitch(pitch)

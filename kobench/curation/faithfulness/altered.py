@@ -10,6 +10,7 @@ from kobench.core.builds import Counts
 from kobench.core.errors import BadReply, CallFailed
 from kobench.core.hashing import seeded
 from kobench.core.items import Drop, Item, letter
+from kobench.core.layouts.plain import aliases
 from kobench.curation.faithfulness.building import STAGE, ComposeOptions, Progress, Workshop, compose
 from kobench.curation.faithfulness.narration import loss_code, narrate
 from kobench.curation.faithfulness.passages import Passage, manifest_for, read_passages
@@ -147,15 +148,15 @@ def _unusable(passage: Passage) -> Problem | None:
 
 
 def _given(passage: Passage) -> tuple[str, ...]:
-    names, options = passage.row.texts(*_REPLACEMENT), passage.item.options
+    names, options = aliases(passage.row, *_REPLACEMENT), passage.item.options
     lettered = {letter(index): option for index, option in enumerate(options)}
     return (lettered[names[0]], *names[1:]) if names and names[0] in lettered.keys() - {*options} else names
 
 
 async def _proposed(workshop: Workshop, passage: Passage) -> tuple[str, ...]:
     def names(proposal: Alteration) -> tuple[str, ...]:
-        aliases = (alias.strip() for alias in proposal.aliases if has_words(alias))
-        return tuple(dict.fromkeys((proposal.replacement.strip(), *aliases)))
+        others = (alias.strip() for alias in proposal.aliases if has_words(alias))
+        return tuple(dict.fromkeys((proposal.replacement.strip(), *others)))
 
     def check(proposal: Alteration) -> None:
         for code, message in _Altered.of(passage, names(proposal)).problems():

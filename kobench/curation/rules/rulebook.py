@@ -13,7 +13,7 @@ from kobench.core import storage
 from kobench.core.content import content_path
 from kobench.core.errors import InputError
 from kobench.core.items import Item, Record
-from kobench.languages.detect import language_name
+from kobench.languages.detect import language_code, language_name
 
 FILE_NAME = "rules.yaml"
 
@@ -129,11 +129,11 @@ def load_rulebook(language: str, chosen: Path | None, build_folder: Path) -> Rul
             f"{language_name(language)} has no rulebook. Start one with `kobench rules new {language}`."
         )
     rulebook = storage.read_yaml(path, Rulebook)
-    if rulebook.language != language:
+    if language_code(rulebook.language) != language:
         raise InputError(
             f"{path} is a rulebook for {rulebook.language}. Pass --language {rulebook.language}."
         )
-    accepted = build_folder / FILE_NAME
+    rulebook, accepted = rulebook.replace(language=language), build_folder / FILE_NAME
     return rulebook.extended(storage.read_yaml(accepted, Rulebook).rules) if accepted.is_file() else rulebook
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from itertools import islice
+from pathlib import Path
 
 from kobench.core.item_files import UniqueIds, language_of
 from kobench.core.items import SOURCE_LANGUAGE
@@ -13,6 +14,7 @@ from kobench.core.tables import Row
 from kobench.languages.detect import detect_language, language_code, language_name
 
 _TRANSLATED = ("question", "answer", "answers", "aliases", "options", "instruction", "turns")
+_CONVERTED_SUFFIXES = (".flac", ".wav", ".mp3", ".ogg", ".m4a")
 
 
 def read_own_table(dataset: Dataset, language: str) -> Outcomes:
@@ -31,16 +33,23 @@ def read_own_table(dataset: Dataset, language: str) -> Outcomes:
             row, needs_audio=row.filled(*AUDIO) != row.filled(*AUDIO_NAME) or not row.filled(*AUDIO)
         )
         entry = layout.entry(row, SOURCE_LANGUAGE, (source_id, source_id))
-        item = entry.item
+        item, audio = entry.item, entry.audio or _converted_clip(row)
         ids.add(item, row.place)
         if not (item.question or item.instruction):
             raise row.error("the question is blank, so there is nothing to translate. Fill it in.")
-        if not item.question and entry.audio is None:
+        if not item.question and audio is None:
             raise row.error("there is an instruction, but no question to speak and no audio. Add one.")
         translations = {row.column(f"{name}_{language}") for name in _TRANSLATED}
         metadata = {name: value for name, value in item.metadata.items() if name not in translations}
         provided = layout.provided(row, item, language)
-        yield Entry(item.replace(metadata=metadata), entry.audio, provided, keep_audio=not item.question)
+        yield Entry(item.replace(metadata=metadata), audio, provided, keep_audio=not item.question)
+
+
+def _converted_clip(row: Row) -> Path | bytes | None:
+    """A copy of a dataset may hold `1.flac` where its table still says `1.wav`."""
+    stem = row.text(*AUDIO_NAME).rpartition(".")[0]
+    names = (stem + suffix for suffix in _CONVERTED_SUFFIXES if stem)
+    return next(filter(None, (replace(row, values={"audio": name}).audio("audio") for name in names)), None)
 
 
 def _english_columns(row: Row) -> Row:

@@ -4,13 +4,13 @@ from pathlib import Path
 from string import Template
 from typing import Literal
 
-import yaml
 from pydantic import Field, ValidationError
 
 from kobench.core.content import content_path
 from kobench.core.errors import InputError
 from kobench.core.hashing import fingerprint
 from kobench.core.items import Record
+from kobench.core.yaml_files import load_yaml
 
 _LARGEST_FILE = 100_000
 
@@ -68,10 +68,7 @@ def load_rubric(name: str) -> Rubric:
         raise InputError(f"There is no rubric {name!r}. Give a YAML file, or one of: {', '.join(shipped)}.")
     if path.stat().st_size > _LARGEST_FILE:
         raise InputError(f"{path} is too large for a rubric, which is {_LARGEST_FILE:,} bytes at most.")
-    try:
-        fields = yaml.safe_load(path.read_bytes())
-    except (yaml.YAMLError, RecursionError, ValueError) as error:
-        raise InputError(f"{path} is not YAML in UTF-8: {' '.join(str(error).split())}") from None
+    fields = load_yaml(path).value
     if not isinstance(fields, dict):
         raise InputError(f"{path} is not a rubric: it needs `instructions` and `levels`.")
     try:
