@@ -94,7 +94,7 @@ class Build:
     def open(cls, folder: Path, *, unfinished: bool = False) -> "Build":
         if not cls.is_at(folder):
             raise InputError(
-                f"{folder} is not a build: it has no {MANIFEST}. Name a folder that `curate` or `compose` made."
+                f"{folder} is not a build: it has no {MANIFEST}. Name a folder made by `curate` or `compose`."
             )
         build = cls(folder)
         if not build.manifest().complete and not unfinished:
