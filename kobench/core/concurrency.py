@@ -92,6 +92,10 @@ async def for_each(
         except Exception as error:
             if not failure.done():
                 failure.set_result(error)
+                # At once, or the next in line would make calls that are paid for and then thrown away.
+                for task in running:
+                    if task is not asyncio.current_task():
+                        task.cancel()
             raise
 
     async def consume_oldest() -> None:
@@ -105,11 +109,11 @@ async def for_each(
     try:
         for position, value in enumerate(inputs):
             running.append(asyncio.create_task(start(position, value)))
-            if len(running) >= window:
-                await consume_oldest()
-            else:
+            if len(running) < window:
                 # The first requests leave while the window still fills.
                 await asyncio.sleep(0)
+            if len(running) >= window or failure.done():
+                await consume_oldest()
         while running:
             await consume_oldest()
     finally:

@@ -95,6 +95,27 @@ def test_a_server_that_asks_for_a_pause_is_not_sent_every_other_call_meanwhile(s
     assert len(reopened) == 300 and 3 <= len(refused) <= 12
 
 
+@pytest.mark.parametrize("turns_a_call", [1, 100])
+def test_no_call_starts_after_a_failure_that_ends_the_work(scheduler, turns_a_call):
+    events = []
+
+    async def work(number):
+        async def attempt():
+            events.append("start")
+            for _ in range(turns_a_call):
+                await asyncio.sleep(0)
+            if number == 9:
+                events.append("failure")
+                raise OSError("The disk is full")
+            return "answer"
+
+        return await scheduler.call(LANE, str(number), attempt)
+
+    with pytest.raises(OSError, match="full"):
+        asyncio.run(for_each(range(200), work, lambda _: None))
+    assert events[-1] == "failure"
+
+
 def test_results_come_in_order_from_a_bounded_window():
     running, most, results = set(), [0], []
 
