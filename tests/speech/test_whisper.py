@@ -99,17 +99,18 @@ def test_loops_are_bounded_and_speech_past_the_token_limit_is_kept(tiny, monkeyp
     ("short", "expected"),
     [
         (Draft(QUESTION, True, -0.1), QUESTION),
+        (Draft(QUESTION, True, -0.6), QUESTION),
         (Draft(QUESTION, True, -0.9), "full"),
         (Draft(QUESTION, False), "full"),
         (Draft(QUESTION + QUESTION.lower(), True), "full"),
         (Draft("What is", True), "full"),
     ],
 )
-def test_a_doubtful_short_window_is_decoded_again_in_the_full_one(tiny, monkeypatch, short, expected):
+def test_a_doubtful_short_window_gives_way_to_a_surer_full_one(tiny, monkeypatch, short, expected):
     engine = tiny._engine.get()
     monkeypatch.setattr(engine, "_encode", lambda piece, seconds=30: seconds)
     monkeypatch.setattr(
-        engine, "_generate", lambda seconds, *_: Draft("full", True) if seconds == 30 else short
+        engine, "_generate", lambda seconds, *_: Draft("full", True, -0.7) if seconds == 30 else short
     )
     assert hear(tiny, CLIP, language="en") == expected
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from kobench.backends.whisper.engine import Engine
 
 # Raise this with any change to the engine that can change a transcript.
-_ENGINE_VERSION = 2
+_ENGINE_VERSION = 3
 
 
 class Whisper:

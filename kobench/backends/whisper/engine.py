@@ -21,7 +21,7 @@ from kobench.core.errors import CallFailed, InputError
 _WINDOW_SECONDS = 30
 # The encoder's time goes with its window. Under 10 s, or with less silence at the end, errors rise.
 _SHORTEST_WINDOW, _LONGEST_SHORT_WINDOW, _SILENCE_AFTER = 10, 20, 10 / 3
-# The mean log-probability of a token, under which the short window's text is not trusted.
+# The mean log-probability of a token, under which the full window is tried too.
 _SURE = -0.5
 # Speech takes about 15 bytes of UTF-8 a second in most scripts. Far fewer means that the model stopped early.
 _FEWEST_BYTES_A_SECOND = 9
@@ -79,8 +79,9 @@ class Engine:
                 language = self._detect(encoded)
             prompt = self._prompt(language, task)
             quick = encoded is None and task == "transcribe" and self._options.window == "short"
-            text = self._decode_short(piece, prompt) if quick else None
-            texts.append(text or self._decode(piece, prompt, encoded))
+            short = self._decode_short(piece, prompt) if quick else None
+            sure = short and short.mean_logprob >= _SURE
+            texts.append(short.text if short and sure else self._decode(piece, prompt, encoded, short))
         return ("" if language in _UNSPACED and task == "transcribe" else " ").join(filter(None, texts))
 
     def identify_language(self, clip: Clip) -> str:
@@ -135,20 +136,23 @@ class Engine:
             )
         return prompt
 
-    def _decode_short(self, piece: Clip, prompt: list[int]) -> str | None:
-        """Decode from less than the 30 s that Whisper was trained on. None if the result is in doubt."""
+    def _decode_short(self, piece: Clip, prompt: list[int]) -> Draft | None:
+        """Decode from less than the 30 s that Whisper was trained on. None if that loops or stops early."""
         seconds = max(_SHORTEST_WINDOW, piece.seconds + _SILENCE_AFTER)
         if seconds > _LONGEST_SHORT_WINDOW:
             return None
         draft = self._generate(self._encode(piece, seconds), prompt, _token_budget(piece))
         repeats = _REPEAT.search(re.sub(r"\W", "", draft.text.lower()))
         whole = draft.finished and len(draft.text.encode()) >= _FEWEST_BYTES_A_SECOND * speech_seconds(piece)
-        return draft.text if whole and not repeats and draft.mean_logprob >= _SURE else None
+        return draft if draft.text and whole and not repeats else None
 
-    def _decode(self, piece: Clip, prompt: list[int], encoded: Any = None) -> str:
+    def _decode(self, piece: Clip, prompt: list[int], encoded: Any = None, rival: Draft | None = None) -> str:
+        """Decode from the full window, and keep the `rival` instead if the model was surer of that."""
         encoded = self._encode(piece) if encoded is None else encoded
         budget = _token_budget(piece)
-        text, finished, _ = self._generate(encoded, prompt, budget)
+        text, finished, mean_logprob = self._generate(encoded, prompt, budget)
+        if rival and (not finished or rival.mean_logprob > mean_logprob):
+            return rival.text
         if not finished and budget < _MOST_TOKENS and not _LOOP.search(text):
             text, finished, _ = self._generate(encoded, prompt, _MOST_TOKENS)
         if finished:
