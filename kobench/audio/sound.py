@@ -1,6 +1,5 @@
 """Audio that a model will hear, described so that it has a cache key before it is decoded."""
 
-import asyncio
 import hashlib
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 from kobench.audio.clip import Clip
 from kobench.audio.degrade import VERSION, degrade
 from kobench.audio.files import UnreadableAudio, as_wav, read_audio, wav_bytes
+from kobench.core.concurrency import compute
 from kobench.core.hashing import file_digest, fingerprint
 
 
@@ -48,4 +48,4 @@ class Sound:
         untouched = not self.silenced and not self.degradation and self.cut_at is None
         if untouched and (ready := as_wav(self.source)):
             return ready
-        return await asyncio.to_thread(lambda: wav_bytes(self.load()))
+        return await compute(lambda: wav_bytes(self.load()))

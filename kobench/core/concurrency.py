@@ -3,12 +3,14 @@
 import asyncio
 import heapq
 import itertools
+import os
 import time
 from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from contextvars import ContextVar
+from functools import cache
 from typing import Any, TypeVar
 
 In = TypeVar("In")
@@ -16,6 +18,7 @@ Out = TypeVar("Out")
 
 # Items under way at once: enough that one slow item does not idle the servers.
 WINDOW = 1024
+_MOST_COMPUTING_THREADS = 16
 _BACK_OFF = 0.7
 # A stray refusal delays only its own call. This many with no answer in between pause the new ones too.
 _REFUSALS_OF_A_PAUSE = 3
@@ -120,6 +123,26 @@ async def for_each(
         for task in running:
             task.cancel()
         await asyncio.gather(*running, return_exceptions=True)
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+async def compute(work: Callable[[], Out]) -> Out:
+    """Do short, processor-bound work off the event loop."""
+    return await asyncio.get_running_loop().run_in_executor(_computing_threads(), work)
+
+
+@cache
+def _computing_threads() -> ThreadPoolExecutor:
+    # asyncio's own pool has more threads than cores, which lose a quarter of their time over the GIL.
+    return ThreadPoolExecutor(min(max(2, usable_cores()), _MOST_COMPUTING_THREADS))
+
+
+# A forked process has the pool but not its threads.
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_computing_threads.cache_clear)
 
 
 def run_sync(work: Coroutine[Any, Any, Out]) -> Out:

@@ -1,6 +1,5 @@
 """The speech route."""
 
-import asyncio
 import re
 
 import numpy as np
@@ -10,6 +9,7 @@ from kobench.audio.files import UnreadableAudio, read_audio
 from kobench.backends.base import ModelSettings, Voice
 from kobench.backends.openai_api.endpoint import ServedThroughClient
 from kobench.backends.openai_api.failures import translating_failures
+from kobench.core.concurrency import compute
 from kobench.core.errors import TryAgain
 
 LONGEST_INPUT = 4096
@@ -42,7 +42,7 @@ class OpenAISpeech(ServedThroughClient):
         with translating_failures(self.endpoint, url):
             audio = await client.post("/audio/speech", body=body, cast_to=bytes)
         try:
-            return await asyncio.to_thread(read_audio, audio)
+            return await compute(lambda: read_audio(audio))
         except UnreadableAudio:
             raise TryAgain(f"{self.lane.name} sent a reply that is not audio.") from None
 

@@ -1,18 +1,14 @@
 """The settings of `whisper:` models, from `--model-arg NAME=VALUE`."""
 
-import os
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from kobench.core.concurrency import usable_cores
 from kobench.core.errors import InputError
 from kobench.core.storage import describe
 
 _MOST_WORKERS = 8
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class WhisperOptions(BaseModel):
@@ -23,7 +19,7 @@ class WhisperOptions(BaseModel):
     beam_size: int = Field(default=1, ge=1, le=16)
     window: Literal["short", "full"] = "short"
     device: Literal["auto", "cpu", "cuda"] = "auto"
-    threads: int = Field(default_factory=_cores, ge=1, le=1024)
+    threads: int = Field(default_factory=usable_cores, ge=1, le=1024)
 
     @classmethod
     def parse(cls, arguments: dict[str, str]) -> "WhisperOptions":

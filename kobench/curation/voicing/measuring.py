@@ -1,9 +1,8 @@
 """Enrichment of a voiced item: what can be measured in its clip."""
 
-import asyncio
-
 from kobench.audio.files import read_audio
 from kobench.core.builds import Build
+from kobench.core.concurrency import compute
 from kobench.core.items import Item
 from kobench.curation.enrichment import enrich
 
@@ -12,4 +11,4 @@ async def enriched(item: Item, build: Build) -> Item:
     if item.audio is None:
         return item
     path = build.path_of(item.audio)
-    return await asyncio.to_thread(lambda: enrich(item, read_audio(path)))
+    return await compute(lambda: enrich(item, read_audio(path)))

@@ -1,6 +1,5 @@
 """One synthesis of one text, and the check of one clip. Both are cached."""
 
-import asyncio
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +11,7 @@ from kobench.audio.sound import Sound
 from kobench.backends.base import Message, Model, Request, Synthesizer, Voice
 from kobench.backends.calls import ask
 from kobench.core.builds import Build
+from kobench.core.concurrency import compute
 from kobench.core.hashing import fingerprint
 from kobench.core.items import AudioCheck
 from kobench.core.scheduler import Scheduler
@@ -71,7 +71,7 @@ class Studio:
             import pyloudnorm  # noqa: F401
 
             clip = await self.synthesizer.speak(line.spoken, line.language, voice.name, speed)
-            return await asyncio.to_thread(finish, clip)
+            return await compute(lambda: finish(clip))
 
         def still_there(made: dict[str, Any]) -> bool:
             return made["audio"] is None or self.build.path_of(made["audio"]).is_file()
