@@ -16,6 +16,7 @@ from kobench.annotations import replies
 from kobench.annotations import studio as sdk_calls
 from kobench.annotations.connection import connect
 from kobench.annotations.ledger import Selection
+from kobench.audio.files import read_audio
 from kobench.core.builds import Build
 from kobench.core.errors import InputError
 from kobench.core.items import Item
@@ -112,6 +113,16 @@ def press(page, *keys):
         page.keyboard.press(key)
 
 
+def seconds_played(page, key):
+    """The length of the clip that a key plays. The page holds its players in the order that they loaded."""
+    players = "[...document.querySelectorAll('audio')]"
+    page.wait_for_function(f"{players}.filter(player => player.readyState == 4 && player.paused).length == 2")
+    page.evaluate(f"{players}.forEach(player => player.heard = player.currentTime > 0.5)")
+    press(page, key)
+    started = f"{players}.find(player => !player.heard && player.currentTime > 0.5)?.duration"
+    return page.wait_for_function(started).json_value()
+
+
 def review_a_translation_in_the_browser(server, page, tmp_path):
     columns = ("question", "answer", "question_ko", "answer_ko")
     rows = [{"id": id, **dict(zip(columns, row, strict=True))} for id, row in QUESTIONS.items()]
@@ -126,8 +137,10 @@ def review_a_translation_in_the_browser(server, page, tmp_path):
     assert project["added"] == 4
 
     task = start_labeling(page, project["url"])
-    press(page, "q")
-    page.wait_for_function("document.querySelector('audio').currentTime > 0.5")
+    first = task["item_id"].removesuffix("-ko")
+    for key, language in (("q", "ko"), ("w", "en")):
+        clip = read_audio(build.path_of(before[f"{first}-{language}"].audio))
+        assert seconds_played(page, key) == pytest.approx(clip.seconds, abs=0.1)
     for _ in QUESTIONS:
         wanted = task["item_id"].removesuffix("-ko")
         if wanted == "edit":
