@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from kobench.analysis.gaps import Gaps, gaps_as_named
+from kobench.analysis.tracking import Tracker
 from kobench.backends.base import ModelSettings
 from kobench.backends.plugins import callable_model
 from kobench.core.concurrency import run_sync
@@ -16,12 +18,10 @@ from kobench.core.runs import Result, Run
 from kobench.core.scheduler import DEFAULT_CONCURRENCY, Limits
 from kobench.data import ReadOptions
 from kobench.data.benchmarks import Benchmark, BenchmarkSpec, load_benchmarks
-from kobench.evaluation.comparisons.gaps import Gaps, gaps_as_named
 from kobench.evaluation.file_scores import FileScore, ScoreOptions, score_file
 from kobench.evaluation.results import remarks_on, spending
 from kobench.evaluation.runner import Evaluation, failure_reasons, run_evaluation
 from kobench.evaluation.settings import Presentation, Prices, Scoring
-from kobench.evaluation.tracking import Tracker
 
 if TYPE_CHECKING:
     from pandas import DataFrame

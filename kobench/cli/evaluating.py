@@ -28,7 +28,7 @@ def default_folder(model: str, *about: str | None) -> Path:
 
 def evaluate_and_print(evaluation: Evaluation, *, as_json: bool, mlflow: str | None = None) -> Run:
     if mlflow:
-        from kobench.evaluation.tracking import Tracker
+        from kobench.analysis.tracking import Tracker
 
         tracker = Tracker(mlflow)
     items = sum(map(len, evaluation.benchmarks))
@@ -74,7 +74,7 @@ def _print_run(run: Run, results: Sequence[Result], as_json: bool) -> None:
         output.print_json({"run": str(run.folder), "results": rows, "overall": overall, "usage": spent})
         return
 
-    from kobench.evaluation.comparisons.gaps import find_gaps
+    from kobench.analysis.gaps import find_gaps
     from kobench.reports.result_tables import result_tables
     from kobench.reports.terminal import print_gaps, print_tables
 

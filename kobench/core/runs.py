@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+from pydantic import BaseModel
+
 from kobench.core import storage
 from kobench.core.builds import Build
 from kobench.core.cache import FILE_NAME as CACHE
@@ -19,6 +21,7 @@ ITEMS = "items.jsonl"
 PREDICTIONS = "predictions.jsonl"
 SCORES = "scores.jsonl"
 EXAMPLES = "examples.jsonl"
+RETRIEVAL = "retrieval.json"
 VERSION = 2
 _RERUN = "Run the same `kobench eval` command again: finished calls are kept."
 
@@ -185,6 +188,30 @@ class Score(Trial):
     if_right: tuple[float, ...] = ()
     # Such as the option that was chosen, or a judge's reasons.
     detail: dict[str, Any] = {}
+
+
+class RetrievalPair(BaseModel):
+    """How often a clip's translation was among its nearest clips, for one ordered pair of languages."""
+
+    query_language: str
+    target_language: str
+    n: int
+    top1: float
+    top5: float
+    top1_ci95: tuple[float, float] | None = None
+    top5_ci95: tuple[float, float] | None = None
+    chance_top1: float
+    chance_top5: float
+
+
+class Retrieval(BaseModel):
+    """What `kobench retrieve` stores in its run."""
+
+    format: str = "kobench-retrieval"
+    version: int = 1
+    model: str
+    benchmark: str
+    pairs: tuple[RetrievalPair, ...]
 
 
 @dataclass(frozen=True)

@@ -15,10 +15,9 @@ from kobench.core.cache import FILE_NAME, Cache
 from kobench.core.errors import InputError
 from kobench.core.hashing import file_digest, fingerprint
 from kobench.core.items import Item
-from kobench.core.runs import Run, RunManifest
+from kobench.core.runs import RETRIEVAL, Retrieval, RetrievalPair, Run, RunManifest
 from kobench.core.scheduler import Scheduler
 from kobench.data.benchmarks import Benchmark
-from kobench.evaluation.comparisons.leaderboard import RETRIEVAL, Retrieval, RetrievalPair
 from kobench.evaluation.encoders import Encoder, Encodings, check_destination
 from kobench.stats import SHARE, Floats, interval
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from kobench.evaluation.comparisons.diagnosis import labels_of
+from kobench.analysis.diagnosis import labels_of
 from kobench.reports.tables import Cell, Number, Row, Table
 
 _EXAMPLES = 3

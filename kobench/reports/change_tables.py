@@ -1,6 +1,6 @@
 """The tables of `kobench compare`."""
 
-from kobench.evaluation.comparisons.changes import Change, Comparison
+from kobench.analysis.changes import Change, Comparison
 from kobench.reports.headline import by_concern
 from kobench.reports.labels import about_score, condition_of, item_link
 from kobench.reports.tables import STAR, Table, p_value

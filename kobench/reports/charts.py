@@ -4,15 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
+from kobench.analysis.changes import Comparison
+from kobench.analysis.decomposition import Gap
+from kobench.analysis.faithfulness import Listening
+from kobench.analysis.leaderboard import Leaderboard
+from kobench.analysis.rankings import Ranking
+from kobench.analysis.robustness import Curve
+from kobench.analysis.sheets import Sheet
+from kobench.analysis.slices import score_slices
 from kobench.core.items import SOURCE_LANGUAGE, letter
-from kobench.evaluation.comparisons.changes import Comparison
-from kobench.evaluation.comparisons.decomposition import Gap
-from kobench.evaluation.comparisons.faithfulness import Listening
-from kobench.evaluation.comparisons.leaderboard import Leaderboard
-from kobench.evaluation.comparisons.rankings import Ranking
-from kobench.evaluation.comparisons.robustness import Curve
-from kobench.evaluation.comparisons.sheets import Sheet
-from kobench.evaluation.comparisons.slices import score_slices
 from kobench.languages.detect import language_name
 from kobench.reports.labels import (
     benchmark_label,

@@ -9,15 +9,15 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any, get_args
 
+from kobench.analysis.controls import find_blind_items
+from kobench.analysis.decomposition import Gap
+from kobench.analysis.sheets import Outcome, Sheet, by_question, with_scores
+from kobench.analysis.study import Member, Study
 from kobench.audio.sound import Sound
 from kobench.core.conditions import Condition, Mode
 from kobench.core.errors import CallFailed
 from kobench.core.items import Item, lettered
 from kobench.core.runs import Prediction, Score
-from kobench.evaluation.comparisons.controls import find_blind_items
-from kobench.evaluation.comparisons.decomposition import Gap
-from kobench.evaluation.comparisons.sheets import Outcome, Sheet, by_question, with_scores
-from kobench.evaluation.comparisons.study import Member, Study
 from kobench.evaluation.prompts import Prompter
 from kobench.languages.detect import language_name
 from kobench.reports.clips import Clips

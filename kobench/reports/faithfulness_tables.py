@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from kobench.analysis.faithfulness import Listening
 from kobench.core.items import letter
-from kobench.evaluation.comparisons.faithfulness import Listening
 from kobench.reports.tables import STAR, Table, about
 
 _ITEMS_PRINTED = 10

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from kobench.evaluation.comparisons.decomposition import Gap
-from kobench.evaluation.comparisons.diagnosis import labels_of
-from kobench.evaluation.comparisons.gaps import Gaps
-from kobench.evaluation.comparisons.rankings import Ranking
-from kobench.evaluation.comparisons.slices import AUDIO_CHECK
+from kobench.analysis.decomposition import Gap
+from kobench.analysis.diagnosis import labels_of
+from kobench.analysis.gaps import Gaps
+from kobench.analysis.rankings import Ranking
+from kobench.analysis.slices import AUDIO_CHECK
 from kobench.reports.labels import benchmark_label, target_name, with_unit
 from kobench.reports.tables import BOUNDS, STAR, PValue, Row, Table, about, decimals, p_value
 

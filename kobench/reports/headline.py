@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from kobench.evaluation.comparisons.changes import Change, Comparison
-from kobench.evaluation.comparisons.decomposition import Gap
-from kobench.evaluation.comparisons.diagnosis import labels_of
-from kobench.evaluation.comparisons.leaderboard import Leaderboard
-from kobench.evaluation.comparisons.sheets import Outcome, Sheet
+from kobench.analysis.changes import Change, Comparison
+from kobench.analysis.decomposition import Gap
+from kobench.analysis.diagnosis import labels_of
+from kobench.analysis.leaderboard import Leaderboard
+from kobench.analysis.sheets import Outcome, Sheet
 from kobench.languages.detect import language_name
 from kobench.reports.gap_tables import RESCORED, left_out
 from kobench.reports.labels import condition_in_words, condition_of

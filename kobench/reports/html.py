@@ -17,15 +17,15 @@ import jinja2
 from markupsafe import Markup
 
 from kobench import __version__
+from kobench.analysis.changes import Comparison, compare_models
+from kobench.analysis.diagnosis import REMARKS
+from kobench.analysis.faithfulness import find_faithfulness
+from kobench.analysis.gaps import Gaps, find_gaps
+from kobench.analysis.leaderboard import find_leaderboard
+from kobench.analysis.study import Study
 from kobench.core import storage
 from kobench.core.errors import InputError
 from kobench.core.runs import Run
-from kobench.evaluation.comparisons.changes import Comparison, compare_models
-from kobench.evaluation.comparisons.diagnosis import REMARKS
-from kobench.evaluation.comparisons.faithfulness import find_faithfulness
-from kobench.evaluation.comparisons.gaps import Gaps, find_gaps
-from kobench.evaluation.comparisons.leaderboard import find_leaderboard
-from kobench.evaluation.comparisons.study import Study
 from kobench.evaluation.results import remarks_on
 from kobench.languages.detect import language_name
 from kobench.reports import change_tables, charts, explorer, gap_tables, headline, leaderboard_tables, tables

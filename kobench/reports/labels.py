@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from urllib.parse import quote, urlencode
 
+from kobench.analysis.changes import Change
+from kobench.analysis.decomposition import Gap
+from kobench.analysis.sheets import Sheet
 from kobench.core.runs import Result
-from kobench.evaluation.comparisons.changes import Change
-from kobench.evaluation.comparisons.decomposition import Gap
-from kobench.evaluation.comparisons.sheets import Sheet
 from kobench.languages.detect import language_name
 from kobench.reports.tables import Row, about
 

@@ -3,8 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
+from kobench.analysis.leaderboard import Confusion, Latency, Leaderboard
 from kobench.core.items import SOURCE_LANGUAGE
-from kobench.evaluation.comparisons.leaderboard import Confusion, Latency, Leaderboard, Retrieval
+from kobench.core.runs import Retrieval
 from kobench.languages.detect import language_name
 from kobench.reports import result_tables
 from kobench.reports.labels import about_score, by_name

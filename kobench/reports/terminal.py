@@ -9,7 +9,7 @@ from rich.console import Console, JustifyMethod
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from kobench.evaluation.comparisons.gaps import Gaps
+from kobench.analysis.gaps import Gaps
 from kobench.reports.gap_tables import gap_tables
 from kobench.reports.headline import Headline, gap_headline
 from kobench.reports.tables import Cell, Number, Table, one_line, shown, wrapped

@@ -18,8 +18,8 @@ from kobench.audio.files import read_audio
 from kobench.core.builds import Build
 from kobench.core.errors import InputError
 from kobench.core.items import Item
+from tests.analysis.calibration.test_scorers import planted
 from tests.annotations.support import CHOICE, FLAG, counts, items_of, korean, make_build, make_run, pull, push
-from tests.evaluation.calibration.test_scorers import planted
 from tests.fakes.label_studio import result_of
 from tests.support import COMMAND, kobench, kobench_json, unused_port, write_jsonl
 

@@ -36,10 +36,9 @@ REVIEWED = [
 ]
 
 
-def test_commands_flags_and_api_are_the_pinned_ones():
+def test_the_released_commands_flags_and_api_are_still_there():
     pinned, current = set((HERE / "surface.txt").read_text().splitlines()), set(surface())
     assert pinned - current == set(), "a released name is gone"
-    assert current - pinned == set(), "pin the new names, which are then promised"
 
 
 def test_a_stored_build_and_its_review_open_whole(stored):

@@ -106,9 +106,9 @@ def _check_judge(
     language: str | None,
     as_json: bool,
 ) -> None:
+    from kobench.analysis.calibration import judges
     from kobench.core.cache import FILE_NAME
     from kobench.core.content import cache_home
-    from kobench.evaluation.calibration import judges
     from kobench.reports.calibration_tables import agreement_table
     from kobench.reports.terminal import print_tables
 
@@ -132,9 +132,9 @@ def _check_judge(
 def _check_scorer(
     folders: list[Path], judging: JudgeFlags, sampling: SampleFlags, reading: InputFlags, as_json: bool
 ) -> None:
+    from kobench.analysis.gaps import find_gaps
     from kobench.core import storage
     from kobench.core.runs import Run
-    from kobench.evaluation.comparisons.gaps import find_gaps
     from kobench.reports.calibration_tables import scorer_tables
     from kobench.reports.terminal import print_tables
 
@@ -164,8 +164,8 @@ def _check_scorer(
 def _ask_judge(
     runs: "list[Run]", judging: JudgeFlags, flags: SampleFlags
 ) -> tuple[dict[str, Any], Counter[str]]:
+    from kobench.analysis.calibration.scorers import DEFAULT_SIZE, Sample
     from kobench.core.cache import FILE_NAME
-    from kobench.evaluation.calibration.scorers import DEFAULT_SIZE, Sample
 
     sample = Sample.draw(runs, flags.sample or DEFAULT_SIZE, flags.seed or 0)
     judge, (verdicts, failures) = judging.ask(runs[0].folder / FILE_NAME, sample.judged)
@@ -173,8 +173,8 @@ def _ask_judge(
 
 
 def _send_to_people(runs: "list[Run]", flags: SampleFlags, as_json: bool) -> None:
+    from kobench.analysis.calibration.scorers import Sample
     from kobench.annotations.labels import Labellers
-    from kobench.evaluation.calibration.scorers import Sample
 
     people = Labellers.of(runs[0].folder)
     tasks = Sample.draw(runs, *people.choose(flags.sample, flags.seed)).tasks
@@ -196,9 +196,9 @@ def _send_to_people(runs: "list[Run]", flags: SampleFlags, as_json: bool) -> Non
 
 def _collect_from_people(runs: "list[Run]", flags: SampleFlags, reading: InputFlags) -> dict[str, Any]:
     """With neither a file nor a server, the labels that are on record are applied again."""
+    from kobench.analysis.calibration.scorers import Sample
+    from kobench.analysis.corrections import PEOPLE
     from kobench.annotations.labels import Labellers
-    from kobench.evaluation.calibration.scorers import Sample
-    from kobench.evaluation.comparisons.corrections import PEOPLE
 
     people = Labellers.of(runs[0].folder)
     if not people.ledger.tasks:

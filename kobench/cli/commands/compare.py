@@ -29,7 +29,7 @@ def compare(
     ] = _FLIPS_SHOWN,
 ) -> None:
     """Show what changed from the first run to the last, and on which items."""
-    from kobench.evaluation.comparisons.changes import compare_runs
+    from kobench.analysis.changes import compare_runs
     from kobench.reports.change_tables import change_tables
     from kobench.reports.charts import change_figures
     from kobench.reports.headline import change_headline

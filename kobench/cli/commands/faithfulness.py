@@ -12,8 +12,8 @@ def faithfulness(
     flags: comparing.RunFlags,
 ) -> None:
     """Show whether a model listens, and which items can be answered without listening."""
+    from kobench.analysis.faithfulness import NOTHING_TO_TEST, find_faithfulness
     from kobench.core.errors import InputError
-    from kobench.evaluation.comparisons.faithfulness import NOTHING_TO_TEST, find_faithfulness
     from kobench.reports.faithfulness_tables import faithfulness_tables
 
     found = find_faithfulness(flags.open(), seed=flags.seed)

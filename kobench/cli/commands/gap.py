@@ -19,7 +19,7 @@ def gap(
     include_changed: comparing.IncludeChanged = False,
 ) -> None:
     """Show what a model loses outside English, and how much is language, audio or hearing."""
-    from kobench.evaluation.comparisons.gaps import gaps_as_named
+    from kobench.analysis.gaps import gaps_as_named
     from kobench.reports import charts
     from kobench.reports.gap_tables import gap_tables
     from kobench.reports.headline import gap_headline

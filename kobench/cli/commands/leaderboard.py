@@ -17,8 +17,8 @@ def leaderboard(
     ] = False,
 ) -> None:
     """Rank models on each benchmark, and show which leads are significant."""
+    from kobench.analysis.leaderboard import find_leaderboard
     from kobench.core.errors import InputError
-    from kobench.evaluation.comparisons.leaderboard import find_leaderboard
     from kobench.reports import leaderboard_tables as shown
 
     board = find_leaderboard(flags.open(), seed=flags.seed)

@@ -1,13 +1,13 @@
 import pytest
 import yaml
 
+from kobench.analysis.gaps import find_gaps
 from kobench.core.builds import Build
 from kobench.core.content import content_path
 from kobench.core.errors import InputError
 from kobench.curation.faithfulness.memory import MemoryRecipe, dialogues
 from kobench.curation.quality.checking import check_path
 from kobench.data.yaml_files import read_yaml
-from kobench.evaluation.comparisons.gaps import find_gaps
 from kobench.languages.matching import contains
 from tests.fakes.openai_server import audio_of, text_of
 from tests.fakes.tones import compose, evaluate

@@ -1,9 +1,9 @@
 import pytest
 
+from kobench.analysis.faithfulness import find_faithfulness
 from kobench.core.builds import Build
 from kobench.core.errors import InputError
 from kobench.curation.quality.checking import check_path
-from kobench.evaluation.comparisons.faithfulness import find_faithfulness
 from tests.fakes.tones import compose, evaluate
 from tests.support import write_jsonl
 

@@ -3,10 +3,10 @@ from contextlib import nullcontext
 
 import pytest
 
+from kobench.analysis.leaderboard import find_leaderboard
 from kobench.core.errors import InputError
 from kobench.core.runs import Run
 from kobench.data.benchmarks import BenchmarkSpec, load_benchmarks
-from kobench.evaluation.comparisons.leaderboard import find_leaderboard
 from kobench.evaluation.probing import training
 from kobench.evaluation.probing.running import Probing, run_probe
 from kobench.evaluation.probing.training import split_items

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from kobench.stats import corrected_difference
-from tests.evaluation.calibration.simulation import SCENARIOS, Scenario, draw, simulate
+from tests.analysis.calibration.simulation import SCENARIOS, Scenario, draw, simulate
 
 
 @pytest.mark.parametrize(

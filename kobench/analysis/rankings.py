@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
-from kobench.evaluation.comparisons.decomposition import Gap
-from kobench.evaluation.comparisons.pairing import OF_THE_MODEL, signature_differences
-from kobench.evaluation.comparisons.sheets import matrix, scored_in_all
+from kobench.analysis.decomposition import Gap
+from kobench.analysis.pairing import OF_THE_MODEL, signature_differences
+from kobench.analysis.sheets import matrix, scored_in_all
 from kobench.stats import ALPHA, difference, holm, rank_correlation, ranks
 
 

@@ -6,10 +6,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from kobench.core.conditions import Mode
-from kobench.evaluation.comparisons.corrections import Correction, Labelling, correct
-from kobench.evaluation.comparisons.pairing import MODES, LanguagePair
-from kobench.evaluation.comparisons.sheets import (
+from kobench.analysis.corrections import Correction, Labelling, correct
+from kobench.analysis.pairing import MODES, LanguagePair
+from kobench.analysis.sheets import (
     RIGHT,
     WRONG,
     Outcome,
@@ -19,7 +18,8 @@ from kobench.evaluation.comparisons.sheets import (
     matrix,
     scored_in_all,
 )
-from kobench.evaluation.comparisons.slices import GapSlice, gap_slices
+from kobench.analysis.slices import GapSlice, gap_slices
+from kobench.core.conditions import Mode
 from kobench.stats import Difference, Estimate, Floats, Range, difference, estimate
 
 # English, then the target language.

@@ -3,9 +3,9 @@ import json
 import pytest
 import sacrebleu
 
+from kobench.analysis.gaps import find_gaps
 from kobench.core.errors import InputError
 from kobench.core.items import AudioCheck, Item
-from kobench.evaluation.comparisons.gaps import find_gaps
 from kobench.evaluation.metrics.base import Answer
 from kobench.evaluation.metrics.registry import get_metric
 from tests.reports.planted import Planted, right

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
 
+from kobench.analysis.sheets import PLAIN_FILES, Questions, Sheet
 from kobench.core.conditions import Mode
 from kobench.core.items import SOURCE_LANGUAGE
-from kobench.evaluation.comparisons.sheets import PLAIN_FILES, Questions, Sheet
 from kobench.languages.detect import language_name
 
 # The conditions that a gap is measured under. The first that a run has is the main one.

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Any
 
+from kobench.analysis.decomposition import Contrast, Gap, decompose
+from kobench.analysis.diagnosis import REMARKS, caveats, diagnose
+from kobench.analysis.pairing import MODES, find_language_pairs, signature_warnings
+from kobench.analysis.rankings import Ranking, rank_models
+from kobench.analysis.robustness import Curve, RobustnessMean, find_curves, robustness_means
+from kobench.analysis.sheets import SheetReader
+from kobench.analysis.study import Study
 from kobench.core.items import SOURCE_LANGUAGE
 from kobench.core.runs import Run
-from kobench.evaluation.comparisons.decomposition import Contrast, Gap, decompose
-from kobench.evaluation.comparisons.diagnosis import REMARKS, caveats, diagnose
-from kobench.evaluation.comparisons.pairing import MODES, find_language_pairs, signature_warnings
-from kobench.evaluation.comparisons.rankings import Ranking, rank_models
-from kobench.evaluation.comparisons.robustness import Curve, RobustnessMean, find_curves, robustness_means
-from kobench.evaluation.comparisons.sheets import SheetReader
-from kobench.evaluation.comparisons.study import Study
 from kobench.stats import apply_holm, difference_json
 
 if TYPE_CHECKING:

@@ -7,13 +7,13 @@ from statistics import fmean
 
 import numpy as np
 
+from kobench.analysis.pairing import LanguagePair
+from kobench.analysis.sheets import Outcome, Questions, Sheet, flatten
 from kobench.core import storage
 from kobench.core.conditions import Mode
 from kobench.core.hashing import fingerprint
 from kobench.core.items import Record
 from kobench.core.runs import Run
-from kobench.evaluation.comparisons.pairing import LanguagePair
-from kobench.evaluation.comparisons.sheets import Outcome, Questions, Sheet, flatten
 from kobench.stats import Difference, Floats, corrected_difference
 
 CALIBRATION = "calibration.json"

@@ -3,13 +3,13 @@ import random
 import pytest
 from scipy.stats import spearmanr
 
+from kobench.analysis.calibration.judges import Pair, calibrate, measure_agreement
 from kobench.backends.base import ModelSettings
 from kobench.backends.specs import open_model
 from kobench.core.cache import Cache
 from kobench.core.concurrency import run_sync
 from kobench.core.errors import InputError
 from kobench.core.scheduler import Scheduler
-from kobench.evaluation.calibration.judges import Pair, calibrate, measure_agreement
 from kobench.evaluation.metrics.rubrics import load_rubric
 from tests.fakes.openai_server import FakeOpenAI, http_error
 from tests.support import kobench, kobench_json, write_jsonl

@@ -7,9 +7,9 @@ from statistics import fmean
 
 import numpy as np
 
+from kobench.analysis.decomposition import Gap, difference_of_differences
+from kobench.analysis.sheets import RIGHT, Sheet, count_failed, matrix, scored_in_all
 from kobench.audio.degrade import harsher_when_higher, parse_degradations
-from kobench.evaluation.comparisons.decomposition import Gap, difference_of_differences
-from kobench.evaluation.comparisons.sheets import RIGHT, Sheet, count_failed, matrix, scored_in_all
 from kobench.stats import Difference, Estimate, apply_holm, difference, estimate
 
 CLEAN = "clean"

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import norm
 
+from kobench.analysis.decomposition import decompose
+from kobench.analysis.pairing import LanguagePair
+from kobench.analysis.sheets import ItemSummary, Outcome, ReplySummary, Sheet
 from kobench.core.conditions import Condition
 from kobench.core.items import Item
 from kobench.core.runs import BenchmarkInfo
-from kobench.evaluation.comparisons.decomposition import decompose
-from kobench.evaluation.comparisons.pairing import LanguagePair
-from kobench.evaluation.comparisons.sheets import ItemSummary, Outcome, ReplySummary, Sheet
 from kobench.evaluation.metrics.registry import get_aggregate
 
 PAIRS = 200

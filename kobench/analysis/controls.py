@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kobench.analysis.sheets import Outcome, Sheet, by_question, flatten, matrix, scored_in_all
 from kobench.core.conditions import Mode
 from kobench.core.items import letter
-from kobench.evaluation.comparisons.sheets import Outcome, Sheet, by_question, flatten, matrix, scored_in_all
 from kobench.stats import SHARE, Difference, Estimate, difference, estimate, share
 
 CONTROLS: tuple[Mode, ...] = ("silence", "mismatched")

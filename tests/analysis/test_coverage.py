@@ -1,6 +1,6 @@
 import pytest
 
-from tests.evaluation.comparisons.simulation import SCENARIOS, coverage
+from tests.analysis.simulation import SCENARIOS, coverage
 
 
 @pytest.mark.parametrize("scenario", ["one voice", "three voices"])

@@ -7,11 +7,11 @@ from operator import attrgetter
 from pathlib import Path
 from typing import get_args
 
+from kobench.analysis.corrections import Labelling, read_labellings
+from kobench.analysis.sheets import Outcome, Selection, Sheet, SheetReader
 from kobench.core.conditions import Condition, Mode
 from kobench.core.items import SOURCE_LANGUAGE
 from kobench.core.runs import BenchmarkInfo, Run, RunManifest
-from kobench.evaluation.comparisons.corrections import Labelling, read_labellings
-from kobench.evaluation.comparisons.sheets import Outcome, Selection, Sheet, SheetReader
 
 _MODES = get_args(Mode)
 

@@ -4,9 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from kobench.core.items import letter
-from kobench.core.runs import Run
-from kobench.evaluation.comparisons.controls import (
+from kobench.analysis.controls import (
     AlteredFacts,
     BlindItem,
     Control,
@@ -18,9 +16,11 @@ from kobench.evaluation.comparisons.controls import (
     find_evidence_positions,
     find_position_bias,
 )
-from kobench.evaluation.comparisons.decomposition import Finding
-from kobench.evaluation.comparisons.sheets import Sheet
-from kobench.evaluation.comparisons.study import Study
+from kobench.analysis.decomposition import Finding
+from kobench.analysis.sheets import Sheet
+from kobench.analysis.study import Study
+from kobench.core.items import letter
+from kobench.core.runs import Run
 from kobench.stats import apply_holm
 
 # A model is said to ignore the audio only if the interval rules out a gain of this many points from it.

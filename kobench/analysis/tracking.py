@@ -5,10 +5,10 @@ import re
 import time
 from collections.abc import Iterator
 
+from kobench.analysis.gaps import find_gaps
+from kobench.analysis.study import Study
 from kobench.core.errors import InputError, KobenchError, MissingExtra, redact
 from kobench.core.runs import Run
-from kobench.evaluation.comparisons.gaps import find_gaps
-from kobench.evaluation.comparisons.study import Study
 
 _OF_A_RESULT: tuple[str, ...] = (
     "score",

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from kobench.evaluation.comparisons.pairing import LanguagePair
-from kobench.evaluation.comparisons.sheets import (
+from kobench.analysis.pairing import LanguagePair
+from kobench.analysis.sheets import (
     Outcome,
     Questions,
     Sheet,

@@ -7,14 +7,9 @@ from statistics import fmean
 from typing import Any
 
 import numpy as np
-from pydantic import BaseModel
 
-from kobench.core import storage
-from kobench.core.conditions import Mode
-from kobench.core.items import Item
-from kobench.core.runs import BenchmarkInfo, Result, Run
-from kobench.evaluation.comparisons.pairing import OF_THE_MODEL, signature_differences
-from kobench.evaluation.comparisons.sheets import (
+from kobench.analysis.pairing import OF_THE_MODEL, signature_differences
+from kobench.analysis.sheets import (
     Questions,
     ReplySummary,
     Sheet,
@@ -22,13 +17,16 @@ from kobench.evaluation.comparisons.sheets import (
     matrix,
     scored_in_all,
 )
-from kobench.evaluation.comparisons.study import Study
+from kobench.analysis.study import Study
+from kobench.core import storage
+from kobench.core.conditions import Mode
+from kobench.core.items import Item
+from kobench.core.runs import RETRIEVAL, BenchmarkInfo, Result, Retrieval, Run
 from kobench.evaluation.metrics.base import Measurement
 from kobench.evaluation.overall import overall_scores
 from kobench.evaluation.results import Tally
 from kobench.stats import Difference, apply_holm, difference, ranks
 
-RETRIEVAL = "retrieval.json"
 _RANKED: dict[str, Mode] = {"speech": "speech", "text": "text"}
 
 
@@ -51,26 +49,6 @@ class Latency:
     median: float
     p95: float
     first_audio_median: float | None
-
-
-class RetrievalPair(BaseModel):
-    query_language: str
-    target_language: str
-    n: int
-    top1: float
-    top5: float
-    top1_ci95: tuple[float, float] | None = None
-    top5_ci95: tuple[float, float] | None = None
-    chance_top1: float
-    chance_top5: float
-
-
-class Retrieval(BaseModel):
-    format: str = "kobench-retrieval"
-    version: int = 1
-    model: str
-    benchmark: str
-    pairs: tuple[RetrievalPair, ...]
 
 
 @dataclass(frozen=True)

@@ -5,22 +5,16 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from kobench.backends.base import Model
-from kobench.core.concurrency import for_each
-from kobench.core.errors import CallFailed, InputError
-from kobench.core.items import Item
-from kobench.core.runs import Answer, Run
-from kobench.core.scheduler import Scheduler
-from kobench.evaluation.comparisons.corrections import (
+from kobench.analysis.corrections import (
     LABELLED_MODES,
     Labelling,
     ScorerErrors,
     sample_of,
     save_labelling,
 )
-from kobench.evaluation.comparisons.decomposition import compared_questions
-from kobench.evaluation.comparisons.pairing import find_language_pairs
-from kobench.evaluation.comparisons.sheets import (
+from kobench.analysis.decomposition import compared_questions
+from kobench.analysis.pairing import find_language_pairs
+from kobench.analysis.sheets import (
     Outcome,
     Sheet,
     SheetReader,
@@ -28,7 +22,13 @@ from kobench.evaluation.comparisons.sheets import (
     reply_key,
     scored_in_all,
 )
-from kobench.evaluation.comparisons.study import Study
+from kobench.analysis.study import Study
+from kobench.backends.base import Model
+from kobench.core.concurrency import for_each
+from kobench.core.errors import CallFailed, InputError
+from kobench.core.items import Item
+from kobench.core.runs import Answer, Run
+from kobench.core.scheduler import Scheduler
 from kobench.evaluation.metrics.referee import REFEREED, Referee
 from kobench.stats import Estimate, share
 

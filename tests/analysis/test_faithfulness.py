@@ -1,6 +1,6 @@
 import pytest
 
-from kobench.evaluation.comparisons.faithfulness import find_faithfulness
+from kobench.analysis.faithfulness import find_faithfulness
 from tests.reports.planted import Planted, right
 
 OPTIONS = ("w", "x", "y", "z")

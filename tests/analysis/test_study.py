@@ -4,8 +4,8 @@ import itertools
 
 import pytest
 
-from kobench.evaluation.comparisons.gaps import find_gaps
-from kobench.evaluation.comparisons.leaderboard import find_leaderboard
+from kobench.analysis.gaps import find_gaps
+from kobench.analysis.leaderboard import find_leaderboard
 from tests.reports.planted import Planted, right
 
 CELLS = list(itertools.product(("a", "b"), ("en", "ko"), ("speech", "text"), (0, 20)))

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator
 from statistics import fmean
 
+from kobench.analysis.corrections import PEOPLE
+from kobench.analysis.decomposition import Finding, Gap
+from kobench.analysis.sheets import Outcome
 from kobench.core.runs import RECORDED
-from kobench.evaluation.comparisons.corrections import PEOPLE
-from kobench.evaluation.comparisons.decomposition import Finding, Gap
-from kobench.evaluation.comparisons.sheets import Outcome
 from kobench.languages.detect import language_name
 from kobench.stats import Difference, Range
 

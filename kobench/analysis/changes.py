@@ -8,11 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from kobench.core.conditions import Mode
-from kobench.core.errors import InputError
-from kobench.core.runs import Run
-from kobench.evaluation.comparisons.pairing import MODES, OF_THE_MODEL, signature_differences
-from kobench.evaluation.comparisons.sheets import (
+from kobench.analysis.pairing import MODES, OF_THE_MODEL, signature_differences
+from kobench.analysis.sheets import (
     RIGHT,
     WRONG,
     Outcome,
@@ -22,7 +19,10 @@ from kobench.evaluation.comparisons.sheets import (
     matrix,
     scored_in_all,
 )
-from kobench.evaluation.comparisons.study import Study, pad_statistics, told_apart
+from kobench.analysis.study import Study, pad_statistics, told_apart
+from kobench.core.conditions import Mode
+from kobench.core.errors import InputError
+from kobench.core.runs import Run
 from kobench.stats import Difference, Estimate, apply_holm, difference, difference_json, estimate, total_score
 
 # Benchmark, language, metric, mode and degradation.
