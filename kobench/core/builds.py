@@ -19,6 +19,8 @@ _RECORDS = ("drafts", "items", "dropped", "verdicts", "doubts")
 _FILES = (MANIFEST, cache.FILE_NAME, SPOOL, INPUTS, ROW_IDS, *(f"{name}.jsonl" for name in _RECORDS))
 _REBUILD = "Run the same `kobench curate` or `compose` command again: finished calls are kept."
 _PULL = "Delete it and run `kobench review pull` again."
+# The one reason for holding an item back that `--include-flagged` lifts.
+FLAGGED = "flagged and not reviewed"
 
 
 class SourceInfo(Record):
@@ -296,6 +298,32 @@ def needs_review(item: Item) -> bool:
     # An edit is checked afresh, so flags on an edited item are new ones, as are those that review raised.
     edited = item.review.status == "edited"
     return item.review.stale or any(edited or flag.stage == "review" for flag in item.flags)
+
+
+def hold_reason(item: Item, include_flagged: bool = False) -> str | None:
+    """Say why an item is unfit to score or release, or return None if it is fit."""
+    # A rejection stands here even when it is stale: nobody has said that the changed item is sound.
+    if item.review and item.review.status == "rejected":
+        return "rejected, then changed and not reviewed again"
+    if item.is_untranslated:
+        return "not translated"
+    if needs_review(item) and not include_flagged:
+        return FLAGGED
+    return None
+
+
+def held_back(items: Iterable[Item], include_flagged: bool = False) -> dict[str, str]:
+    """Find the questions that `eval` and `release` leave out, as a reason for each `source_id`.
+
+    Pass the items of every language. An item takes its pair with it, so that both languages are scored
+    on the same questions.
+    """
+    reasons: dict[str, str] = {}
+    for item in items:
+        reason = hold_reason(item, include_flagged)
+        if reason and reasons.get(item.source_id) in (None, FLAGGED):
+            reasons[item.source_id] = reason
+    return reasons
 
 
 def _wording(item: Item) -> tuple[object, ...]:

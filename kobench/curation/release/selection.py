@@ -4,11 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from kobench.core.builds import Build, needs_review
+from kobench.core.builds import FLAGGED, Build, hold_reason, needs_review
 from kobench.core.errors import KobenchError
 from kobench.core.items import Item
-
-FLAGGED = "flagged and not reviewed"
 
 
 @dataclass(frozen=True)
@@ -55,15 +53,11 @@ class Selection:
 
 
 def _reason(item: Item, include_flagged: bool) -> str | None:
-    # A rejection stands here even when it is stale: nobody has said that the changed item is sound.
-    if item.review and item.review.status == "rejected":
-        return "rejected, then changed and not reviewed again"
-    if item.is_untranslated:
-        return "not translated"
+    """Say why an item stays out: for a reason that `eval` shares, or one that only a release has."""
+    if reason := hold_reason(item, include_flagged=True):
+        return reason
     if not item.audio or not all(turn.audio for turn in item.turns):
         return "without audio"
-    if not needs_review(item):
-        return None
-    if any(flag.code == "estimated_key" for flag in item.flags):
+    if needs_review(item) and any(flag.code == "estimated_key" for flag in item.flags):
         return "with an estimated key that nobody reviewed"
-    return None if include_flagged else FLAGGED
+    return hold_reason(item, include_flagged)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from kobench.core import storage
-from kobench.core.builds import Build, BuildManifest
+from kobench.core.builds import FLAGGED, Build, BuildManifest
 from kobench.core.errors import InputError, KobenchError
 from kobench.core.hashing import file_digest
 from kobench.core.items import Item
@@ -20,7 +20,7 @@ from kobench.curation.quality.findings import Report
 from kobench.curation.release.card import Card, Contents, licence_warnings
 from kobench.curation.release.card_edits import CARD, with_authors_edits
 from kobench.curation.release.privacy import Anonymizer
-from kobench.curation.release.selection import FLAGGED, Selection
+from kobench.curation.release.selection import Selection
 from kobench.curation.release.shards import MOST_CONFIGS, ShardWriter, stem_of
 
 _VERSION = re.compile(r"(\d{1,9})\.(\d{1,9})\.(\d{1,9})", re.ASCII)
