@@ -3,12 +3,13 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
 
+from kobench.core.errors import MissingExtra
 from kobench.core.items import Item
-from kobench.core.packages import ensure
 from kobench.evaluation.metrics.base import Answer, Measurement, references
 from kobench.evaluation.metrics.settings import MetricSettings
 from kobench.languages import get_language
@@ -58,13 +59,13 @@ class Bleu(_Sacrebleu):
     def _build(self, language: str) -> Any:
         from sacrebleu.metrics import BLEU
 
-        own = get_language(language)
-        if own.bleu_module:
-            ensure(own.bleu_module)
-        return BLEU(tokenize=own.bleu_tokenizer, force=True)
+        rules = get_language(language)
+        if rules.bleu_module and not find_spec(rules.bleu_module):
+            raise MissingExtra(f"BLEU in {rules.name}", "offline")
+        return BLEU(tokenize=rules.bleu_tokenizer, force=True)
 
     def check(self, item: Item) -> Iterator[str]:
-        self._scorer(item.reply_language)  # so that a tokenizer is installed before any call is paid for
+        self._scorer(item.reply_language)  # so that a missing tokenizer is named before any call is paid for
         yield from ()
 
     def signature(self, language: str) -> str:
