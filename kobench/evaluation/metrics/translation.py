@@ -13,6 +13,7 @@ from kobench.core.items import Item
 from kobench.evaluation.metrics.base import Answer, Measurement, references
 from kobench.evaluation.metrics.settings import MetricSettings
 from kobench.languages import get_language
+from kobench.languages.detect import language_name
 from kobench.stats import Floats
 
 # MeCab takes quadratic time on a run with no break in it, which only a reply that loops has.
@@ -61,7 +62,7 @@ class Bleu(_Sacrebleu):
 
         rules = get_language(language)
         if rules.bleu_module and not find_spec(rules.bleu_module):
-            raise MissingExtra(f"BLEU in {rules.name}", "offline")
+            raise MissingExtra(f"BLEU in {language_name(language)}", "offline")
         return BLEU(tokenize=rules.bleu_tokenizer, force=True)
 
     def check(self, item: Item) -> Iterator[str]:
