@@ -7,7 +7,7 @@ from kobench.core.errors import KobenchError
 if TYPE_CHECKING:
     from kobench.api import curate, evaluate, gap, load_benchmark, score
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["KobenchError", "curate", "evaluate", "gap", "load_benchmark", "score"]
 
 
