@@ -1,5 +1,6 @@
 """A run folder: what one model was asked, what it said, and the scores."""
 
+import math
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ from pydantic import BaseModel
 from kobench.core import storage
 from kobench.core.builds import Build
 from kobench.core.cache import FILE_NAME as CACHE
-from kobench.core.conditions import Condition
+from kobench.core.conditions import Condition, Mode
 from kobench.core.configs import CONFIG
 from kobench.core.errors import InputError
 from kobench.core.items import Item, Record
@@ -22,8 +23,29 @@ PREDICTIONS = "predictions.jsonl"
 SCORES = "scores.jsonl"
 EXAMPLES = "examples.jsonl"
 RETRIEVAL = "retrieval.json"
-VERSION = 2
+VERSION = 3
 _RERUN = "Run the same `kobench eval` command again: finished calls are kept."
+
+
+class PaperProtocol(Record):
+    """How the authors of a published benchmark ask and score it. Its YAML gives this as `protocol`."""
+
+    # `authors`: the prompts are theirs, or they use none. `paraphrased`: ours follow the sense of theirs.
+    # `unknown`: how they ask has not been read, so the prompts are kobench's own.
+    wording: Literal["authors", "paraphrased", "unknown"] = "unknown"
+    # Prompts that take the place of the benchmark's under some conditions, such as `silence`.
+    prompts_under: dict[Mode, tuple[str, ...]] = {}
+    # How one option is written, and what stands between two options.
+    option_format: str = "{letter}. {text}"
+    option_separator: str = "\n"
+    # The authors' cap on a reply.
+    max_tokens: int | None = None
+    # Whose replies fill a dialogue's earlier turns, and which turns are scored.
+    history: Literal["reference", "own"] = "reference"
+    score_turns: Literal["last", "each"] = "last"
+    # The authors' scorer, by its name in `--profile official:NAME`, or else why kobench has none.
+    scorer: str | None = None
+    why_no_scorer: str = "the authors' scorer has not been reproduced"
 
 
 class BenchmarkInfo(Record):
@@ -35,13 +57,22 @@ class BenchmarkInfo(Record):
     # Whether equal `source_id`s across the family's languages are the same question.
     paired: bool = True
     revision: str = ""
+    # Each follows the item's text, unless it places `{question}`, `{instruction}` or `{options}` itself.
     prompts: tuple[str, ...] = ()
+    # None for a benchmark that is not a published one.
+    protocol: PaperProtocol | None = None
     # A metric's name, for all items. Without one, each item's task decides.
     metric: str | None = None
     # The suite scores that this benchmark counts towards, such as `voicebench`.
     overall: tuple[str, ...] = ()
     # By language, what made the clips: synthesizers' specs, or `RECORDED`. A run fills this in.
     voices: dict[str, tuple[str, ...]] = {}
+    # The items left out in each language because they, or their pairs, are flagged and not yet reviewed.
+    left_out_flagged: dict[str, int] = {}
+    # The distinct questions among those items.
+    flagged_pairs: int = 0
+    # `LIMIT@SEED` where a limit left items out. Empty for the whole set.
+    sample: str = ""
 
 
 RECORDED = "recorded"
@@ -87,8 +118,23 @@ class Result(Record):
     truncated: int = 0
     # Why items are unscored, with how many for each reason.
     unscored_reasons: dict[str, int] = {}
-    # With `errors`: the lowest and highest score that the missing replies could have given.
+    # Replies with no words. They are scored as wrong.
+    blank: int = 0
+    # Replies that the metric's rules passed on to the judge, and that it settled.
+    judged: int = 0
+    # The score with every failed, unparsed, blank and ungraded reply counted wrong, and counted right.
     bounds: tuple[float, float] | None = None
+    # Of a published benchmark: whether it was asked in the `authors`' way, in `paraphrased` words, in an
+    # `unknown` relation to their way, or in a way that the user's settings `changed`.
+    protocol: Literal["", "authors", "paraphrased", "unknown", "changed"] = ""
+    # The same replies under the authors' scorer, on the paper's own scale, such as `1-5`.
+    official_score: float | None = None
+    official_scale: str = ""
+    official_signature: str = ""
+    # Why `official_score` is null, or how kobench's reproduction departs from the authors' scorer.
+    official_reason: str = ""
+    # The replies on which the two scorers disagree.
+    official_differs: int = 0
     # Of the evaluated model, where its server counts them. Every metric of a condition repeats them.
     input_tokens: int | None = None
     output_tokens: int | None = None
@@ -147,6 +193,8 @@ class Answer:
     text: str
     option_logprobs: dict[str, float] | None = None
     audio: Path | None = None
+    # The model heard the question and never saw it written, so it cannot know how a word was spelt.
+    heard_only: bool = False
 
 
 class Prediction(Trial):
@@ -171,8 +219,9 @@ class Prediction(Trial):
     output_tokens: int | None = None
 
     def answer(self, folder: Path) -> Answer:
-        """Of a prediction whose status is `ok`, in the run at `folder`."""
-        return Answer(self.text or "", self.option_logprobs, folder / self.audio if self.audio else None)
+        """Give the reply in the form that metrics take. `folder` is the run's."""
+        audio = folder / self.audio if self.audio else None
+        return Answer(self.text or "", self.option_logprobs, audio, heard_only=self.condition.mode != "text")
 
 
 class Score(Trial):
@@ -183,11 +232,23 @@ class Score(Trial):
     score: float | None = None
     unparsed: bool = False
     truncated: bool = False
-    # With the status `error`: the statistics of a wholly wrong and of a right reply, for bounds.
+    blank: bool = False
+    # For a reply that is in doubt (failed, unparsed, blank or ungraded): the statistics of a wholly wrong
+    # reply and of a right one, for bounds. Runs before version 3 have them only for failed requests.
     if_wrong: tuple[float, ...] = ()
     if_right: tuple[float, ...] = ()
     # Such as the option that was chosen, or a judge's reasons.
     detail: dict[str, Any] = {}
+    # This reply under the scorer of a published benchmark's authors, with its score on 0-100.
+    official_statistics: tuple[float, ...] = ()
+    official_score: float | None = None
+
+    @property
+    def scorers_differ(self) -> bool:
+        """Whether kobench's scorer and the authors' both scored this reply, and gave it different scores."""
+        if self.score is None or self.official_score is None:
+            return False
+        return not math.isclose(self.score, self.official_score, abs_tol=0.01)
 
 
 class RetrievalPair(BaseModel):
