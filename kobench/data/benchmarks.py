@@ -39,7 +39,11 @@ class BenchmarkSpec:
     names: tuple[str, ...] = ()
     suite: str | None = None
     language: str | None = None
+    # How many questions to sample, and the seed of that sample.
     limit: int | None = None
+    seed: int = field(default=0, kw_only=True)
+    # Also load a build's flagged items that nobody has reviewed.
+    include_flagged: bool = field(default=False, kw_only=True)
     # False where the model will hear none of the benchmark's audio, so that the text alone is enough.
     needs_audio: bool = True
     reading: ReadOptions = AS_FOUND

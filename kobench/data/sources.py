@@ -1,7 +1,7 @@
 """The benchmarks that `curate` translates: a user's table or YAML file, a published set, or BLEnD."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 
@@ -35,6 +35,10 @@ class SourceSpec:
     reading: ReadOptions = AS_FOUND
     # The language that is translated from.
     source_language: str = SOURCE_LANGUAGE
+    # The seed of the sample that `limit` draws.
+    seed: int = 0
+    # The source questions of a stored build, by source id. The sample takes these rows before any other.
+    kept: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
