@@ -6,12 +6,11 @@ from functools import cache, lru_cache
 from itertools import pairwise
 
 from kobench.languages.ko.word_edges import conjugated
-from kobench.languages.language import get_language
 from kobench.languages.matching import without_article
 from kobench.languages.mentions import Firmness, Mention, decide
-from kobench.languages.phrases import HANGUL, Text, tidy, with_digits
+from kobench.languages.phrases import HANGUL, Text, tidy
 from kobench.languages.replies import both_ends, plain_text
-from kobench.languages.wording import all_cues, any_of, cue
+from kobench.languages.wording import Wording, reply_wording
 from kobench.languages.yes_no import truth_value, yes_no_mentions
 
 _CIRCLED = re.compile("[①-⑳❶-❿➀-➉]")
@@ -32,15 +31,15 @@ _SHORT_REPLY = 200
 
 
 @cache
-def _pattern(name: str) -> re.Pattern[str]:
-    named = rf"(?i:(?<![a-z]){any_of('option_words')}) ?"
+def _pattern(name: str, wording: Wording) -> re.Pattern[str]:
+    named = rf"(?i:(?<![a-z]){wording.any_of('option_words')}) ?"
     patterns = {
         "named": f"{named}$",
         "number": rf"(?<![\d.])(?:(?P<sure>\d\d?)\)|(?:{named}|#)(?P<named>\d\d?)"
-        rf"(?!\d|\.\d|{any_of('label_suffix')})"
-        rf"|(?P<bare>\d\d?)(?=\s*$|[.,:]\s|\.$|{any_of('is_it')}| {any_of('explains')}|\n))",
-        "suffixed": rf"(?<=\d)\)?{any_of('label_suffix')}",
-        "label_to_text": rf"[ .:)\]\-–—\"'“‘(]{{0,6}}(?:(?i:{any_of('articles')}) )?|인 |, ",
+        rf"(?!\d|\.\d|{wording.any_of('label_suffix')})"
+        rf"|(?P<bare>\d\d?)(?=\s*$|[.,:]\s|\.$|{wording.any_of('is_it')}| {wording.any_of('explains')}|\n))",
+        "suffixed": rf"(?<=\d)\)?{wording.any_of('label_suffix')}",
+        "label_to_text": rf"[ .:)\]\-–—\"'“‘(]{{0,6}}(?:(?i:{wording.any_of('articles')}) )?|인 |, ",
         "text_to_label": rf"[ .\"'”’]{{0,3}}[(\[](?:{named})?",
     }
     return re.compile(patterns[name])
@@ -55,35 +54,39 @@ def parse_choice(reply: str, options: Sequence[str], language: str) -> int | Non
     verbatim = [index for index, option in enumerate(options) if option.strip() == plain]
     if len(verbatim) == 1 and len(plain) > 1:
         return verbatim[0]
-    if get_language(language).answers is None:
-        return _by_shape(tidy(_without_circles(plain)), options)
+    wording = reply_wording(plain, language)
+    if wording.language.answers is None:
+        return _by_shape(tidy(_without_circles(plain)), options, wording)
     # A model that is not stopped goes on to questions of its own.
-    invented = cue("next_question").search(plain, 1)
-    first = _read(plain[: invented.start()], options, language, Firmness.CHOSEN) if invented else None
+    invented = wording.cue("next_question").search(plain, 1)
+    first = _read(plain[: invented.start()], options, wording, Firmness.CHOSEN) if invented else None
     if first is not None:
         return first
     earlier, _, last = plain.rpartition("\n")
-    if earlier and (alone := _label_on_its_own_line(tidy(_without_circles(plain)), options)) is not None:
+    if (
+        earlier
+        and (alone := _label_on_its_own_line(tidy(_without_circles(plain)), options, wording)) is not None
+    ):
         return alone
-    if earlier and (concluded := _read(last, options, language, Firmness.ANSWERED)) is not None:
+    if earlier and (concluded := _read(last, options, wording, Firmness.ANSWERED)) is not None:
         return concluded
-    return _read(plain, options, language, Firmness.NAMED)
+    return _read(plain, options, wording, Firmness.NAMED)
 
 
-def _read(plain: str, options: Sequence[str], language: str, least: Firmness) -> int | None:
-    text = _prepare(plain, language)
-    labels = [
-        label for label in _labels(text, options, language) if 0 <= min(label.candidates) < len(options)
-    ]
-    mentions = _without_echo(text, _merged(text, labels, _texts(text, options, language)), len(options))
+def _read(plain: str, options: Sequence[str], wording: Wording, least: Firmness) -> int | None:
+    text = _prepare(plain, wording)
+    labels = [label for label in _labels(text, options, wording) if 0 <= min(label.candidates) < len(options)]
+    mentions = _without_echo(
+        text, _merged(text, labels, _texts(text, options, wording), wording), len(options)
+    )
     if len(text) > _SHORT_REPLY and all(mention.end - mention.start <= len("(2)") for mention in mentions):
         least = max(least, Firmness.STATED)
-    return decide(text, mentions, least)
+    return decide(text, mentions, wording, least)
 
 
-def _label_on_its_own_line(text: str, options: Sequence[str]) -> int | None:
+def _label_on_its_own_line(text: str, options: Sequence[str], wording: Wording) -> int | None:
     *earlier, last = text.split("\n")
-    found = _BARE_LABEL.fullmatch(re.sub(rf"^(\w\d?){any_of('label_suffix')}(?=\.?$)", r"(\1)", last))
+    found = _BARE_LABEL.fullmatch(re.sub(rf"^(\w\d?){wording.any_of('label_suffix')}(?=\.?$)", r"(\1)", last))
     # A list of letters picks none, and one that is cut off after `C.` has not come to its answer.
     if not found or (earlier and _BARE_LABEL.fullmatch(earlier[-1])):
         return None
@@ -93,7 +96,7 @@ def _label_on_its_own_line(text: str, options: Sequence[str]) -> int | None:
     return index if 0 <= index < len(options) and not is_cut_off and not is_variable else None
 
 
-def _by_shape(text: str, options: Sequence[str]) -> int | None:
+def _by_shape(text: str, options: Sequence[str], wording: Wording) -> int | None:
     said = Text(text, keep_accents=True).core
     same = [
         index for index, option in enumerate(options) if Text(tidy(option), keep_accents=True).core == said
@@ -104,7 +107,7 @@ def _by_shape(text: str, options: Sequence[str]) -> int | None:
         return int(text) - 1 if 0 < int(text) <= len(options) else None
     if (found := _SET_OFF_LABEL.search(text)) and len(set(re.findall(r"\b[A-Z]\b", text))) == 1:
         text = found[1] or found[2]
-    return _label_on_its_own_line(text, options)
+    return _label_on_its_own_line(text, options, wording)
 
 
 def _without_circles(text: str) -> str:
@@ -114,51 +117,53 @@ def _without_circles(text: str) -> str:
     return _CIRCLED.sub(number, text)
 
 
-def _prepare(text: str, language: str) -> str:
+def _prepare(text: str, wording: Wording) -> str:
     # Digits count options, but 두 번 counts times: it becomes "2 번", with the space.
-    text = _pattern("suffixed").sub(lambda found: found[0].lstrip(") "), tidy(_without_circles(text)))
-    return with_digits(text, language)
+    text = _pattern("suffixed", wording).sub(
+        lambda found: found[0].lstrip(") "), tidy(_without_circles(text))
+    )
+    return wording.with_digits(text)
 
 
-def _labels(text: str, options: Sequence[str], language: str) -> Iterator[Mention]:
+def _labels(text: str, options: Sequence[str], wording: Wording) -> Iterator[Mention]:
     def label(start: int, end: int, index: int) -> Mention:
         return Mention(start, end, frozenset({index}), labelled=True)
 
     for found in _LETTER.finditer(text):
         index = ord(found[0].upper()) - ord("A")
-        if index < len(options) and _is_a_label(text, found):
-            suffix = cue("label_suffix").match(text, found.end())
+        if index < len(options) and _is_a_label(text, found, wording):
+            suffix = wording.cue("label_suffix").match(text, found.end())
             yield label(found.start(), (suffix or found).end(), index)
-    for found in _pattern("number").finditer(text):
-        if _is_a_position(text, found, options, language):
+    for found in _pattern("number", wording).finditer(text):
+        if _is_a_position(text, found, options, wording):
             yield label(*found.span(), int(found["sure"] or found["named"] or found["bare"]) - 1)
-    for cues in all_cues():
+    for cues in wording.cues:
         for start, end, index, if_offered in cues.option_names(text, options) if cues.option_names else ():
-            if not if_offered or _is_offered(text, start):
+            if not if_offered or _is_offered(text, start, wording):
                 yield label(start, end, index)
 
 
-def _is_offered(text: str, start: int) -> bool:
+def _is_offered(text: str, start: int, wording: Wording) -> bool:
     """Whether the reply begins here, or has just announced its answer."""
     before = text[max(0, start - 80) : start]
-    return not re.search(r"\w", before) or bool(cue("announces").search(before))
+    return not re.search(r"\w", before) or bool(wording.cue("announces").search(before))
 
 
-def _is_a_position(text: str, found: re.Match[str], options: Sequence[str], language: str) -> bool:
+def _is_a_position(text: str, found: re.Match[str], options: Sequence[str], wording: Wording) -> bool:
     if found["sure"]:  # the 2 of `(2)` or of a list's `2)`, and not that of `(1/2)` or `(x - 2)`
         before = text[max(0, found.start() - 40) : found.start()]
         return not re.search(r"\([^()\n]+$|[/^=+×-] ?\(?$|[A-Za-z\d]\($", before)
     if found["named"]:
         return True
-    if not _is_offered(text, found.start()) or _opens_a_list(text, found):
+    if not _is_offered(text, found.start(), wording) or _opens_a_list(text, found):
         return False
     # Among options that are numbers, a bare number is one of them or none. Nor can 3 pass for 3월's place.
-    short = {index: _prepare(one, language) for index, one in enumerate(options) if len(one.split()) < 4}
+    short = {index: _prepare(one, wording) for index, one in enumerate(options) if len(one.split()) < 4}
     numbers = {index: re.findall(r"\d+(?:[.,/]\d+)*", option) for index, option in short.items()}
     if any(re.fullmatch(r"\W*\d[\W\d]*", option) for option in short.values()):
         return False
     holders = {index for index, own in numbers.items() if own == [found["bare"]]}
-    is_all = not re.search(r"\w", cue("is_it").sub("", text[found.end() :], count=1))
+    is_all = not re.search(r"\w", wording.cue("is_it").sub("", text[found.end() :], count=1))
     return holders <= {int(found["bare"]) - 1} and (is_all or not any(numbers.values()))
 
 
@@ -169,22 +174,26 @@ def _opens_a_list(text: str, found: re.Match[str]) -> bool:
     return is_first and following is not None and int(following[1]) > int(found["bare"])
 
 
-def _is_a_label(text: str, found: re.Match[str]) -> bool:
+def _is_a_label(text: str, found: re.Match[str], wording: Wording) -> bool:
     letter, (start, end) = found[0], found.span()
     before, after = text[max(0, start - 12) : start], text[end : end + 30]
-    if cue("letter_in_a_name").match(after):
+    if wording.cue("letter_in_a_name").match(after):
         return False
-    if (_FORMULA_BEFORE.search(before) or _FORMULA_AFTER.match(after)) and not _is_offered(text, start):
+    if (_FORMULA_BEFORE.search(before) or _FORMULA_AFTER.match(after)) and not _is_offered(
+        text, start, wording
+    ):
         return False
     if after.startswith((")", "]")):
         return True
-    if cue("names_a_letter").search(before) or (letter == "I" and re.match(r" (?!is\b)[a-z]", after)):
+    if wording.cue("names_a_letter").search(before) or (letter == "I" and re.match(r" (?!is\b)[a-z]", after)):
         return False
-    goes_on = re.match(r" +[A-Za-z\d]", after) and not cue("after_a_label").match(after)
-    if _pattern("named").search(before) and (letter.isupper() or not goes_on):
+    goes_on = re.match(r" +[A-Za-z\d]", after) and not wording.cue("after_a_label").match(after)
+    if _pattern("named", wording).search(before) and (letter.isupper() or not goes_on):
         return True
     if letter.islower():
-        return not (goes_on and cue("letter_words").match(letter)) and _is_offered(text, start)
+        return not (goes_on and wording.cue("letter_words").match(letter)) and _is_offered(
+            text, start, wording
+        )
     if letter == "A" and goes_on and not re.match(r" +[B-Z]\b", after):
         # Only a sentence's first word is a capital article.
         return bool(re.search(r"[a-z] $", before))
@@ -192,41 +201,41 @@ def _is_a_label(text: str, found: re.Match[str]) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def _spellings(option: str, language: str) -> tuple[Text, ...]:
+def _spellings(option: str, wording: Wording) -> tuple[Text, ...]:
     whole = plain_text(option)
-    short = without_article(whole, language)
+    short = without_article(whole, wording.language.code)
     # A reply names the person: "The man is too careless" for "He is too careless."
     short = re.sub(r"^(?:he|she|they|it) (?=\S+ \S+ \S)", "", short, flags=re.IGNORECASE)
-    return tuple(map(Text, dict.fromkeys((_prepare(short, language), tidy(short), tidy(whole)))))
+    return tuple(map(Text, dict.fromkeys((_prepare(short, wording), tidy(short), tidy(whole)))))
 
 
-def _texts(text: str, options: Sequence[str], language: str) -> list[Mention]:
-    values = [truth_value(option) for option in options]
+def _texts(text: str, options: Sequence[str], wording: Wording) -> list[Mention]:
+    values = [truth_value(option, wording.language.code) for option in options]
     if len(options) == 2 and set(values) == {True, False}:
         # These words are too common to count wherever they stand: "no sound", 예를 들어.
-        return yes_no_mentions(text, yes=values.index(True), no=values.index(False))
+        return yes_no_mentions(text, wording, yes=values.index(True), no=values.index(False))
     reply = Text(text)
     spans: dict[tuple[int, int], set[int]] = {}
     for index, option in enumerate(options):
-        for spelling in _spellings(option, language):
+        for spelling in _spellings(option, wording):
             for span in reply.find(spelling):
-                if not re.fullmatch("[a-z]", spelling.core) or _is_a_letter(text, span[0]):
+                if not re.fullmatch("[a-z]", spelling.core) or _is_a_letter(text, span[0], wording):
                     spans.setdefault(span, set()).add(index)
     # Korean options are in the plain style, and a reply says them politely.
     if not spans and len(text) <= _SHORT_REPLY and HANGUL.search(text):
         for index, option in enumerate(options):
-            for span in conjugated(text, _spellings(option, language)[0].text):
+            for span in conjugated(text, _spellings(option, wording)[0].text):
                 spans.setdefault(span, set()).add(index)
     return [Mention(*span, frozenset(indexes)) for span, indexes in spans.items()]
 
 
-def _is_a_letter(text: str, at: int) -> bool:
+def _is_a_letter(text: str, at: int, wording: Wording) -> bool:
     """For an option that is one letter, such as a blood type: the article and the pronoun are not it."""
     found = _LETTER.match(text, at)
-    return found is None or _is_a_label(text, found)
+    return found is None or _is_a_label(text, found, wording)
 
 
-def _merged(text: str, labels: list[Mention], texts: list[Mention]) -> list[Mention]:
+def _merged(text: str, labels: list[Mention], texts: list[Mention], wording: Wording) -> list[Mention]:
     """The longest mention at each place, with a label and the text beside it as one."""
     spelled = {(mention.start, mention.end): mention for mention in texts}
     # At equal length, a lone letter is a label, and anything longer, such as 2번, an option's own text.
@@ -241,7 +250,7 @@ def _merged(text: str, labels: list[Mention], texts: list[Mention]) -> list[Ment
         last = merged[-1] if merged and is_open else None
         own_text = spelled.get((mention.start, mention.end))
         gap = text[last.end : mention.start] if last else ""
-        if last and last.labelled and own_text and _pattern("label_to_text").fullmatch(gap):
+        if last and last.labelled and own_text and _pattern("label_to_text", wording).fullmatch(gap):
             # In "B. Paris is larger", Paris begins the explanation.
             agrees = last.candidates & own_text.candidates
             if agrees or (
@@ -252,7 +261,7 @@ def _merged(text: str, labels: list[Mention], texts: list[Mention]) -> list[Ment
                 )
                 is_open = False
                 continue
-        label_follows = mention.labelled and _pattern("text_to_label").fullmatch(gap)
+        label_follows = mention.labelled and _pattern("text_to_label", wording).fullmatch(gap)
         if last and label_follows and not last.labelled and last.candidates & mention.candidates:
             merged[-1] = Mention(last.start, mention.end, mention.candidates, True)
             is_open = False

@@ -1,6 +1,7 @@
 """The `Language` record: all that kobench knows of one language."""
 
 import pkgutil
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -25,13 +26,15 @@ class Negation:
     negative_words: str = "(?!)"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Language:
     """None means not available: the caller says so, and never uses another language's rule instead."""
 
     code: str
     # In English. Needed only where `detect.language_name` does not know the code.
     name: str = ""
+    # Whether its words come from a language pack, which a model wrote.
+    model_written: bool = False
 
     # Writing. Spaces are "free" where they part words, but differ from one careful writer to the next.
     spacing: Literal["fixed", "free", "none"] = "fixed"
@@ -102,6 +105,8 @@ class Language:
 # Of these languages only the writing is known. A folder for one of them takes its place.
 _NO_SPACES = ("bo", "km", "lo", "my", "th")
 _DECIMAL_COMMA = ("de", "fr", "id", "it", "nl", "pl", "pt", "ru", "tr", "vi")
+# Models switch to these unasked. The table is fixed, so that a new language changes no other's scores.
+_SCRIPTS = {"ko": re.compile("[가-힣]"), "ja": re.compile("[ぁ-ヺ]"), "zh": re.compile("[一-鿿]")}
 _PERCENT = {"de": "Prozent", "fr": "pour cent", "pt": "por cento"}
 
 
@@ -121,6 +126,20 @@ def get_language(code: str) -> Language:
     if code in _NO_SPACES:
         return Language(code, spacing="none", split_words=None, bleu_tokenizer="char")
     return Language(code, decimal_comma=code in _DECIMAL_COMMA, percent=_PERCENT.get(code, "%"))
+
+
+def reply_languages(reply: str, language: str) -> tuple[Language, ...]:
+    """The languages whose rules read a reply: the one that was asked for, the one of its script, and English.
+
+    A language with no answer cues stands alone, because English cues would misread its words.
+    """
+    asked = get_language(language)
+    if asked.answers is None:
+        return (asked,)
+    codes = {language, "en"}
+    if not reply.isascii():
+        codes.update(code for code, script in _SCRIPTS.items() if script.search(reply))
+    return tuple(get_language(code) for code in sorted(codes))
 
 
 def languages_with_rules() -> list[Language]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from itertools import pairwise
 
-from kobench.languages.wording import cue, follows
+from kobench.languages.wording import POOL, Wording
 
 
 @dataclass(frozen=True)
@@ -36,12 +36,14 @@ class _Claim:
     firmness: Firmness
 
 
-def decide(text: str, mentions: list[Mention], least: Firmness = Firmness.NAMED) -> int | None:
+def decide(
+    text: str, mentions: list[Mention], wording: Wording = POOL, least: Firmness = Firmness.NAMED
+) -> int | None:
     """The candidate that is offered most firmly, and at least so firmly. `mentions` are in order."""
-    claims = _claims(text, _grouped(text, mentions))
-    claims = _after_last_correction(text, claims)
+    claims = _claims(text, _grouped(text, mentions, wording), wording)
+    claims = _after_last_correction(text, claims, wording)
     strongest = max((claim.firmness for claim in claims), default=Firmness.REJECTED)
-    if strongest < least or (strongest < Firmness.CHOSEN and cue("none_fits").search(text)):
+    if strongest < least or (strongest < Firmness.CHOSEN and wording.cue("none_fits").search(text)):
         return None
     finalists = [claim.mention for claim in claims if claim.firmness == strongest]
     if strongest > Firmness.NAMED and strongest != Firmness.ANSWERED:
@@ -49,38 +51,41 @@ def decide(text: str, mentions: list[Mention], least: Firmness = Firmness.NAMED)
         finalists = [mention for mention in finalists if mention.labelled] or finalists
     last = finalists[-1]
     if any(
-        claim.mention.candidates != last.candidates and cue("also_right").match(text, claim.mention.end)
+        claim.mention.candidates != last.candidates
+        and wording.cue("also_right").match(text, claim.mention.end)
         for claim in claims
     ):
         return None
     rivals = [mention for mention in finalists if mention.candidates != last.candidates]
     if rivals and not (
-        strongest >= Firmness.CHOSEN and cue("sums_up").search(text, rivals[-1].end, last.start)
+        strongest >= Firmness.CHOSEN and wording.cue("sums_up").search(text, rivals[-1].end, last.start)
     ):
         return None
     taken_back = any(
         claim.firmness == Firmness.REJECTED
         and claim.mention.start > last.start
         and claim.mention.candidates == last.candidates
-        and (strongest < Firmness.CHOSEN or cue("retracts").search(text, last.end, claim.mention.start))
+        and (
+            strongest < Firmness.CHOSEN or wording.cue("retracts").search(text, last.end, claim.mention.start)
+        )
         for claim in claims
     )
     return next(iter(last.candidates)) if len(last.candidates) == 1 and not taken_back else None
 
 
-def _grouped(text: str, mentions: list[Mention]) -> list[Mention]:
+def _grouped(text: str, mentions: list[Mention], wording: Wording) -> list[Mention]:
     """`A or B` is one mention of two candidates, so that a cue or a denial reaches both."""
     groups: list[Mention] = []
     for index, mention in enumerate(mentions):
-        if groups and cue("joins").fullmatch(text, groups[-1].end, mention.start):
+        if groups and wording.cue("joins").fullmatch(text, groups[-1].end, mention.start):
             group = groups[-1]
             # In "B, A and C are wrong", the comma ends the answer.
             splits = (
                 len(group.candidates) == 1
                 and "," in text[group.end : mention.start]
-                and cue("announces").search(text, max(0, group.start - _CONTEXT), group.start)
+                and wording.cue("announces").search(text, max(0, group.start - _CONTEXT), group.start)
                 and any(
-                    follows("denies_after", text[later.end : later.end + _CONTEXT])
+                    wording.follows("denies_after", text[later.end : later.end + _CONTEXT])
                     for later in mentions[index : index + 3]
                 )
             )
@@ -92,14 +97,14 @@ def _grouped(text: str, mentions: list[Mention]) -> list[Mention]:
     return groups
 
 
-def _claims(text: str, groups: list[Mention]) -> list[_Claim]:
+def _claims(text: str, groups: list[Mention], wording: Wording) -> list[_Claim]:
     edges = [0, *(edge for group in groups for edge in (group.start, group.end)), len(text)]
     gaps = [text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
     # A reply that goes through the options one by one does not choose the one that it begins with.
     headings = [
         min(group.candidates)
         for index, group in enumerate(groups)
-        if group.labelled and (index == 0 or cue("line_starts").search(gaps[index][-40:]))
+        if group.labelled and (index == 0 or wording.cue("line_starts").search(gaps[index][-40:]))
     ]
     goes_through = len(headings) > 1 and headings[1] == headings[0] + 1 and headings[0] not in headings[1:-1]
     entries = _entries(groups, gaps)
@@ -109,21 +114,28 @@ def _claims(text: str, groups: list[Mention]) -> list[_Claim]:
     claims = []
     for index, group in enumerate(groups):
         before, after = gaps[index][-_CONTEXT:], gaps[index + 1][:_CONTEXT]
-        if index and (cue("praises").match(before) or cue("is_answer").match(before)):
+        if index and (wording.cue("praises").match(before) or wording.cue("is_answer").match(before)):
             # "C - correct answer" does not announce the line below it.
             before = before[max(0, before.find("\n")) :]
-        leads = index == 0 and len(before) < 40 and bool(cue("starts").fullmatch(before)) and not goes_through
-        closes = index == len(groups) - 1 and not re.search(r"\w", cue("is_it").sub("", after, count=1))
+        leads = (
+            index == 0
+            and len(before) < 40
+            and bool(wording.cue("starts").fullmatch(before))
+            and not goes_through
+        )
+        closes = index == len(groups) - 1 and not re.search(
+            r"\w", wording.cue("is_it").sub("", after, count=1)
+        )
         has_the_line = group.labelled and len(headings) == 1 and before.endswith("\n") and after[:1] == "\n"
         alone = has_the_line or (
             closes
-            and cue("line_starts").search(before[-40:])
+            and wording.cue("line_starts").search(before[-40:])
             and (not goes_through or headings[-1] in headings[:-1])
         )
-        firmness = _firmness(before, after, group.labelled, stands_out=bool(leads or alone))
+        firmness = _firmness(before, after, group.labelled, wording, stands_out=bool(leads or alone))
         if firmness == Firmness.NAMED and leads and group.labelled and text[group.end - 1] in ".):":
             firmness = Firmness.CHOSEN
-        if firmness > Firmness.REJECTED and _is_hedged(text, group, firmness):
+        if firmness > Firmness.REJECTED and _is_hedged(text, group, firmness, wording):
             firmness = Firmness.NAMED if firmness >= Firmness.CHOSEN else Firmness.REJECTED
         claims.append(_Claim(group, firmness))
     return claims
@@ -138,49 +150,51 @@ def _entries(groups: list[Mention], gaps: list[str]) -> list[str]:
     return said if len(said) == len(groups) else []
 
 
-def _firmness(before: str, after: str, labelled: bool, stands_out: bool) -> Firmness:
-    if cue("denies_before").search(before[-60:]):
+def _firmness(before: str, after: str, labelled: bool, wording: Wording, stands_out: bool) -> Firmness:
+    if wording.cue("denies_before").search(before[-60:]):
         return Firmness.REJECTED
-    cued = cue("announces").search(before)
+    cued = wording.cue("announces").search(before)
     # "Answer: B - wrong, because" answers a question that asks for the wrong statement.
-    if not (cued and re.match(r"\W*[-:–(,]", after)) and follows("denies_after", after):
+    if not (cued and re.match(r"\W*[-:–(,]", after)) and wording.follows("denies_after", after):
         return Firmness.REJECTED
-    if cue("maybe_after").match(after) or cue("maybe_before").search(before[-40:]):
+    if wording.cue("maybe_after").match(after) or wording.cue("maybe_before").search(before[-40:]):
         return Firmness.NAMED
-    if cued or cue("is_answer").match(after):
+    if cued or wording.cue("is_answer").match(after):
         return Firmness.ANSWERED
-    ends = cue("ends").match(after)
-    if cue("praises").match(after) or (ends and (stands_out or cue("concludes").search(before[-80:]))):
+    ends = wording.cue("ends").match(after)
+    if wording.cue("praises").match(after) or (
+        ends and (stands_out or wording.cue("concludes").search(before[-80:]))
+    ):
         return Firmness.CHOSEN
-    is_named_as_it = cue("states").search(before[-80:]) and (ends or labelled)
-    if is_named_as_it or cue("is_it").match(after) or cue("holds").match(after):
+    is_named_as_it = wording.cue("states").search(before[-80:]) and (ends or labelled)
+    if is_named_as_it or wording.cue("is_it").match(after) or wording.cue("holds").match(after):
         return Firmness.STATED
     return Firmness.NAMED
 
 
-def _is_hedged(text: str, mention: Mention, firmness: Firmness) -> bool:
+def _is_hedged(text: str, mention: Mention, firmness: Firmness, wording: Wording) -> bool:
     """Whether the mention's own sentence is a doubt, a question or a supposition."""
-    opening = cue("sentence_break").split(text[max(0, mention.start - _CONTEXT) : mention.start])[-1]
+    opening = wording.cue("sentence_break").split(text[max(0, mention.start - _CONTEXT) : mention.start])[-1]
     if firmness >= Firmness.CHOSEN:
-        return bool(cue("supposes").search(opening)) and not cue("forced").search(opening)
-    stop = cue("sentence_break").search(text, mention.end, mention.end + _CONTEXT)
+        return bool(wording.cue("supposes").search(opening)) and not wording.cue("forced").search(opening)
+    stop = wording.cue("sentence_break").search(text, mention.end, mention.end + _CONTEXT)
     rest = text[mention.end : stop.end() if stop else mention.end + _CONTEXT]
     is_question = rest.rstrip().endswith("?") and len(opening) > 0
-    return bool(is_question or cue("doubts").search(opening) or cue("doubts").search(rest))
+    return bool(is_question or wording.cue("doubts").search(opening) or wording.cue("doubts").search(rest))
 
 
-def _after_last_correction(text: str, claims: list[_Claim]) -> list[_Claim]:
+def _after_last_correction(text: str, claims: list[_Claim], wording: Wording) -> list[_Claim]:
     for index in range(len(claims) - 1, 0, -1):
         start, end = claims[index - 1].mention.end, claims[index].mention.start
-        corrections = list(cue("retracts").finditer(text, start, end))
+        corrections = list(wording.cue("retracts").finditer(text, start, end))
         if not corrections:
             continue
         mention = claims[index].mention
-        follows_at_once = cue("starts").fullmatch(text[corrections[-1].end() : end].lstrip(",."))
+        follows_at_once = wording.cue("starts").fullmatch(text[corrections[-1].end() : end].lstrip(",."))
         if (
             claims[index].firmness == Firmness.NAMED
             and follows_at_once
-            and cue("ends").match(text, mention.end)
+            and wording.cue("ends").match(text, mention.end)
         ):
             return [_Claim(mention, Firmness.CHOSEN), *claims[index + 1 :]]
         if any(

@@ -1,11 +1,9 @@
-"""The answer cues of every language as one set of patterns: models often reply in another than was asked."""
+"""The rules that read one reply: the answer cues, numerals and units of the languages that it may be in."""
 
 import re
-from collections.abc import Callable
 from functools import cache
 
-from kobench.languages.cues import AnswerCues
-from kobench.languages.language import languages_with_rules
+from kobench.languages.language import Language, get_language, languages_with_rules, reply_languages
 
 # A pattern that ends in `$` reads the text before a candidate; one with `closing`, the text after.
 _BEFORE, _AFTER = "{cue}{lead_in}", "{closing}{cue}"
@@ -27,43 +25,82 @@ _FRAMES = {
 _OPENING = r"[\s:=\-–—>→\"'“‘(\[「『【]{0,12}"
 
 
-@cache
-def all_cues() -> list[AnswerCues]:
-    return [own.answers for own in languages_with_rules() if own.answers]
+class Wording:
+    """The rules of a few languages, joined. Get one from `reply_wording`, which shares them."""
+
+    def __init__(self, language: Language, languages: tuple[Language, ...]) -> None:
+        self.language = language
+        self.languages = languages
+        self.cues = [record.answers for record in languages if record.answers]
+        self._patterns: dict[str, re.Pattern[str]] = {}
+
+    def any_of(self, name: str) -> str:
+        """Join the languages' patterns for one field of `AnswerCues` into a group."""
+        values = (getattr(cues, name, "") for cues in self.cues)
+        patterns = [value for value in values if value and isinstance(value, str)]
+        return f"(?:{one_line('|'.join(patterns)) or '(?!)'})"
+
+    def cue(self, name: str) -> re.Pattern[str]:
+        """Compile a field of `AnswerCues`, together with what may stand between it and the candidate."""
+        if name not in self._patterns:
+            fillers = self.any_of("fillers")
+            nouns = rf"(?:(?:{self.any_of('option_words')}|{self.any_of('articles')})\b ?){{0,2}}"
+            pattern = _FRAMES.get(name, "{cue}").format(
+                cue=self.any_of(name),
+                nouns=nouns,
+                lead_in=rf"{_OPENING}(?:{fillers} ){{0,4}}{nouns}(?:{fillers} )?{_OPENING}$",
+                closing=r"[ \"'”’)\]」』】]{0,9}",
+                quotes=r"[ \"'“‘(\[]{0,9}",
+                **{other: self.any_of(other) for other in ("either", "explains", "is_it", "turn")},
+            )
+            self._patterns[name] = re.compile(pattern, re.IGNORECASE)
+        return self._patterns[name]
+
+    def follows(self, name: str, after: str) -> bool:
+        """Whether the text after a candidate opens with a cue, which a language may give as a function."""
+        if self.cue(name).match(after):
+            return True
+        tests = (getattr(cues, name) for cues in self.cues)
+        return any(test(after.lstrip(" \"'”’)]」』】")) for test in tests if callable(test))
+
+    def numerals(self, text: str) -> list[tuple[int, int, str]]:
+        """List the start, end and digits of each number that is written in words."""
+        readers = {record.numerals for record in self.languages if record.numerals}
+        return sorted(numeral for read in readers for numeral in read(text))
+
+    def with_digits(self, text: str) -> str:
+        """Write the text's numbers in digits, and the words for minus and per cent as signs."""
+        pieces, done = [], 0
+        for start, end, digits in self.numerals(text):
+            if start >= done:
+                pieces += [text[done:start], digits]
+                done = end
+        text = "".join(pieces) + text[done:]
+        for record in self.languages:
+            if record.signs:
+                text = record.signs(text)
+        return text.replace("−", "-")
+
+    def with_units(self, text: str) -> str:
+        """Give each unit one name, in a text whose numbers are in digits."""
+        for record in self.languages:
+            if record.units:
+                text = record.units(text)
+        return text
 
 
-@cache
-def any_of(name: str) -> str:
-    """One cue's patterns as a group."""
-    patterns = [own for cues in all_cues() if (own := getattr(cues, name, "")) and isinstance(own, str)]
-    return f"(?:{one_line('|'.join(patterns)) or '(?!)'})"
+_shared = cache(Wording)
+
+
+def reply_wording(reply: str, language: str) -> Wording:
+    """Choose the rules that read a reply to a question in `language`."""
+    return _shared(get_language(language), reply_languages(reply, language))
 
 
 def one_line(pattern: str) -> str:
+    """Remove the line breaks and indents that lay a long pattern out."""
     return re.sub(r"\n\s*", "", pattern)
 
 
-@cache
-def cue(name: str) -> re.Pattern[str]:
-    """The pattern for a field of `AnswerCues`, with what may stand between it and the candidate."""
-    nouns = rf"(?:(?:{any_of('option_words')}|{any_of('articles')})\b ?){{0,2}}"
-    pattern = _FRAMES.get(name, "{cue}").format(
-        cue=any_of(name),
-        nouns=nouns,
-        lead_in=rf"{_OPENING}(?:{any_of('fillers')} ){{0,4}}{nouns}(?:{any_of('fillers')} )?{_OPENING}$",
-        closing=r"[ \"'”’)\]」』】]{0,9}",
-        quotes=r"[ \"'“‘(\[]{0,9}",
-        **{other: any_of(other) for other in ("either", "explains", "is_it", "turn")},
-    )
-    return re.compile(pattern, re.IGNORECASE)
-
-
-def follows(name: str, after: str) -> bool:
-    """Whether the text after a candidate opens with a cue that some language gives as a function."""
-    bare = after.lstrip(" \"'”’)]」』】")
-    return bool(cue(name).match(after)) or any(test(bare) for test in _functions(name))
-
-
-@cache
-def _functions(name: str) -> list[Callable[[str], bool]]:
-    return [own for cues in all_cues() if callable(own := getattr(cues, name))]
+POOL = Wording(get_language("en"), tuple(languages_with_rules()))
+any_of, cue = cache(POOL.any_of), POOL.cue

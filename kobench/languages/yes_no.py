@@ -7,55 +7,62 @@ from kobench.languages.cues import AnswerCues
 from kobench.languages.mentions import Mention, decide
 from kobench.languages.phrases import tidy
 from kobench.languages.replies import both_ends, plain_text
-from kobench.languages.wording import all_cues, any_of, cue, follows, one_line
+from kobench.languages.wording import Wording, one_line, reply_wording
 
 _EMOJI = "\u2600-\u27bf\U0001f300-\U0001faff"
 
 
 @cache
-def _verdict() -> re.Pattern[str]:
+def _verdict(wording: Wording) -> re.Pattern[str]:
     """Only a word that ends its clause answers: not "no one", 네 명 or 예를 들어."""
 
     def words(cues: AnswerCues, *kinds: str) -> str:
         return f"{cues.verdict_opens}(?:{'|'.join(filter(None, kinds)) or '(?!)'})"
 
-    no = one_line("|".join(words(cues, cues.no, cues.false) for cues in all_cues()))
-    yes = one_line("|".join(words(cues, cues.yes, cues.true) for cues in all_cues()))
-    ends = rf"[\"'”’)\]]{{0,4}} ?(?:[.,!?。、:;\n(/}}~{_EMOJI}]|$|[-–—] |{any_of('verdict_ends')})|(?<=^yes) "
+    no = one_line("|".join(words(cues, cues.no, cues.false) for cues in wording.cues))
+    yes = one_line("|".join(words(cues, cues.yes, cues.true) for cues in wording.cues))
+    words_after = wording.any_of("verdict_ends")
+    ends = rf"[\"'”’)\]]{{0,4}} ?(?:[.,!?。、:;\n(/}}~{_EMOJI}]|$|[-–—] |{words_after})|(?<=^yes) "
     return re.compile(rf"(?<![a-z가-힣])(?:(?P<no>{no})|{yes})(?={ends})", re.IGNORECASE)
 
 
-def truth_value(word: str) -> bool | None:
+def truth_value(word: str, language: str = "en") -> bool | None:
     """The meaning of a reference or an option that is just a yes or a no."""
     bare = tidy(word).strip(" .,!?。\"'“”‘’()[]*\n").lower()
     if bare in ("y", "n", "o", "x"):
         return bare in "yo"
-    found = _verdict().fullmatch(bare)
+    found = _verdict(reply_wording(word, language)).fullmatch(bare)
     return None if found is None else not found["no"]
 
 
-def yes_no_mentions(text: str, yes: int, no: int) -> list[Mention]:
+def yes_no_mentions(text: str, wording: Wording, yes: int, no: int) -> list[Mention]:
     """A plain yes or no is a label, so it outweighs a "true" or a "false" in the reasoning."""
     return [
-        Mention(*found.span(), frozenset({no if found["no"] else yes}), labelled=_is_particle(found[0]))
-        for found in _verdict().finditer(text)
-        if found["no"] or not follows("acknowledges", text[found.end() : found.end() + 80].lstrip(",. "))
+        Mention(
+            *found.span(), frozenset({no if found["no"] else yes}), labelled=_is_particle(found[0], wording)
+        )
+        for found in _verdict(wording).finditer(text)
+        if found["no"]
+        or not wording.follows("acknowledges", text[found.end() : found.end() + 80].lstrip(",. "))
     ]
 
 
-def _is_particle(word: str) -> bool:
-    return bool(cue("yes").fullmatch(word) or cue("no").fullmatch(word))
+def _is_particle(word: str, wording: Wording) -> bool:
+    return bool(wording.cue("yes").fullmatch(word) or wording.cue("no").fullmatch(word))
 
 
-def parse_yes_no(reply: str) -> bool | None:
+def parse_yes_no(reply: str, language: str = "en") -> bool | None:
     text = tidy(both_ends(plain_text(reply)))
     if len(text.strip(". ")) == 1:  # O and X, Y and N
-        return truth_value(text)
-    chosen = decide(text, yes_no_mentions(text, yes=2, no=0))
+        return truth_value(text, language)
+    wording = reply_wording(text, language)
+    chosen = decide(text, yes_no_mentions(text, wording, yes=2, no=0), wording)
     return None if chosen is None else bool(chosen)
 
 
-def after_a_negative_question(question: str, reply: str) -> tuple[bool, bool | None] | None:
+def after_a_negative_question(
+    question: str, reply: str, language: str = "en"
+) -> tuple[bool, bool | None] | None:
     """For a reply that opens with a particle such as 네, which agrees with the question's negation.
 
     Gives the particle's own value, and whether the clause after it says that the thing holds.
@@ -66,7 +73,7 @@ def after_a_negative_question(question: str, reply: str) -> tuple[bool, bool | N
     asked = [sentence for sentence in sentences if sentence.endswith("?")]
     # A statement to be judged is no question, but a transcript may lack its question mark.
     asked = asked or ([] if question.rstrip().endswith(".") else sentences)
-    for cues in all_cues():
+    for cues in reply_wording(text, language).cues:
         opening = re.match(rf"(?:(?P<yes>{cues.yes})|{cues.no})(?:[,.!、。] ?| |$)([^.!?。\n]*)", text)
         if cues.is_negative and opening and asked and cues.is_negative(asked[-1].strip()):
             negative = cues.is_negative(f"{opening[2]}.")

@@ -108,8 +108,6 @@ KOREAN_SECOND = lines("""
     答案：B。A不正确。
     正解はBです。
     2番です
-    La respuesta correcta es la B.
-    La segunda opción
 """)
 KOREAN_UNCLEAR = lines("""
     가 또는 나

@@ -2,6 +2,7 @@
 
 from kobench.languages.ja import answers, quantities, refusals
 from kobench.languages.language import Language
+from kobench.languages.zh.numbers import numerals
 from kobench.languages.zh.script import characters
 
 LANGUAGE = Language(
@@ -20,6 +21,7 @@ LANGUAGE = Language(
     answers=answers.CUES,
     refusals=refusals.CUES,
     instructions=answers.INSTRUCTIONS,
+    numerals=numerals,
     numbers=quantities.numbers,
     negation=quantities.NEGATION,
 )
