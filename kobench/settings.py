@@ -1,0 +1,179 @@
+"""The groups of settings that several commands share: inputs, servers, sampling and `--config`."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from kobench.core.errors import InputError, warn
+from kobench.core.settings import Declaration, Settings, setting
+from kobench.data import ReadOptions
+
+if TYPE_CHECKING:
+    from kobench.backends.base import ModelSettings
+    from kobench.core.scheduler import Limits
+
+# Headings in `--help`.
+READING = "What is read"
+SERVERS = "Models and servers"
+REPEATING = "Repeating and recording"
+
+_FILE_IN_SPEC = re.compile(r"(?<=python:)[^:]+\.py(?=:)|(?<=^replies:).+")
+
+
+def role_arguments(whose: str, group: str = SERVERS) -> Any:
+    """Declare a `ROLE_arg` field, which holds the settings of one role such as the judge."""
+    return setting({}, f"A setting of {whose} alone, such as base_url, api_key_env or temperature.", group)
+
+
+class InputSettings(Settings):
+    """How a file is read."""
+
+    column: Mapping[str, str] = setting(
+        {}, "Map a column, such as question=prompt.", READING, metavar="OURS=THEIRS"
+    )
+    encoding: str | None = setting(None, "A text file's encoding, such as cp949.", READING)
+    sheet: tuple[str, ...] = setting((), "A workbook's sheet to read; repeat it for more.", READING)
+
+    def reading(self) -> ReadOptions:
+        return ReadOptions(self.column, self.encoding, self.sheet)
+
+
+class DatasetSettings(InputSettings):
+    """How a file or a published dataset is read."""
+
+    data: Path | None = setting(None, "A downloaded copy to read instead of the Hub.", READING)
+    revision: str | None = setting(None, "The Hub dataset's commit, tag or branch.", READING)
+    subset: tuple[str, ...] = setting((), "Only these subsets, or Hub configurations.", READING, commas=True)
+    split: str | None = setting(None, "The dataset's split.", READING)
+
+    def reading(self) -> ReadOptions:
+        of_files = super().reading()
+        return replace(
+            of_files, data=self.data, revision=self.revision, subsets=self.subset, split=self.split
+        )
+
+
+class ServerSettings(Settings):
+    """Where models are served, and how hard they are driven."""
+
+    base_url: tuple[str, ...] = setting(
+        (),
+        "An OpenAI-compatible server; repeat it to share the load. Default: $OPENAI_BASE_URL.",
+        SERVERS,
+        metavar="URL",
+    )
+    concurrency: int = setting(8, "Requests in flight to each server.", SERVERS, minimum=1)
+    timeout: float = setting(120.0, "Seconds to wait for a reply before asking again.", SERVERS, minimum=0.01)
+    max_calls: int | None = setting(
+        None, "Stop after this many requests. The same command resumes.", SERVERS, minimum=0, stored=False
+    )
+
+    def limits(self) -> "Limits":
+        from kobench.core.scheduler import Limits
+
+        return Limits(self.concurrency, self.timeout, self.max_calls)
+
+    def server_settings(self) -> "ModelSettings":
+        """Give the model settings that every role starts from."""
+        from kobench.backends.base import ModelSettings
+
+        return ModelSettings(self.base_url)
+
+    def role_settings(self, role: str) -> "ModelSettings":
+        """Give the settings of one role, such as `judge`, with the record's `ROLE_arg` laid over the rest."""
+        return self.server_settings().for_role(role.replace("_", "-"), dict(getattr(self, f"{role}_arg")))
+
+
+class SamplingSettings(ServerSettings):
+    """How the command's main model is sampled, and where it runs."""
+
+    temperature: float | None = setting(None, "Default: 0, where the server takes it.", SERVERS, minimum=0)
+    max_tokens: int | None = setting(None, "The longest reply.", SERVERS, minimum=1)
+    model_arg: Mapping[str, str] = setting({}, "A backend's own setting.", SERVERS)
+    ray: str | None = setting(
+        None, "Run local models on this Ray cluster, or on a new one here.", SERVERS, metavar="[ADDRESS]"
+    )
+
+    def model_settings(self) -> "ModelSettings":
+        """Give the main model's settings. With `ray`, each call makes a cluster of its own."""
+        settings = self.server_settings().sampling(self.temperature, self.max_tokens)
+        if self.ray:
+            from kobench.backends.cluster.remote import Cluster
+
+            settings = replace(settings, cluster=Cluster(self.ray))
+        return settings.for_role("model", dict(self.model_arg))
+
+
+class ConfigSettings(Settings):
+    """Lets a YAML file give any of a record's settings. What the user typed wins over the file."""
+
+    config: Path | None = setting(
+        None, "A YAML file of `flag: value` lines.", REPEATING, metavar="FILE", stored=False
+    )
+
+    @classmethod
+    def given(cls, typed: Mapping[str, Any], stored: Mapping[str, Any] | None = None) -> Self:
+        if typed.get("config") is not None:
+            stored = {**(stored or {}), **cls.read_config(Path(typed["config"]))}
+        return super().given(typed, stored)
+
+    @classmethod
+    def read_config(cls, path: Path) -> dict[str, Any]:
+        """Read and check the settings in a config file. Its paths start at its `directory`, if it has one."""
+        from kobench.core.configs import VERSION
+        from kobench.data.yaml_files import load_yaml
+
+        document = load_yaml(path)
+        if not isinstance(document.value, dict):
+            raise InputError(f"{path} holds no settings. Write them as `flag: value` lines.")
+        lines = dict(document.value)
+        if lines.pop("version", VERSION) not in range(1, VERSION + 1):
+            raise InputError(f"{path} has a version that this kobench cannot read. Upgrade kobench.")
+        directory = Path.cwd()
+        if "directory" in lines:
+            directory = (path.parent / str(lines.pop("directory"))).resolve()
+
+        declarations = cls.declarations()
+        values: dict[str, Any] = {}
+        for key, value in lines.items():
+            place = f"{path}, line {document.line_of([key])}"
+            name = str(key).lstrip("-").replace("-", "_")
+            if name not in declarations or name == "config":
+                raise InputError(f"{place}: this command has no setting {key!r}.{cls.suggestion(name)}")
+            if name in values:
+                raise InputError(f"{place}: {name} is given twice. Delete one.")
+            if value is None:
+                continue
+            try:
+                values[name] = declarations[name].parse(value)
+            except InputError as error:
+                raise InputError(f"{place}: {cls.in_keywords(str(error))}") from None
+            if declarations[name].takes_pairs:
+                values[name] = _without_masked_keys(values[name], place)
+            if directory != Path.cwd():
+                values[name] = _starting_at(directory, declarations[name], values[name])
+        return values
+
+
+def _without_masked_keys(pairs: dict[str, str], place: str) -> dict[str, str]:
+    masked = [name for name, value in pairs.items() if "***" in value]
+    for name in masked:
+        warn(f"warning: {place}: {name}=*** was not stored, as it may be a key. Give it on the command line.")
+    return {name: value for name, value in pairs.items() if name not in masked}
+
+
+def _starting_at(directory: Path, declaration: Declaration, value: Any) -> Any:
+    """Make the relative paths in a setting's value start at `directory`."""
+    if isinstance(value, tuple):
+        return tuple(_starting_at(directory, declaration, entry) for entry in value)
+    if isinstance(value, dict):
+        return {name: _starting_at(directory, declaration, entry) for name, entry in value.items()}
+    if isinstance(value, Path):
+        return directory / value
+    if not isinstance(value, str):
+        return value
+    if declaration.option.may_be_path and (directory / value).exists():
+        return str(directory / value)
+    return _FILE_IN_SPEC.sub(lambda file: str(directory / file[0]), value)
