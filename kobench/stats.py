@@ -1,13 +1,20 @@
-"""Every interval and test, from per-item statistics. scipy loads slowly, so only where it is needed."""
+"""Every interval and test, worked out from per-item statistics.
 
+scipy loads slowly, so each function that needs it imports it.
+"""
+
+import hashlib
 import math
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import combinations
 from statistics import NormalDist
 from typing import Any, Literal, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
+
+from kobench.core.items import Item
 
 ALPHA = 0.05
 RESAMPLES = 2000
@@ -19,7 +26,9 @@ _PERMUTATIONS = 9999
 _EXACT = 13
 # With fewer questions, a bootstrap has seen too little to be trusted alone.
 _FEW = 10
-# A sign test needs six questions that differ, which 7.9 expected ones give 80% of the time.
+# A sign test cannot reach p < 0.05 with fewer questions that differ.
+FEWEST_TO_DETECT = 6
+# Expecting this many questions to differ gives those six 80% of the time.
 _EXPECTED_TO_DETECT = 7.9
 _DRAWS_IN_MEMORY = 500_000
 # Drawing one distinct row's count costs about as much as drawing this many rows one by one.
@@ -27,8 +36,11 @@ _COST_OF_A_COUNT = 8
 _TIE = 1e-9
 # A sample may miss a scorer's rare errors, so a variance always allows for this many: the rule of three.
 _UNSEEN_ERRORS = 2
+# The metadata that says whose voice a clip holds, or where it was cut from. The first one present counts.
+_SOURCES_OF_AUDIO = ("speaker", "speakers", "recording", "recordings")
 
 Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
 Range = tuple[float, float]
 Statistics = Floats | Sequence[Sequence[float]]
 Clusters = Sequence[Hashable] | NDArray[Any] | None
@@ -50,7 +62,7 @@ class Aggregate(Protocol):
 
 
 class MeanOfItems:
-    """For metrics whose statistics are `(score on 0-1, 1)`."""
+    """The aggregate of a metric that is a plain mean, whose statistics are `(score on 0-1, 1)`."""
 
     higher_is_better = True
 
@@ -68,6 +80,8 @@ SHARE = _Share()
 
 @dataclass
 class Estimate:
+    """A score with its 95% interval."""
+
     value: float
     ci95: Range
     # How many questions it rests on.
@@ -76,6 +90,8 @@ class Estimate:
 
 @dataclass
 class Difference(Estimate):
+    """One score minus another, with its 95% interval and its test against zero."""
+
     # Under 0.05 exactly when the interval excludes 0.
     p_value: float
     # Equal to `p_value` until `apply_holm` has seen the whole table.
@@ -92,7 +108,10 @@ class Difference(Estimate):
 
 
 def as_matrix(statistics: Statistics) -> Floats:
-    """Shape (items, k). Short rows end in zeros: `macro_f1` grows wider as it meets more classes."""
+    """Stack the items' statistics into an array of shape (items, k).
+
+    Short rows end in zeros, because `macro_f1` grows wider as it meets more classes.
+    """
     if isinstance(statistics, np.ndarray):
         return statistics.astype(np.float64, copy=False)
     widths = set(map(len, statistics))
@@ -105,35 +124,59 @@ def as_matrix(statistics: Statistics) -> Floats:
 
 
 def total_score(metric: Aggregate, statistics: Statistics) -> float:
-    """The score of at least one item."""
+    """Work out the score of one or more items from their statistics."""
     return float(metric.aggregate(as_matrix(statistics).sum(axis=0)))
 
 
-def estimate(metric: Aggregate, statistics: Statistics, clusters: Clusters = None, seed: int = 0) -> Estimate:
-    """The score of at least one item. Items of one cluster count as one observation."""
+def estimate(
+    metric: Aggregate,
+    statistics: Statistics,
+    clusters: Clusters = None,
+    seed: int = 0,
+    *,
+    speakers: Integers | None = None,
+) -> Estimate:
+    """Work out the score of one or more items, with its interval.
+
+    Rows of one cluster, such as a question's prompts, count as one observation. `speakers` holds each row's
+    `speaker_of`, and widens the interval as far as the speakers' scores differ by more than chance.
+    """
     matrix = as_matrix(statistics)
     totals = _cluster_totals(matrix, clusters)
     score, size = total_score(metric, totals), len(totals)
+    effect = _speaker_effect(metric.aggregate, matrix, [] if speakers is None else [speakers], clusters)
     if metric.higher_is_better and _is_share(totals, score):
-        low, high = _wilson(score, _effective_size(matrix, totals))
+        low, high = _wilson(score, _effective_size(matrix, totals) / effect.stretch**2)
+    elif ends := bootstrap_interval(metric.aggregate, totals, None, seed):
+        low, high = effect.stretched(score, ends)
+        low = max(low, min(ends[0], 0.0))
+        if metric.higher_is_better:
+            high = min(high, max(ends[1], 100.0))
     else:
         # Equal items leave nothing to resample, yet the next item could differ.
-        ends = bootstrap_interval(metric.aggregate, totals, None, seed)
-        low, high = ends or _wilson(min(max(score, 0), 100), size)
+        low, high = _wilson(min(max(score, 0), 100), size)
     return Estimate(score, (min(low, score), max(high, score)), size)
 
 
-def interval(metric: Aggregate, statistics: Statistics, clusters: Clusters = None, seed: int = 0) -> Range:
-    return estimate(metric, statistics, clusters, seed).ci95
+def interval(
+    metric: Aggregate,
+    statistics: Statistics,
+    clusters: Clusters = None,
+    seed: int = 0,
+    *,
+    speakers: Integers | None = None,
+) -> Range:
+    """Give only the interval of `estimate`."""
+    return estimate(metric, statistics, clusters, seed, speakers=speakers).ci95
 
 
 def share(hits: Iterable[float], clusters: Clusters = None) -> Estimate:
-    """The percentage of hits, each on 0-1."""
+    """Estimate the percentage of hits, each of which is on 0-1."""
     return estimate(SHARE, [(hit, 1) for hit in hits], clusters)
 
 
 def exact_interval(percentage: float, size: float) -> Range:
-    """Clopper and Pearson's, which never covers less than 95%."""
+    """Give Clopper and Pearson's interval for a percentage, which never covers less than 95%."""
     from scipy.special import betaincinv
 
     hits, misses = percentage * size / 100, (100 - percentage) * size / 100
@@ -143,7 +186,7 @@ def exact_interval(percentage: float, size: float) -> Range:
 
 
 def mean_interval(values: Sequence[float], scale: Range) -> Range | None:
-    """Student's, for ratings. Values that do not vary give no interval, not one of no width."""
+    """Give Student's interval for a mean rating, or None where the ratings do not vary."""
     if len(set(values)) < 2:
         return None
     margin = _student(len(values) - 1) * float(np.std(values, ddof=1)) / math.sqrt(len(values))
@@ -151,13 +194,13 @@ def mean_interval(values: Sequence[float], scale: Range) -> Range | None:
 
 
 def interval_of_mean(score: float, parts: Sequence[Range]) -> Range:
-    """For the mean of independent scores, whose margins add in quadrature."""
+    """Give the interval of a mean of independent scores, whose margins add in quadrature."""
     margin = math.hypot(*((high - low) / 2 for low, high in parts)) / len(parts)
     return _around(score, margin, (0, max(100, score)))
 
 
 def luck(right: float, size: int, chance: float) -> float:
-    """How likely guessing is to get at least this many right. Ties may have made the count fractional."""
+    """Give the probability that guessing gets at least this many right. The count may be fractional."""
     from scipy.special import betainc
 
     return float(betainc(right, size - right + 1, chance)) if right else 1.0
@@ -166,11 +209,15 @@ def luck(right: float, size: int, chance: float) -> float:
 def _cluster_totals(matrix: Floats, clusters: Clusters) -> Floats:
     if clusters is None:
         return matrix
-    numbers: dict[Hashable, int] = {}
-    members = [numbers.setdefault(cluster, len(numbers)) for cluster in clusters]
-    totals = np.zeros((len(numbers), matrix.shape[1]))
+    members = _cluster_numbers(clusters)
+    totals = np.zeros((members.max() + 1, matrix.shape[1]))
     np.add.at(totals, members, matrix)
     return totals
+
+
+def _cluster_numbers(clusters: Iterable[Hashable]) -> Integers:
+    numbers: dict[Hashable, int] = {}
+    return np.array([numbers.setdefault(cluster, len(numbers)) for cluster in clusters])
 
 
 def _is_share(rows: Floats, score: float) -> bool:
@@ -207,10 +254,113 @@ def _effective_size(items: Floats, clusters: Floats) -> float:
     return max(effective, float(possible.sum() ** 2 / (possible**2).sum()))
 
 
-def _student(freedom: int) -> float:
+def _student(freedom: float) -> float:
     from scipy.special import stdtrit
 
     return float(stdtrit(freedom, 1 - ALPHA / 2))
+
+
+# Speakers
+
+
+def speaker_of(item: Item) -> int:
+    """Give the number that items share if they have one speaker, or else one recording or clip.
+
+    Such items tend to be right or wrong together, so intervals cluster by it. It is 0 where none is known.
+    """
+    named = (item.metadata.get(name) for name in _SOURCES_OF_AUDIO)
+    source = next((value for value in named if value not in (None, "", [])), item.audio)
+    if source is None:
+        return 0
+    if isinstance(source, list | tuple):
+        source = "\n".join(sorted(map(str, source)))
+    return int.from_bytes(hashlib.blake2b(str(source).encode(), digest_size=7).digest())
+
+
+@dataclass(frozen=True)
+class _SpeakerEffect:
+    """How much a figure's variance grows because its questions share speakers."""
+
+    # The variance if the questions were independent, and what speakers add to it.
+    independent: float = 0.0
+    added: float = 0.0
+    # The degrees of freedom of the added part: about one less than the number of speakers.
+    speaker_freedom: float = math.inf
+
+    def __bool__(self) -> bool:
+        return self.added > _TIE and self.independent > _TIE
+
+    def __add__(self, other: "_SpeakerEffect") -> "_SpeakerEffect":
+        freedom = min(self.speaker_freedom, other.speaker_freedom)
+        return _SpeakerEffect(self.independent + other.independent, self.added + other.added, freedom)
+
+    @property
+    def freedom(self) -> float:
+        """Satterthwaite's degrees of freedom for the whole variance."""
+        return self.speaker_freedom * (1 + self.independent / self.added)
+
+    @property
+    def stretch(self) -> float:
+        """The factor by which an interval that ignores speakers is too narrow."""
+        if not self:
+            return 1.0
+        return math.sqrt(1 + self.added / self.independent) * _student(self.freedom) / _Z
+
+    def stretched(self, value: float, ends: Range) -> Range:
+        if not self:
+            return ends
+        return value - self.stretch * (value - ends[0]), value + self.stretch * (ends[1] - value)
+
+    def p_value(self, value: float) -> float:
+        from scipy.special import stdtr
+
+        return 2 * float(stdtr(self.freedom, -abs(value) / math.sqrt(self.independent + self.added)))
+
+
+def _speaker_effect(
+    score: Scorer, rows: Floats, speakers: Sequence[Integers], questions: Clusters = None
+) -> _SpeakerEffect:
+    """Estimate the cluster-robust variance of a score, by each row's jackknife influence on it.
+
+    A pair has a speaker on each side, and these may cross, so the groupings are combined by inclusion and
+    exclusion (Cameron, Gelbach and Miller, 2011). Chance can make the result smaller than the variance of
+    independent questions; nothing is added then.
+    """
+    groupings = [_numbered(side) for side in speakers if side.any()]
+    # One speaker for all the rows, or one for each, says nothing about how speakers differ.
+    groupings = [groups for groups in groupings if 0 < groups.max() < len(rows) - 1]
+    by_question = np.arange(len(rows)) if questions is None or not groupings else _cluster_numbers(questions)
+    if not groupings or not by_question.any():
+        return _SpeakerEffect()
+    with np.errstate(all="ignore"):
+        influence = np.nan_to_num(score(rows.sum(axis=0) - rows), posinf=0, neginf=0)
+    influence = (influence.mean() - influence) * (len(rows) - 1) / len(rows)
+
+    def variance(*crossed: Integers) -> float:
+        cells = np.unique(np.ravel_multi_index(crossed, [len(rows)] * len(crossed)), return_inverse=True)[1]
+        # Dividing by the share of rows outside each cell takes out the bias of few clusters.
+        return float(np.sum(np.bincount(cells, influence) ** 2 / (1 - np.bincount(cells) / len(rows))))
+
+    clustered = sum(
+        (-1) ** (count + 1) * variance(*crossed)
+        for count in (1, 2, 3)
+        for crossed in combinations([by_question, *groupings], count)
+    )
+    independent = variance(by_question)
+    return _SpeakerEffect(independent, max(0, clustered - independent), min(map(_freedom, groupings)))
+
+
+def _numbered(speakers: Integers) -> Integers:
+    """Number the speakers from 0. A row without one is a group of its own."""
+    labels = np.where(speakers == 0, -1 - np.arange(len(speakers)), speakers)
+    return np.unique(labels, return_inverse=True)[1]
+
+
+def _freedom(groups: Integers) -> float:
+    """One less than the effective number of speakers, which is smaller where a few have most of the rows."""
+    sizes = np.bincount(groups).astype(float)
+    sizes = sizes[sizes > 1]
+    return max(1.0, float(sizes.sum() ** 2 / (sizes**2).sum()) - 1)
 
 
 # The bootstrap
@@ -219,14 +369,17 @@ def _student(freedom: int) -> float:
 def bootstrap_interval(
     score: Scorer, statistics: Statistics, clusters: Clusters = None, seed: int = 0
 ) -> Range | None:
-    """None where resampling finds no spread, which would claim a certainty that the items do not give."""
+    """Give a score's percentile bootstrap interval.
+
+    It is None where resampling finds no spread, which would claim a certainty that the items do not give.
+    """
     rows = _cluster_totals(as_matrix(statistics), clusters)
     with np.errstate(all="ignore"):
         return _percentiles(score(bootstrap_totals(rows, seed)), len(rows))
 
 
 def bootstrap_totals(rows: Floats, seed: int = 0, resamples: int = RESAMPLES) -> Floats:
-    """Totals of rows drawn with replacement: shape (resamples, k). Their order does not matter."""
+    """Sum the rows of each resample, giving shape (resamples, k). The rows' order changes nothing."""
     kinds, counts = _distinct(rows)
     size, random = len(rows), _random(seed)
     if len(kinds) * _COST_OF_A_COUNT > size:
@@ -247,7 +400,7 @@ def _percentiles(draws: Floats, size: int) -> Range | None:
     return (float(low), float(high)) if high - low > _TIE else None
 
 
-def _distinct(rows: Floats) -> tuple[Floats, NDArray[np.int64]]:
+def _distinct(rows: Floats) -> tuple[Floats, Integers]:
     rows = rows[np.lexsort(rows.T)]
     starts = np.flatnonzero(np.r_[True, (rows[1:] != rows[:-1]).any(axis=1)])
     return rows[starts], np.diff(np.r_[starts, len(rows)])
@@ -266,19 +419,29 @@ def _random(seed: int) -> np.random.Generator:
 
 
 def difference(
-    score: Scorer, first: Floats, second: Floats, *, paired: bool = True, seed: int = 0
+    score: Scorer,
+    first: Floats,
+    second: Floats,
+    *,
+    paired: bool = True,
+    speakers: Sequence[Integers] = (),
+    seed: int = 0,
 ) -> Difference:
-    """The first score minus the second. A row is a question; if paired, row i of both is the same one."""
+    """Work out the first score minus the second, with a bootstrap interval and a permutation test.
+
+    A row is a question; if they are paired, row i of both sides is the same one. `speakers` holds the
+    `speaker_of` of each side's rows.
+    """
     n, width = min(len(first), len(second)), first.shape[1]
     value = float(score(first.sum(axis=0)) - score(second.sum(axis=0)))
     with np.errstate(all="ignore"):
         if paired:
             totals = bootstrap_totals(np.hstack([first, second]), seed)
             draws = score(totals[:, :width]) - score(totals[:, width:])
-            coarse, dealt = _is_coarse(score(first) - score(second)), _swapped(first, second, seed)
+            coarse = _is_coarse(score(first) - score(second))
+            dealt = _swapped(first, second, seed)
         else:
-            draws = score(bootstrap_totals(first, seed))
-            draws = draws - score(bootstrap_totals(second, seed + 1))
+            draws = score(bootstrap_totals(first, seed)) - score(bootstrap_totals(second, seed + 1))
             coarse = _is_coarse(score(first)) and _is_coarse(score(second))
             dealt = _shuffled(first, second, seed)
         by_chance = score(dealt) - score(first.sum(axis=0) + second.sum(axis=0) - dealt)
@@ -286,26 +449,46 @@ def difference(
     p_value = float(np.mean(~(np.abs(by_chance) < abs(value) - _TIE)))
     low, high = _percentiles(draws, n) or (value, value)
     low, high = min(low, value), max(high, value)
+    if effect := _speaker_effect_on_difference(score, first, second, paired, speakers):
+        limit = max(100.0, -low, high)
+        low, high = np.clip(effect.stretched(value, (low, high)), -limit, limit).tolist()
+        p_value = max(p_value, effect.p_value(value))
+    smallest_detectable = 0.0
     if coarse:
         # A bootstrap cannot draw an outcome that it never saw, yet Wilson's bound lets this share be one.
         unseen, limit = _Z**2 / (n + _Z**2), max(100, abs(value))
         low, high = min(low, value - unseen * (limit + value)), max(high, value + unseen * (limit - value))
-    detectable = max((high - low) / (2 * _Z) * (_Z + _Z_POWER), coarse * 100 * _EXPECTED_TO_DETECT / n)
+        smallest_detectable = 100 * _EXPECTED_TO_DETECT / n
+    detectable = max((high - low) / (2 * _Z) * (_Z + _Z_POWER), smallest_detectable)
     ends, p_value = _reconciled(value, low, high, p_value)
     return Difference(value, ends, n, p_value, p_value, None if n < _EXPECTED_TO_DETECT else detectable)
 
 
-def difference_json(name: str, prefix: str, found: Difference | None) -> dict[str, Any]:
+def _speaker_effect_on_difference(
+    score: Scorer, first: Floats, second: Floats, paired: bool, speakers: Sequence[Integers]
+) -> _SpeakerEffect:
+    if not paired:
+        return _speaker_effect(score, first, speakers[:1]) + _speaker_effect(score, second, speakers[1:])
+    width = first.shape[1]
+
+    def between(totals: Floats) -> Floats:
+        return score(totals[..., :width]) - score(totals[..., width:])
+
+    return _speaker_effect(between, np.hstack([first, second]), speakers)
+
+
+def difference_json(name: str, prefix: str, value: Difference | None) -> dict[str, Any]:
+    """Give a difference's keys in `--json` output, all null where there is none."""
     return {
-        name: found and found.value,
-        f"{prefix}ci95": found and list(found.ci95),
-        f"{prefix}p_value": found and found.p_value,
-        f"{prefix}p_holm": found and found.p_holm,
+        name: value and value.value,
+        f"{prefix}ci95": value and list(value.ci95),
+        f"{prefix}p_value": value and value.p_value,
+        f"{prefix}p_holm": value and value.p_holm,
     }
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
-    """P-values that keep the chance of any false finding among them under alpha."""
+    """Adjust p-values by Holm's method, so that the chance of any false finding stays under alpha."""
     order = np.argsort(p_values, kind="stable")
     adjusted = np.empty(len(order))
     adjusted[order] = np.maximum.accumulate(np.asarray(p_values)[order] * np.arange(len(order), 0, -1))
@@ -319,17 +502,19 @@ def apply_holm(column: Iterable[Difference | None]) -> None:
         cell.p_holm = adjusted
 
 
-def ranks(merits: Sequence[float]) -> list[int]:
-    """1 for the highest. Ties share the better rank."""
-    rounded = np.round(merits, 9)
-    return [int(np.sum(rounded > merit)) + 1 for merit in rounded]
+def ranks(scores: Sequence[float]) -> list[int]:
+    """Rank the scores, with 1 for the highest. Ties share the better rank."""
+    rounded = np.round(scores, 9)
+    return [int(np.sum(rounded > score)) + 1 for score in rounded]
 
 
 def rank_correlation(first: Sequence[int], second: Sequence[int]) -> float | None:
-    """Kendall's tau. None where one side is all ties."""
+    """Give Kendall's tau between two rankings, or None where one of them is all ties."""
     from scipy.stats import kendalltau
 
-    return float(kendalltau(first, second).statistic) if len(set(first)) > 1 < len(set(second)) else None
+    if len(set(first)) < 2 or len(set(second)) < 2:
+        return None
+    return float(kendalltau(first, second).statistic)
 
 
 def _reconciled(value: float, low: float, high: float, p_value: float) -> tuple[Range, float]:
@@ -380,14 +565,19 @@ def _shuffled(first: Floats, second: Floats, seed: int) -> Floats:
 # A difference with the scorer's error taken out
 
 
-def corrected_difference(first: Floats, second: Floats, *, paired: bool = True) -> Difference:
-    """The first mean minus the second, by prediction-powered inference (Angelopoulos et al., 2023).
+def corrected_difference(
+    first: Floats, second: Floats, *, paired: bool = True, speakers: Sequence[Integers] = ()
+) -> Difference:
+    """Estimate the first mean minus the second by prediction-powered inference (Angelopoulos et al., 2023).
 
     A row is a question's score and its true label, on 0-100. The label is NaN outside a random sample.
     """
     sides = [first - second] if paired else [first, -second]
     means, variances, skews, sizes = zip(*(_prediction_powered(*side.T) for side in sides), strict=True)
     value, error = min(100, max(-100, sum(means))), math.sqrt(sum(variances))
+    scores = [np.column_stack([side[:, 0] / 100, np.ones(len(side))]) for side in (first, second)]
+    effect = _speaker_effect_on_difference(SHARE.aggregate, scores[0], scores[1], paired, speakers)
+    error *= replace(effect, independent=error**2).stretch
     # Errors that lean one way skew the estimate; this is the Cornish-Fisher shift of its interval.
     centre = value + (2 * _Z**2 + 1) / 6 * sum(skews) / error**2
     low, high = _around(centre, _Z * error, (-100.0, 100.0))
