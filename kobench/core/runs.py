@@ -32,12 +32,15 @@ class PaperProtocol(Record):
 
     # `authors`: the prompts are theirs, or they use none. `paraphrased`: ours follow the sense of theirs.
     # `unknown`: how they ask has not been read, so the prompts are kobench's own.
-    wording: Literal["authors", "paraphrased", "unknown"] = "unknown"
+    # A run says `changed` where the user's settings depart from the protocol.
+    wording: Literal["authors", "paraphrased", "unknown", "changed"] = "unknown"
     # Prompts that take the place of the benchmark's under some conditions, such as `silence`.
     prompts_under: dict[Mode, tuple[str, ...]] = {}
     # How one option is written, and what stands between two options.
     option_format: str = "{letter}. {text}"
     option_separator: str = "\n"
+    # How the prompt asks for a choice to be given. Solved examples answer in this way.
+    answer_format: str = "{letter}"
     # The authors' cap on a reply.
     max_tokens: int | None = None
     # Whose replies fill a dialogue's earlier turns, and which turns are scored.
@@ -46,6 +49,8 @@ class PaperProtocol(Record):
     # The authors' scorer, by its name in `--profile official:NAME`, or else why kobench has none.
     scorer: str | None = None
     why_no_scorer: str = "the authors' scorer has not been reproduced"
+    # The columns that the authors' scorer reads, each with the field that `export replies` puts in it.
+    reply_columns: dict[str, str] = {"id": "id", "prediction": "prediction"}
 
 
 class BenchmarkInfo(Record):
@@ -73,6 +78,8 @@ class BenchmarkInfo(Record):
     flagged_pairs: int = 0
     # `LIMIT@SEED` where a limit left items out. Empty for the whole set.
     sample: str = ""
+    # The prompts and reading rules that a build or release carries for its language, if it has any.
+    language_pack: dict[str, Any] = {}
 
 
 RECORDED = "recorded"
@@ -138,6 +145,9 @@ class Result(Record):
     # Of the evaluated model, where its server counts them. Every metric of a condition repeats them.
     input_tokens: int | None = None
     output_tokens: int | None = None
+    # The share of those that is audio.
+    input_audio_tokens: int | None = None
+    output_audio_tokens: int | None = None
     # The mean seconds for a reply, and the tokens' cost at the run's prices.
     latency: float | None = None
     cost: float | None = None
@@ -217,6 +227,8 @@ class Prediction(Trial):
     served_model: str | None = None
     input_tokens: int | None = None
     output_tokens: int | None = None
+    input_audio_tokens: int | None = None
+    output_audio_tokens: int | None = None
 
     def answer(self, folder: Path) -> Answer:
         """Give the reply in the form that metrics take. `folder` is the run's."""
