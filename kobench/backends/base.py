@@ -31,6 +31,8 @@ class Request:
     score_labels: tuple[str, ...] = ()
     # For a model that samples. Requests that differ only in it are separate calls.
     seed: int | None = None
+    # The benchmark's own cap on a reply's tokens. It holds where the user set no cap.
+    benchmark_max_tokens: int | None = None
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,9 @@ class Reply:
     served_model: str | None = None
     input_tokens: int | None = None
     output_tokens: int | None = None
+    # How many of those were audio, which is priced apart.
+    input_audio_tokens: int | None = None
+    output_audio_tokens: int | None = None
     # The settings that the server refused and the request went without.
     dropped: tuple[str, ...] | None = None
 

@@ -18,6 +18,7 @@ from kobench.backends.base import CappedRequest, Message, Model, Reply, Request
 from kobench.core.errors import Refused, Stopped
 from kobench.core.hashing import fingerprint
 from kobench.core.scheduler import Lane, Scheduler
+from kobench.core.usage import TOKEN_COUNTS
 
 _MOST_BYTES_A_SECOND = 2 * 48_000
 
@@ -41,7 +42,13 @@ async def ask(
 
     messages = [(each.role, each.text, each.audio.key() if each.audio else None) for each in request.messages]
     asked = (messages, request.language, request.task, request.score_labels, salt)
-    key = fingerprint("reply", model.identity, *asked, *([] if request.seed is None else [request.seed]))
+    # These joined the key later, so they are in it only where they are set.
+    later: list[object] = []
+    if request.seed is not None:
+        later.append(request.seed)
+    if request.benchmark_max_tokens is not None:
+        later.append({"max_tokens": request.benchmark_max_tokens})
+    key = fingerprint("reply", model.identity, *asked, *later)
     sounds = [each.audio for each in request.messages if each.audio]
     size = (lambda: sum(map(wav_size, sounds))) if sounds else None
     return await cached_reply(model.lane, key, attempt, scheduler, partial(honours_settings, model), size)
@@ -100,5 +107,5 @@ async def cached_reply(
 
     fields = await scheduler.call(lane, key, stored, usable, audio)
     reply = Reply(**(fields | ({"audio": base64.b64decode(fields["audio"])} if "audio" in fields else {})))
-    scheduler.count(lane, reply.served_model, reply.input_tokens, reply.output_tokens)
+    scheduler.count(lane, reply.served_model, *(getattr(reply, name) for name in TOKEN_COUNTS))
     return reply

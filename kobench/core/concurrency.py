@@ -1,6 +1,7 @@
 """Working on many items at once, in order and in bounded memory."""
 
 import asyncio
+import contextvars
 import heapq
 import itertools
 import math
@@ -154,5 +155,5 @@ def run_sync(work: Coroutine[Any, Any, Out]) -> Out:
         pass
     else:
         with ThreadPoolExecutor(1) as thread:
-            return thread.submit(asyncio.run, work).result()
+            return thread.submit(contextvars.copy_context().run, asyncio.run, work).result()
     return asyncio.run(work)

@@ -1,6 +1,6 @@
 """The file that repeats a command: its flags by name, for `--config`."""
 
-import re
+import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -8,13 +8,10 @@ from typing import Any
 import yaml
 
 from kobench.core import storage
-from kobench.core.errors import redact
+from kobench.core.secrets import masked
 
 CONFIG = "config.yaml"
 VERSION = 1
-_SECRET_SETTING = re.compile(
-    r"^([\w.-]*(?:[_-]key|apikey|token|secret|password))=.*", re.IGNORECASE | re.DOTALL
-)
 
 
 def write_config(path: Path, flags: Mapping[str, Any]) -> None:
@@ -26,7 +23,11 @@ def write_config(path: Path, flags: Mapping[str, Any]) -> None:
 
 def _stored(value: Any) -> Any:
     if isinstance(value, Mapping):
-        value = [f"{name}={each}" for name, each in value.items()]
+        value = [f"{name}={_as_typed(inner)}" for name, inner in value.items()]
     if isinstance(value, list | tuple):
-        return [_SECRET_SETTING.sub(r"\1=***", redact(str(each))) for each in value]
-    return value if isinstance(value, int | float) else redact(str(value))
+        return masked([str(inner) for inner in value])
+    return value if isinstance(value, int | float) else masked(str(value))
+
+
+def _as_typed(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value)

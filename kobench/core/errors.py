@@ -1,10 +1,11 @@
 """Errors that reach the user as one line, and how a model call can fail."""
 
 import os
-import re
 import sys
 
 from kobench.core.escaping import printable
+from kobench.core.secrets import redact as redact
+from kobench.core.secrets import remember_secrets
 
 
 class KobenchError(Exception):
@@ -62,25 +63,10 @@ def warn(text: str) -> None:
     sys.stderr.write(f"{printable(redact(text))}\n")
 
 
-_SECRET_NAME = re.compile(r"(?:KEY|TOKEN|SECRET|PASSWORD)(?![A-Z])")
-_URL_CREDENTIALS = re.compile(r"(?<=://)[^/@\s]+@")
-_QUERY_SECRET = re.compile(r"([?&][\w-]*(?:key|token|secret)[\w-]*=)[^&\s'\"]+", re.IGNORECASE)
-_SHORTEST_SECRET = 6
-_key_variables: set[str] = set()
-
-
 def read_key(variable: str) -> str:
-    """The key in a variable, or "". From then on `redact` hides it, whatever the variable is called."""
-    _key_variables.add(variable)
+    """Read the key in a variable, or "". From then on `redact` hides it, whatever the variable is called."""
     key = os.environ.get(variable, "").strip()
+    remember_secrets({"key": key})
     if not (key.isascii() and key.isprintable()):
         raise Stopped(f"{variable} holds characters that no key has. Set it again.")
     return key
-
-
-def redact(text: str) -> str:
-    """Remove keys from text that will be shown or saved: servers echo them in their errors."""
-    for name, value in os.environ.items():
-        if len(value.strip()) >= _SHORTEST_SECRET and (_SECRET_NAME.search(name) or name in _key_variables):
-            text = text.replace(value.strip(), "***")
-    return _QUERY_SECRET.sub(r"\1***", _URL_CREDENTIALS.sub("", text))

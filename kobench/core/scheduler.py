@@ -25,6 +25,7 @@ from kobench.core.errors import (
     warn,
 )
 from kobench.core.outages import Outage, Refusals
+from kobench.core.usage import Usage
 
 DEFAULT_CONCURRENCY = 8
 DEFAULT_TIMEOUT = 120.0
@@ -100,15 +101,6 @@ def count_another_request() -> None:
         if not attempt.scheduler._spend(attempt.lane):
             raise _OverBudget
         attempt.requests += 1
-
-
-@dataclass
-class Usage:
-    """What a lane's server reported with its replies, cached ones included."""
-
-    served_models: list[str] = field(default_factory=list)
-    input_tokens: int = 0
-    output_tokens: int = 0
 
 
 class BudgetSpent(Stopped):
@@ -194,13 +186,20 @@ class Scheduler:
                 self.on_note(text)
 
     def count(
-        self, lane: Lane, model: str | None, input_tokens: int | None, output_tokens: int | None
+        self,
+        lane: Lane,
+        model: str | None,
+        input_tokens: int | None,
+        output_tokens: int | None,
+        input_audio_tokens: int | None = None,
+        output_audio_tokens: int | None = None,
     ) -> None:
+        """Add a reply's tokens to its lane's usage, and say if another model has begun to answer there."""
         if not (model or input_tokens or output_tokens):
             return
         usage = self.usage.setdefault(lane.label, Usage())
-        usage.input_tokens += input_tokens or 0
-        usage.output_tokens += output_tokens or 0
+        counts = (input_tokens, output_tokens, input_audio_tokens, output_audio_tokens)
+        usage.add(Usage([], *(count or 0 for count in counts)))
         if model and model not in usage.served_models:
             usage.served_models.append(model)
             if len(usage.served_models) == 2:

@@ -97,7 +97,7 @@ class OpenAIChat(Served):
             fields["temperature"] = settings.temperature
         if request.seed is not None and Meaning.NO_SEED not in changes:
             fields["seed"] = request.seed
-        cap, voice = settings.max_tokens, settings.arguments.get("voice")
+        cap, voice = settings.max_tokens or request.benchmark_max_tokens, settings.arguments.get("voice")
         if isinstance(request, CappedRequest):
             cap, voice = cap or request.max_tokens // (4 if Meaning.LOWER_CAP in changes else 1), None
             if request.schema and Meaning.NO_SCHEMA not in changes:
