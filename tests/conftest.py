@@ -2,6 +2,16 @@ import os
 
 import pytest
 
+from kobench.core import trust
+
+
+@pytest.fixture(autouse=True, scope="session")
+def own_settings_are_trusted(tmp_path_factory):
+    """Tests write their own settings. The record of code already run is kept out of the developer's home."""
+    with pytest.MonkeyPatch.context() as patch, trust.everything():
+        patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
+        yield
+
 
 @pytest.fixture(autouse=True)
 def no_real_services(monkeypatch):
