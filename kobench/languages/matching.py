@@ -1,187 +1,196 @@
-"""Whether a reply has, is or overlaps a short answer."""
+"""String matching for short answers: whether a reply has an answer, is one, or shares words with one."""
 
 import re
 from collections import Counter
-from collections.abc import Iterator
-from functools import lru_cache
-from itertools import islice
+from collections.abc import Iterator, Sequence
+from functools import cache, lru_cache
+from typing import NamedTuple
 
 from kobench.languages.ko import word_edges
-from kobench.languages.language import get_language
-from kobench.languages.phrases import HANGUL, MARKS, Text, fold, numerals, reply_languages, tidy, with_digits
-from kobench.languages.wording import any_of, cue
+from kobench.languages.phrases import HANGUL, MARKS, Text, fold, tidy
+from kobench.languages.wording import Wording, reply_wording
 
 _TOKEN = re.compile(rf"(?<![\w%)])-?\d+(?:[./:]\d+)*(?:st|nd|rd|th|%)?|[\w{MARKS}]+(?:\+\+|#)?")
 # A number and its unit. A capital marks a name instead: 12 Angry Men.
 _MEASURE = re.compile(r"(-?\d+(?:\.\d+)?) ?(?!(?:st|nd|rd|th|s)\b)(?:%|[^\W\dA-Z]+(?: [^\W\dA-Z]+)?)\.?")
+_NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
+_COUNTER = re.compile("[가-힣ぁ-ヿ㐀-鿿]+")
 # Below three letters, two spellings that sound alike are often two words: 살 and 쌀.
 _LOANWORD = re.compile(r"(?:[^\W\x00-\x7f] ?){3,}")
 _DOTTED_THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:\.\d{3})+(?!\.?\d)")
 # Before three digits, the comma may be that of a key which was left as in English.
 _DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)(?!\d{3}(?!\d))")
-_LIST_NUMBER = re.compile(r"^[ \t#*]{0,9}\d\d?[.)] +(?=\S)", re.MULTILINE)
 _CONTEXT = 120
 
-# A text, and the start and end of an answer in it.
-_Place = tuple[str, int, int]
+
+class Place(NamedTuple):
+    """Where an answer stands in one spelling of a text."""
+
+    text: str
+    start: int
+    end: int
+
+    @property
+    def before(self) -> str:
+        """The text that leads up to the answer."""
+        return self.text[max(0, self.start - _CONTEXT) : self.start]
+
+    @property
+    def after(self) -> str:
+        """The text that follows the answer."""
+        return self.text[self.end : self.end + _CONTEXT]
+
+
+class _Forms(NamedTuple):
+    """A text as written, with its numbers in digits, and with one name for each unit as well."""
+
+    written: Text
+    with_digits: Text
+    with_units: Text
 
 
 @lru_cache(maxsize=1024)
-def _forms(text: str, language: str) -> tuple[Text, Text, Text]:
-    """The text as written, with its numbers in digits, and with one name for each unit as well."""
-    own = get_language(language)
-    if own.decimal_comma:
-        text = _DECIMAL_COMMA.sub(".", _DOTTED_THOUSANDS.sub(lambda found: found[0].replace(".", ""), text))
-    written = tidy(own.one_script(text))
-    figures = measures = with_digits(written, language)
-    for other in reply_languages(language):
-        measures = other.units(measures) if other.units else measures
-    made = {form: Text(form, own.accents_matter) for form in {written, figures, measures}}
-    return made[written], made[figures], made[measures]
+def _forms(text: str, wording: Wording) -> _Forms:
+    language = wording.language
+    if language.decimal_comma:
+        text = _DOTTED_THOUSANDS.sub(lambda number: number[0].replace(".", ""), text)
+        text = _DECIMAL_COMMA.sub(".", text)
+    written = tidy(language.one_script(text))
+    with_digits = wording.with_digits(written)
+    with_units = wording.with_units(with_digits)
+    # Equal forms share one `Text`, so that callers can tell by identity that nothing changed.
+    texts = {form: Text(form, language.accents_matter) for form in {written, with_digits, with_units}}
+    return _Forms(texts[written], texts[with_digits], texts[with_units])
 
 
-def _articles(language: str) -> str:
-    """A Korean or Chinese answer may be an English name, which keeps its article."""
-    own = get_language(language).answers
-    return (own.articles or any_of("articles")) if own else "(?!)"
+@cache
+def _article(wording: Wording) -> re.Pattern[str]:
+    # A Korean or Chinese answer may be an English name, which keeps its article.
+    cues = wording.language.answers
+    articles = (cues and cues.articles) or wording.any_of("articles")
+    return re.compile(rf"^\W*(?:{articles}) +(?=[^\W가-힣])", re.IGNORECASE)
 
 
 def without_article(text: str, language: str) -> str:
-    """A final "a" is a name, as in vitamin A."""
-    return re.sub(rf"^\W*(?:{_articles(language)}) +(?=[^\W가-힣])", "", text, flags=re.IGNORECASE)
+    """Drop the article that opens the text. An "a" with nothing after it is a name, and stays."""
+    return _article(reply_wording("", language)).sub("", text)
 
 
-def _spellings(answer: str, language: str) -> list[str]:
-    answer = without_article(tidy(answer), language).strip()
-    aliases = (alias for own in reply_languages(language) if own.aliases for alias in own.aliases(answer))
-    return list(dict.fromkeys([answer, *aliases]))
+def meant_aliases(reply: str, aliases: Sequence[str]) -> Sequence[str]:
+    """Leave out an alias that names a letter, unless the reply writes it: 오 is the letter O, and not 5."""
+    if not any(len(alias) == 1 and alias.isascii() and alias.isalpha() for alias in aliases):
+        return aliases
+    return [alias for alias in aliases if not HANGUL.fullmatch(alias) or alias in reply]
+
+
+@lru_cache(maxsize=1024)
+def _spellings(answer: str, wording: Wording) -> list[str]:
+    answer = _article(wording).sub("", tidy(answer)).strip()
+    spellings = [answer]
+    for language in wording.languages:
+        if language.aliases:
+            spellings += language.aliases(answer)
+    return list(dict.fromkeys(spellings))
 
 
 def contains(reply: str, answer: str, language: str) -> bool:
-    """Whether the reply has the answer as whole words: 서울입니다 has 서울, but 15 does not have 5."""
-    return any(_places(reply, answer, language)) or _has_predicate(reply, answer, language)
+    """Tell whether the reply has the answer as whole words: 서울입니다 has 서울, but 15 does not have 5."""
+    wording = reply_wording(reply, language)
+    return any(places(reply, answer, wording)) or has_predicate(reply, answer, wording)
 
 
-def gives(reply: str, answer: str, language: str) -> bool | None:
-    """As `contains`, but None where the reply only denies the answer, or lists it among guesses."""
-    has_cues, withheld = get_language(language).answers is not None, False
-    unnumbered, steps = _LIST_NUMBER.subn("", reply)
-    # The numbers of a list's steps are no answers.
-    for place in _places(unnumbered if steps > 1 and len(answer) < 3 else reply, answer, language):
-        if not has_cues or not (
-            _is_denied(*place) or _is_one_of_several(*place) or _is_small_word(*place, answer)
-        ):
-            return True
-        withheld = True
-    return None if withheld else _has_predicate(reply, answer, language)
-
-
-def _places(reply: str, answer: str, language: str) -> Iterator[_Place]:
-    said = _forms(reply, language)
-    for spelling in _spellings(answer, language):
-        wanted = _forms(spelling, language)
+def places(reply: str, answer: str, wording: Wording) -> Iterator[Place]:
+    """Yield each place where the reply has the answer, in any spelling of either."""
+    said = _forms(reply, wording)
+    for spelling in _spellings(answer, wording):
+        wanted = _forms(spelling, wording)
         for form, phrase in dict.fromkeys(zip(said[1:], wanted[1:], strict=True)):
-            yield from ((form.text, *span) for span in form.find(phrase))
-        if said[0] is not said[1] or wanted[0] is not wanted[1]:
-            # What looks like a numeral may be another word, but 열 세 개 still does not have 세 개.
-            text = said[0].text
-            inside = {
-                place
-                for low, high, _ in numerals(text, language)
-                for place in range(low + 1, low + len(text[low:high].rstrip()))
-            }
-            for start, end in said[0].find(wanted[0]):
-                # Nor does "minus 5" have 5.
-                opening = with_digits(text[max(0, start - 12) : start] + "1", language)
-                if inside.isdisjoint((start, end)) and not (opening.endswith("-1") and text[start].isdigit()):
-                    yield text, start, end
-        if wanted[0] is wanted[1] and _LOANWORD.fullmatch(spelling):
-            for by_sound in filter(None, (own.by_sound for own in reply_languages(language))):
-                sounds, phrase = Text(said[0].text, respell=by_sound), Text(spelling, respell=by_sound)
-                yield from ((sounds.text, *span) for span in sounds.find(phrase))
-    yield from _bare_numbers(said[2], _forms(answer, language)[2])
+            yield from (Place(form.text, *span) for span in form.find(phrase))
+        has_numerals = wanted.written is not wanted.with_digits
+        if has_numerals or said.written is not said.with_digits:
+            yield from _places_as_written(said.written, wanted.written, wording)
+        if not has_numerals and _LOANWORD.fullmatch(spelling):
+            yield from _places_by_sound(said.written.text, spelling, wording)
+    yield from _bare_numbers(said.with_units, _forms(answer, wording).with_units, wording)
 
 
-def _bare_numbers(said: Text, wanted: Text) -> Iterator[_Place]:
-    """For an answer such as 45분, each sentence of the reply that ends in the number alone."""
-    if measure := _MEASURE.fullmatch(wanted.text.strip()):
-        for start, end in said.find(Text(measure[1])):
-            after = said.text[end : end + _CONTEXT].lstrip("\"'”*)")
-            # 일 and 인 are forms of the copula, but after a number they count days and people.
-            is_named = cue("is_it").match(after) and after[0] not in "일인"
-            is_bare = is_named or re.match(r"[.!]? *(?:\n|$)", after)
-            if is_bare and said.text[start - 1 : start] not in tuple("$₩€£¥"):
-                yield said.text, start, end
+def _places_as_written(said: Text, wanted: Text, wording: Wording) -> Iterator[Place]:
+    """Find an answer that only looks like a numeral. 열 세 개 still does not have 세 개, nor "minus 5" 5."""
+    text = said.text
+    for start, end in said.find(wanted):
+        numerals = [(low, low + len(text[low:high].rstrip())) for low, high, _ in wording.numerals(text)]
+        if any(low < edge < high for low, high in numerals for edge in (start, end)):
+            continue
+        opening = wording.with_digits(text[max(0, start - 12) : start] + "1")
+        if not (opening.endswith("-1") and text[start].isdigit()):
+            yield Place(text, start, end)
 
 
-def _is_denied(text: str, start: int, end: int) -> bool:
-    before, after = text[max(0, start - 40) : start], text[end : end + _CONTEXT]
-    return bool(cue("corrects_before").search(before) or cue("corrects_after").match(after))
+def _places_by_sound(reply: str, loanword: str, wording: Wording) -> Iterator[Place]:
+    for language in wording.languages:
+        if language.by_sound:
+            sounds = Text(reply, respell=language.by_sound)
+            for span in sounds.find(Text(loanword, respell=language.by_sound)):
+                yield Place(reply, *span)
 
 
-def _is_small_word(text: str, start: int, end: int, answer: str) -> bool:
-    """Whether a reply that uses capitals has "us" for US."""
-    word = text[start:end]
-    is_small = word.islower() and not answer.islower() and cue("small_words").fullmatch(word)
-    return bool(is_small) and not text[max(0, start - _CONTEXT) : end + _CONTEXT].islower()
+def _bare_numbers(said: Text, wanted: Text, wording: Wording) -> Iterator[Place]:
+    """For an answer such as 45분, find each sentence of the reply that ends in the number alone."""
+    measure = _MEASURE.fullmatch(wanted.text.strip())
+    if not measure:
+        return
+    for span in said.find(Text(measure[1])):
+        place = Place(said.text, *span)
+        after = place.after.lstrip("\"'”*)")
+        # 일 and 인 are forms of the copula, but after a number they count days and people.
+        has_copula = wording.cue("is_it").match(after) and after[0] not in "일인"
+        ends_sentence = has_copula or re.match(r"[.!]? *(?:\n|$)", after)
+        if ends_sentence and not place.before.endswith(tuple("$₩€£¥")):
+            yield place
 
 
-def _is_one_of_several(text: str, start: int, end: int) -> bool:
-    """Whether the answer's sentence is a list of guesses: `Maybe Seoul, Busan or Daegu`."""
-    before = re.split(r"[.!?;:。]\s|\n", text[max(0, start - _CONTEXT) : start])[-1]
-    after = re.split(r"[.!?;:。](?:\s|$)|\n", text[end : end + _CONTEXT])[0]
-    link = re.compile(rf"(?:{any_of('either')} |[,、] ?)", re.IGNORECASE)
-    opening, closing = link.split(before), link.split(after)
-    # The answer is a whole member, between links or at an end of the list, and its fellows are short.
-    follows, leads = len(opening) > 1 and not opening[-1].strip(), len(closing) > 1 and not closing[0].strip()
-    fellows = opening[:-1] * follows + closing[1:] * leads
-    if not fellows or any(len(fellow.split()) > 3 for fellow in opening[1:-1] + closing[1:-1]):
+def has_predicate(reply: str, answer: str, wording: Wording) -> bool:
+    """Tell whether the answer is a Korean verb that the reply has with another ending."""
+    if not HANGUL.search(reply) or not word_edges.is_predicate(_forms(answer, wording).written.text):
         return False
-    sentence, guesses = f"{before}\0{after}", cue("guesses")
-    is_open = re.search(rf"{any_of('either')} ", sentence) or guesses.search(closing[-1]) or len(fellows) > 2
-    if not is_open or guesses.search(sentence):
-        return bool(is_open)
-    # "sodium chloride, or table salt" is one answer, and a list with no "or" may be meant whole.
-    is_all = len(opening[0].split()) <= 3 and len(closing[-1].split()) <= 3
-    several = len(fellows) > 1 or cue("likely").search(sentence)
-    return bool(several and is_all and re.search(rf"{any_of('either')} ", sentence))
-
-
-def _has_predicate(reply: str, answer: str, language: str) -> bool:
-    """Whether the answer is a Korean verb that the reply has with another ending."""
-    if not HANGUL.search(reply) or not word_edges.is_predicate(_forms(answer, language)[0].text):
-        return False
-    stems = " ".join(words(answer, language))
-    return bool(stems) and f" {stems} " in f" {' '.join(words(reply, language))} "
+    stems = " ".join(_words(answer, wording))
+    return bool(stems) and f" {stems} " in f" {' '.join(_words(reply, wording))} "
 
 
 def equals(reply: str, answer: str, language: str) -> bool:
-    """Whether the reply is the answer and no more, but for an article, particles, a copula or "It is"."""
-    return any(_equals(form, answer, language) for form in {reply, _unframed(reply, language)})
+    """Tell whether the reply is just the answer, but for an article, particles, a copula or "It is"."""
+    wording = reply_wording(reply, language)
+    return any(_equals(form, answer, wording) for form in {reply, _unframed(reply, wording)})
 
 
-def _unframed(reply: str, language: str) -> str:
-    frame = get_language(language).answers and cue("frames").match(tidy(reply))
+def _unframed(reply: str, wording: Wording) -> str:
+    """Drop an opening that says nothing, such as "It is" or "정답은"."""
+    frame = wording.cue("frames").match(tidy(reply))
     return frame.string[frame.end() :] if frame else reply
 
 
-def _equals(reply: str, answer: str, language: str) -> bool:
-    forms = _forms(without_article(reply, language), language)
-    for spelling in _spellings(answer, language):
-        for said, wanted in zip(forms, _forms(spelling, language), strict=True):
+def _equals(reply: str, answer: str, wording: Wording) -> bool:
+    forms = _forms(_article(wording).sub("", reply), wording)
+    for spelling in _spellings(answer, wording):
+        for said, wanted in zip(forms, _forms(spelling, wording), strict=True):
             if said.core == wanted.core:
                 return bool(said.core) or said.text.strip() == wanted.text.strip()
             if _is_inflected(said, wanted):
                 return True
-    for text, start, end in islice(_places(reply, answer, language), 1):
-        if not Text(text[:start] + cue("is_it").sub("", text[end:], 1)).core:
+    place = next(places(reply, answer, wording), None)
+    if place:
+        rest = place.text[: place.start] + wording.cue("is_it").sub("", place.text[place.end :], 1)
+        if not Text(rest).core:
             return True
-    cues = get_language(language).answers
-    by_words = (cues and cues.articles) or _has_predicate(reply, answer, language)
-    return bool(by_words) and words(reply, language) == words(answer, language) != []
+    cues = wording.language.answers
+    if (cues and cues.articles) or has_predicate(reply, answer, wording):
+        answer_words = _words(answer, wording)
+        return bool(answer_words) and _words(reply, wording) == answer_words
+    return False
 
 
 def _is_inflected(said: Text, wanted: Text) -> bool:
+    """Tell whether a text is the answer with a Korean particle or copula after it."""
     ending = said.core.removeprefix(wanted.core)
     if not wanted.core or ending == said.core or not re.fullmatch("[가-힣]+", ending):
         return False
@@ -194,30 +203,57 @@ def _is_inflected(said: Text, wanted: Text) -> bool:
 
 
 def words(text: str, language: str) -> list[str]:
-    """The units of `f1`: Korean content morphemes, Chinese and Japanese characters, or else words."""
-    own, plain = get_language(language), _forms(text, language)[1].text
+    """Split a text into words: Korean content morphemes, Chinese and Japanese characters, or spaced words."""
+    return _words(text, reply_wording(text, language))
+
+
+def _words(text: str, wording: Wording) -> list[str]:
+    language, plain = wording.language, _forms(text, wording).with_digits.text
     if HANGUL.search(plain):
         return [fold(word) for word in word_edges.content_words(plain)]
-    plain = re.sub(r"(?<=[a-z])['.](?=[a-z])", "", fold(plain, own.accents_matter))
-    if own.answers and own.answers.articles:
-        plain = re.sub(rf"\b(?:{own.answers.articles}) +(?=\w)", "", plain)
-    return (own.split_words or str.split)(" ".join(_TOKEN.findall(plain)))
+    plain = re.sub(r"(?<=[a-z])['.](?=[a-z])", "", fold(plain, language.accents_matter))
+    if language.answers and language.answers.articles:
+        plain = re.sub(rf"\b(?:{language.answers.articles}) +(?=\w)", "", plain)
+    return (language.split_words or str.split)(" ".join(_TOKEN.findall(plain)))
+
+
+def _counted_words(text: str, wording: Wording) -> Counter[tuple[str, str]]:
+    """Count a text's words as `(word, counter)`, where a number and its counter are one word: 5월."""
+    plain = _forms(text, wording).with_digits.text
+    joined: list[tuple[str, str]] = []
+    for word in _words(text, wording):
+        number, counter = joined[-1] if joined else ("", "")
+        may_count = not counter and _NUMBER.fullmatch(number) and _COUNTER.fullmatch(word)
+        if may_count and (len(word) == 1 or number + word in plain):
+            joined[-1] = (number, word)
+        else:
+            joined.append((word, ""))
+    return Counter(joined)
 
 
 def overlap(reply: str, answer: str, language: str) -> float:
-    """The F1 of the words that the two share, on 0-1."""
+    """Return the F1 of the words that the reply and the answer share, on 0-1.
+
+    A counter earns nothing without its number, so two different dates share no words in any language.
+    """
     if equals(reply, answer, language):
         return 1.0
-    if _unframed(answer, language) == answer:
-        reply = _unframed(reply, language)
-    said, wanted = Counter(words(reply, language)), Counter(words(answer, language))
+    wording = reply_wording(reply, language)
+    if _unframed(answer, wording) == answer:
+        reply = _unframed(reply, wording)
+    said, wanted = _counted_words(reply, wording), _counted_words(answer, wording)
     shared = (said & wanted).total()
+    # A number without a counter also matches the same number with one.
+    for first, second in ((said - wanted, wanted - said), (wanted - said, said - wanted)):
+        bare = Counter(word for word, counter in first.elements() if not counter)
+        counted = Counter(word for word, counter in second.elements() if counter)
+        shared += (bare & counted).total()
     return 2 * shared / (said.total() + wanted.total()) if shared else 0.0
 
 
 def list_overlap(reply: str, members: tuple[str, ...], language: str) -> float:
-    """As `overlap`, for an answer of several members in any order, which a reply may join with "and"."""
-    cues = [own.answers.joins for own in reply_languages(language) if own.answers and own.answers.joins]
-    link = rf"(?<=\s)(?:{'|'.join(cues) or '(?!)'})(?=\s)|和"
-    said, wanted = (re.sub(link, ",", text) for text in (reply, ", ".join(members)))
-    return overlap(said, wanted, language) if members else 0.0
+    """Return `overlap` for an answer of several members in any order, which a reply may join with "and"."""
+    if not members:
+        return 0.0
+    link = rf"(?<=\s){reply_wording(reply, language).any_of('joins')}(?=\s)|和"
+    return overlap(re.sub(link, ",", reply), re.sub(link, ",", ", ".join(members)), language)

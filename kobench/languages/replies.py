@@ -1,9 +1,10 @@
-"""What a model meant as its reply, without the thinking, tokens and preamble around it."""
+"""What a model meant as its reply, without the thinking, tokens, other turns and preamble around it."""
 
 import re
+from collections.abc import Iterator
 from functools import cache
 
-from kobench.languages.language import languages_with_rules
+from kobench.languages.language import Language, reply_languages
 
 _NAMES = "(?:seed:)?think|thinking|thought|reasoning|analysis|scratchpad"
 _OPENS = re.compile(
@@ -21,81 +22,201 @@ _TOKEN = re.compile(
     r"<[|｜](?!(?:begin|end)_of_box)[^|｜<>\s]{1,40}[|｜]>|\[\|\w{1,20}\|\]|\A\s*<s>"
     r"|<(?:/s|bos|eos|pad|end_of_turn|turn\|)>"
 )
+_LANGUAGE_PREFIX = re.compile(r"\A(?:language [\w ,]{1,40})?<asr_text>|</asr_text>\Z")
+
 # What opens a turn in a chat template. A reply that was decoded whole has the prompt's, or invents more.
-_ROLE = re.compile(
+_TOKEN_ROLE = re.compile(
     r"(?:<\|im_start\|>|<\|start_header_id\|>|<start_of_turn>|<\|turn>|[<\[][|｜])"
-    r"(system|user|assistant|model)\b(?:[|｜][>\]])?",
+    r"(system|user|assistant|model)\b(?:[|｜][>\]])?|\[(/?INST)\]",
     re.IGNORECASE,
 )
-_LANGUAGE_PREFIX = re.compile(r"\A(?:language [\w ,]{1,40})?<asr_text>|</asr_text>\Z")
+# The same with the control tokens skipped, which leaves the role alone on its line.
+_BARE_ROLE = re.compile(r"(?:^|(?<=[.?!。]))(system|user|assistant|model)\n", re.MULTILINE)
+# A turn as a dialogue is typed. Some models run "Human:" on from their last word.
+_LABELLED_ROLE = re.compile(
+    r"(?:^(?:#{1,3} )?|(?<=[^\sA-Za-z*])(?=Human:)|(?<= )(?=ASSISTANT:|USER:))"
+    r"(system|user|human|assistant|사용자|어시스턴트|用户|助手) ?[:：]",
+    re.IGNORECASE | re.MULTILINE,
+)
+_MODEL_ROLES = ("assistant", "model", "/inst", "어시스턴트", "助手")
+
+_TIME = r"\d{1,4}(?:[:.,]\d{1,3}){0,3} ?s?"
+_CLOCK = r"\d{1,2}:\d\d(?::\d\d)?(?:[.,]\d{1,3})?"
+# A recognizer's segment times, in brackets or on the lines of a subtitle file.
+_TIMESTAMP = re.compile(
+    rf"[\[(]{_TIME} ?(?:-{{1,2}}>|→) ?{_TIME}[\])] *|\AWEBVTT\n"
+    rf"|^(?:\d{{1,5}}\r?\n)?{_CLOCK} ?--> ?{_CLOCK} *",
+    re.MULTILINE,
+)
+# What a transcript's lines may open with that nobody said: a time, a span of time, or a speaker.
+_LINE_LABEL = re.compile(
+    rf"^[ *-]*(?:{_TIME} ?[-–~] ?{_TIME}|{_CLOCK}|[^\W\d][\w ]{{0,15}}\**[:：])", re.MULTILINE
+)
+
 _MARKED = (
     r"\\boxed\s*\{((?:[^{}]|\{[^{}]*\})*)\}|<answer>([^<]*)</answer>"
     r"|<\|begin_of_box\|>([^<]*)<\|end_of_box\|>"
 )
+_MARKED_ANSWER = re.compile(_MARKED, re.IGNORECASE)
 _WHOLE_ANSWER = re.compile(rf"\$*(?:{_MARKED}|<response>(.*)</response>)\$*", re.DOTALL)
+_LATEX_TEXT = re.compile(r"\\(?:text|math)[a-z]*\s*\{([^{}]*)\}")
+_LATEX_FRACTION = re.compile(r"\\d?frac\{(\w+)\}\{(\w+)\}")
+_LATEX_ROOT = re.compile(r"\\sqrt\s*\{([\w.]+)\}")
+_MARKUP = re.compile(
+    r"[*`$]|(?<!\w)_+|_(?!\w)|\\[()\[\] ]|</?(?:b|i|u|p|em|strong|br)>|[\u200b-\u200d\ufeff]|[ㅋㅎㅠ]{2,}"
+)
+
 _QUOTED = re.compile(
     r"[\"'“‘「](.*)[\"'”’」][^\W\x00-\x7f]{0,4}(?:(?<=라고) 말?(?:합|했습|하고 있습)니다)?[.。]?", re.DOTALL
 )
 _AFTER_A_PREAMBLE = re.compile("[:：\"'“‘「]")
 _LONGEST_PREAMBLE = 150
+_LONGEST_LEAD_IN = 400
+_LEAD_IN = re.compile(rf"[^\n]{{1,{_LONGEST_LEAD_IN}}}[:：]\**[^\S\n]*\n\s*(?=\S)")
+_COLON = re.compile(r"(?<!\d)[:：]|[:：](?!\d)")
+_QUOTATION = re.compile(r"(?<!\w)[\"'“‘「`](.+)[\"'”’」`](?![A-Za-z])", re.DOTALL)
 
 
 def strip_reasoning(text: str) -> str:
-    """Drop thinking blocks. One that never closes was cut off, so nothing in it is an answer."""
+    """Drop thinking blocks and control tokens. A block that never closes was cut off, and holds no answer."""
     if "<" not in text and "[" not in text and "◁" not in text:
         return text.strip()
-    *blocks, last = _CLOSES.split(_own_turn(text).rpartition(_FINAL_CHANNEL)[2])
-    # A chat template may open the block in the prompt, so that the reply only closes it.
-    kept = [parts[0] for block in blocks if len(parts := _OPENS.split(block, maxsplit=1)) > 1]
-    text = _TOKEN.sub(" ", "".join([*kept, _OPENS.split(last, maxsplit=1)[0]]))
-    return _LANGUAGE_PREFIX.sub("", text.strip()).strip()
+    *blocks, last = _CLOSES.split(_model_turn(text, _TOKEN_ROLE).rpartition(_FINAL_CHANNEL)[2])
+    kept = []
+    for block in blocks:
+        before, *thinking = _OPENS.split(block, maxsplit=1)
+        # A chat template may open the block in the prompt, so that the reply only closes it.
+        if thinking:
+            kept.append(before)
+    kept.append(_OPENS.split(last, maxsplit=1)[0])
+    return _LANGUAGE_PREFIX.sub("", _TOKEN.sub(" ", "".join(kept)).strip()).strip()
 
 
-def _own_turn(text: str) -> str:
-    opening, *turns = _ROLE.split(text)
-    if not turns or _TOKEN.sub("", opening).strip():
-        return opening
-    said = zip(turns[::2], turns[1::2], strict=True)
-    return next((words for role, words in reversed([*said]) if role.lower() in ("assistant", "model")), "")
+def _model_turn(text: str, role: re.Pattern[str]) -> str:
+    """Cut a chat down to the model's turn: what precedes any role, or else its last turn with words."""
+    marks = list(role.finditer(text))
+    if not marks:
+        return text
+    if _TOKEN.sub("", text[: marks[0].start()]).strip():
+        return text[: marks[0].start()]
+    ends = [mark.start() for mark in marks[1:]] + [len(text)]
+    for mark, end in reversed(list(zip(marks, ends, strict=True))):
+        if mark[mark.lastindex or 0].lower() in _MODEL_ROLES and text[mark.end() : end].strip():
+            return text[mark.end() : end]
+    return ""
 
 
-def strip_wrappers(text: str) -> str:
-    """The reply as every metric sees it. A preamble goes too: `The content of this audio is: '…'`."""
+def _without_plain_turns(text: str, is_writing: bool) -> str:
+    """Drop the turns of a chat that is written without control tokens."""
+    for role in (_BARE_ROLE, _LABELLED_ROLE):
+        marks = list(role.finditer(text))
+        if not marks:
+            continue
+        opening = text[: marks[0].start()].strip()
+        roles = [mark[1].lower() for mark in marks]
+        if role is _LABELLED_ROLE and is_writing:
+            # Only a turn that follows finished prose is taken for an invented one, and not for a dialogue.
+            if roles[0] == "human" and opening.endswith(tuple(".!?。")) and not _LINE_LABEL.search(opening):
+                text = opening
+        elif not opening:
+            if any(name in _MODEL_ROLES for name in roles):
+                text = _model_turn(text, role).strip()
+        elif roles[0] in _MODEL_ROLES and role is _BARE_ROLE:
+            # The echo of the prompt has lost its first role.
+            text = _model_turn(text[marks[0].start() :], role).strip()
+        elif roles[0] not in ("system", *_MODEL_ROLES) and not opening.endswith((":", "：")):
+            text = opening
+    return text
+
+
+def strip_wrappers(text: str, language: str = "en", is_writing: bool = False) -> str:
+    """Return the reply as every metric sees it: without thinking, other turns, timestamps or a preamble.
+
+    A preamble is a language's known wording, such as `The content of this audio is: '…'`. Where the task
+    `is_writing`, a dialogue or subtitles may be what was asked for, and they stay.
+    """
     text = strip_reasoning(text)
-    if whole := _WHOLE_ANSWER.fullmatch(text):
-        text = _without_latex(whole[whole.lastindex or 0]).strip()
-    if _AFTER_A_PREAMBLE.search(text, 1, _LONGEST_PREAMBLE) and (preamble := _preambles().match(text)):
-        rest = text[preamble.end() :].strip()
-        quoted = _QUOTED.fullmatch(rest)
-        return (quoted[1].strip() if quoted else rest) or text
+    if "\n" in text or ":" in text or "：" in text:
+        text = _without_plain_turns(text, is_writing)
+    if not is_writing and (">" in text or "→" in text):
+        text = _TIMESTAMP.sub("", text).strip() or text
+    whole = _WHOLE_ANSWER.fullmatch(text)
+    if whole:
+        text = without_latex(whole[whole.lastindex or 0]).strip()
+    if _AFTER_A_PREAMBLE.search(text, 1, _LONGEST_PREAMBLE):
+        preamble = _preambles(reply_languages(text, language)).match(text)
+        if preamble:
+            return _unquoted(text[preamble.end() :].strip()) or text
     return text
 
 
 @cache
-def _preambles() -> re.Pattern[str]:
-    openings = "|".join(own.preamble for own in languages_with_rules() if own.preamble)
-    return re.compile(rf"\**(?:{openings})(?:\** ?[:：]\**|[,.]?(?=\s{{0,3}}[\"'“‘「]))", re.IGNORECASE)
+def _preambles(languages: tuple[Language, ...]) -> re.Pattern[str]:
+    openings = [language.preamble for language in languages if language.preamble]
+    # English is how a model introduces a transcript in a language that it has no such habit in.
+    openings = openings or [language.preamble or "" for language in reply_languages("", "en")]
+    return re.compile(
+        rf"\**(?:{'|'.join(openings)})(?:\** ?[:：]\**|[,.]?(?=\s{{0,3}}[\"'“‘「]))", re.IGNORECASE
+    )
 
 
-_MARKED_ANSWER = re.compile(_MARKED, re.IGNORECASE)
-_LATEX_TEXT = re.compile(r"\\(?:text|math)[a-z]*\s*\{([^{}]*)\}")
-_LATEX_FRACTION = re.compile(r"\\d?frac\{(\w+)\}\{(\w+)\}")
-_MARKUP = re.compile(
-    r"[*`$]|(?<!\w)_+|_(?!\w)|\\[()\[\] ]|</?(?:b|i|u|p|em|strong|br)>|[\u200b-\u200d\ufeff]|[ㅋㅎㅠ]{2,}"
-)
+def _unquoted(text: str) -> str:
+    quoted = _QUOTED.fullmatch(text)
+    return quoted[1].strip() if quoted else text
 
 
-def _without_latex(text: str) -> str:
-    return _LATEX_FRACTION.sub(r"\1/\2", _LATEX_TEXT.sub(r"\1", text))
+def has_lead_in(text: str) -> bool:
+    """Tell whether the text opens with a line that ends in a colon, and goes on below it."""
+    return bool(_LEAD_IN.match(text))
+
+
+def without_lead_in(text: str) -> str:
+    """Drop a first line that ends in a colon, and the quotes around what it introduces."""
+    lead_in = _LEAD_IN.match(text)
+    return _unquoted(text[lead_in.end() :]) if lead_in else text
+
+
+def transcripts_within(reply: str) -> Iterator[str]:
+    """Yield the parts of a reply that may be its transcript, the rest being the model's own words.
+
+    They are found by layout, in any wording: what a colon introduces, what is quoted, and lines without
+    their labels. A colon may also have been dictated, so the caller keeps the part that fits the reference.
+    """
+    if not _AFTER_A_PREAMBLE.search(reply) and "`" not in reply and not _LINE_LABEL.match(reply):
+        return
+    parts = [reply]
+    for colon in list(_COLON.finditer(reply, 0, _LONGEST_LEAD_IN))[:3]:
+        introduced = reply[colon.end() :].lstrip("* \t\r\n")
+        # A closing remark is a paragraph of its own.
+        parts += [introduced, introduced.partition("\n\n")[0], introduced.rpartition("\n\n")[0]]
+    for part in list(parts):
+        quotation = _QUOTATION.search(part[: _LONGEST_LEAD_IN + 1]) and _QUOTATION.search(part)
+        if quotation and len(part) - quotation.end() < _LONGEST_LEAD_IN:
+            parts.append(quotation[1])
+        parts.append(_LINE_LABEL.sub("", part))
+    yield from (part for part in dict.fromkeys(parts) if part != reply and any(map(str.isalnum, part)))
+
+
+def without_latex(text: str) -> str:
+    """Write LaTeX's text commands, fractions and roots as plain text."""
+    if "\\" not in text:
+        return text
+    return _LATEX_FRACTION.sub(r"\1/\2", _LATEX_ROOT.sub(r"√\1", _LATEX_TEXT.sub(r"\1", text)))
+
+
+def with_marked_answers(text: str) -> str:
+    """Announce a boxed or tagged answer in words, on a line of its own."""
+    return _MARKED_ANSWER.sub(
+        lambda marked: f"\nFinal answer: {marked[marked.lastindex or 0].strip()}\n", without_latex(text)
+    )
 
 
 def plain_text(reply: str) -> str:
-    """The reply without thinking, Markdown or LaTeX. A boxed answer is announced in words."""
-    text = _without_latex(strip_reasoning(reply))
-    text = _MARKED_ANSWER.sub(lambda found: f"\nFinal answer: {found[found.lastindex or 0].strip()}\n", text)
-    return re.sub(r"\s*\n\s*", "\n", re.sub(r"[^\S\n]+", " ", _MARKUP.sub("", text))).strip()
+    """Return the reply without thinking, Markdown or LaTeX. A boxed answer is announced in words."""
+    text = _MARKUP.sub("", with_marked_answers(strip_reasoning(reply)))
+    return re.sub(r"\s*\n\s*", "\n", re.sub(r"[^\S\n]+", " ", text)).strip()
 
 
-def both_ends(text: str, each: int = 4000) -> str:
-    """A reply that loops until its token limit has its answer, if any, at one end."""
-    return text if len(text) <= 2 * each else f"{text[:each]}\n{text[-each:]}"
+def both_ends(text: str, length: int = 4000) -> str:
+    """Keep `length` characters from each end, where a reply that loops has its answer if it has one."""
+    return text if len(text) <= 2 * length else f"{text[:length]}\n{text[-length:]}"

@@ -14,33 +14,44 @@ _CONTROL_TOKEN = re.compile(r"<\|[^|<>]*\|>")
 _NOT_A_LETTER = re.compile(r"[^\w ]|_")
 _THOUSANDS_COMMA = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
 # A transcriber's note or a gloss, which nobody said. Whisper's English normalizer drops them too.
-_NOTE = re.compile(r"[(（][^()（）]*[)）]|[<\[][^<>\[\]]*[>\]]")
+_NOTE = re.compile(r"[(（][^()（）]*[)）]|\[[^\[\]]*\]|<[^<>]*>|【[^【】]*】")
+_MAY_HAVE_MARKS = re.compile(r"[(<{&@#]")
+# A corpus's mark around words that were said: AI Hub's (SP:word), NIKL's ((word)) and <LAUGH-word>.
+_MARKED_WORDS = re.compile(r"\((?:SP|FP|SN|NO|N|O):([^()]*)\)|\(\((?!x+\))([^()]*)\)\)|<LAUGH-([^<>]*)>")
+# A mark that stands for no word: a sound, a name that was masked, or syllables that nobody caught.
+_MARK = re.compile(r"\{[^{}]*\}|\(\(x+\)\)|&[a-z-]+\d*&|#@[^#\s]+#|(?<!\S)@(?:웃음|목청|박수|노래)(?!\w)")
 # A reply that many times as long as its reference is no other spelling of it.
 _MOST_TIMES_LONGER = 6
 _MOST_LENGTH_DIFFERENCE = 0.1
 
 
 def normalize_transcript(text: str, language: str, *, as_written: bool = False) -> str:
-    """Lower case, no punctuation, single spaces. Unless `as_written`, no notes or fillers either."""
-    own = get_language(language)
+    """Put a transcript in lower case, with single spaces and no punctuation or corpus marks.
+
+    Unless `as_written`, notes in brackets and fillers go too.
+    """
+    rules = get_language(language)
     if "<|" in text:
         text = _CONTROL_TOKEN.sub(" ", text)
-    if own.normalize:
-        return own.normalize(text)
+    if _MAY_HAVE_MARKS.search(text):
+        text = _MARK.sub(" ", _MARKED_WORDS.sub(lambda marked: marked[marked.lastindex or 0], text))
+    if rules.normalize:
+        return rules.normalize(text)
     if not as_written:
-        text = _without_notes(text, own)
-    text = own.one_script(unicodedata.normalize("NFKC", text).lower())
+        text = _without_notes(text, rules)
+    text = rules.one_script(unicodedata.normalize("NFKC", text).lower())
     if "," in text:
         text = _THOUSANDS_COMMA.sub("", text)
     return " ".join(_NOT_A_LETTER.sub(_replacement, text).split())
 
 
-def _without_notes(text: str, own: Language) -> str:
-    return _NOTE.sub("", own.without_fillers(text))
+def _without_notes(text: str, rules: Language) -> str:
+    return _NOTE.sub("", rules.without_fillers(text))
 
 
-def _replacement(found: re.Match[str]) -> str:
-    mark, text, at = found[0], found.string, found.start()
+def _replacement(match: re.Match[str]) -> str:
+    """Choose what takes the place of a character that is no letter: itself, nothing or a space."""
+    mark, text, at = match[0], match.string, match.start()
     kind = unicodedata.category(mark)
     if kind[0] == "M":  # a vowel sign in Thai or Hindi
         return mark
@@ -51,29 +62,33 @@ def _replacement(found: re.Match[str]) -> str:
 
 
 def other_spellings(reference: str, reply: str, language: str) -> Iterator[tuple[str, str]]:
-    """The two texts normalized in other ways, so that the same speech may compare equal: 3개, 세 개."""
-    own = get_language(language)
+    """Yield the two texts normalized in other ways, so that the same speech may compare equal: 3개, 세 개."""
+    rules = get_language(language)
     if len(reply) > _MOST_TIMES_LONGER * (len(reference) + 10):
         return
-    if not own.normalize and any(_without_notes(text, own) != text for text in (reference, reply)):
+    if not rules.normalize and any(_without_notes(text, rules) != text for text in (reference, reply)):
         first, second = (normalize_transcript(text, language, as_written=True) for text in (reference, reply))
         yield first, second
-    for first, second in own.respell(reference, reply) if own.respell else ():
-        yield normalize_transcript(first, language), normalize_transcript(second, language)
+    if rules.respell:
+        for first, second in rules.respell(reference, reply):
+            yield normalize_transcript(first, language), normalize_transcript(second, language)
 
 
 def clip_error_rate(written: str, spoken: str, transcript: str, language: str) -> float:
-    """How far a transcript is from the text that was synthesized: the CER, 0 to 100, of how both sound.
+    """Measure how far a transcript is from the synthesized text, as the CER (0 to 100) of how both sound.
 
     A recognizer writes 세 개 as 3개 and 디엔에이 as DNA, so its transcript is read aloud by the same rules.
     Where those rules and `spoken` chose different readings of 3번, the written text settles it.
     """
-    own = get_language(language_code(language))
+    rules = get_language(language_code(language))
     spoken = spoken or written
     transcript = _with_capitals_of(written, transcript)
     rates = []
-    for spell in (_as_said, _as_normalized) if own.normalize else (_as_said,):
-        said, heard, source = (_letters(spell(text, own), own) for text in (spoken, transcript, written))
+    spellings = [_as_said]
+    if rules.normalize:
+        spellings.append(_as_normalized)
+    for spell in spellings:
+        said, heard, source = (_letters(spell(text, rules), rules) for text in (spoken, transcript, written))
         rates.append(_error_rate(said, heard))
         # A written text that lacks part of the speech, such as the options, must not excuse a cut-off clip.
         if not said.startswith(source) and len(source) >= (1 - _MOST_LENGTH_DIFFERENCE) * len(said) - 1:
@@ -94,35 +109,34 @@ def _with_capitals_of(written: str, transcript: str) -> str:
     )
 
 
-def _as_said(text: str, own: Language) -> str:
-    said = (
-        own.read_aloud(text)[0]
-        if own.read_aloud
-        else _numbers_in_words(unicodedata.normalize("NFKC", text), own)
-    )
-    return said.translate(own.homophones)
+def _as_said(text: str, rules: Language) -> str:
+    if rules.read_aloud:
+        said = rules.read_aloud(text)[0]
+    else:
+        said = _numbers_in_words(unicodedata.normalize("NFKC", text), rules)
+    return said.translate(rules.homophones)
 
 
-def _as_normalized(text: str, own: Language) -> str:
-    """Whisper's normalizer also equates "Mr." with "mister", and the ways to say 2024."""
+def _as_normalized(text: str, rules: Language) -> str:
+    """Apply Whisper's normalizer, which also equates "Mr." with "mister", and the ways to say 2024."""
     # It would delete whatever is in brackets, which the voice has read out.
-    return normalize_transcript(re.sub(r"[()\[\]<>]", " ", text), own.code)
+    return normalize_transcript(re.sub(r"[()\[\]<>]", " ", text), rules.code)
 
 
-def _numbers_in_words(text: str, own: Language) -> str:
+def _numbers_in_words(text: str, rules: Language) -> str:
     from num2words import num2words
 
     def read(number: re.Match[str]) -> str:
         try:
-            return str(num2words(int(re.sub(r"\D", "", number[0])), lang=own.code))
+            return str(num2words(int(re.sub(r"\D", "", number[0])), lang=rules.code))
         except (NotImplementedError, OverflowError):
             return number[0]
 
-    text = text.replace("%", f" {own.percent}")
+    text = text.replace("%", f" {rules.percent}")
     return re.sub(r"\d{1,3}(?:[.,]\d{3}){1,4}(?!\d)|\d{1,15}", read, text)
 
 
-def _letters(text: str, own: Language) -> str:
-    """No case, spaces or punctuation. Vowel signs stay, and so do accents where they tell words apart."""
-    bare = fold(unicodedata.normalize("NFKC", text.casefold()), own.accents_matter)
-    return "".join(each for each in bare if unicodedata.category(each)[0] in "LMN")
+def _letters(text: str, rules: Language) -> str:
+    """Drop case, spaces and punctuation. Vowel signs stay, as do accents that tell words apart."""
+    bare = fold(unicodedata.normalize("NFKC", text.casefold()), rules.accents_matter)
+    return "".join(letter for letter in bare if unicodedata.category(letter)[0] in "LMN")

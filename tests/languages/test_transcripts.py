@@ -16,7 +16,6 @@ from tests.support import shared
 
 quick = settings(derandomize=True, max_examples=40, deadline=None, database=None)
 RAW = Scoring(arguments={"normalize": "off"})
-OFFICIAL = Scoring(profile="official")
 WHISPER = EnglishTextNormalizer()
 
 
@@ -116,11 +115,6 @@ def test_normalized_error_rates(metric, language, reference, prediction, expecte
 
 def test_error_rates_are_corpus_level_and_count_insertions_into_silence():
     assert score([("cat dog cow owl", "cat dog cow owl"), ("hen", "pen"), ("", "bye")], "wer", "en") == 40
-
-
-def test_official_normalizers():
-    assert score([("AI 기술 세 개", "기술 3개")], "cer", "ko", OFFICIAL) == 25
-    assert score([("it is 2.5", "<|en|>It's 2.6")], "wer", "en", OFFICIAL) == 25
 
 
 @pytest.mark.parametrize(("system", "errors"), [("rnnt_baseline", 3409), ("rnnt_nnlm", 2588)])

@@ -7,25 +7,35 @@ from kobench.core.errors import InputError
 from kobench.core.items import Item
 from kobench.core.runs import Answer as Answer
 from kobench.core.scheduler import Scheduler
+from kobench.evaluation.metrics.settings import MetricSettings
 from kobench.languages.detect import language_name
-from kobench.stats import Aggregate
+from kobench.languages.digest import rules_digest
+from kobench.languages.replies import strip_wrappers
+from kobench.stats import Aggregate, MeanOfItems
 
 
 @dataclass(frozen=True)
 class Measurement:
+    """What a metric makes of one reply."""
+
     # None leaves the item unscored, which is counted and reported.
     statistics: tuple[float, ...] | None
-    # The reply could not be read as an answer, so it is scored as wrong.
+    # The reply could not be read as an answer. It is scored as wrong, and the bounds allow for either.
     unparsed: bool = False
     detail: dict[str, Any] = field(default_factory=dict)
+    # False where the rules' verdict is only their best guess, which a judge replaces if there is one.
+    sure: bool = True
 
 
 @runtime_checkable
 class Metric(Aggregate, Protocol):
-    def signature(self, language: str) -> str:
-        """`name:value` parts joined by `|`: whatever must be equal for two scores to be comparable."""
+    """A metric that scores a reply by rules, with no model."""
 
-    def measure(self, item: Item, answer: Answer) -> Measurement: ...
+    def signature(self, language: str) -> str:
+        """Return whatever must be equal for two scores to be comparable, as `name:value|name:value`."""
+
+    def measure(self, item: Item, answer: Answer) -> Measurement:
+        """Score one reply."""
 
 
 @runtime_checkable
@@ -36,26 +46,57 @@ class ModelMetric(Aggregate, Protocol):
     `observe(item, answer)`, which sees all of a benchmark's replies before one is scored.
     """
 
-    def signature(self, language: str) -> str: ...
+    def signature(self, language: str) -> str:
+        """Return whatever must be equal for two scores to be comparable, as `name:value|name:value`."""
 
-    async def ask(self, item: Item, answer: Answer, scheduler: Scheduler) -> Measurement: ...
+    async def ask(self, item: Item, answer: Answer, scheduler: Scheduler) -> Measurement:
+        """Score one reply, making any calls through the scheduler."""
 
 
-def verdict(right: bool, unparsed: bool = False, **detail: Any) -> Measurement:
-    return Measurement((float(right), 1.0), unparsed, detail)
+class RuleMetric(MeanOfItems):
+    """The base of metrics that need no settings, and whose score is the mean over replies."""
+
+    name: str
+
+    def __init__(self, settings: MetricSettings) -> None:
+        pass
+
+    def signature(self, language: str) -> str:
+        return f"metric:{self.name}|{rules_part(self, language)}"
+
+
+def rules_part(metric: object, language: str) -> str:
+    """Return the part of a signature that changes with the metric's code and the language's rules."""
+    return f"rules:{rules_digest(language)}"
+
+
+def reply_to(item: Item, text: str) -> str:
+    """Return what the model said to the item, without thinking, other turns, timestamps or a preamble."""
+    # A writing task may itself ask for a dialogue or for subtitles.
+    is_writing = item.task in ("ifeval", "open") or bool(item.constraints)
+    return strip_wrappers(text, item.reply_language, is_writing)
+
+
+def verdict(right: bool, unparsed: bool = False, sure: bool = True, **detail: Any) -> Measurement:
+    """Make the measurement of a reply that is either right or wrong."""
+    return Measurement((float(right), 1.0), unparsed, detail, sure)
 
 
 def unscored(reason: str) -> Measurement:
+    """Make the measurement of a reply that is left out of the score."""
     return Measurement(None, detail={"unscored": reason})
 
 
 def no_rules(metric: str, item: Item, advice: str) -> Measurement:
-    """Another language's rules would score their own weakness as the model's."""
+    """Leave a reply unscored because its language lacks the metric's rules.
+
+    Another language's rules would score their own weakness as the model's.
+    """
     return unscored(f"{metric} has no rules for {language_name(item.reply_language)}: {advice}")
 
 
 def references(item: Item, metric: str) -> tuple[str, ...]:
-    """The item's answers in words. Scoring against none would mark every reply wrong."""
+    """Return the item's answers in words. Having none is an error, since every reply would be wrong."""
     if not item.answers:
         raise InputError(f"Item {item.id} has no answer, which the metric {metric} needs.")
     return item.answer_texts

@@ -1,121 +1,226 @@
-"""Accuracy on questions with a fixed set of answers. A reply that cannot be read is wrong, and counted."""
+"""Metrics for questions with a fixed set of answers: options, yes or no, classes and languages."""
 
 import math
 import re
+from collections.abc import Iterator
+
+import numpy as np
 
 from kobench.core.errors import InputError
 from kobench.core.items import Item, letter
-from kobench.evaluation.metrics import official
-from kobench.evaluation.metrics.base import Answer, Measurement, no_rules, references, unscored, verdict
+from kobench.core.runs import Answer
+from kobench.evaluation.metrics.base import (
+    Measurement,
+    RuleMetric,
+    no_rules,
+    references,
+    rules_part,
+    unscored,
+    verdict,
+)
 from kobench.evaluation.metrics.settings import MetricSettings
 from kobench.languages import get_language
 from kobench.languages.choices import parse_choice
+from kobench.languages.detect import language_code
+from kobench.languages.ko.word_edges import COPULA, PARTICLES
+from kobench.languages.mentions import Mention, decide
+from kobench.languages.phrases import Text, tidy
+from kobench.languages.replies import plain_text
+from kobench.languages.wording import reply_wording
 from kobench.languages.yes_no import after_a_negative_question, parse_yes_no, truth_value
-from kobench.stats import MeanOfItems
+from kobench.stats import Floats
 
-# The scorers that `--profile official` reproduces, in a benchmark's name. KMMAU's own is not known.
-_OFFICIAL_PARSER = re.compile("(?<!k)mmau|koala")
+_CLASSES_IN_A_BLOCK = 32
+_WORD = re.compile(rf"[가-힣]+?(?=(?:{PARTICLES}){{0,2}}(?![가-힣])|{COPULA})|[^\W\d_가-힣]+")
+_SHORTEST_NAME = 4
+_PREFIX = re.compile(r"\s*(?:<\|startoftranscript\|>)?(?:<\|(\w{2,3})\|>|language (\w+)<asr_text>)")
 
 
-def _key(item: Item, metric: str) -> int:
+def right_option(item: Item, metric: str) -> int:
+    """Return the index of the item's right option, or raise `InputError` if it has none."""
     if item.key is None:
         raise InputError(f"Item {item.id} needs options and an answer for the metric {metric}.")
     return item.key
 
 
-def _picked(chosen: int | None, key: int) -> Measurement:
-    return verdict(chosen == key, unparsed=chosen is None, chosen=chosen)
+def picked(chosen: int | None, key: int, sure: bool = True) -> Measurement:
+    """Make the measurement of a reply that picked the option `chosen`, or None if it picked none."""
+    return verdict(chosen == key, unparsed=chosen is None, sure=sure, chosen=chosen)
 
 
-def _read(item: Item, answer: Answer, options: tuple[str, ...], key: int, metric: str) -> Measurement:
+def _read_option(item: Item, answer: Answer, options: tuple[str, ...], key: int, metric: str) -> Measurement:
     chosen = parse_choice(answer.text, options, item.reply_language)
     if chosen is None and answer.text.strip() and get_language(item.reply_language).answers is None:
-        return no_rules(
-            metric, item, "ask for the letter alone, or pass --judge SPEC to read the other replies"
-        )
-    return _picked(chosen, key)
+        advice = "ask for the letter alone, or pass --judge SPEC to read the other replies"
+        return no_rules(metric, item, advice)
+    # An option that repeats the right one is right too.
+    if chosen is not None and options[key] and options[chosen] == options[key]:
+        chosen = key
+    return picked(chosen, key)
 
 
-class Choice(MeanOfItems):
-    """The option that the reply picks."""
+class Choice(RuleMetric):
+    """The share of replies that pick the right option."""
 
     name = "choice"
 
-    def __init__(self, settings: MetricSettings) -> None:
-        if settings.official and not settings.benchmark:
-            raise InputError(
-                "Benchmarks read choices differently. Use --profile official:mmau or official:koala."
-            )
-        named = _OFFICIAL_PARSER.search(settings.benchmark) if settings.official else None
-        self._parser = named[0] if named else "kobench"
-
-    def signature(self, language: str) -> str:
-        return f"metric:choice|parser:{self._parser}|v:{2 if self._parser == 'kobench' else 1}"
-
     def measure(self, item: Item, answer: Answer) -> Measurement:
-        key = _key(item, self.name)
-        if self._parser == "koala":
-            return _picked(official.koala_choice(answer.text, len(item.options)), key)
-        if self._parser == "mmau":
-            order = (key, *range(len(item.options)))
-            fitting = (index for index in order if official.mmau_is_right(answer.text, item.options, index))
-            return _picked(next(fitting, None), key)
-        return _read(item, answer, item.options, key, self.name)
+        return _read_option(item, answer, item.options, right_option(item, self.name), self.name)
 
 
-class ChoiceLogprob(MeanOfItems):
-    """The option whose letter the model finds likeliest. Unscored where the backend gave no such figures."""
+class ChoiceLogprob(RuleMetric):
+    """The share of items on which the model finds the right option's letter likeliest."""
 
     name = "choice_logprob"
-
-    def __init__(self, settings: MetricSettings) -> None:
-        pass
 
     def signature(self, language: str) -> str:
         return "metric:choice_logprob|v:1"
 
     def measure(self, item: Item, answer: Answer) -> Measurement:
-        key = _key(item, self.name)
+        key = right_option(item, self.name)
         if answer.option_logprobs is None:
             return unscored("the model gave no log-probabilities")
-        offered = {
-            index: answer.option_logprobs.get(letter(index), -math.inf) for index in range(len(item.options))
-        }
-        highest = max((value for value in offered.values() if math.isfinite(value)), default=None)
-        best = [index for index, value in offered.items() if value == highest]
-        return _picked(best[0] if len(best) == 1 else None, key)
+        logprobs = [
+            answer.option_logprobs.get(letter(index), -math.inf) for index in range(len(item.options))
+        ]
+        highest = max(filter(math.isfinite, logprobs), default=None)
+        if highest is None or logprobs.count(highest) > 1:
+            return picked(None, key)
+        return picked(logprobs.index(highest), key)
 
 
-class YesNo(MeanOfItems):
-    """BBH's two-way answers: yes or no in any language, or, for adjective order, A or B."""
+class YesNo(RuleMetric):
+    """The share of right answers to two-way questions: yes or no, or A or B as in BBH's adjective order."""
 
     name = "yesno"
 
-    def __init__(self, settings: MetricSettings) -> None:
-        pass
-
-    def signature(self, language: str) -> str:
-        return "metric:yesno|parser:kobench|v:2"
-
     def measure(self, item: Item, answer: Answer) -> Measurement:
         if item.key is not None:
-            return _read(item, answer, item.options, item.key, self.name)
-        reference = references(item, self.name)[0]
-        if label := re.fullmatch(r"\W*([AB])\W*", reference.upper()):
-            return _read(item, answer, ("", ""), "AB".index(label[1]), self.name)
-        if get_language(item.reply_language).answers is None:
+            return _read_option(item, answer, item.options, item.key, self.name)
+        reference, language = references(item, self.name)[0], item.reply_language
+        label = re.fullmatch(r"\W*([AB])\W*", reference.upper())
+        if label:
+            return _read_option(item, answer, ("", ""), "AB".index(label[1]), self.name)
+        if get_language(language).answers is None:
             return no_rules(self.name, item, "pass --judge SPEC, or give the two answers as options")
-        wanted = truth_value(reference)
+        wanted = truth_value(reference, language)
         if wanted is None:
-            wanted = parse_yes_no(reference)
+            wanted = parse_yes_no(reference, language)
         if wanted is None:
             raise InputError(f"Item {item.id} has the answer {reference!r}; yesno needs yes, no, A or B.")
-        said = parse_yes_no(answer.text)
-        if agreeing := after_a_negative_question(item.question, answer.text):
-            particle, holds = agreeing
-            if reference.isascii():  # an English key says whether the thing holds
-                said = (not particle) if holds is None else holds
-            else:  # a Korean key may say that too, or may agree with the negation as the reply does
-                said = wanted if (particle if holds is None else holds) == wanted else None
-                said = holds if holds == particle else said
+        agreement = after_a_negative_question(item.question, answer.text, language)
+        if agreement:
+            said = _answer_to_a_negative_question(*agreement, wanted, key_is_english=reference.isascii())
+            return verdict(said == wanted, unparsed=said is None, sure=False, said=said)
+        said = parse_yes_no(answer.text, language)
         return verdict(said == wanted, unparsed=said is None, said=said)
+
+
+def _answer_to_a_negative_question(
+    particle: bool, holds: bool | None, wanted: bool, key_is_english: bool
+) -> bool | None:
+    """Read a reply whose yes (`particle`) agrees with the negation, and may say if the thing `holds`."""
+    if key_is_english:
+        # An English key says whether the thing holds.
+        return not particle if holds is None else holds
+    if holds == particle:
+        return holds
+    # A Korean key may say that too, or may agree with the negation as the reply does.
+    said = particle if holds is None else holds
+    return said if said == wanted else None
+
+
+class MacroF1:
+    """The mean of each class's F1, for naming a speaker or a scene.
+
+    Statistics are `(right, expected, chosen)` for one class after another.
+
+    A class is an option's text, wherever it stands in the list, or the answer itself without options.
+    """
+
+    name = "macro_f1"
+    higher_is_better = True
+
+    def __init__(self, settings: MetricSettings) -> None:
+        self._slots: dict[str, int] = {}
+
+    def signature(self, language: str) -> str:
+        return f"metric:macro_f1|{rules_part(self, language)}"
+
+    def aggregate(self, totals: Floats) -> Floats:
+        right, seen = totals[..., 0::3], totals[..., 1::3] + totals[..., 2::3]
+        scores: Floats = 100 * (2 * right / np.maximum(seen, 1)).sum(axis=-1) / (seen > 0).sum(axis=-1)
+        return scores
+
+    def measure(self, item: Item, answer: Answer) -> Measurement:
+        for option in sorted(item.options):
+            self._slot(option)
+        expected = self._slot(references(item, self.name)[0])
+        chosen, said = None, plain_text(answer.text)
+        if item.options:
+            chosen = parse_choice(answer.text, item.options, item.reply_language)
+            if chosen is None and said and get_language(item.reply_language).answers is None:
+                return no_rules(self.name, item, "ask for the option's letter alone")
+            said = "" if chosen is None else item.options[chosen]
+        named = self._slot(said) if said else None
+        blocks = max(expected, named or 0) // _CLASSES_IN_A_BLOCK + 1
+        counts = [0.0] * (3 * _CLASSES_IN_A_BLOCK * blocks)
+        counts[3 * expected : 3 * expected + 2] = float(named == expected), 1.0
+        if named is not None:
+            counts[3 * named + 2] = 1.0
+        return Measurement(tuple(counts), named is None, {"chosen": chosen} if item.options else {})
+
+    def _slot(self, label: str) -> int:
+        """Number a class, in the order in which classes are met."""
+        return self._slots.setdefault(Text(tidy(label), keep_accents=True).core or label, len(self._slots))
+
+
+class LanguageId(RuleMetric):
+    """The share of replies that name the right language, by its code, a locale or its name."""
+
+    name = "language_id"
+
+    def measure(self, item: Item, answer: Answer) -> Measurement:
+        reference = item.answer_texts[0] if item.answers else item.language
+        expected = _code(reference)
+        if expected is None:
+            raise InputError(
+                f"Item {item.id} has the answer {reference!r}, which is no language's name or code."
+            )
+        chosen = parse_choice(answer.text, item.options, item.reply_language) if item.options else None
+        if chosen is None:
+            detected = _language_named(answer.text, item.reply_language)
+        else:
+            detected = _code(item.options[chosen]) or item.options[chosen]
+        return verdict(detected == expected, unparsed=detected is None, expected=expected, detected=detected)
+
+
+def _code(name: str) -> str | None:
+    try:
+        return language_code(name)
+    except InputError:
+        return None
+
+
+def _language_named(reply: str, language: str) -> str | None:
+    if prefix := _PREFIX.match(reply):  # a recognizer names the language before its transcript
+        return _code(prefix[1] or prefix[2])
+    text = plain_text(reply)
+    if " " not in text and (code := _code(text.strip("<|>.\"'"))):
+        return code
+    names = list(_names(text))
+    codes = sorted({code for _, code in names})
+    mentions = [Mention(*span, frozenset({codes.index(code)})) for span, code in names]
+    chosen = decide(text, mentions, reply_wording(text, language))
+    return None if chosen is None else codes[chosen]
+
+
+def _names(text: str) -> Iterator[tuple[tuple[int, int], str]]:
+    for word in _WORD.finditer(text):
+        # In a sentence, "it", "is" and "no" are not Italian, Icelandic and Norwegian.
+        is_name = len(word[0]) >= _SHORTEST_NAME or not word[0].isascii() or word[0] == "Lao"
+        is_offered = word.end() >= len(text.rstrip(".\"')")) and re.search(
+            r"(?::|\bis) ?[\"'(]?$", text[: word.start()]
+        )
+        if (is_name or is_offered) and (code := _code(word[0])):
+            yield word.span(), code

@@ -1,6 +1,7 @@
 """Metrics by name. A metric's module is imported only when it is asked for."""
 
 import importlib
+from collections.abc import Callable
 from difflib import get_close_matches
 from typing import Any
 
@@ -18,19 +19,21 @@ METRICS = {
     "choice_logprob": "choice:ChoiceLogprob",
     "chrf": "translation:Chrf",
     "consistency": "spoken:Consistency",
-    "contains": "short_answers:Contains",
+    "contains": "free_form:Contains",
     "dialect": "spoken:Dialect",
     "dnsmos": "spoken:Dnsmos",
     "emotion": "spoken:Emotion",
-    "exact": "short_answers:Exact",
-    "f1": "short_answers:F1",
-    "honorific": "honorific:Honorific",
+    "exact": "free_form:Exact",
+    "f1": "free_form:F1",
+    "honorific": "spoken:Honorific",
     "ifeval": "ifeval:IfEval",
     "judge": "judges:Judge",
-    "language_id": "classes:LanguageId",
-    "macro_f1": "classes:MacroF1",
+    "language_id": "choice:LanguageId",
+    "macro_f1": "choice:MacroF1",
+    "mer": "error_rates:Mer",
     "pace": "spoken:Pace",
-    "refusal": "refusal:Refusal",
+    "pier": "error_rates:Pier",
+    "refusal": "free_form:Refusal",
     "speaking_rate": "spoken:SpeakingRate",
     "wer": "error_rates:Wer",
     "yesno": "choice:YesNo",
@@ -70,28 +73,46 @@ def _class_of(name: str) -> Any:
 
 
 def is_judge(name: str) -> bool:
+    """Tell whether a metric's name is `judge` or `judge:RUBRIC`."""
     return name.partition(":")[0] == "judge"
 
 
+def display_name(name: str, signature: str) -> str:
+    """Name a metric for people, saying whether a judge stood behind its rules."""
+    if is_judge(name) or name in OF_DELIVERY:
+        return name
+    if "|judge:" in signature:
+        return f"{name} + judge"
+    if name == "contains":
+        return "contains (string match)"
+    return name
+
+
 def get_metric(name: str, settings: MetricSettings | None = None) -> Metric | ModelMetric:
-    """Use one instance for all the items of a score: `macro_f1` numbers the classes as it meets them."""
+    """Make the metric of this name, which may also be a judge's rubric or a user's function.
+
+    Use one instance for all the items of a score: `macro_f1` numbers the classes as it meets them.
+    """
     settings = settings or MetricSettings()
     if name.partition(":")[0] not in METRICS:
         from kobench.evaluation.own_metrics import own_metric
 
-        if own := own_metric(name):
-            return own
-    rubric = (name.partition(":")[2] or None,) if is_judge(name) else ()
-    metric: Metric | ModelMetric = _class_of(name)(settings, *rubric)
-    return metric
+        users_metric = own_metric(name)
+        if users_metric:
+            return users_metric
+    make: Callable[..., Metric | ModelMetric] = _class_of(name)
+    if is_judge(name):
+        return make(settings, rubric=name.partition(":")[2])
+    return make(settings)
 
 
 def get_aggregate(name: str) -> Aggregate:
-    """How a metric's stored statistics add up. Needs no model or rubric, and runs no user's code."""
+    """Return what adds up a metric's stored statistics. It needs no model and runs no user's code."""
     return get_metric(name) if name in METRICS and not is_judge(name) else _NamedMean(name)
 
 
 def default_metric(item: Item) -> str:
+    """Name the metric that scores an item of this task when none is asked for."""
     if item.task == "asr":
         # Where spacing is absent or varies between writers, words are not a fair unit.
         return "wer" if get_language(item.reply_language).spacing == "fixed" else "cer"

@@ -38,36 +38,73 @@ _MARKED = (
 )
 _FENCE = re.compile(r"\A```\w*|```\Z")
 
+# What each of a template's placeholders stands for, under the names that published judge prompts use.
+_PLACEHOLDERS = {
+    **dict.fromkeys(("question", "prompt", "instruction"), "question"),
+    **dict.fromkeys(("reply", "response", "answer", "prediction"), "reply"),
+    **dict.fromkeys(("reference", "ref_answer_1"), "reference"),
+}
+_PLACEHOLDER = re.compile(rf"\{{({'|'.join(_PLACEHOLDERS)})\}}")
+
 
 class Rubric(Record):
+    """What a judge is asked: `instructions` inside kobench's own prompt, or a `template` word for word."""
+
     version: Literal[1] = 1
     name: str
     description: str = ""
-    instructions: str = Field(min_length=1)
+    instructions: str = ""
+    # The whole user message, with placeholders, and the system message that goes before it.
+    template: str = ""
+    system: str = ""
     # What each verdict means. The scale runs from the lowest to the highest; those between may be left out.
-    levels: dict[int, str] = Field(min_length=2)
+    levels: dict[int, str] = {}
+    # The lowest and the highest verdict of a template, which explains its levels itself.
+    ends: tuple[int, int] | None = Field(None, alias="scale")
     scaling: Literal["linear", "squared"] = "linear"
     # An item without these is unscored. `audio` is the reply's.
     needs: tuple[Literal["reference", "audio"], ...] = ()
     # The keys of an item's metadata that the judge is told.
     facts: tuple[str, ...] = ()
+    shows_reference: bool = True
+    # How many times the judge is asked, and how it samples. None leaves the judge's own setting.
+    votes: int = Field(1, ge=1, le=25)
+    temperature: float | None = Field(None, ge=0, le=2)
+    top_p: float | None = Field(None, gt=0, le=1)
 
     @property
     def scale(self) -> range:
-        return range(min(self.levels), max(self.levels) + 1)
+        """The verdicts that the judge may give."""
+        levels = self.ends or self.levels
+        return range(min(levels), max(levels) + 1)
+
+    @property
+    def scale_name(self) -> str:
+        """The scale as it is printed, such as `1-5`."""
+        return f"{self.scale[0]}-{self.scale[-1]}"
+
+    @property
+    def needs_reference(self) -> bool:
+        """Whether an item without a reference cannot be graded."""
+        return "reference" in self.needs or "reference" in self._placeholders()
 
     @property
     def answer_format(self) -> str:
+        """The sentence that tells the judge how to write its verdict."""
         return (
             'Answer with one JSON object and nothing else: {"reason": "<one or two sentences>", '
             f'"score": <a whole number from {self.scale[0]} to {self.scale[-1]}>}}'
         )
 
     def share(self, verdict: float) -> float:
-        """A verdict on 0-1. As in VoiceBench, 1 of 5 is 0.2 and not 0."""
-        return (verdict / self.scale[-1]) ** (2 if self.scaling == "squared" else 1)
+        """Put a verdict on 0-1. As in VoiceBench, 1 of 5 is 0.2 and not 0."""
+        share = verdict / self.scale[-1]
+        return share**2 if self.scaling == "squared" else share
 
-    def prompt(self) -> str:
+    def system_prompt(self) -> str:
+        """Write the judge's system message, which is empty for a template that has none."""
+        if self.template:
+            return self.system
         frame = content_path("evaluate", "rubrics", "frame.md").read_text(encoding="utf-8")
         return Template(frame.strip()).safe_substitute(
             instructions=self.instructions.strip(),
@@ -75,17 +112,43 @@ class Rubric(Record):
             answer_format=self.answer_format,
         )
 
+    def filled(self, **values: str) -> str:
+        """Fill in the template in one pass, so that braces in a reply stay as they are."""
+        return _PLACEHOLDER.sub(lambda placeholder: values[_PLACEHOLDERS[placeholder[1]]], self.template)
+
     def label(self) -> str:
-        """The name, and a hash of all that can change a score."""
-        return f"{self.name}@{fingerprint(self.prompt(), self.scaling, self.needs, self.facts)[:8]}"
+        """Return the name with a hash of all the wording that can change a score."""
+        wording: list[Any] = [self.system_prompt(), self.scaling, self.needs, self.facts]
+        if self.template or not self.shows_reference:
+            wording += [self.template, self.shows_reference]
+        return f"{self.name}@{fingerprint(*wording)[:8]}"
+
+    def fault(self) -> str | None:
+        """Say why the fields do not make a usable rubric, if they do not."""
+        if bool(self.instructions.strip()) == bool(self.template):
+            return "it needs either `instructions` and `levels`, or `template` and `scale`"
+        if self.template:
+            if "reply" not in self._placeholders():
+                return "its template has no {reply}, {response} or {answer}, so the judge would see no reply"
+            if len(set(self.ends or self.levels)) < 2:
+                return "its template needs the lowest and the highest verdict, such as `scale: [1, 5]`"
+        elif len(self.levels) < 2 or self.ends or self.system:
+            return "`instructions` go with two or more `levels`, and with no `scale` or `system`"
+        if self.scale[0] < 0 or self.scale[-1] > 100:
+            return "levels must be from 0 to 100"
+        return None
+
+    def _placeholders(self) -> set[str]:
+        return {_PLACEHOLDERS[name] for name in _PLACEHOLDER.findall(self.template)}
 
 
 def shipped_rubrics() -> list[str]:
+    """List the names of the rubrics that come with kobench."""
     return sorted(path.stem for path in content_path("evaluate", "rubrics").glob("*.yaml"))
 
 
 def load_rubric(name: str) -> Rubric:
-    """A shipped rubric by name, or a YAML file."""
+    """Load a shipped rubric by its name, or a user's from a YAML file."""
     shipped = shipped_rubrics()
     path = content_path("evaluate", "rubrics", f"{name}.yaml") if name in shipped else Path(name).expanduser()
     if not path.is_file():
@@ -100,25 +163,31 @@ def load_rubric(name: str) -> Rubric:
     except ValidationError as error:
         faults = "; ".join(f"{'.'.join(map(str, one['loc']))}: {one['msg']}" for one in error.errors())
         raise InputError(f"{path} is not a rubric. {faults}.") from None
-    if rubric.scale[0] < 0 or rubric.scale[-1] > 100:
-        raise InputError(f"{path}: levels must be from 0 to 100.")
+    fault = rubric.fault()
+    if fault:
+        raise InputError(f"{path} is not a rubric: {fault}.")
     return rubric
 
 
 def yes_or_no(text: str) -> int | None:
+    """Read a word such as `yes` or `오답` as 1 or 0. Returns None for any other text."""
     return _WORDS.get(text.strip().lower())
 
 
-def read_verdict(text: str, scale: range, judged: str = "") -> int | None:
-    """The one level of `scale` that `text` gives. `judged` is the graded reply, which a judge may quote."""
+def read_verdict(text: str, scale: range, judged: str = "", fractions: bool = False) -> float | None:
+    """Read the one level of `scale` that a judge's `text` gives, or return None.
+
+    `judged` is the graded reply, which a judge may quote. With `fractions`, 7.5 is a verdict too.
+    """
     text = _FENCE.sub("", strip_reasoning(text).strip()).strip()
-    if (stated := _json_values(text)) is not None:
+    stated, bare = _json_values(text), _BARE.fullmatch(_plain(text))
+    if stated is not None:
         matches = [_BARE.fullmatch(_plain(str(value))) for value in stated]
-    elif bare := _BARE.fullmatch(_plain(text)):
+    elif bare:
         matches = [bare]
     else:
         matches = [*_marked(_plain(text), _plain(judged))] or _alone_on_a_line(_plain(text), _plain(judged))
-    verdicts = {match and _level(match, scale) for match in matches}
+    verdicts = {match and _level(match, scale, fractions) for match in matches}
     return verdicts.pop() if len(verdicts) == 1 else None
 
 
@@ -127,7 +196,7 @@ def _plain(text: str) -> str:
 
 
 def _json_values(text: str) -> list[Any] | None:
-    """In a JSON object only the score's own key counts, whatever the reason quotes."""
+    """Return the scores in a JSON object, whatever its reason quotes, or None if the text is not one."""
     if not text.startswith("{"):
         return None
     try:
@@ -138,11 +207,12 @@ def _json_values(text: str) -> list[Any] | None:
 
 
 def _marked(text: str, judged: str) -> list[re.Match[str]]:
-    found = [match for pattern in _MARKED for match in pattern.finditer(text)]
-    own = [match for match in found if match[0] not in judged]
+    """Find the verdicts that are marked as such: `[[4]]`, `<score>4</score>`, `Rating: 4`."""
+    matches = [match for pattern in _MARKED for match in pattern.finditer(text)]
+    unquoted = [match for match in matches if match[0] not in judged]
     # Words that the graded reply also has are a quotation, unless they are all of the judge's last line.
     last_line = text.rpartition("\n")[2].strip(" .")
-    return own + [match for match in found if match[0] == last_line]
+    return unquoted + [match for match in matches if match[0] == last_line]
 
 
 def _alone_on_a_line(text: str, judged: str) -> list[re.Match[str] | None]:
@@ -151,11 +221,15 @@ def _alone_on_a_line(text: str, judged: str) -> list[re.Match[str] | None]:
     return [match for line in ends if (match := _BARE.fullmatch(line))]
 
 
-def _level(match: re.Match[str], scale: range) -> int | None:
+def _level(match: re.Match[str], scale: range, fractions: bool) -> float | None:
     if match["value"] in _WORDS:
         return _WORDS[match["value"]] if scale == range(2) else None
     top = match["top"] or match["top_first"]
     if match["open"] or (top and float(top.replace(",", ".")) != scale[-1]):
         return None
     value = float(match["value"].replace(",", "."))
-    return int(value) if value.is_integer() and int(value) in scale else None
+    if not scale[0] <= value <= scale[-1]:
+        return None
+    if value.is_integer():
+        return int(value)
+    return value if fractions and len(scale) > 2 else None

@@ -1,4 +1,4 @@
-"""Metrics for a spoken reply: its fidelity to its text, its sound, pace, emotion and dialect."""
+"""Metrics for how a reply is said: its fidelity to its text, sound, pace, emotion, dialect and politeness."""
 
 import asyncio
 import re
@@ -19,11 +19,13 @@ from kobench.backends.calls import ask
 from kobench.core.errors import InputError
 from kobench.core.hashing import fingerprint
 from kobench.core.items import Item
+from kobench.core.runs import Answer
 from kobench.core.scheduler import Lane, Scheduler
-from kobench.evaluation.metrics.base import Answer, Measurement, unscored, verdict
+from kobench.evaluation.metrics.base import Measurement, RuleMetric, rules_part, unscored, verdict
 from kobench.evaluation.metrics.error_rates import Cer
 from kobench.evaluation.metrics.judges import Judge
 from kobench.evaluation.metrics.settings import MetricSettings
+from kobench.languages import get_language
 from kobench.languages.detect import detect_language
 from kobench.languages.syllables import count_syllables
 from kobench.stats import Floats, MeanOfItems
@@ -52,11 +54,20 @@ _SPELLINGS = {
 }
 _SAME = {other: label for label, others in _SPELLINGS.items() for other in others.split()}
 
+_SPEECH_LEVELS = {
+    "polite": ("합쇼체", "해요체"),
+    "존댓말": ("합쇼체", "해요체"),
+    "formal": ("합쇼체",),
+    "합쇼체": ("합쇼체",),
+    "해요체": ("해요체",),
+    "casual": ("반말",),
+    "반말": ("반말",),
+}
 
-def said(item: Item, answer: Answer) -> tuple[str, str]:
-    """The text that the reply's audio should say, and its language, which need not be the one asked for."""
-    text = answer.text
-    return text, detect_language(text) or item.reply_language
+
+def _spoken_language(item: Item, answer: Answer) -> str:
+    """Return the language of the reply, which need not be the one that was asked for."""
+    return detect_language(answer.text) or item.reply_language
 
 
 class Consistency:
@@ -82,7 +93,7 @@ class Consistency:
     async def ask(self, item: Item, answer: Answer, scheduler: Scheduler) -> Measurement:
         if answer.audio is None or self._recognizer is None:
             return unscored(NO_AUDIO if answer.audio is None else "no recognizer was given")
-        text, language = said(item, answer)
+        text, language = answer.text, _spoken_language(item, answer)
         if not any(map(str.isalnum, text)):
             return unscored("the reply has no text")
         request = Request((Message("user", audio=Sound(answer.audio)),), language)
@@ -99,14 +110,15 @@ class Dnsmos(MeanOfItems):
 
     name = "dnsmos"
 
-    def __init__(self, settings: MetricSettings) -> None:
-        self._official = settings.official
+    def __init__(self, settings: MetricSettings, official: bool = False) -> None:
+        self._official = official
 
     def signature(self, language: str) -> str:
-        return f"metric:dnsmos|model:p835|windows:{'official' if self._official else 'all'}|v:1"
+        windows = "official" if self._official else "all"
+        return f"metric:dnsmos|model:p835|windows:{windows}|v:1"
 
     def parts(self, totals: Floats) -> dict[str, float]:
-        """The mean ratings on their own scale of 1 to 5."""
+        """Return the mean ratings on their own scale of 1 to 5."""
         share, _, speech, background = map(float, totals / totals[1])
         return {"overall_mos": 1 + 4 * share, "speech_mos": speech, "background_mos": background}
 
@@ -126,13 +138,14 @@ class Dnsmos(MeanOfItems):
 
 
 def _timed(item: Item, answer: Answer) -> tuple[float, float] | str:
-    """Syllables, and the seconds from the first sound to the last. Or why there are none."""
+    """Count the syllables and the seconds from the first sound to the last, or say why there are none."""
     if answer.audio is None:
         return NO_AUDIO
     speaking = np.flatnonzero(speech_frames(frame_levels(read_audio(answer.audio))))
     if len(speaking) * FRAME_SECONDS < _SHORTEST_SECONDS:
         return _NO_SPEECH
-    if not (syllables := count_syllables(*said(item, answer))):
+    syllables = count_syllables(answer.text, _spoken_language(item, answer))
+    if not syllables:
         return "the text has no syllables that can be counted"
     return syllables, float(speaking[-1] + 1 - speaking[0]) * FRAME_SECONDS
 
@@ -150,7 +163,7 @@ class SpeakingRate:
         pass
 
     def signature(self, language: str) -> str:
-        return "metric:speaking_rate|v:1"
+        return f"metric:speaking_rate|{rules_part(self, language)}"
 
     def aggregate(self, totals: Floats) -> Floats:
         return totals[..., 0] / totals[..., 1]
@@ -161,9 +174,9 @@ class SpeakingRate:
 
 
 class Pace(MeanOfItems):
-    """Replies that slow down or speed up when told to.
+    """The share of replies that slow down or speed up when told to.
 
-    Against the model's own usual rate, so that a voice that is always slow earns nothing for it.
+    A reply is compared with the model's own usual rate, so a voice that is always slow earns nothing.
     """
 
     name = "pace"
@@ -173,22 +186,26 @@ class Pace(MeanOfItems):
         self._usual: dict[str, float] = {}
 
     def signature(self, language: str) -> str:
-        return f"metric:pace|change:{_LEAST_CHANGE:g}|v:1"
+        return f"metric:pace|change:{_LEAST_CHANGE:g}|{rules_part(self, language)}"
 
     def check(self, item: Item) -> Iterator[str]:
         if not _direction(item):
             yield "have no `reply_pace` of slow or fast: they set the usual rate, and stay unscored by pace"
 
     def observe(self, item: Item, answer: Answer) -> None:
-        """Every reply comes here before any is scored."""
+        """Note the rate of a reply that was asked for no pace. All replies come here before any is scored."""
         with suppress(UnreadableAudio):
-            if not _direction(item) and not isinstance(timed := _timed(item, answer), str):
-                self._rates[said(item, answer)[1]].append(timed[0] / timed[1])
+            if _direction(item):
+                return
+            timed = _timed(item, answer)
+            if not isinstance(timed, str):
+                self._rates[_spoken_language(item, answer)].append(timed[0] / timed[1])
 
     async def ask(self, item: Item, answer: Answer, scheduler: Scheduler) -> Measurement:
-        if not (direction := _direction(item)):
+        direction = _direction(item)
+        if not direction:
             return unscored("the item asks for no pace")
-        timed, language = _timed(item, answer), said(item, answer)[1]
+        timed, language = _timed(item, answer), _spoken_language(item, answer)
         if isinstance(timed, str):
             return verdict(False, unparsed=True) if timed == _NO_SPEECH else unscored(timed)
         if len(self._rates[language]) < _FEWEST_USUAL_REPLIES:
@@ -208,6 +225,8 @@ def _direction(item: Item) -> int:
 
 
 class _Labelled(MeanOfItems):
+    """The base of metrics in which a classifier, or else a judge that hears, labels the reply's audio."""
+
     name: str
     # The first of these metadata keys that an item has gives the right labels.
     keys: tuple[str, ...]
@@ -236,7 +255,8 @@ class _Labelled(MeanOfItems):
             return await self._judge.ask(item, answer, scheduler)
         if self._classifier is None:
             return unscored("no classifier or judge was given")
-        if not (wanted := self._wanted(item)):
+        wanted = self._wanted(item)
+        if not wanted:
             return unscored(f"the item has no {self.keys[0]}")
         labels = await self._classifier.classify(Sound(answer.audio), scheduler)
         if isinstance(labels, str):
@@ -253,7 +273,7 @@ class _Labelled(MeanOfItems):
 
 
 class Emotion(_Labelled):
-    """Spoken replies with the wanted emotion."""
+    """The share of spoken replies with the wanted emotion."""
 
     name = "emotion"
     # The user's own `emotion` will not do: anger is no answer to anger.
@@ -261,13 +281,41 @@ class Emotion(_Labelled):
 
 
 class Dialect(_Labelled):
-    """Spoken replies in the wanted dialect."""
+    """The share of spoken replies in the wanted dialect."""
 
     name = "dialect"
     keys = ("reply_dialect", "dialect")
 
 
 def _names(text: str) -> set[str]:
-    """A cell can list several labels, and emotion2vec writes each in two languages: 开心/happy."""
+    """Split a cell into labels, each in its usual spelling. emotion2vec writes two languages: 开心/happy."""
     names = (" ".join(re.findall(r"[^\W_]+", part)) for part in re.split("[,;/|]", text.casefold()))
     return {_SAME.get(name, name) for name in names if name}
+
+
+class Honorific(RuleMetric):
+    """The share of Korean replies at the proper speech level."""
+
+    name = "honorific"
+
+    def check(self, item: Item) -> Iterator[str]:
+        _wanted_levels(item)
+        if get_language(item.reply_language).speech_level is None:
+            yield "want no Korean reply and stay unscored by honorific"
+
+    def measure(self, item: Item, answer: Answer) -> Measurement:
+        speech_level = get_language(item.reply_language).speech_level
+        if speech_level is None:
+            return unscored("the item wants no Korean reply")
+        wanted, level = _wanted_levels(item), speech_level(answer.text)
+        if level is None:
+            return unscored("no sentence ending shows a speech level")
+        return verdict(level in wanted, level=level)
+
+
+def _wanted_levels(item: Item) -> tuple[str, ...]:
+    name = item.facts.reply_honorific.strip().lower() or "polite"
+    if name not in _SPEECH_LEVELS:
+        known = ", ".join(_SPEECH_LEVELS)
+        raise InputError(f"Item {item.id} has the reply_honorific {name!r}. Use one of {known}.")
+    return _SPEECH_LEVELS[name]

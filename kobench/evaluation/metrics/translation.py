@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from importlib.util import find_spec
 from typing import Any
 
@@ -10,10 +10,12 @@ import numpy as np
 
 from kobench.core.errors import MissingExtra
 from kobench.core.items import Item
-from kobench.evaluation.metrics.base import Answer, Measurement, references
+from kobench.core.runs import Answer
+from kobench.evaluation.metrics.base import Measurement, references, rules_part
 from kobench.evaluation.metrics.settings import MetricSettings
 from kobench.languages import get_language
 from kobench.languages.detect import language_name
+from kobench.languages.replies import has_lead_in, without_lead_in
 from kobench.stats import Floats
 
 # MeCab takes quadratic time on a run with no break in it, which only a reply that loops has.
@@ -27,6 +29,8 @@ def _clean(text: str) -> str:
 
 
 class _Sacrebleu:
+    """The base of metrics whose statistics come from one of sacrebleu's scorers."""
+
     name: str
     higher_is_better = True
 
@@ -41,9 +45,15 @@ class _Sacrebleu:
             self._scorers[language] = self._build(language)
         return self._scorers[language]
 
+    def _prepare(self, reply: str, translations: Sequence[str]) -> tuple[str, list[str]]:
+        """Return the reply and the references as sacrebleu should see them."""
+        if not any(map(has_lead_in, translations)):
+            reply = without_lead_in(reply)
+        return _clean(reply), [_clean(text) for text in translations]
+
     def measure(self, item: Item, answer: Answer) -> Measurement:
-        streams = [[_clean(text)] for text in references(item, self.name)]
-        reply = _clean(answer.text)
+        reply, translations = self._prepare(answer.text, references(item, self.name))
+        streams = [[text] for text in translations]
         # sacrebleu's own paired tests get their per-sentence statistics this way.
         (counts,) = self._scorer(item.reply_language)._extract_corpus_statistics([reply], streams)
         return Measurement(tuple(map(float, counts)))
@@ -71,7 +81,9 @@ class Bleu(_Sacrebleu):
 
     def signature(self, language: str) -> str:
         tokenizer = self._scorer(language).tokenizer_signature
-        return f"metric:bleu|lang:{language}|tok:{tokenizer}|case:mixed|smooth:exp|v:2"
+        return (
+            f"metric:bleu|lang:{language}|tok:{tokenizer}|case:mixed|smooth:exp|{rules_part(self, language)}"
+        )
 
     def aggregate(self, totals: Floats) -> Floats:
         length, wanted = totals[..., 0], totals[..., 1]
@@ -97,7 +109,8 @@ class Chrf(_Sacrebleu):
         return CHRF(beta=_CHRF_BETA)
 
     def signature(self, language: str) -> str:
-        return f"metric:chrf|lang:{language}|nc:6|nw:0|beta:{_CHRF_BETA}|case:mixed|space:no|v:2"
+        options = f"nc:6|nw:0|beta:{_CHRF_BETA}|case:mixed|space:no"
+        return f"metric:chrf|lang:{language}|{options}|{rules_part(self, language)}"
 
     def aggregate(self, totals: Floats) -> Floats:
         said, wanted, matches = totals[..., 0::3], totals[..., 1::3], totals[..., 2::3]

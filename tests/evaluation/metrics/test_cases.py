@@ -49,20 +49,32 @@ def test_other_replies_of_those_kinds(row):
     assert outcome in (("0", "unparsed") if row["outcome"] == "not 1" else (row["outcome"],))
 
 
+def test_real_short_answers_get_peoples_score_from_a_judge_that_sees_few():
+    shared("evouna-nq")
+    (errors,) = scorer_errors.short_answers("held-out", ["contains"])
+    wrong, sure = errors.sure
+    assert abs(errors.with_judge - errors.labelled) <= 2 and errors.passed_on <= 45 and wrong / sure <= 0.02
+
+
+def test_real_reasoning_is_scored_by_its_final_answer():
+    shared("korean-choice-replies")
+    assert all(errors.wrong <= 3 for errors in scorer_errors.final_answers("held-out"))
+
+
 def test_real_refusals_are_found_evenly_in_english_and_korean():
     shared("refusal-replies")
-    missed = {row.language: row.wrong / row.count for row in scorer_errors.refusals("held-out")}
-    assert missed["ko"] <= 0.15 and abs(missed["ko"] - missed["en"]) <= 0.05
+    errors = {row.language: row for row in scorer_errors.refusals("held-out")}
+    assert errors["ko"].wrong <= 15 and abs(errors["ko"].wrong - errors["en"].wrong) <= 5
+    assert all(row.with_judge == 100 for row in errors.values())
 
 
 def test_real_answers_are_not_taken_for_refusals():
     for name in ("ifeval-gpt4", "koala-bench", "korean-choice-replies"):
         shared(name)
-    assert all(row.wrong / row.count < 0.005 for row in scorer_errors.harmless_answers("held-out"))
+    assert all(row.wrong < 0.5 and row.with_judge < 0.2 for row in scorer_errors.harmless_answers("held-out"))
 
 
 def test_real_last_lines_are_read():
-    for name in ("korean-choice-replies", "audiobench-mcq-outputs"):
-        shared(name)
+    shared("korean-choice-replies")
     korean = next(scorer_errors.choices("held-out"))
-    assert korean.count > 300 and korean.wrong / korean.count <= 0.01
+    assert len(korean.readings) > 300 and korean.wrong <= 1

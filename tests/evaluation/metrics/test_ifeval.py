@@ -9,8 +9,7 @@ from kobench.core.errors import InputError
 from kobench.core.items import Constraint, Item
 from kobench.evaluation.graders import Grader
 from kobench.evaluation.metrics.base import Answer
-from kobench.evaluation.metrics.ifeval import IfEval
-from kobench.evaluation.metrics.ifeval_checks import Checks
+from kobench.evaluation.metrics.ifeval import Checks, IfEval
 from kobench.evaluation.metrics.settings import MetricSettings
 from kobench.languages.instructions import ARGUMENTS, constraint_problem
 from kobench.languages.ko import counting as korean
@@ -18,10 +17,10 @@ from kobench.languages.ko import counting as korean
 TYPES = {kind.partition(":")[2]: kind for kind in ARGUMENTS}
 
 
-def measure(reply, language, *constraints, profile="default"):
+def measure(reply, language, *constraints):
     given = tuple(Constraint(type=TYPES.get(kind, kind), arguments=values) for kind, values in constraints)
     item = Item(id="7", source_id="7", language=language, constraints=given)
-    return Grader("ifeval", MetricSettings(profile=profile)).by_rules(item, Answer(reply))
+    return Grader("ifeval", MetricSettings()).by_rules(item, Answer(reply))
 
 
 def at_least(**arguments):
@@ -129,10 +128,9 @@ def test_the_score_is_the_mean_of_four_accuracies():
     assert metric.aggregate(np.array([totals, 2 * totals])) == pytest.approx([37.5, 37.5])
 
 
-def test_only_the_official_profile_misses_a_word_before_its_particle():
+def test_a_forbidden_word_is_found_before_its_particle():
     rule, reply = ("forbidden_words", {"forbidden_words": ["사과"]}), "사과를 먹어요"
     assert measure(unicodedata.normalize("NFD", reply), "ko", rule).detail["strict"] == [False]
-    assert measure(reply, "ko", rule, profile="official").detail["strict"] == [True]
 
 
 @pytest.mark.parametrize(
@@ -225,6 +223,6 @@ def test_whatever_is_followed_strictly_is_followed_loosely(reply, language):
     ],
 )
 def test_a_prompt_that_was_heard_may_be_repeated_with_its_units_as_said(language, prompt, reply):
-    checks = Checks(language, heard=True)
+    checks = Checks(language, has_audio=True)
     assert checks.repeat_prompt(f"{reply} ...", prompt)
     assert not checks.repeat_prompt(reply.replace("500", "400").replace("오백", "사백"), prompt)

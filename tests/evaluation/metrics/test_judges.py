@@ -17,7 +17,7 @@ from kobench.evaluation.metrics.registry import get_metric
 from kobench.evaluation.metrics.rubrics import load_rubric, read_verdict, shipped_rubrics
 from kobench.evaluation.metrics.settings import MetricSettings
 from tests.fakes.openai_server import Completion, FakeOpenAI, http_error
-from tests.support import write_tone
+from tests.support import kobench_json, write_jsonl, write_tone
 
 FIVE = range(1, 6)
 
@@ -220,7 +220,68 @@ def test_a_bad_rubric_is_named(tmp_path, text):
 
 
 @pytest.mark.parametrize("name", shipped_rubrics())
-def test_shipped_rubrics_describe_every_level(name):
+def test_shipped_rubrics_describe_their_scale(name):
     rubric = load_rubric(name)
-    assert list(rubric.levels) == list(rubric.scale) and "$" not in rubric.prompt()
+    # KoALa's authors describe no level, so only its ends are named.
+    assert sorted(rubric.levels) == list(rubric.scale) or name == "koala"
+    assert rubric.description and "$" not in rubric.system_prompt()
     assert (rubric.scaling == "squared") == name.startswith("televal")
+
+
+TEMPLATE = {
+    "template": 'Q: {prompt}\nA: {response}\nReply as {"score": 1 to 5}.\n',
+    "system": "Be fair.",
+    "scale": [1, 5],
+    "votes": 3,
+    "temperature": 0.5,
+    "top_p": 0.95,
+}
+
+
+def by_template(tmp_path, fields, says, *flags):
+    """Score one reply by a user's rubric. Returns the result and the calls that reached the judge."""
+    (tmp_path / "paper.yaml").write_text(json.dumps(fields))
+    row = {"id": 1, "question": "수도는?", "prediction": "서울 {prompt}", "reference": "서울"}
+    path, verdicts = write_jsonl(tmp_path / "replies.jsonl", [row]), iter(says)
+    with FakeOpenAI(chat=lambda call: next(verdicts) if "서울" in call.text else "ok") as server:
+        judge = ("--judge", f"openai:{tmp_path.name}", "--base-url", server.url, *flags)
+        metric = f"judge:{tmp_path / 'paper.yaml'}"
+        result = kobench_json("score", path, "--metric", metric, "--language", "ko", *judge)
+    return result, [call for call in server.calls if "서울" in call.text]
+
+
+def test_a_template_is_sent_word_for_word_with_its_votes_and_sampling(tmp_path):
+    result, calls = by_template(tmp_path, TEMPLATE, ["5", "4", "Rating: [[4.5]]"])
+    assert [(call.body["temperature"], call.body["top_p"]) for call in calls] == [(0.5, 0.95)] * 3
+    assert calls[0].body["messages"] == [
+        {"role": "system", "content": "Be fair."},
+        {"role": "user", "content": 'Q: 수도는?\nA: 서울 {prompt}\nReply as {"score": 1 to 5}.\n'},
+    ]
+    assert (result["score"], result["parts"]) == (90, {"mean_of_5": 4.5})
+    assert "|temperature:0.5|top_p:0.95|votes:3|scale:1-5" in result["signature"]
+
+
+def test_votes_between_two_levels_go_to_the_majority(tmp_path):
+    fields = {"template": "{reference}? {response}", "scale": [0, 1], "votes": 3}
+    result, calls = by_template(tmp_path, fields, ["Yes", "No", "Yes"])
+    assert result["score"] == 100 and calls[0].text == "서울? 서울 {prompt}"
+
+
+def test_the_users_temperature_outranks_the_rubrics_and_is_in_the_signature(tmp_path):
+    result, calls = by_template(tmp_path, TEMPLATE, "555", "--judge-arg", "temperature=1")
+    assert {call.body["temperature"] for call in calls} == {1} and "|temperature:1|" in result["signature"]
+
+
+@pytest.mark.parametrize(
+    ("fields", "fault"),
+    [
+        ({"template": "Rate {prompt}", "scale": [1, 5]}, "would see no reply"),
+        ({"template": "Rate {response}"}, "lowest and the highest"),
+        ({"template": "Rate {response}", "instructions": "Rate it.", "scale": [1, 5]}, "either"),
+        ({"template": "Rate {response}", "scale": [1, 5], "votes": 0}, "votes"),
+    ],
+)
+def test_a_faulty_template_is_refused(tmp_path, fields, fault):
+    (tmp_path / "paper.yaml").write_text(json.dumps(fields))
+    with pytest.raises(InputError, match=fault):
+        load_rubric(str(tmp_path / "paper.yaml"))

@@ -22,7 +22,7 @@ def test_only_what_the_rules_cannot_read_goes_to_the_judge(tmp_path):
     rows = [{"prediction": reply, "reference": "B", "options": OPTIONS} for reply in replies]
     result, shown = scored(tmp_path, rows, "choice", "ko", "1")
     assert shown == ["달고 시원한 그 과일이요."]
-    assert (result["score"], result["unparsed"]) == (50, 1) and "|unparsed:" in result["signature"]
+    assert (result["score"], result["unparsed"]) == (50, 1) and "|judge:" in result["signature"]
 
 
 def test_a_verdict_that_cannot_be_read_leaves_the_reply_unparsed(tmp_path):

@@ -10,7 +10,11 @@ from kobench.core.items import Item
 from kobench.evaluation.graders import Grader
 from kobench.evaluation.metrics.base import Answer
 from kobench.evaluation.metrics.settings import MetricSettings
-from kobench.languages.refusals import is_refusal
+from kobench.languages.refusals import read_refusal
+
+
+def is_refusal(reply):
+    return read_refusal(reply, "es").holds
 
 
 def replies(text):
