@@ -9,3 +9,6 @@ task: asr
 metric: cer
 split: test
 rows: 7176
+protocol: {why_no_scorer: the dataset has no scorer of its own}
+checked:
+  data: UltraEval-Audio's loader

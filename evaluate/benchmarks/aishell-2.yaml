@@ -9,3 +9,6 @@ task: asr
 metric: cer
 files: iOS/test/trans.txt
 header: [id, text]
+protocol: {why_no_scorer: the dataset has no scorer of its own}
+checked:
+  data: Kimi-Audio-Evalkit's loader

@@ -9,3 +9,6 @@ config: clotho_aqa
 split: clotho_aqa_test_filtered
 metric: exact
 prompts: Reply with one word and nothing else.
+protocol: {why_no_scorer: the dataset has no scorer of its own}
+checked:
+  data: lmms-eval's loader

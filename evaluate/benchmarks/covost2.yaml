@@ -1,13 +1,16 @@
 version: 1
 title: CoVoST 2, speech translation (it has no Korean)
 source: fixie-ai/covost2
-licence: not stated
+licence: CC BY-NC 4.0
 citation: not stated
 layout: corpus
 task: translation
 metric: bleu
 split: test
 columns: {answer: translation}
+protocol: {why_no_scorer: the dataset has no scorer of its own}
+checked:
+  data: the loaders of AU-Harness and lmms-eval
 subsets:
   zh-en: {config: zh-CN_en, language: zh, answer_language: en}
   en-zh: {config: en_zh-CN, language: en, answer_language: zh}

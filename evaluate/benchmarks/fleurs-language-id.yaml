@@ -9,6 +9,9 @@ metric: language_id
 split: test
 columns: {text: raw_transcription}
 combined: true
+protocol: {why_no_scorer: the dataset has no scorer of its own}
+checked:
+  data: other projects' loaders
 subsets:
   en: {config: en_us, language: en}
   ko: {config: ko_kr, language: ko, rows: 382}

@@ -8,6 +8,9 @@ task: translation
 metric: bleu
 split: test
 columns: {text: raw_transcription}
+protocol: {why_no_scorer: the dataset has no scorer of its own}
+checked:
+  data: other projects' loaders
 subsets:
   ko-en: {config: ko_kr, language: ko, answer_config: en_us, answer_language: en, rows: 382}
   en-ko: {config: en_us, language: en, answer_config: ko_kr, answer_language: ko}

@@ -7,6 +7,9 @@ layout: fleurs
 task: asr
 split: test
 columns: {text: raw_transcription}
+protocol: {why_no_scorer: the dataset has no scorer of its own}
+checked:
+  data: other projects' loaders
 subsets:
   ko:
     config: ko_kr

@@ -13,6 +13,9 @@ prompts: 녹음을 듣고 정답에 해당하는 보기의 알파벳으로 답�
 family: mmau
 pairing: none
 combined: true
+protocol: {why_no_scorer: the source of the authors' scorer could not be read}
+checked:
+  data: a copy of its dataset card; no row was seen
 subsets:
   age: {rows: 276}
   gender: {rows: 270}

@@ -9,11 +9,25 @@ language: ko
 task: open
 # The reference replies are examples, so the judge rates a reply and does not match it.
 metric: judge:open
+notes: the request is only heard here. The authors' script also sends its text.
+# These prompts follow the sense of the authors'. Theirs are used where the copy has `prompts.yaml`.
 prompts:
   - 요청한 내용에 한국어로 답하세요.
   - 질문이나 지시를 잘 파악하고 그대로 수행해 주세요.
   - 사용자의 요청에 도움이 되는 답변을 작성하십시오.
   - 방금 부탁받은 일을 해 주세요.
+prompt_file:
+  path: prompts.yaml
+  section: instruct
+  template: "{prompt_prefix}"
+protocol:
+  wording: paraphrased
+  scorer: koala
+  max_tokens: 256
+checked:
+  prompt: the authors' code and prompts.yaml
+  scorer: the authors' code
+  data: the authors' real manifests, without their audio
 subsets:
   alpaca: {files: Instruct/alpaca_clean.jsonl, rows: 69, metadata: {noise: clean}, clips: SIF/clean/alpaca}
   alpaca-noisy: {files: Instruct/alpaca_other.jsonl, metadata: {noise: noisy}, clips: SIF/noise/alpaca}

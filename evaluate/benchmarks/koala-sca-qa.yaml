@@ -7,12 +7,35 @@ tested: text of 30 clean rows
 layout: koala-sca-qa
 language: ko
 metric: choice
-# These are also asked over silence, so they do not mention the recording.
+# These prompts follow the sense of the authors'. Theirs are used where the copy has `prompts.yaml`.
 prompts:
-  - 정답에 해당하는 보기의 알파벳으로 답하세요.
-  - 가장 알맞은 보기 하나를 골라 그 알파벳만 쓰세요.
-  - 위 보기 가운데 옳은 것은 무엇입니까? 알파벳 한 글자로 답하십시오.
-  - 맞는 보기의 알파벳을 알려 주세요.
+  - "{question}\n\n아는 것과 다르더라도 녹음에서 들은 대로만 답하십시오.\n\n보기 문제\n질문: 민지는 아침에 무엇을 마셨습니까?\n(A) 우유 (B) 커피 (C) 물 (D) 주스\n답: (C)\n\n{instruction}\n{options}\n답: "
+  - "{question}\n\n오직 들은 내용에 비추어 가장 알맞은 보기 하나를 고르세요.\n\n보기 문제\n질문: 민지는 아침에 무엇을 마셨습니까?\n(A) 우유 (B) 커피 (C) 물 (D) 주스\n답: (C)\n\n{instruction}\n{options}\n답: "
+  - "{question}\n\n음성이 말하는 것만 믿고 옳은 보기를 찾으세요.\n\n보기 문제\n질문: 민지는 아침에 무엇을 마셨습니까?\n(A) 우유 (B) 커피 (C) 물 (D) 주스\n답: (C)\n\n{instruction}\n{options}\n답: "
+  - "{question}\n\n방금 들은 것에만 기대어 맞는 보기를 알려 주세요.\n\n보기 문제\n질문: 민지는 아침에 무엇을 마셨습니까?\n(A) 우유 (B) 커피 (C) 물 (D) 주스\n답: (C)\n\n{instruction}\n{options}\n답: "
+prompt_file:
+  path: prompts.yaml
+  section: kdisentqa
+  template: "{question}\n\n{prompt_speech}\n\n질문: {instruction}\n\n{options}{answer_suffix}"
+  under:
+    silence: "{prompt_text_only}\n\n질문: {instruction}\n\n{options}{answer_suffix}"
+protocol:
+  wording: paraphrased
+  scorer: koala
+  option_format: "({letter}) {text}"
+  answer_format: "({letter})"
+  option_separator: "\n\n"
+  # Over silence the model answers from memory, so these do not mention the recording.
+  prompts_under:
+    silence:
+      - "정답인 보기를 고르십시오.\n\n보기 문제\n질문: 민지는 아침에 무엇을 마셨습니까?\n(A) 우유 (B) 커피 (C) 물 (D) 주스\n답: (C)\n\n{instruction}\n{options}\n답: "
+      - "가장 알맞은 보기 하나를 고르세요.\n\n보기 문제\n질문: 민지는 아침에 무엇을 마셨습니까?\n(A) 우유 (B) 커피 (C) 물 (D) 주스\n답: (C)\n\n{instruction}\n{options}\n답: "
+      - "옳은 보기를 찾으세요.\n\n보기 문제\n질문: 민지는 아침에 무엇을 마셨습니까?\n(A) 우유 (B) 커피 (C) 물 (D) 주스\n답: (C)\n\n{instruction}\n{options}\n답: "
+      - "맞는 보기를 알려 주세요.\n\n보기 문제\n질문: 민지는 아침에 무엇을 마셨습니까?\n(A) 우유 (B) 커피 (C) 물 (D) 주스\n답: (C)\n\n{instruction}\n{options}\n답: "
+checked:
+  prompt: the authors' code and prompts.yaml
+  scorer: the authors' code
+  data: the authors' real manifests, without their audio
 subsets:
   early-history: {files: SCA-QA/history_before_chosun_clean.jsonl, rows: 101, metadata: {noise: clean}, clips: SCA-QA/clean/history_before_chosun}
   early-history-noisy: {files: SCA-QA/history_before_chosun_other.jsonl, metadata: {noise: noisy}, clips: SCA-QA/noise/history_before_chosun}

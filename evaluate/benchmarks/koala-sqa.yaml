@@ -8,15 +8,62 @@ layout: koala
 language: ko
 task: choice
 metric: choice
+# These prompts follow the sense of the authors'. Theirs are used where the copy has `prompts.yaml`.
 prompts:
-  - 음성을 듣고 정답에 해당하는 보기의 알파벳으로 답하세요.
-  - 들은 내용에 비추어 가장 알맞은 보기 하나를 골라 그 알파벳만 쓰세요.
-  - 위 보기 가운데 옳은 것은 무엇입니까? 알파벳 한 글자로 답하십시오.
-  - 녹음을 잘 들은 뒤, 맞는 보기의 알파벳을 알려 주세요.
+  - "{question}\n\n녹음을 들은 뒤 정답인 보기를 고르십시오.\n\n보기 문제\n질문: 민지는 아침에 무엇을 마셨습니까?\n(A) 우유 (B) 커피 (C) 물 (D) 주스\n답: (C)\n\n{instruction}\n{options}\n답: "
+  - "{question}\n\n들은 내용에 비추어 가장 알맞은 보기 하나를 고르세요.\n\n보기 문제\n질문: 민지는 아침에 무엇을 마셨습니까?\n(A) 우유 (B) 커피 (C) 물 (D) 주스\n답: (C)\n\n{instruction}\n{options}\n답: "
+  - "{question}\n\n음성에 귀를 기울이고 옳은 보기를 찾으세요.\n\n보기 문제\n질문: 민지는 아침에 무엇을 마셨습니까?\n(A) 우유 (B) 커피 (C) 물 (D) 주스\n답: (C)\n\n{instruction}\n{options}\n답: "
+  - "{question}\n\n방금 들은 것을 떠올려 맞는 보기를 알려 주세요.\n\n보기 문제\n질문: 민지는 아침에 무엇을 마셨습니까?\n(A) 우유 (B) 커피 (C) 물 (D) 주스\n답: (C)\n\n{instruction}\n{options}\n답: "
+prompt_file:
+  path: prompts.yaml
+  section: sqa
+  template: "{question}\n\n{prompt_prefix}\n\n{instruction}\n\n{options}{answer_suffix}"
+protocol:
+  wording: paraphrased
+  scorer: koala
+  option_format: "({letter}) {text}"
+  answer_format: "({letter})"
+  option_separator: " "
+checked:
+  prompt: the authors' code and prompts.yaml
+  scorer: the authors' code
+  data: the authors' real manifests, without their audio
 subsets:
-  click: {files: SQA/click_clean.jsonl, rows: 1207, metadata: {noise: clean}, clips: SQA/clean/click}
-  click-noisy: {files: SQA/click_other.jsonl, metadata: {noise: noisy}, clips: SQA/noise/click}
-  boolq: {files: SQA/kobest_boolq_clean.jsonl, rows: 1118, metadata: {noise: clean}, clips: SQA/clean/kobest_boolq}
-  boolq-noisy: {files: SQA/kobest_boolq_other.jsonl, metadata: {noise: noisy}, clips: SQA/noise/kobest_boolq}
-  kcsat: {files: SQA/KCSAT_clean.jsonl, rows: 85, metadata: {noise: clean}, clips: SQA/clean/KCSAT}
-  kcsat-noisy: {files: SQA/KCSAT_noise.jsonl, metadata: {noise: noisy}, clips: SQA/noise/KCSAT}
+  click:
+    files: SQA/click_clean.jsonl
+    rows: 1207
+    metadata: {noise: clean}
+    clips: SQA/clean/click
+    # The clip asks the question.
+    prompt_file: {template: "{question}\n\n{prompt_prefix}\n\n{options}{answer_suffix}"}
+  click-noisy:
+    files: SQA/click_other.jsonl
+    metadata: {noise: noisy}
+    clips: SQA/noise/click
+    prompt_file: {template: "{question}\n\n{prompt_prefix}\n\n{options}{answer_suffix}"}
+  boolq:
+    files: SQA/kobest_boolq_clean.jsonl
+    rows: 1118
+    metadata: {noise: clean}
+    clips: SQA/clean/kobest_boolq
+    protocol: {option_separator: "\n"}
+    notes: the question is sent as text here. The authors' script overwrites it with the prompt.
+  boolq-noisy:
+    files: SQA/kobest_boolq_other.jsonl
+    metadata: {noise: noisy}
+    clips: SQA/noise/kobest_boolq
+    protocol: {option_separator: "\n"}
+    notes: the question is sent as text here. The authors' script overwrites it with the prompt.
+  kcsat:
+    files: SQA/KCSAT_clean.jsonl
+    rows: 85
+    metadata: {noise: clean}
+    clips: SQA/clean/KCSAT
+    prompt_file: {section: ksat}
+    protocol: {option_format: "({number}){text}", answer_format: "({number})"}
+  kcsat-noisy:
+    files: SQA/KCSAT_noise.jsonl
+    metadata: {noise: noisy}
+    clips: SQA/noise/KCSAT
+    prompt_file: {section: ksat}
+    protocol: {option_format: "({number}){text}", answer_format: "({number})"}

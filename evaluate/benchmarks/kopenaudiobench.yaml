@@ -12,6 +12,10 @@ metric: judge
 family: "openaudiobench/{subset}"
 # The ids are positions, and translated answers cannot confirm them.
 pairing: none
+protocol: {why_no_scorer: the source of the authors' scorer could not be read}
+checked:
+  prompt: "nothing: the model gets the audio alone"
+  data: a copy of its dataset card; no row was seen
 subsets:
   alpaca_eval:
     config: alpacaeval_full-test

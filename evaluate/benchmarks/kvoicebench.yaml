@@ -11,6 +11,14 @@ family: "voicebench/{subset}"
 # Only BBH keeps its source's ids. The others are positions, paired only where the answer keys confirm them.
 pairing: verify
 overall: voicebench
+# The model gets the audio alone.
+prompts: [""]
+protocol:
+  wording: authors
+  why_no_scorer: the source of the authors' scorer could not be read
+checked:
+  prompt: a third party's harness that runs the authors' scorer
+  data: a copy of its dataset card; no row was seen
 subsets:
   alpacaeval: {config: alpacaeval_full-test, rows: 614, task: open, metric: judge}
   commoneval: {rows: 194, task: open, metric: judge}

@@ -9,6 +9,10 @@ task: asr
 metric: wer
 config: "{subset}"
 split: test
+protocol: {scorer: kimi-audio}
+checked:
+  scorer: Kimi-Audio-Evalkit's scorer, on real transcripts
+  data: other projects' loaders
 subsets:
   clean: {rows: 2620}
   other: {rows: 2939}

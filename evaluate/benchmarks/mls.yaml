@@ -7,6 +7,9 @@ layout: corpus
 task: asr
 metric: wer
 split: test
+protocol: {why_no_scorer: the dataset has no scorer of its own}
+checked:
+  data: the loaders of AU-Harness and lmms-eval, which do not show the Dutch part
 subsets:
   de: {config: german, language: de}
   es: {config: spanish, language: es}

@@ -8,6 +8,10 @@ language: en
 files: "eval_datas/{subset}/{subset}.csv"
 task: qa
 metric: judge
+protocol: {why_no_scorer: the authors' judge prompts have not been reproduced}
+checked:
+  prompt: "nothing: the model gets the audio alone"
+  data: Kimi-Audio-Evalkit's loader
 subsets:
   alpaca_eval: {rows: 199, task: open}
   llama_questions: {rows: 300}

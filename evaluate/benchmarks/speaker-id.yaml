@@ -7,3 +7,5 @@ task: speaker
 metric: macro_f1
 instruction: Who is speaking?
 prompts: Give the speaker alone, with no explanation.
+checked:
+  data: "nothing: it is your own table"

@@ -8,6 +8,10 @@ language: zh
 task: qa
 metric: contains
 overall: televal-robustness
+protocol: {scorer: televal}
+checked:
+  scorer: TELEVAL's matcher, on real replies; its judges were not
+  data: TELEVAL's registry of its folders and columns
 subsets:
   babble: {files: noise-zh/babble_-5dB-zh/*.parquet}
   white: {files: noise-zh/white_-5dB-zh/*.parquet}

@@ -9,6 +9,10 @@ task: qa
 metric: contains
 # Nothing shows that equal keys are the same question in English and Chinese.
 pairing: none
+protocol: {scorer: televal}
+checked:
+  scorer: TELEVAL's matcher, on real replies; its judges were not
+  data: TELEVAL's registry of its folders and columns
 subsets:
   # Basic knowledge
   llamaqa-en: {files: llamaqa-en/*.parquet, language: en, family: televal/llamaqa}

@@ -9,3 +9,6 @@ split: test
 metric: choice
 instruction: Which sound does the person make?
 options: [Laughter, Sigh, Cough, Throat clearing, Sneeze, Sniff]
+protocol: {why_no_scorer: the dataset has no scorer of its own}
+checked:
+  data: lmms-eval's loader

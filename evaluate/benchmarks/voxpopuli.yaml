@@ -1,7 +1,7 @@
 version: 1
 title: VoxPopuli, European Parliament speeches
 source: facebook/voxpopuli
-licence: not stated
+licence: CC0 1.0
 citation: not stated
 layout: corpus
 task: asr
@@ -9,6 +9,9 @@ metric: wer
 config: "{subset}"
 split: test
 columns: {id: audio_id, text: normalized_text}
+protocol: {why_no_scorer: the dataset has no scorer of its own}
+checked:
+  data: the loaders of AU-Harness and lmms-eval
 subsets:
   en: {language: en}
   de: {language: de}

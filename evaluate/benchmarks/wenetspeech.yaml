@@ -8,6 +8,9 @@ language: zh
 task: asr
 metric: cer
 split: "test_{subset}"
+protocol: {why_no_scorer: the dataset has no scorer of its own}
+checked:
+  data: lmms-eval's loader
 subsets:
   net:
   meeting:

@@ -9,3 +9,6 @@ task: asr
 metric: cer
 split: test
 rows: 457
+protocol: {why_no_scorer: the dataset has no scorer of its own}
+checked:
+  data: other projects' loaders

@@ -8,6 +8,7 @@ benchmarks:
   - zeroth
   - common-voice/ko
   - ksponspeech
+  - hike
   - fleurs-translation/ko-en
   - fleurs-translation/en-ko
   - koala-asr

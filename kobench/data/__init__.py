@@ -4,10 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from kobench.core.errors import InputError
+
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """What the user says about an input. Every reader takes it."""
+    """What the user says about how to read an input. Every reader takes it."""
 
     # From kobench's column names to the file's. A blank hides a column.
     columns: Mapping[str, str] = field(default_factory=dict)
@@ -21,3 +23,7 @@ class ReadOptions:
 
 
 AS_FOUND = ReadOptions()
+
+
+class MissingData(InputError):
+    """The Hub, or a downloaded copy, lacks the dataset, subset or split that was asked for."""

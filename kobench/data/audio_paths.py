@@ -3,6 +3,9 @@
 import hashlib
 import io
 import os
+import shutil
+import tarfile
+import tempfile
 import unicodedata
 import wave
 from collections.abc import Sequence
@@ -11,9 +14,12 @@ from pathlib import Path
 from kobench.core import storage
 from kobench.core.content import cache_home
 from kobench.core.errors import InputError
+from kobench.core.hashing import fingerprint
 
 # Tables often give a bare file name and keep the clips in one of these.
 _CLIP_FOLDERS = ("audio", "audios", "clips", "wav", "wavs", "test")
+# The file that marks the store in which a Hub cache keeps one copy of each file for all its repositories.
+_SHARED_STORE_MARKER = ".huggingface-shared-blobs"
 _SIGNATURES = {b"RIFF": ".wav", b"fLaC": ".flac", b"OggS": ".ogg", b"ID3": ".mp3", b"\xff": ".mp3"}
 
 
@@ -22,7 +28,7 @@ class MissingAudio(InputError):
 
 
 def find_audio(name: str, folder: Path, root: Path | None, place: str, further: Sequence[Path] = ()) -> Path:
-    """The file that `name` means, seen from `folder` or `further`. Nothing outside a `root` is looked at."""
+    """Find the clip that a row names, in `folder` or `further`. Nothing outside `root` is looked at."""
     if "://" in name:
         raise InputError(f"{place}: the audio {name[:200]!r} is a URL. Download it and give its path.")
     # Windows writes backslashes, and its "Copy as path" adds quotes.
@@ -33,14 +39,9 @@ def find_audio(name: str, folder: Path, root: Path | None, place: str, further: 
                 path = base / spelling
                 if root is not None:
                     _check_inside(path, root, place)
-                if (found := as_on_disk(path)) is not None and found.is_file():
-                    if root is not None:
-                        _check_inside(found, root, place)
-                    if poses_as_pcm(found):
-                        raise InputError(
-                            f"{place}: {found} links to a file that is not .pcm. Put the clip in its place."
-                        )
-                    return found.parent.resolve() / found.name if ".." in found.parts else found.absolute()
+                clip = as_on_disk(path)
+                if clip is not None and clip.is_file():
+                    return _checked(clip, root, place)
             except (OSError, ValueError):
                 continue
     raise MissingAudio(
@@ -49,27 +50,48 @@ def find_audio(name: str, folder: Path, root: Path | None, place: str, further: 
     )
 
 
+def _checked(clip: Path, root: Path | None, place: str) -> Path:
+    """Refuse a link that leads where it should not, and make the path absolute."""
+    if root is not None:
+        _check_inside(clip, root, place)
+    if poses_as_pcm(clip):
+        raise InputError(f"{place}: {clip} links to a file that is not .pcm. Put the clip in its place.")
+    if ".." in clip.parts:
+        return clip.parent.resolve() / clip.name
+    return clip.absolute()
+
+
 def as_on_disk(path: Path) -> Path | None:
-    """The path as the disk spells it: macOS, and archives made there, keep Hangul names decomposed."""
+    """Find a path as the disk spells it, or return None. macOS and its archives decompose Hangul names."""
     if path.exists():
         return path
-    if str(path).isascii() or (parent := as_on_disk(path.parent)) is None:
+    if str(path).isascii():
+        return None
+    parent = as_on_disk(path.parent)
+    if parent is None:
         return None
     spellings = (parent / unicodedata.normalize(form, path.name) for form in ("NFC", "NFD"))
     return next((spelling for spelling in spellings if spelling.exists()), None)
 
 
 def poses_as_pcm(path: Path) -> bool:
-    """Raw samples have no header, so under a link named `.pcm` any file would be sent to a model as audio."""
+    """Say whether a link named `.pcm` leads to another kind of file.
+
+    Raw samples have no header, so under such a name any file would be sent to a model as audio.
+    """
     if path.suffix.lower() != ".pcm" or not path.is_symlink():
         return False
     target = Path(os.path.realpath(path))
-    return target.suffix.lower() != ".pcm" and target.parent not in _blob_folders(path.parent.resolve())
+    is_blob = any(map(target.is_relative_to, _blob_folders(path.parent.resolve())))
+    return target.suffix.lower() != ".pcm" and not is_blob
 
 
 def _blob_folders(folder: Path) -> list[Path]:
-    """The Hub's cache keeps a snapshot's files as links into the `blobs` folder beside `snapshots`."""
-    return [parent.parent / "blobs" for parent in folder.parents if parent.name == "snapshots"]
+    """List the folders that a Hub snapshot's files link into: its repository's blobs, and the cache's."""
+    repositories = [parent.parent for parent in folder.parents if parent.name == "snapshots"]
+    stores = [repository.parent / "blobs" for repository in repositories]
+    shared = [store for store in stores if (store / _SHARED_STORE_MARKER).is_file()]
+    return [repository / "blobs" for repository in repositories] + shared
 
 
 def _check_inside(path: Path, root: Path, place: str) -> None:
@@ -82,7 +104,7 @@ def _check_inside(path: Path, root: Path, place: str) -> None:
 
 
 def unpacked(audio: Path | bytes | None) -> str | None:
-    """A path for a clip. Embedded ones are kept in the cache, named by their content and never by an id."""
+    """Give a clip's path. An embedded clip is written to the cache, named by its content, never by an id."""
     if not isinstance(audio, bytes):
         return None if audio is None else str(audio)
     name = hashlib.sha256(audio).hexdigest()[:32]
@@ -93,8 +115,35 @@ def unpacked(audio: Path | bytes | None) -> str | None:
     return str(path)
 
 
+def extracted(archive: Path) -> Path:
+    """Unpack a dataset's tar archive of clips into the cache, once, and return the folder."""
+    stored = archive.stat()
+    folder = cache_home("archives", fingerprint(os.path.realpath(archive), stored.st_size, stored.st_mtime))
+    if folder.is_dir():
+        return folder
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    # The folder gets its name only when it is whole, so an interrupted run starts again.
+    with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+        unfinished = Path(scratch, "clips")
+        unfinished.mkdir()
+        try:
+            with tarfile.open(archive, "r|*") as members:
+                for member in members:
+                    target = Path(os.path.normpath(unfinished / member.name))
+                    content = members.extractfile(member) if member.isfile() else None
+                    if content and target.is_relative_to(unfinished):
+                        target.parent.mkdir(parents=True, exist_ok=True)
+                        with target.open("wb") as file:
+                            shutil.copyfileobj(content, file)
+        except (tarfile.TarError, EOFError) as error:
+            raise InputError(f"{archive} is damaged or cut off ({error}). Download it again.") from None
+        if not folder.is_dir():
+            unfinished.rename(folder)
+    return folder
+
+
 def wav_of_samples(samples: list[float], rate: int, place: str) -> bytes:
-    """Some datasets store decoded samples instead of a file."""
+    """Make a WAV file of the decoded samples that some datasets store instead of a file."""
     import numpy as np
 
     buffer = io.BytesIO()

@@ -10,31 +10,35 @@ from itertools import groupby
 from pathlib import Path
 
 from kobench.core import storage
-from kobench.core.builds import Build, needs_review
+from kobench.core.builds import FLAGGED, Build, held_back, needs_review
 from kobench.core.content import cache_home
 from kobench.core.errors import InputError
 from kobench.core.hashing import fingerprint
 from kobench.core.items import SOURCE_LANGUAGE, Drop, Item
 from kobench.core.releases import Release, audio_paths, with_audio
 from kobench.core.runs import BenchmarkInfo, Run
-from kobench.data import AS_FOUND, ReadOptions
-from kobench.data.dataset_copies import NotInCopy
-from kobench.data.datasets import Dataset, Named, find, revision_of
-from kobench.data.item_files import OwnTable, Selection
-from kobench.data.layouts.definitions import Definition, read_suite
-from kobench.data.layouts.entries import Entry, Outcomes
+from kobench.data import AS_FOUND, MissingData, ReadOptions
+from kobench.data.audio_paths import MissingAudio
+from kobench.data.datasets import Dataset, NamedData, find, revision_of
+from kobench.data.item_files import ItemFilter
+from kobench.data.layouts.definitions import PLAIN, Definition, read_suite, with_authors_prompts
 from kobench.data.layouts.published import has_only_letters
-from kobench.data.layouts.reading import PLAIN, read_entries, spread
+from kobench.data.loading import Loader, speaker_or_recording
+from kobench.data.sampling import Candidate, Sample, sample_order
 from kobench.languages.detect import language_code
 
 _LANGUAGE_MARK = re.compile(r"(?:^|[-_. ])(?:en|eng|english|ko|kor|kr|korean|ja|es|zh)(?=$|[-_. ])", re.I)
-_WINDOW = 30
-# Translators correct a few keys. Ids that are off by one row agree a quarter or half of the time.
+_TRAINING_SPLITS = ("train", "dev", "validation")
+# Ids are taken to pair when this many keys agree in every window of rows. Translators correct a few keys,
+# while ids that are off by one row agree a quarter or half of the time.
 _LEAST_AGREEING = 26
+_WINDOW = 30
 
 
 @dataclass(frozen=True)
 class BenchmarkSpec:
+    """Which benchmarks to load, and how much of each."""
+
     # Each is a shipped name (`voicebench`, `voicebench/bbh`), a YAML file, a table, a build or a release.
     names: tuple[str, ...] = ()
     suite: str | None = None
@@ -50,7 +54,7 @@ class BenchmarkSpec:
 
 
 class ItemStore:
-    """Checked items in a nameless temporary file: memory stays flat, and a kill leaves nothing behind."""
+    """Keeps items in a nameless temporary file, so that memory stays flat and a kill leaves nothing."""
 
     def __init__(self, items: Iterable[Item]) -> None:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
@@ -75,13 +79,15 @@ class ItemStore:
 
 @dataclass(frozen=True)
 class Benchmark:
+    """A loaded benchmark: its checked items, and how to prompt and score them."""
+
     info: BenchmarkInfo
     store: ItemStore = field(repr=False)
     # What the user should know, such as rows that were left out.
     notes: tuple[str, ...] = ()
 
     def items(self) -> Iterator[Item]:
-        """With their languages set and their audio paths absolute."""
+        """Yield the items, with their languages set and their audio paths absolute."""
         return iter(self.store)
 
     def __len__(self) -> int:
@@ -89,263 +95,381 @@ class Benchmark:
 
 
 @dataclass(frozen=True)
-class _Wanted:
+class _Request:
+    """One benchmark to load. It has several parts where its definition combines its subsets."""
+
     name: str
-    named: Named
+    named: NamedData
     parts: list[Definition]
     # Named by itself, and not as one of a group or suite, so its absence is an error.
     required: bool
 
 
 def load_benchmarks(spec: BenchmarkSpec) -> list[Benchmark]:
-    """Reads and checks every item, so that bad input stops before any model is called."""
-    reading = spec.reading
+    """Read and check every wanted item, so that bad input stops before any model is called.
+
+    A member of a suite or a group whose data cannot be had is left out, and a note names it.
+    """
     spec = replace(spec, language=language_code(spec.language) if spec.language else None)
-    wanted = _wanted(spec)
-    defined = [part for each in wanted if not each.named.path for part in each.parts]
-    alone = len({part.source for part in defined}) <= 1
-    if reading.revision and not alone:
-        raise InputError("--revision pins one dataset, and several were named. Evaluate them one at a time.")
-    if reading.data and reading.data.is_file() and len(defined) > 1:
-        raise InputError(
-            f"{reading.data} is one table. Name its subset, such as --benchmark {defined[0].name}."
-        )
-    loaded: list[tuple[Benchmark, Path | None]] = []
-    absent: dict[str, NotInCopy] = {}
-    for each in wanted:
-        if path := each.named.path:
-            loaded += [(one, path) for one in _load_path(each, path, spec)]
-            continue
-        datasets = []
-        for part in each.parts:
-            try:
-                dataset = each.named.dataset(part, needs_audio=spec.needs_audio, alone=alone)
-                revision_of([dataset])
-                datasets.append(dataset)
-            except NotInCopy as error:
-                absent[part.name] = error
-        try:
-            if not datasets:
-                raise absent[each.parts[0].name]
-            loaded.append((_Loader(spec).load(each.name, datasets), None))
-        except NotInCopy as error:
-            if each.required:
-                raise
-            absent.setdefault(each.parts[0].name, error)
+    requests = _requests(spec)
+    is_one_dataset = _is_one_dataset(requests, spec.reading)
+    loaded: list[Benchmark] = []
+    paths: list[Path | None] = []
+    missing: dict[str, InputError] = {}
+    for request in requests:
+        path = request.named.path
+        if path:
+            benchmarks = _load_path(request, path, spec, loaded)
+        else:
+            benchmarks = _load_defined(request, spec, loaded, missing, is_one_dataset)
+        loaded += benchmarks
+        paths += [path] * len(benchmarks)
     if not loaded:
-        raise next(iter(absent.values()))
-    to_verify = {each.name for each in wanted if each.parts[0].pairing == "verify"}
-    first, *others = _with_verified_pairs(
-        _with_distinct_names(loaded), to_verify, complete=spec.limit is None
-    )
-    left_out = f"Left out, because no downloaded copy was found with --data: {', '.join(absent)}."
-    return [replace(first, notes=(*first.notes, left_out)) if absent else first, *others]
+        raise next(iter(missing.values()))
+    loaded = _with_distinct_names(loaded, paths)
+    to_verify = {request.name for request in requests if request.parts[0].pairing == "verify"}
+    for index, benchmark in enumerate(loaded):
+        if benchmark.info.name in to_verify:
+            loaded[index] = _with_verified_pairing(benchmark, loaded)
+    if missing:
+        note = (
+            f"Left out, since their data was not found: {', '.join(missing)}. {next(iter(missing.values()))}"
+        )
+        loaded[0] = replace(loaded[0], notes=(*loaded[0].notes, note))
+    return loaded
 
 
-def _wanted(spec: BenchmarkSpec) -> list[_Wanted]:
-    """The benchmarks that the names stand for, in the language asked for."""
+def _requests(spec: BenchmarkSpec) -> list[_Request]:
+    """List the benchmarks that the names and the suite stand for, in the language asked for."""
     if not spec.names and not spec.suite:
         raise InputError(
             "Name a benchmark with --benchmark or a suite with --suite. `kobench list` shows them."
         )
     in_suite = read_suite(spec.suite).benchmarks if spec.suite else ()
-    wanted: dict[object, _Wanted] = {}
-    languages = Selection(spec.language)
+    requests: dict[object, _Request] = {}
+    wanted = ItemFilter(spec.language)
     for name in dict.fromkeys((*map(str, spec.names), *in_suite)):
         named = find(name, spec.reading, any_folder=False)
         whole, all_parts = named.definition, named.parts
-        parts = [part for part in all_parts if not part.language or languages.admits(part.language, "")]
-        as_one = named.path or (whole.combined and not named.reading.subsets)
-        for title, group in [(whole.name, parts)] if as_one else [(part.name, [part]) for part in parts]:
-            required = name not in in_suite and bool(as_one or len(all_parts) == 1)
+        parts = [part for part in all_parts if not part.language or wanted.admits_language(part.language)]
+        is_one_benchmark = bool(named.path or (whole.combined and not named.reading.subsets))
+        groups = {whole.name: parts} if is_one_benchmark else {part.name: [part] for part in parts}
+        required = name not in in_suite and (is_one_benchmark or len(all_parts) == 1)
+        for title, group in groups.items():
             if group:
-                wanted.setdefault((named.path, named.folder, title), _Wanted(title, named, group, required))
-    if not wanted:
-        languages.check(spec.suite or spec.names[0])
+                requests.setdefault(
+                    (named.path, named.folder, title), _Request(title, named, group, required)
+                )
+    if not requests:
+        wanted.check(spec.suite or spec.names[0])
         raise InputError(f"The suite {spec.suite} lists no benchmark.")
-    return list(wanted.values())
+    return list(requests.values())
 
 
-def _load_path(wanted: _Wanted, path: Path, spec: BenchmarkSpec) -> Iterator[Benchmark]:
-    if Build.is_at(path):
-        build, revision = Build.open(path), ""
+def _is_one_dataset(requests: list[_Request], reading: ReadOptions) -> bool:
+    """Say whether the definitions all read one dataset, and refuse options that suit only one."""
+    parts = [part for request in requests if not request.named.path for part in request.parts]
+    is_one = len({part.source for part in parts}) <= 1
+    if reading.revision and not is_one:
+        raise InputError("--revision pins one dataset, and several were named. Evaluate them one at a time.")
+    if reading.data and reading.data.is_file() and len(parts) > 1:
+        raise InputError(
+            f"{reading.data} is one table. Name its subset, such as --benchmark {parts[0].name}."
+        )
+    return is_one
+
+
+def _load_defined(
+    request: _Request,
+    spec: BenchmarkSpec,
+    earlier: list[Benchmark],
+    missing: dict[str, InputError],
+    is_one_dataset: bool,
+) -> list[Benchmark]:
+    """Load a benchmark that a YAML file or a Hub id defines. What cannot be found is added to `missing`."""
+    datasets = []
+    for part in request.parts:
+        try:
+            dataset = request.named.dataset(part, needs_audio=spec.needs_audio, alone=is_one_dataset)
+            revision_of([dataset])
+            datasets.append(dataset)
+        except MissingData as error:
+            missing[part.name] = error
+    try:
+        if not datasets:
+            raise missing[request.parts[0].name]
+        return [_load_datasets(request.name, datasets, spec, earlier)]
+    except (MissingData, MissingAudio) as error:
+        is_users_fault = isinstance(error, MissingAudio) and request.named.folder is not None
+        if request.required or is_users_fault:
+            raise
+        if datasets:
+            missing[request.name] = error
+        return []
+
+
+def _load_path(
+    request: _Request, path: Path, spec: BenchmarkSpec, earlier: list[Benchmark]
+) -> list[Benchmark]:
+    """Load a build, a release, a table, or a folder of tables."""
+    if Build.is_at(path) or Release.is_at(path):
+        return [_load_stored(path, spec)]
+    if Run.is_at(path):
+        raise InputError(f"{path} is a run, not a benchmark. Name the build or file that it was made from.")
+    benchmarks = []
+    for part in request.parts:
+        # `quiz_en` and `quiz_ko` are one family.
+        family = _LANGUAGE_MARK.sub("", part.name).strip("-_. ") or part.name
+        dataset = request.named.dataset(part.replace(family=family), needs_audio=spec.needs_audio)
+        try:
+            # This revision marks a plain file, which may also pair by its ids.
+            revision = dataset.revision.replace("files:", "file:")
+        except InputError as error:
+            hint = f" For a copy of a shipped benchmark, use --benchmark NAME --data {path}."
+            raise InputError(f"{error}{hint if path.is_dir() else ''}") from None
+        benchmark = _load_datasets(part.name, [dataset], spec, earlier)
+        benchmarks.append(replace(benchmark, info=benchmark.info.replace(revision=revision)))
+    return benchmarks
+
+
+def _load_stored(folder: Path, spec: BenchmarkSpec) -> Benchmark:
+    """Load a build or a release, which already holds items."""
+    if Build.is_at(folder):
+        build = Build.open(folder)
+        name, revision = build.manifest().name, ""
         for item in build.items():
             revision = fingerprint(revision, item.id, item.content_hash())
+        selection = _StoredSelection(folder, spec, held_back(build.items(), spec.include_flagged))
+        selection.choose(build.items())
         items = (with_audio(item, lambda audio: str(build.path_of(audio))) for item in build.items())
-        yield _of_items(path, build.manifest().name, revision, items, spec)
-    elif Release.is_at(path):
-        manifest = Release(path).manifest()
-        yield _of_items(
-            path, manifest.name, manifest.content, Release(path).items(cache_home("releases")), spec
-        )
-    elif Run.is_at(path):
-        raise InputError(f"{path} is a run, not a benchmark. Name the build or file that it was made from.")
     else:
-        for part in wanted.parts:
-            # `quiz_en` and `quiz_ko` are one family.
-            family = _LANGUAGE_MARK.sub("", part.name).strip("-_. ") or part.name
-            dataset = wanted.named.dataset(part.replace(family=family), needs_audio=spec.needs_audio)
-            try:
-                # This revision marks a plain file, which may also pair by its ids.
-                revision = dataset.revision.replace("files:", "file:")
-            except InputError as error:
-                hint = f" For a copy of a shipped benchmark, use --benchmark NAME --data {path}."
-                raise InputError(f"{error}{hint if path.is_dir() else ''}") from None
-            benchmark = _Loader(spec).load(part.name, [dataset])
-            yield replace(benchmark, info=benchmark.info.replace(revision=revision))
+        release = Release(folder)
+        name, revision = release.manifest().name, release.manifest().content
+        # Whoever made the release has already chosen whether it holds flagged items.
+        selection = _StoredSelection(folder, spec, held_back(release.items(), include_flagged=True))
+        selection.choose(release.items())
+        items = release.items(cache_home("releases"))
+    store = ItemStore(filter(selection.takes, items))
+    info = BenchmarkInfo(
+        name=name,
+        family=name,
+        revision=revision[:12],
+        left_out_flagged=dict(selection.flagged_items),
+        flagged_pairs=len(selection.flagged_questions),
+        sample=f"{spec.limit}@{spec.seed}" if selection.is_sample else "",
+    )
+    return Benchmark(
+        info, store, tuple(f"{name}: {count} {why}." for why, count in selection.left_out.items())
+    )
 
 
-def _of_items(
-    folder: Path, name: str, revision: str, items: Iterator[Item], spec: BenchmarkSpec
-) -> Benchmark:
-    """A build or a release, with no conversion step."""
-    counts: Counter[str] = Counter()
-    wanted, split = Selection(spec.language, spec.reading.subsets, spec.limit), spec.reading.split
+class _StoredSelection:
+    """Decides which items of a build or release are scored, and counts the others."""
 
-    def is_scored(item: Item) -> bool:
+    def __init__(self, folder: Path, spec: BenchmarkSpec, held: dict[str, str]) -> None:
+        self._folder, self._spec, self._held = folder, spec, held
+        self._wanted = ItemFilter(spec.language, spec.reading.subsets)
+        self._chosen: set[str] = set()
+        self.is_sample = False
+        # By language, the items that are flagged or paired with a flagged one, and their source ids.
+        self.flagged_items: Counter[str] = Counter()
+        self.flagged_questions: set[str] = set()
+        # Items that are left out for other reasons, counted by the end of a sentence that gives the reason.
+        self.left_out: Counter[str] = Counter()
+
+    def choose(self, items: Iterable[Item]) -> None:
+        """Look through all the items, and choose the questions to score."""
+        candidates = []
+        for item in items:
+            if not self._wanted.admits_subset(item.subset):
+                continue
+            # Unfit items stay in the order, so that reviewing one does not change the rest of the sample.
+            if self._spec.limit is not None:
+                candidates.append(Candidate(item.source_id, item.subset, speaker_or_recording(item)))
+            if not self._wanted.admits_language(item.language):
+                continue
+            reason = self._reason_to_leave_out(item)
+            if reason == FLAGGED:
+                self.flagged_items[item.language] += 1
+                self.flagged_questions.add(item.source_id)
+            elif reason:
+                self.left_out[reason] += 1
+            else:
+                self._chosen.add(item.source_id)
+        self._wanted.check(self._folder)
+        if not self._chosen:
+            raise InputError(f"{self._folder} has no test items: {self._why_none()}")
+        if self._spec.limit is not None and self._spec.limit < len(self._chosen):
+            order = [name for name in sample_order(candidates, self._spec.seed) if name in self._chosen]
+            self._chosen, self.is_sample = set(order[: self._spec.limit]), True
+
+    def takes(self, item: Item) -> bool:
+        """Say whether an item is scored. One that is, and lacks its audio, is an error."""
+        is_wanted = self._wanted.admits_subset(item.subset) and self._wanted.admits_language(item.language)
+        if not is_wanted or item.source_id not in self._chosen or self._reason_to_leave_out(item):
+            return False
+        for path in audio_paths(item):
+            if self._spec.needs_audio and not Path(path).is_file():
+                raise InputError(
+                    f"{self._folder}: the audio of item {item.id} is missing ({path}). "
+                    "Run the same `kobench curate` command again."
+                )
+        return True
+
+    def _reason_to_leave_out(self, item: Item) -> str | None:
+        split, held = self._spec.reading.split, self._held.get(item.source_id)
         if split and (item.facts.split or "test") != split:
-            counts[f"items outside the {split} split are not scored"] += 1
-        elif not split and item.facts.split in ("train", "dev", "validation"):
-            counts["items of the train and dev splits are not scored"] += 1
-        elif item.review and item.review.status == "rejected":
-            counts["items were rejected before a rebuild changed them, and await a new review"] += 1
-        elif needs_review(item) and any(flag.code == "estimated_key" for flag in item.flags):
-            counts["items are not scored until a reviewer confirms their estimated keys"] += 1
-        elif wanted.admits(item.language, item.subset, item.source_id):
-            for path in audio_paths(item) if spec.needs_audio else ():
-                if not Path(path).is_file():
-                    raise InputError(
-                        f"{folder}: the audio of item {item.id} is missing ({path}). "
-                        "Run the same `kobench curate` command again."
-                    )
-            return True
-        return False
+            return f"items outside the {split} split are not scored"
+        if not split and item.facts.split in _TRAINING_SPLITS:
+            return "items of the train and dev splits are not scored"
+        if needs_review(item) and any(flag.code == "estimated_key" for flag in item.flags):
+            return "items are not scored until a reviewer confirms their estimated keys"
+        if held in (None, FLAGGED):
+            return held
+        return f"items are not scored, because they or their pairs are held back: {held}"
 
-    store = ItemStore(filter(is_scored, items))
-    wanted.check(folder)
+    def _why_none(self) -> str:
+        reasons = [f"{count} {why}" for why, count in self.left_out.items()]
+        if not self.flagged_items:
+            return ("; ".join(reasons) or "`kobench status` shows why") + "."
+        reasons.insert(
+            0, f"{self.flagged_items.total()} items are {FLAGGED}, or are paired with such an item"
+        )
+        return (
+            f"{'; '.join(reasons)}. Review them with `kobench review push {self._folder}`, "
+            "or score them as they are with --include-flagged."
+        )
+
+
+def _load_datasets(
+    name: str, datasets: list[Dataset], spec: BenchmarkSpec, earlier: list[Benchmark]
+) -> Benchmark:
+    """Read a benchmark's rows as items, and note how they differ from what was published."""
+    definition = datasets[0].definition
+    if definition.prompt_file and definition.files:
+        definition = with_authors_prompts(definition, datasets[0].files()[0])
+    family, revision = definition.family or name, revision_of(datasets)
+    sample = Sample(spec.limit, spec.seed, _questions_of_pair(definition, family, earlier))
+    # A limit holds for each language.
+    languages = groupby(datasets, key=lambda dataset: dataset.language)
+    loaders = [Loader(list(group), sample, spec.language) for _, group in languages]
+    counts = {dataset.definition.name: _RowCount(dataset.definition) for dataset in datasets}
+
+    def items() -> Iterator[Item]:
+        for loader in loaders:
+            for dataset, outcome in loader:
+                count = counts[dataset.definition.name]
+                count.rows += 1
+                if isinstance(outcome, Drop):
+                    count.drop_reasons.append(outcome.reason)
+                    continue
+                count.with_only_letters += has_only_letters(outcome.item)
+                count.lacks_ids |= outcome.id_is_position and dataset.definition.layout == PLAIN
+                yield outcome.with_audio()
+
+    store = ItemStore(items())
     if not store:
-        why = "; ".join(f"{count} {what}" for what, count in counts.items()) or "`kobench status` shows why"
-        raise InputError(f"{folder} has no test items: {why}.")
-    notes = tuple(f"{name}: {count} {what}." for what, count in counts.items())
-    return Benchmark(BenchmarkInfo(name=name, family=name, revision=revision[:12]), store, notes)
+        reasons = [reason for count in counts.values() for reason in count.drop_reasons]
+        if reasons:
+            raise InputError(f"{name} has no usable row. {reasons[0]}")
+        raise MissingData(
+            f"{name} has no rows in {datasets[0].copy or definition.source}. Check the download."
+        )
+    is_sample = any(loader.is_sample for loader in loaders)
+    # A streamed set is sampled from a few row groups, so its sample is not that of a downloaded copy.
+    route = "/streamed" if datasets[0].is_streamed else ""
+    info = BenchmarkInfo(
+        name=name,
+        family=family,
+        paired=definition.pairing == "ids" and not any(count.lacks_ids for count in counts.values()),
+        revision=revision,
+        prompts=definition.prompts,
+        protocol=definition.protocol,
+        metric=definition.metric,
+        overall=definition.overall,
+        sample=f"{spec.limit}@{spec.seed}{route}" if is_sample else "",
+    )
+    notes = [f"{definition.name}: {note}" for note in definition.notes]
+    notes += [note for loader in loaders for note in loader.notes]
+    notes += [note for count in counts.values() for note in count.notes(is_sample)]
+    return Benchmark(info, store, tuple(notes))
+
+
+def _questions_of_pair(definition: Definition, family: str, earlier: list[Benchmark]) -> dict[str, str]:
+    """Give the source ids that were sampled from another language of this benchmark, to take them again."""
+    for other in earlier:
+        if other.info.family == family and other.info.sample and definition.pairing != "none":
+            return {item.source_id: "" for item in other.items()}
+    return {}
 
 
 @dataclass
-class _Loader:
-    """Reads a benchmark's rows, and says how they differ from what was published."""
+class _RowCount:
+    """What became of one subset's rows."""
 
-    spec: BenchmarkSpec
-    notes: list[str] = field(default_factory=list)
-    has_ids: bool = True
-    first_drop: Drop | None = None
+    definition: Definition
+    rows: int = 0
+    drop_reasons: list[str] = field(default_factory=list)
+    with_only_letters: int = 0
+    lacks_ids: bool = False
 
-    def load(self, name: str, datasets: list[Dataset]) -> Benchmark:
-        """There are several datasets where the definition combines its subsets."""
-        definition, revision = datasets[0].definition, revision_of(datasets)
-        self.notes += [f"{definition.name}: {note}" for note in definition.notes]
-        items = (
-            entry.with_audio()
-            for _, subsets in groupby(datasets, key=lambda dataset: dataset.language)
-            for entry in spread([self._entries(dataset) for dataset in subsets], self.spec.limit)
-            if isinstance(entry, Entry)
-        )
-        store = ItemStore(_distinct(items) if len(datasets) > 1 else items)
-        if self.first_drop and not store:
-            raise InputError(f"{name} has no usable row. {self.first_drop.reason}")
-        if not store:
-            raise NotInCopy(
-                f"{name} has no rows in {datasets[0].copy or definition.source}. Check the download."
+    def notes(self, is_sample: bool) -> Iterator[str]:
+        name, published = self.definition.name, self.definition.rows
+        if self.drop_reasons:
+            yield (
+                f"{name}: {len(self.drop_reasons)} of {self.rows} rows are left out. "
+                f"The first: {self.drop_reasons[0]}"
             )
-        info = BenchmarkInfo(
-            name=name,
-            family=definition.family or name,
-            paired=definition.pairing == "ids" and self.has_ids,
-            revision=revision,
-            **definition.model_dump(include={"prompts", "metric", "overall"}),
-        )
-        return Benchmark(info, store, tuple(self.notes))
-
-    def _entries(self, dataset: Dataset) -> Outcomes:
-        definition, spec, name = dataset.definition, self.spec, dataset.definition.name
-        is_plain = definition.layout == PLAIN
-        # A file is read to its end, since the limit keeps a pair whole wherever its rows are.
-        limit = None if is_plain and not dataset.is_streamed else spec.limit
-        drops, rows, letters = [], 0, 0
-        for outcome in read_entries(dataset, self._own_table, limit, spec.language):
-            rows += 1
-            if isinstance(outcome, Drop):
-                drops.append(outcome.reason)
-                self.first_drop = self.first_drop or outcome
-                continue
-            letters += has_only_letters(outcome.item)
-            self.has_ids &= not (is_plain and outcome.id_is_position)
-            yield outcome
-        if drops:
-            self.notes.append(f"{name}: {len(drops)} of {rows} rows are left out. The first: {drops[0]}")
-        if letters:
-            self.notes.append(
-                f"{name}: the options of {letters} items could not be split from the question, "
-                "so only a reply's letter counts there."
+        if self.with_only_letters:
+            yield (
+                f"{name}: the options of {self.with_only_letters} items could not be split from the "
+                "question, so only a reply's letter counts there."
             )
-        if definition.rows not in (None, rows) and spec.limit is None:
-            self.notes.append(
-                f"{name} has {rows:,} rows here and {definition.rows:,} as published, "
+        if published not in (None, self.rows) and not is_sample:
+            yield (
+                f"{name} has {self.rows:,} rows here and {published:,} as published, "
                 "so its score is not comparable with published ones."
             )
 
-    def _own_table(self, dataset: Dataset) -> Outcomes:
-        return OwnTable(dataset).entries(self.spec.language, self.spec.limit, self.notes)
 
-
-def _distinct(items: Iterator[Item]) -> Iterator[Item]:
-    """Subsets that are combined may each count their ids from one."""
-    seen: set[tuple[str, str]] = set()
-    for item in items:
-        if (item.language, item.id) in seen:
-            item = item.replace(metadata=item.metadata | {"published_id": item.id})
-            item = item.replace(id=f"{item.subset}-{item.id}", source_id=f"{item.subset}-{item.source_id}")
-        seen.add((item.language, item.id))
-        yield item
-
-
-def _with_distinct_names(loaded: list[tuple[Benchmark, Path | None]]) -> list[Benchmark]:
-    """Results are filed by name, and two folders may each hold a `metadata.tsv`."""
-    counts = Counter(benchmark.info.name for benchmark, _ in loaded)
-    named: dict[str, Benchmark] = {}
-    for benchmark, path in loaded:
-        info = benchmark.info
-        name = f"{path.resolve().parent.name}/{info.name}" if counts[info.name] > 1 and path else info.name
-        if name in named:
-            name = f"{name}-{fingerprint(info.revision, len(named))[:6]}"
+def _with_distinct_names(benchmarks: list[Benchmark], paths: list[Path | None]) -> list[Benchmark]:
+    """Rename benchmarks that share a name, as two folders' `metadata.tsv` do. Results are filed by name."""
+    counts = Counter(benchmark.info.name for benchmark in benchmarks)
+    renamed: dict[str, Benchmark] = {}
+    for benchmark, path in zip(benchmarks, paths, strict=True):
+        info, name = benchmark.info, benchmark.info.name
+        if counts[name] > 1 and path:
+            name = f"{path.resolve().parent.name}/{name}"
+        if name in renamed:
+            name = f"{name}-{fingerprint(info.revision, len(renamed))[:6]}"
         family = info.family if name == info.name else name
-        named[name] = replace(benchmark, info=info.replace(name=name, family=family))
-    return list(named.values())
+        renamed[name] = replace(benchmark, info=info.replace(name=name, family=family))
+    return list(renamed.values())
 
 
-def _with_verified_pairs(benchmarks: list[Benchmark], names: set[str], *, complete: bool) -> list[Benchmark]:
-    """Settle `paired` for the named benchmarks. `complete` says that no limit cut them short."""
-    return [_verified(each, benchmarks, complete) if each.info.name in names else each for each in benchmarks]
-
-
-def _verified(target: Benchmark, benchmarks: list[Benchmark], complete: bool) -> Benchmark:
-    family = [each for each in benchmarks if each.info.family == target.info.family and each is not target]
-    source = next((each for each in family if next(each.items()).language == SOURCE_LANGUAGE), None)
-    doubt = _doubt(source, target, complete) if source else "its English source is not in this run"
+def _with_verified_pairing(target: Benchmark, benchmarks: list[Benchmark]) -> Benchmark:
+    """Mark a benchmark as paired if its answer keys show that its ids are those of its English source."""
+    doubt: str | None = "its English source is not in this run"
+    for source in benchmarks:
+        is_relative = source is not target and source.info.family == target.info.family
+        if is_relative and next(source.items()).language == SOURCE_LANGUAGE:
+            doubt = _doubt_about_ids(source, target)
+            break
     if doubt is None:
         return replace(target, info=target.info.replace(paired=True))
     return replace(target, notes=(*target.notes, f"{target.info.name}: the gap is unpaired, since {doubt}."))
 
 
-def _doubt(source: Benchmark, target: Benchmark, complete: bool) -> str | None:
+def _doubt_about_ids(source: Benchmark, target: Benchmark) -> str | None:
     keys = {item.source_id: item.answers for item in source.items() if item.task in ("choice", "yesno")}
     agreed = [keys[item.source_id] == item.answers for item in target.items() if item.source_id in keys]
-    if len(agreed) < _WINDOW or (complete and len(agreed) < len(target)):
+    is_whole = not (source.info.sample or target.info.sample)
+    if len(agreed) < _WINDOW or (is_whole and len(agreed) < len(target)):
         return "too few of its ids can be checked against the English answer keys"
-    if any(
-        sum(agreed[start : start + _WINDOW]) < _LEAST_AGREEING for start in range(len(agreed) - _WINDOW + 1)
-    ):
+    windows = (agreed[start : start + _WINDOW] for start in range(len(agreed) - _WINDOW + 1))
+    if any(sum(window) < _LEAST_AGREEING for window in windows):
         return "equal ids have different answer keys"
-    numbers = [int(digits[0]) for item in target.items() if (digits := re.search(r"\d+$", item.source_id))]
+    numbers = [int(digits) for item in target.items() for digits in re.findall(r"\d+$", item.source_id)]
     if len(target) < len(source) and numbers == list(range(len(target))):
         return "it has fewer rows than its source and no holes in its ids, so they were numbered afresh"
     return None

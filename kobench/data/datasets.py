@@ -10,11 +10,19 @@ from kobench.core.builds import Build
 from kobench.core.errors import InputError
 from kobench.core.hashing import file_digest, fingerprint
 from kobench.core.releases import Release
-from kobench.data import ReadOptions, hub
-from kobench.data.audio_paths import as_on_disk
-from kobench.data.dataset_copies import NotInCopy, copy_files, copy_splits, named_files
-from kobench.data.layouts.definitions import ALL_SPLITS, Definition, read_definition, shipped, shipped_names
+from kobench.data import MissingData, ReadOptions, hub
+from kobench.data.audio_paths import as_on_disk, extracted
+from kobench.data.copies import copy_files, copy_splits, named_files
+from kobench.data.layouts.definitions import (
+    ALL_SPLITS,
+    PLAIN,
+    Definition,
+    read_definition,
+    shipped,
+    shipped_names,
+)
 from kobench.data.tables import TABLE_SUFFIXES, Row, check_size, read_table, with_columns
+from kobench.data.tables.rows import Position
 from kobench.data.tables.text import encoding_of, text_lines
 from kobench.languages.detect import language_code
 
@@ -23,15 +31,18 @@ _CLIP_SUFFIXES = (".wav", ".flac")
 
 @dataclass(frozen=True)
 class Dataset:
-    """One subset's data, wherever it is: on the Hub, or in a file or folder."""
+    """One subset's rows, wherever they are: on the Hub, or in a file or folder."""
 
     definition: Definition
+    # The file or folder that holds the rows. None for a dataset that is read from the Hub.
     copy: Path | None = None
     needs_audio: bool = True
     # A user's own table may name clips anywhere. A downloaded one may not.
     trusted: bool = False
     # The values of a table's `subset` column to keep.
     only: tuple[str, ...] = ()
+    # If given, all other rows are skimmed: their audio is neither downloaded nor looked for.
+    rows_in_full: frozenset[Position] | None = None
 
     @property
     def language(self) -> str:
@@ -41,25 +52,32 @@ class Dataset:
     def is_streamed(self) -> bool:
         return self.copy is None and not self.definition.files
 
+    def skimmed(self) -> "Dataset":
+        """Give the same dataset for a pass that needs only its text."""
+        return replace(self, rows_in_full=frozenset())
+
     def splits(self) -> list[str | None]:
+        """List the splits that the definition reads. None stands for the dataset's default split."""
         source, config = self.definition.source, self.definition.config
         if self.definition.split != ALL_SPLITS:
             return [self.definition.split]
         if self.copy is not None:
             return [*copy_splits(self.copy, config)]
-        return [*sorted(map(str, hub.splits(source, config, self.revision)))]
+        return [*hub.split_names(source, config, self.revision)]
 
     def rows(self, split: str | None = None) -> Iterator[Row]:
-        """Every split's rows, or one's, with the columns named as the definition maps them."""
-        rows = (row for name in ([split] if split else self.splits()) for row in self._rows(name))
+        """Read every split's rows, or one split's, with the columns named as the definition maps them."""
+        splits = [split] if split else self.splits()
+        rows = (row for name in splits for row in self._rows(name))
         return with_columns(rows, self.definition.columns)
 
     def files(self) -> list[Path]:
-        """The local files that hold the rows. Raises NotInCopy if the copy lacks them."""
+        """List the local files that hold the rows. Raises `MissingData` if the copy lacks them."""
         return [path for split in self.splits() for path in self._files(split)]
 
     @cached_property
     def revision(self) -> str:
+        """The Hub dataset's commit, or a digest of the local files. Raises `MissingData` if there is none."""
         definition = self.definition
         if self.copy is not None:
             names = [
@@ -67,7 +85,7 @@ class Dataset:
             ]
             return "files:" + fingerprint([*names, *definition.sheets])[:12]
         if not hub.HUB_ID.fullmatch(definition.source):
-            raise NotInCopy(
+            raise MissingData(
                 f"{definition.group} is not fetched from the Hub. Get it from {definition.source} "
                 "and give its folder with --data."
             )
@@ -75,28 +93,70 @@ class Dataset:
 
     @cached_property
     def _folder(self) -> Path:
-        pattern = f"{Path(self.definition.files or '').parent}/*".removeprefix("./")
-        return self.copy or hub.download(self.definition.source, self.revision, pattern)
+        """The copy, or the download of the files that the definition names and of the clips beside them."""
+        if self.copy is not None:
+            return self.copy
+        definition = self.definition
+        pattern = definition.files[0]
+        if not definition.archive:
+            pattern = f"{Path(pattern).parent}/*".removeprefix("./")
+        return hub.download(definition.source, self._commit, pattern)
+
+    @property
+    def _commit(self) -> str:
+        return hub.commit(self.definition.source, self.definition.revision)
+
+    def _extracted_clips(self) -> Path | None:
+        """Unpack the archive in which the dataset keeps its clips, unless the user has, or none is needed."""
+        name = self.definition.archive
+        if not name or not self.needs_audio or self.rows_in_full == frozenset():
+            return None
+        if self.copy is None:
+            hub.download(self.definition.source, self._commit, name)
+        archive = self._files(None)[0].parent / name
+        if not archive.is_file() or (archive.parent / "audio").is_dir():
+            return None
+        return extracted(archive)
 
     def _files(self, split: str | None) -> list[Path]:
-        pattern, config = self.definition.files, self.definition.config
-        files = named_files(self._folder, pattern) if pattern else copy_files(self._folder, config, split)
+        definition = self.definition
+        try:
+            if definition.files:
+                files = named_files(self._folder, definition.files)
+            else:
+                files = copy_files(self._folder, definition.config, split)
+        except MissingData as error:
+            raise MissingData(f"{error} {definition.if_missing}".strip()) from None
         # They are hashed before they are read, which would take long only to end in a refusal.
         for path in files:
             check_size(path)
         return files
 
     def _rows(self, split: str | None) -> Iterator[Row]:
+        def is_read_in_full(index: int) -> bool:
+            return self.rows_in_full is None or (split, index) in self.rows_in_full
+
         definition = self.definition
+        clips = root = None
         if self.is_streamed:
-            rows = hub.stream(definition.source, definition.config, self.revision, split)
-            return (replace(row, needs_audio=self.needs_audio) for row in rows)
-        root = None if self.trusted else self._folder if self._folder.is_dir() else self._folder.parent
-        rows = (row for path in self._files(split) for row in self.rows_of(path, definition.header))
-        return (replace(row, root=root, needs_audio=self.needs_audio) for row in rows)
+            rows = hub.stream(definition.source, definition.config, self._commit, split, is_read_in_full)
+        else:
+            rows = (row for path in self._files(split) for row in self.rows_of(path, definition.header))
+            clips = self._extracted_clips()
+            if not self.trusted:
+                root = self._folder if self._folder.is_dir() else self._folder.parent
+        for index, row in enumerate(rows):
+            yield replace(
+                row,
+                folder=clips or row.folder,
+                root=clips or root or row.root,
+                needs_audio=self.needs_audio,
+                position=(split, index),
+                is_skimmed=not is_read_in_full(index),
+            )
 
     def rows_of(self, path: Path, header: tuple[str, ...]) -> Iterator[Row]:
-        """One file. In a list with no header line, such as Kaldi's, the last column takes the rest."""
+        """Read one file. In a list with no header line, such as Kaldi's, the last column takes the rest."""
         definition = self.definition
         if path.suffix in _CLIP_SUFFIXES and definition.files:
             yield Row.of(str(path), [("audio", path.name), ("answer", path.parent.name)], path.parent)
@@ -110,13 +170,14 @@ class Dataset:
 
 
 def revision_of(datasets: Iterable[Dataset]) -> str:
+    """Give the revision that the datasets share, or a digest of their different ones."""
     revisions = list(dict.fromkeys(dataset.revision for dataset in datasets))
     return revisions[0] if len(revisions) == 1 else f"files:{fingerprint(revisions)[:12]}"
 
 
 @dataclass(frozen=True)
-class Named:
-    """What a name stands for, with the user's flags worked into its definition."""
+class NamedData:
+    """What a name that the user typed stands for: a definition, and the user's options for reading it."""
 
     definition: Definition
     reading: ReadOptions
@@ -129,18 +190,19 @@ class Named:
 
     @property
     def parts(self) -> list[Definition]:
-        """The subsets that were asked for, or all."""
+        """The definitions of the subsets that were asked for, or of all, with the user's options applied."""
         whole, reading, subsets = self.definition, self.reading, dict.fromkeys(self.reading.subsets)
-        if whole.subsets or whole.layout != "plain":
-            parts = [whole.part(subset) for subset in subsets] or whole.parts()
+        if whole.subsets or whole.layout != PLAIN:
+            by_default = [part for part in whole.parts() if not part.only_if_named]
+            parts = [whole.part(subset) for subset in subsets] or by_default
         elif self.is_bare and not (self.path and self.path.is_file()):
-            parts = [whole.replace(name=f"{whole.name}/{one}", config=one) for one in subsets] or [whole]
+            parts = [whole.replace(name=f"{whole.name}/{name}", config=name) for name in subsets] or [whole]
         else:
             parts = [whole]
-        flags = {name: getattr(reading, name) for name in ("revision", "split", "encoding", "sheets")}
+        options = {name: getattr(reading, name) for name in ("revision", "split", "encoding", "sheets")}
         return [
             part.replace(
-                **{name: value for name, value in flags.items() if value},
+                **{name: value for name, value in options.items() if value},
                 columns={**part.columns, **reading.columns},
                 language=part.language and language_code(part.language),
             )
@@ -148,37 +210,41 @@ class Named:
         ]
 
     def dataset(self, part: Definition, *, needs_audio: bool = True, alone: bool = True) -> Dataset:
-        """`alone` says that --data serves no other dataset, and so may itself be this one's copy."""
-        own, data = self.path, self.reading.data
+        """Locate one subset's rows. With `alone`, `--data` serves no other dataset and may be its copy."""
+        named_path, data = self.path, self.reading.data
         if self.folder is not None:
-            own = as_on_disk(self.folder / Path(part.source).expanduser())
-            if own is None and data is None and not _is_hub_id(part.source):
+            named_path = as_on_disk(self.folder / Path(part.source).expanduser())
+            if named_path is None and data is None and not _is_hub_id(part.source):
                 raise InputError(
                     f"The source of {part.name}, {self.folder / part.source}, does not exist. Correct it."
                 )
-        copy = own or (data and _copy_of(part, data, alone))
+        copy = named_path or (data and _copy_of(part, data, alone))
         only = () if part.subset else self.reading.subsets
-        return Dataset(part, copy, needs_audio, trusted=bool(own and own.is_file()), only=only)
+        return Dataset(part, copy, needs_audio, trusted=bool(named_path and named_path.is_file()), only=only)
 
 
-def find(name: str, reading: ReadOptions, *, any_folder: bool = True) -> Named:
-    """A file, build or release wins over a shipped benchmark of its name, and so may `any_folder`."""
+def find(name: str, reading: ReadOptions, *, any_folder: bool = True) -> NamedData:
+    """Work out what a name stands for.
+
+    A file, a build or a release wins over a shipped benchmark of the same name. With `any_folder`, so does
+    any other folder.
+    """
     if reading.data is not None and not reading.data.exists():
         raise InputError(f"{reading.data} does not exist. Check the path given with --data.")
     path = as_on_disk(Path(name).expanduser()) if name else None
     group, _, subset = name.partition("/")
-    wins = path is not None and (any_folder or path.is_file() or Build.is_at(path) or Release.is_at(path))
-    if group.lower() in shipped_names() and (reading.data or not wins):
-        return Named(shipped(group.lower()), replace(reading, subsets=(subset,)) if subset else reading)
+    path_wins = path and (any_folder or path.is_file() or Build.is_at(path) or Release.is_at(path))
+    if group.lower() in shipped_names() and (reading.data or not path_wins):
+        return NamedData(shipped(group.lower()), replace(reading, subsets=(subset,)) if subset else reading)
     if path is not None and path.suffix.lower() in (".yaml", ".yml"):
-        return Named(read_definition(path), reading, folder=path.parent)
+        return NamedData(read_definition(path), reading, folder=path.parent)
     if path is not None:
         stem = path.resolve().name if path.is_dir() else path.stem
-        return Named(Definition(name=stem, source=str(path)), reading, path, is_bare=True)
-    near = get_close_matches(group.lower(), shipped_names(), n=1, cutoff=0.85 if subset else 0.6)
-    if _is_hub_id(name) and (reading.data or not (near or Path(group).is_dir())):
-        return Named(Definition(name=subset, source=name), reading, is_bare=True)
-    hint = f"Did you mean {near[0]}? " if near and "." not in name else ""
+        return NamedData(Definition(name=stem, source=str(path)), reading, path, is_bare=True)
+    similar = get_close_matches(group.lower(), shipped_names(), n=1, cutoff=0.85 if subset else 0.6)
+    if _is_hub_id(name) and (reading.data or not (similar or Path(group).is_dir())):
+        return NamedData(Definition(name=subset, source=name), reading, is_bare=True)
+    hint = f"Did you mean {similar[0]}? " if similar and "." not in name else ""
     raise InputError(
         f"{name} does not exist. {hint}Give a file, a folder, a Hub id such as org/name, "
         "or a name from `kobench list`, such as voicebench."
@@ -190,13 +256,16 @@ def _is_hub_id(name: str) -> bool:
 
 
 def _copy_of(part: Definition, data: Path, alone: bool) -> Path:
-    """`data` holds a folder named after the benchmark or its dataset, or is itself the copy."""
+    """Find a dataset's copy: a folder in `data` that is named after it, or else `data` itself."""
     names = {part.group.lower(), part.source.rstrip("/").rpartition("/")[2].lower()}
     if data.is_file() or data.resolve().name.lower() in names:
         return data
-    inside = [*sorted(data.iterdir()), *([data / part.source] if hub.HUB_ID.fullmatch(part.source) else [])]
-    if found := [path for path in inside if path.name.lower() in names and path.is_dir()]:
-        return found[0]
+    inside = sorted(data.iterdir())
+    if hub.HUB_ID.fullmatch(part.source):
+        inside.append(data / part.source)
+    for path in inside:
+        if path.name.lower() in names and path.is_dir():
+            return path
     if alone or part.files:
         return data
-    raise NotInCopy(f"{data} has no folder named {part.group}. Download {part.source} into one.")
+    raise MissingData(f"{data} has no folder named {part.group}. Download {part.source} into one.")

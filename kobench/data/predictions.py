@@ -14,7 +14,7 @@ from kobench.core.runs import Answer
 from kobench.data import AS_FOUND, ReadOptions
 from kobench.data.answer_keys import AnswerKeys, labelled_index
 from kobench.data.item_files import language_of
-from kobench.data.layouts.fields import Groups, aliases, any_and_all, read_all_of, read_constraints
+from kobench.data.layouts.entries import Groups, aliases, any_and_all, read_all_of, read_constraints
 from kobench.data.layouts.options import (
     counts_from_one,
     option_columns,

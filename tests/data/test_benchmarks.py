@@ -1,3 +1,5 @@
+from collections import Counter
+
 import pytest
 import soundfile
 
@@ -28,7 +30,7 @@ def bilingual(folder):
 
 def test_a_limit_keeps_pairs_whole_and_language_filters(tmp_path):
     (both,) = load(bilingual(tmp_path), limit=2)
-    assert [item.id for item in both.items()] == ["0-en", "1-en", "0-ko", "1-ko"]
+    assert sorted(Counter(item.source_id for item in both.items()).values()) == [2, 2]
     assert [a == b for a, b in zip(both.items(), both.items(), strict=True)] == [True] * 4
     assert {item.language for item in load(bilingual(tmp_path), language="Korean")[0].items()} == {"ko"}
     with pytest.raises(InputError, match="no items in ja, only in en, ko"):

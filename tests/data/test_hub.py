@@ -4,17 +4,22 @@ import json
 import os
 import subprocess
 import sys
+import tarfile
+from pathlib import Path
 
 import pytest
 import yaml
 
-from tests.fakes.datasets import MMSU_SUBJECTS, write_split, write_voicebench
+from tests.fakes.datasets import MMSU_SUBJECTS, clip, write_split, write_voicebench
 from tests.fakes.hub_server import COMMIT, FakeHub
 from tests.support import write_jsonl, write_tone
 
 # The clients read their address when they are imported, so they run in a process of their own.
 CLIENT = """
-import json, pathlib
+import hashlib, json, pathlib
+import soundfile
+from huggingface_hub import constants
+from huggingface_hub.utils._shared_blobs import publish_blob_to_shared_store
 from kobench.core.errors import KobenchError
 from kobench.data import ReadOptions
 from kobench.data.sources import SourceSpec, open_source
@@ -35,11 +40,44 @@ def failure(call, *names, **options):
     except KobenchError as error:
         return error.exit_code, str(error)
 
+def sample(*names, **options):
+    loaded = load_benchmarks(BenchmarkSpec(names, **options))
+    return [
+        {"name": one.info.name, "sample": one.info.sample, "notes": one.notes, "items": [
+            {**item.model_dump(), "first_sample": soundfile.read(item.audio, dtype="int16")[0][0].item()}
+            for item in one.items()
+        ]}
+        for one in loaded
+    ]
+
+def from_the_shared_store(name):
+    # What a download through Xet leaves: each repository's blob is a link into one store for the whole cache.
+    benchmark(name)
+    cache = pathlib.Path(constants.HF_HUB_CACHE)
+    for blob in cache.glob("datasets--baichuan*/blobs/*"):
+        digest = hashlib.sha256(blob.read_bytes()).hexdigest()
+        publish_blob_to_shared_store(
+            blob_path=str(blob), xet_hash=digest, cache_dir=cache, expected_size=blob.stat().st_size
+        )
+    return benchmark(name)
+
 print(json.dumps({
+    "zeroth": sample("zeroth", limit=50),
+    "zeroth again": sample("zeroth", limit=50),
+    "small": sample("librispeech/clean", limit=10),
+    "larger": sample("librispeech/clean", limit=30),
+    "english alone": sample("voicebench/bbh", limit=20),
+    "korean alone": sample("kvoicebench/bbh", limit=20),
+    "pair": sample("voicebench/bbh", "kvoicebench/bbh", limit=30),
+    "translation": sample("fleurs-translation/ko-en", limit=2),
+    "suite": sample(suite="suite.yaml", limit=1),
+    "linked clips": sample("team/linked", limit=2),
+    "archive": sample("mmar", limit=1),
+    "no configuration": failure(benchmark, "common-voice/ko"),
     "limited": source("voicebench", subsets=("openbookqa",), limit=1),
     "mapped": source("team/quiz", columns={"question": "stem", "answer": "gold"}),
     "subjects": benchmark("voicebench/mmsu"),
-    "files": benchmark("openaudiobench/llama_questions"),
+    "files": from_the_shared_store("openaudiobench/llama_questions"),
     "koala": benchmark("koala-instruct/alpaca", data=pathlib.Path()),
     "no dataset": failure(source, "team/nothing"),
     "no revision": failure(benchmark, "voicebench/bbh", revision="v9"),
@@ -49,11 +87,62 @@ print(json.dumps({
 """
 
 
+def write_card(folder, *configs):
+    listed = [
+        {"config_name": name, "data_files": [{"split": "test", "path": f"{name}/test-*"}]} for name in configs
+    ]
+    (folder / "README.md").write_text(f"---\n{yaml.safe_dump({'configs': listed})}---\n")
+
+
+def write_groups(folder, rows, size=100):
+    """A shard as the Hub has them: in row groups, and with audio that takes nearly all of its bytes."""
+    return write_split(folder, "test", rows, row_group_size=size, compression="none")
+
+
+def yes_or_no(numbers, question):
+    return [{"id": f"bbh_navigate_{n}", question: f"Step {n}?", "reference": "Yes"} for n in numbers]
+
+
+def write_streamed_sets(folder):
+    spoken = [{"id": f"u{n}", "text": f"line {n}", "speaker_id": n // 20} for n in range(2000)]
+    write_groups(folder / "zeroth" / "data", spoken)
+    write_groups(folder / "librispeech" / "clean", spoken[:600], size=50)
+    write_card(folder / "librispeech", "clean")
+    korean = yes_or_no((n for n in range(400) if n % 10), "transcription")
+    write_groups(folder / "kvoicebench" / "bbh-test", korean, size=70)
+    write_card(folder / "kvoicebench", "bbh-test")
+    write_groups(folder / "fleurs" / "ko_kr", [{"id": n, "raw_transcription": "안녕"} for n in range(3)])
+    write_groups(folder / "fleurs" / "en_us", [{"id": n, "raw_transcription": f"Hi {n}"} for n in range(900)])
+    write_card(folder / "fleurs", "ko_kr", "en_us")
+    write_groups(folder / "voices" / "en", [{"sentence": "Hi"}])
+    write_card(folder / "voices", "en")
+    (folder / "manifests" / "suite.yaml").write_text("benchmarks: [common-voice/ko, common-voice/en, meld]")
+    (folder / "linked" / "test").mkdir(parents=True)
+    for n in range(20):
+        (folder / "linked" / "test" / f"{n}.wav").write_bytes(clip(n)["bytes"])
+    linked = [{"file_name": f"{n}.wav", "question": f"What is {n}?", "answer": str(n)} for n in range(20)]
+    write_jsonl(folder / "linked" / "test" / "metadata.jsonl", linked)
+    row = {"id": "a", "audio_path": "./audio/a.wav", "question": "?", "choices": ["x", "y"], "answer": "y"}
+    write_jsonl(folder / "mmar" / "MMAR-meta.json", [row | {"modality": "music"}])
+    with tarfile.open(folder / "mmar" / "mmar-audio.tar.gz", "w:gz") as archive:
+        archive.add(folder / "linked" / "test" / "7.wav", "audio/a.wav")
+    return {
+        "kresnik/zeroth_korean": folder / "zeroth",
+        "openslr/librispeech_asr": folder / "librispeech",
+        "KRAFTON/KVoiceBench": folder / "kvoicebench",
+        "google/fleurs": folder / "fleurs",
+        "fixie-ai/common_voice_17_0": folder / "voices",
+        "team/linked": folder / "linked",
+        "BoJack/MMAR": folder / "mmar",
+    }
+
+
 @pytest.fixture(scope="module")
 def served(tmp_path_factory):
     folder = tmp_path_factory.mktemp("hub")
     voicebench = write_voicebench(folder / "voicebench")
-    splits = {"openbookqa": ["test"], "mmsu": MMSU_SUBJECTS, "sd-qa": ["aus", "usa"]}
+    write_groups(voicebench / "bbh", yes_or_no(range(400), "prompt"))
+    splits = {"bbh": ["test"], "openbookqa": ["test"], "mmsu": MMSU_SUBJECTS, "sd-qa": ["aus", "usa"]}
     configs = [
         {
             "config_name": name,
@@ -83,7 +172,7 @@ def served(tmp_path_factory):
     )
     for noise in ("clean", "noise"):
         write_tone(folder / "koala" / "SIF" / noise / "alpaca" / "3.wav")
-    repositories = {
+    repositories = write_streamed_sets(folder) | {
         "scailaboratory/KoALA": folder / "koala",
         "hlt-lab/voicebench": voicebench,
         "team/quiz": folder / "quiz",
@@ -104,12 +193,13 @@ def served(tmp_path_factory):
             text=True,
         )
     assert done.returncode == 0, done.stderr
-    return json.loads(done.stdout), hub.fetched
+    return json.loads(done.stdout), hub.fetched, hub
 
 
 def test_voicebench_is_streamed_at_a_recorded_commit(served):
     revision, (item,) = served[0]["limited"]
-    assert (revision, item["id"], item["answers"]) == (COMMIT, "openbookqa-test-00000", ["A"])
+    assert revision == COMMIT
+    assert item["answers"] == {"openbookqa-test-00000": ["A"], "openbookqa-test-00001": ["D"]}[item["id"]]
     assert item["audio"].endswith(".wav")
     assert [item["metadata"]["subject"] for item in served[0]["subjects"][1]] == list(MMSU_SUBJECTS)
 
@@ -124,6 +214,66 @@ def test_only_the_wanted_subset_of_a_file_tree_is_downloaded(served):
     assert not [name for name in served[1] if "trivia_qa" in name]
 
 
+def test_clips_are_found_in_the_shared_store_of_a_default_cache(served):
+    clip_path = Path(served[0]["files"][1][0]["audio"]).resolve()
+    assert (clip_path.parents[1] / ".huggingface-shared-blobs").is_file()
+
+
+def ids(loaded):
+    return {item["source_id"] for item in loaded["items"]}
+
+
+def share_downloaded(hub, dataset, part):
+    return hub.sent[dataset] / next((hub.repositories[dataset] / part).iterdir()).stat().st_size
+
+
+def test_a_streamed_sample_spreads_over_the_set_and_stays_a_small_download(served):
+    results, _, hub = served
+    (zeroth,) = results["zeroth"]
+    numbers = [int(item["id"][1:]) for item in zeroth["items"]]
+    assert (len(numbers), zeroth["sample"]) == (50, "50@0/streamed")
+    assert [item["first_sample"] for item in zeroth["items"]] == numbers
+    assert 15 <= sum(number < 1000 for number in numbers) <= 35
+    assert len({item["metadata"]["speaker"] for item in zeroth["items"]}) >= 20
+    # That covers both readings: the second came from the cache.
+    assert share_downloaded(hub, "kresnik/zeroth_korean", "data") < 0.3
+    assert results["zeroth again"] == results["zeroth"]
+
+
+def test_a_streamed_sample_is_contained_in_a_larger_one(served):
+    assert ids(served[0]["small"][0]) < ids(served[0]["larger"][0])
+
+
+def test_streamed_languages_get_the_same_questions_whatever_their_row_groups(served):
+    results = served[0]
+    assert len(ids(results["english alone"][0]) & ids(results["korean alone"][0])) >= 16
+    english, korean = map(ids, results["pair"])
+    assert len(korean) == 30 and {name for name in english if not name.endswith("0")} <= korean
+
+
+def test_a_translation_downloads_only_the_text_of_the_other_language(served):
+    results, _, hub = served
+    assert all(item["answers"] == [f"Hi {item['id']}"] for item in results["translation"][0]["items"])
+    assert share_downloaded(hub, "google/fleurs", "en_us") < 0.1
+
+
+def test_a_missing_configuration_or_dataset_does_not_stop_a_suite(served):
+    (loaded,) = served[0]["suite"]
+    assert loaded["name"] == "common-voice/en"
+    assert "not found: common-voice/ko, meld" in loaded["notes"][-1]
+
+
+def test_only_the_sampled_clips_of_a_folder_of_files_are_fetched(served):
+    items = served[0]["linked clips"][0]["items"]
+    assert [str(item["first_sample"]) for item in items] == [item["answers"][0] for item in items]
+    assert len([name for name in served[1] if name.startswith("test/") and name.endswith(".wav")]) == 2
+
+
+def test_clips_are_unpacked_from_a_datasets_archive(served):
+    (item,) = served[0]["archive"][0]["items"]
+    assert (item["first_sample"], item["subset"], item["answers"]) == (7, "music", ["B"])
+
+
 def test_koalas_clips_are_fetched_for_its_subset_alone(served):
     assert served[0]["koala"][1][0]["audio"].endswith("SIF/clean/alpaca/3.wav")
     assert not [name for name in served[1] if "SIF/noise" in name]
@@ -134,6 +284,7 @@ def test_koalas_clips_are_fetched_for_its_subset_alone(served):
     [
         ("no dataset", "team/nothing cannot be opened"),
         ("no revision", "Check its name and revision"),
+        ("no configuration", "common_voice_17_0 ko cannot be opened"),
         ("no split", "Choose one of: aus, usa"),
         ("local path", "leads outside the dataset's folder"),
     ],

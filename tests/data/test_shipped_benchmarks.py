@@ -11,7 +11,7 @@ from kobench.core.errors import InputError
 from kobench.data import ReadOptions
 from kobench.data.benchmarks import BenchmarkSpec, load_benchmarks
 from kobench.data.layouts.definitions import read_suite, shipped, shipped_names, suite_names
-from kobench.data.layouts.reading import LAYOUTS
+from kobench.data.loading import LAYOUTS
 from kobench.evaluation.metrics.registry import get_aggregate
 from tests.fakes.datasets import clip, write_parquet, write_split
 from tests.support import kobench, kobench_json, read_jsonl, shared, write_jsonl, write_tone
@@ -188,7 +188,7 @@ def test_fleurs_korean_references_lose_the_glosses_that_nobody_says(tmp_path):
 def test_televals_reply_emotion(tmp_path, column):
     part = next(part for part in shipped("televal").parts() if "emotion" in part.metric)
     write_split(
-        tmp_path / Path(part.files).parent, "test", [{"key": "k", "query": "唉", column: ["sad", "calm"]}]
+        tmp_path / Path(part.files[0]).parent, "test", [{"key": "k", "query": "唉", column: ["sad", "calm"]}]
     )
     assert items(part.name, tmp_path)[0].metadata["reply_emotion"] == "sad, calm"
 

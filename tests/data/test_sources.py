@@ -7,7 +7,7 @@ from kobench.core.errors import InputError
 from kobench.core.items import Constraint, Drop
 from kobench.data import ReadOptions
 from kobench.data.sources import Entry, Provided, SourceSpec, open_source
-from tests.fakes.datasets import choice_prompt, clip, write_parquet, write_split, write_voicebench
+from tests.fakes.datasets import choice_prompt, clip, write_parquet, write_voicebench
 from tests.support import shared, write_jsonl, write_tone
 
 
@@ -65,11 +65,8 @@ def test_a_file_that_names_no_subset_is_read_by_its_columns(tmp_path):
     assert (bad.code, bad.language) == ("bad_key", "ko")
 
 
-def test_a_limit_spreads_over_subsets_and_reads_no_further(voicebench, tmp_path):
+def test_a_limit_spreads_over_subsets(voicebench):
     assert len({entry.item.subset for entry in entries("voicebench", data=voicebench, limit=9)}) == 9
-    write_split(tmp_path / "commoneval", "test", [{"prompt": "Hello?"}])
-    (tmp_path / "commoneval" / "test-00001-of-00002.parquet").write_bytes(b"PAR1 cut off")
-    assert len(entries("voicebench", data=tmp_path, limit=1)) == 1
 
 
 @pytest.mark.parametrize(

@@ -21,16 +21,16 @@ def clip(seed=0):
     return {"bytes": buffer.getvalue(), "path": f"{seed}.wav"}
 
 
-def write_parquet(path, rows):
+def write_parquet(path, rows, **options):
     path.parent.mkdir(parents=True, exist_ok=True)
-    pq.write_table(pa.Table.from_pylist(rows), path)
+    pq.write_table(pa.Table.from_pylist(rows), path, **options)
     return path
 
 
-def write_split(folder, split, rows):
+def write_split(folder, split, rows, **options):
     """Like a Hub repository's shard, with a clip added to each row."""
     rows = [{"audio": clip(number), **row} for number, row in enumerate(rows)]
-    return write_parquet(folder / f"{split}-00000-of-00001.parquet", rows)
+    return write_parquet(folder / f"{split}-00000-of-00001.parquet", rows, **options)
 
 
 def choice_prompt(number):

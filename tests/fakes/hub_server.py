@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 import threading
+from collections import Counter
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, unquote, urlsplit
 
@@ -11,10 +12,14 @@ COMMIT = "c0ffee" + "0" * 34
 
 
 class FakeHub:
-    """`repositories` maps a dataset id to a folder. `fetched` lists the files whose content was sent."""
+    """`repositories` maps a dataset id to a folder. `fetched` lists the files whose content was sent.
+
+    `sent` counts the bytes of content by dataset id.
+    """
 
     def __init__(self, repositories):
         self.repositories, self.fetched = repositories, []
+        self.sent = Counter()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.hub = self
         self.url = f"http://127.0.0.1:{self._server.server_port}"
@@ -37,7 +42,8 @@ class FakeHub:
             "HF_TOKEN": "",
             "HF_UPDATE_DOWNLOAD_COUNTS": "0",
             "HF_HUB_DISABLE_TELEMETRY": "1",
-            "HF_HUB_DISABLE_XET": "1",
+            "HF_HUB_DISABLE_XET": "0",
+            "HF_HUB_DISABLE_SHARED_BLOBS": "0",
             "NO_PROXY": "127.0.0.1",
         }
 
@@ -79,21 +85,23 @@ class _Handler(BaseHTTPRequestHandler):
             found = path.rglob("*") if "recursive=true" in url.query.lower() else path.iterdir()
             return self._json([_entry(each, folder) for each in sorted(found)])
         return (
-            self._file(path, inner)
+            self._file(name, path, inner)
             if action == "resolve" and path.is_file()
             else self._missing("EntryNotFound")
         )
 
     do_HEAD = do_POST = do_GET
 
-    def _file(self, path, name):
+    def _file(self, dataset, path, name):
         content = path.read_bytes()
         headers = {"ETag": f'"{hashlib.sha1(content).hexdigest()}"', "X-Repo-Commit": COMMIT}
+        wanted = re.fullmatch(r"bytes=(\d+)-(\d+)", self.headers.get("Range", ""))
+        if wanted:
+            content = content[int(wanted[1]) : int(wanted[2]) + 1]
         if self.command == "GET":
             self.server.hub.fetched.append(name)
-        if wanted := re.fullmatch(r"bytes=(\d+)-(\d+)", self.headers.get("Range", "")):
-            return self._send(206, content[int(wanted[1]) : int(wanted[2]) + 1], headers)
-        return self._send(200, content, headers)
+            self.server.hub.sent[dataset] += len(content)
+        return self._send(206 if wanted else 200, content, headers)
 
     def _missing(self, code):
         self._send(404, b"{}", {"X-Error-Code": code, "X-Repo-Commit": COMMIT})

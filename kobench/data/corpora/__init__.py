@@ -14,8 +14,8 @@ from kobench.data.corpora.lhotse import is_lhotse, read_lhotse
 from kobench.data.corpora.tables import COLUMNS, read_labels, read_rows
 from kobench.data.corpora.timed import audio_of, read_timed
 from kobench.data.corpora.utterance import Utterance, known
-from kobench.data.datasets import Named, find, revision_of
-from kobench.data.item_files import Selection
+from kobench.data.datasets import NamedData, find, revision_of
+from kobench.data.item_files import ItemFilter
 from kobench.data.tables import TABLE_SUFFIXES, read_table
 
 __all__ = ["Corpus", "Utterance", "known", "open_corpus"]
@@ -50,7 +50,7 @@ def open_corpus(name: str, reading: ReadOptions = AS_FOUND) -> Corpus:
     return Corpus(info, lambda: _of_folder(folder, named) if path.is_dir() else _of_file(folder, path))
 
 
-def _of_datasets(named: Named) -> Iterator[Utterance]:
+def _of_datasets(named: NamedData) -> Iterator[Utterance]:
     parts = named.parts
     datasets = [named.dataset(part.replace(columns={})) for part in parts]
     columns = {field: column for field, column in parts[0].columns.items() if field in COLUMNS}
@@ -61,8 +61,8 @@ def _of_datasets(named: Named) -> Iterator[Utterance]:
 def _of_subsets(
     utterances: Iterator[Utterance], subsets: tuple[str, ...], name: object
 ) -> Iterator[Utterance]:
-    wanted = Selection(subsets=subsets)
-    yield from (one for one in utterances if wanted.admits("", one.labels.get("subset", "")))
+    wanted = ItemFilter(subsets=subsets)
+    yield from (one for one in utterances if wanted.admits_subset(one.labels.get("subset", "")))
     wanted.check(name)
 
 
@@ -83,7 +83,7 @@ def _of_file(folder: Folder, path: Path) -> Iterator[Utterance]:
     return _of_subsets(utterances, reading.subsets, path)
 
 
-def _of_folder(folder: Folder, named: Named) -> Iterator[Utterance]:
+def _of_folder(folder: Folder, named: NamedData) -> Iterator[Utterance]:
     chosen, split = folder.chosen, folder.reading.split
     if manifests := chosen(
         [path for path in folder.ending(".jsonl", ".jsonl.gz") if is_lhotse(folder, path)]

@@ -43,6 +43,8 @@ class Utterance:
     labels: Mapping[str, str] = field(default_factory=dict)
     # The channel that a manifest names, from 0. None: all of them, mixed.
     channel: int | None = None
+    # How long the corpus says that the whole audio file is, which a damaged copy may contradict.
+    labelled_seconds: float | None = None
     # The code and reason of a drop that the reader already knows of.
     problem: tuple[str, str] | None = None
 

@@ -11,7 +11,7 @@ from kobench.data import hub
 from kobench.data.answer_keys import resolve_key
 from kobench.data.audio_paths import MissingAudio, unpacked
 from kobench.data.datasets import Dataset
-from kobench.data.layouts.entries import Entry, Outcomes, Unusable, each_row, segment_of
+from kobench.data.layouts.entries import Entry, Parsed, Unusable, each_row, segment_of, speaker_and_recording
 from kobench.data.layouts.options import split_inline
 from kobench.data.tables import Row
 
@@ -19,8 +19,9 @@ _CLIPS = "scailaboratory/KoALA"
 _QUARTILES = {"front": 1, "front-middle": 2, "middle-late": 3, "late": 4}
 
 
-def read_koala(dataset: Dataset) -> Outcomes:
-    definition, reader, rows = dataset.definition, _Reader(dataset), dataset.rows()
+def read_koala(dataset: Dataset) -> Parsed:
+    """Read one of KoALa-Bench's manifests, by the task that its definition names."""
+    definition, reader, rows = dataset.definition, _Manifest(dataset), dataset.rows()
     convert = reader.choice if definition.task == "choice" else reader.free_form
     if definition.layout == "koala-sca-qa":
         convert = reader.altered
@@ -32,7 +33,9 @@ def read_koala(dataset: Dataset) -> Outcomes:
 
 
 @dataclass
-class _Reader:
+class _Manifest:
+    """Turns a manifest's rows into entries, with one method for each kind of task."""
+
     dataset: Dataset
 
     def free_form(self, row: Row, item: Item) -> Entry:
@@ -47,6 +50,7 @@ class _Reader:
             question=row.text(said),
             answers=tuple(filter(None, [row.text(reference or "answer_ko")])),
             answer_language="ko" if task == "translation" else None,
+            metadata=speaker_and_recording(row, "raw"),
         )
         return Entry(item, segment_of(self._audio(row), row))
 
@@ -55,8 +59,8 @@ class _Reader:
         options, answer = _options(row, "choices_ko"), row.text("answer_ko")
         key = resolve_key(answer, options)
         # CLIcK's options were reworded for speech, but some answers keep the wording of `choices`.
-        if key is None and len(before := _options(row, "choices")) == len(options):
-            key = resolve_key(answer, before)
+        if key is None and len(_options(row, "choices")) == len(options):
+            key = resolve_key(answer, _options(row, "choices"))
         if key is None:
             raise Unusable("bad_key", f"{answer[:80]!r} is none of the options.")
         item = item.replace(question=row.text("question_ko"), instruction=row.text("prompt_ko", "prompt"))
@@ -71,7 +75,7 @@ class _Reader:
         return self.choice(row, item.replace(metadata={"evidence_quartile": quartile} if quartile else {}))
 
     def altered(self, row: Row, item: Item) -> Entry:
-        """The audio states an altered fact. The key follows it; `original_answers` has the true one."""
+        """Read a question whose audio alters a fact. The key follows the audio, not the true answer."""
         row.require_each("index", "question", "choices", "answer", "new_answer", "new_context")
         options, answer = row.texts("choices"), row.text("answer")
         altered, original = resolve_key(row.text("new_answer"), options), resolve_key(answer, options)
@@ -79,39 +83,45 @@ class _Reader:
         starts = [n for n, option in enumerate(options) if answer.startswith(option) and n != altered]
         if original is None and len(starts) == 1:
             original = starts[0]
-        if altered in (None, original) or original is None or not len(set(options)) == len(options) <= 26:
-            raise Unusable(
-                "bad_key", "its options do not hold the original answer and the altered one, once."
-            )
+        if altered is None or original is None or altered == original or len(options) > 26:
+            raise Unusable("bad_key", "its options do not hold both the original answer and the altered one.")
+        if options.count(options[altered]) > 1 or options.count(options[original]) > 1:
+            raise Unusable("bad_key", "its options repeat the original answer or the altered one.")
         clip = unpacked(self._audio(row, "original_raw")) if row.filled("original_raw") else None
         item = item.replace(
             task="choice",
             question=row.text("new_context"),
             instruction=row.text("question"),
             options=options,
-            answers=(letter(altered or 0),),
+            answers=(letter(altered),),
             metadata={"original_answers": [letter(original)]} | ({"original_audio": clip} if clip else {}),
         )
         return Entry(item, self._audio(row))
 
     def _audio(self, row: Row, column: str = "raw") -> Path | bytes | None:
-        """Some manifests keep their authors' absolute paths: what follows `audio/` is looked up first."""
+        """Find a row's clip in the user's copy, or else among the clips that the authors published."""
         row.require(column)
         path, is_original = row.text(column), column == "original_raw"
-        if path.startswith("/") and "/audio" in path:
+        # Some manifests keep their authors' absolute paths, and one that a user made has the user's.
+        is_users = row.root is not None and Path(path).is_relative_to(row.root.resolve())
+        if path.startswith("/") and "/audio" in path and not is_users:
             path = path[path.index("/audio") + 1 :]
+        if path and not Path(path).suffix:
+            path += ".wav"
         try:
             return replace(row, values={column: path}).audio(column)
         except MissingAudio:
             # An altered clip and its original have one name, and only their folders differ.
-            found = self._published[Path(path).stem, is_original]
-            if len(found) != 1 and not (is_original and self._published):
-                raise
-            return found[0] if len(found) == 1 else None
+            clips = self._published[Path(path).stem, is_original]
+            if len(clips) == 1:
+                return clips[0]
+            if is_original and self._published:
+                return None
+            raise
 
     @cached_property
     def _published(self) -> dict[tuple[str, bool], list[Path]]:
-        """The subset's clips in a copy of the Hub dataset within --data, or else fetched from the Hub."""
+        """The subset's clips by name, from a copy of the Hub dataset within `--data` or else from the Hub."""
         index: dict[tuple[str, bool], list[Path]] = defaultdict(list)
         clips, copy = self.dataset.definition.clips, self.dataset.copy
         if not clips or copy is None:

@@ -1,16 +1,26 @@
 """kobench's own columns: the benchmark and source files of docs/input-files.md."""
 
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from kobench.core.errors import InputError
 from kobench.core.items import Item, letter
 from kobench.data.answer_keys import AnswerKeys, resolve_key
 from kobench.data.audio_paths import unpacked
-from kobench.data.layouts.entries import TASKS, Entry, Provided, metadata_of, segment_of
-from kobench.data.layouts.fields import aliases, read_all_of, read_constraints, read_turns
+from kobench.data.layouts.entries import (
+    TASKS,
+    Entry,
+    Provided,
+    aliases,
+    metadata_of,
+    read_all_of,
+    read_constraints,
+    read_turns,
+    segment_of,
+    speaker_and_recording,
+)
 from kobench.data.layouts.options import (
     counts_from_one,
     option_columns,
@@ -23,11 +33,22 @@ from kobench.data.tables import Row
 from kobench.data.tables.columns import ANSWER, AUDIO, ID, LANGUAGE, OPTIONS, QUESTION, TRANSCRIPT
 from kobench.data.tables.text import notice
 
-__all__ = ["ANSWER", "ID", "QUESTION", "PlainLayout", "aliases"]
+__all__ = ["PlainLayout", "aliases"]
 
 _OTHER_COLUMNS = (
-    *("source_id", "task", "subset", "instruction", "aliases", "all_of", "answer_language", "turns"),
-    *("options_spoken", "meaning_changed", "instruction_id_list", "kwargs", "metadata"),
+    "source_id",
+    "task",
+    "subset",
+    "instruction",
+    "aliases",
+    "all_of",
+    "answer_language",
+    "turns",
+    "options_spoken",
+    "meaning_changed",
+    "instruction_id_list",
+    "kwargs",
+    "metadata",
 )
 _TASK_NAMES = {
     "mcq": "choice",
@@ -42,27 +63,33 @@ _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0"
 
 
 class PlainLayout:
-    """Reads one table. How it writes its keys shows only in all of its rows, so it takes them first."""
+    """Turns the rows of one table into entries.
+
+    It is given all the rows first, because only together do they show how the table writes its keys.
+    """
 
     def __init__(self, rows: Iterable[Row], task: str | None = None) -> None:
         self._task = task
         self._keys = AnswerKeys()
-        self._positions: Counter[str] = Counter()
         self.has_ids = self._has_answers = False
-        for row in map(self._split, rows):
+        for row in map(self._with_inline_options, rows):
             self.has_ids |= row.filled(*ID, "source_id") is not None
             self._has_answers |= row.column(*ANSWER) is not None
-            for answer in row.texts(*ANSWER) if (options := read_options(row)) else ():
-                self._keys.observe(answer, options, counts_from_one(row))
+            options = read_options(row)
+            if options:
+                for answer in row.texts(*ANSWER):
+                    self._keys.observe(answer, options, counts_from_one(row))
 
-    def _split(self, row: Row) -> Row:
+    def _with_inline_options(self, row: Row) -> Row:
         return with_inline_options(row, *ANSWER) if self._task in (None, "choice") else row
 
-    def entry(self, row: Row, language: str, ids: tuple[str, str] | None = None) -> Entry:
-        row = self._split(row)
-        if passage := row.filled(*_PASSAGE):
+    def entry(self, row: Row, language: str, ids: tuple[str, str]) -> Entry:
+        """Read one row. `ids` are its id and its source id."""
+        row = self._with_inline_options(row)
+        passage = row.filled(*_PASSAGE)
+        if passage:
             notice(f"A model is not shown {passage!r}. To send it, give --column instruction={passage}.")
-        item = self._item(row, language, *(ids or self.next_ids(row, language)))
+        item = self._item(row, language, *ids)
         audio = segment_of(row.audio(*AUDIO), row)
         if item.turns and not item.question and audio is None:
             *earlier, last = item.turns
@@ -73,13 +100,12 @@ class PlainLayout:
             raise row.error("there is neither a question nor audio. Fill one in, or delete the row.")
         return Entry(item, audio, id_is_position=not self.has_ids)
 
-    def next_ids(self, row: Row, language: str) -> tuple[str, str]:
-        """The id and source id. Without an id column, they are the row's position in its language."""
-        self._positions[language] += 1
+    def ids(self, row: Row, position: int) -> tuple[str, str]:
+        """Read a row's id and source id. Without an id column, both are its position in its language."""
         item_id = row.text(*ID) or row.text("source_id")
         if not item_id and self.has_ids:
             raise row.error("the id is blank, though other rows have one. Fill it in, or delete the row.")
-        item_id = item_id or str(self._positions[language])
+        item_id = item_id or str(position)
         return item_id, row.text("source_id") or item_id
 
     def _item(self, row: Row, language: str, item_id: str, source_id: str) -> Item:
@@ -97,25 +123,9 @@ class PlainLayout:
             answers = turns[-1].answers
         all_of = read_all_of(row)
         if not (answers or all_of) and (options or task not in _NEEDS_NO_ANSWER):
-            fix = "or set the row's 'task' to 'open' if it has no fixed answer."
-            if not self._has_answers:
-                among = ", ".join(row.values)[:300]
-                raise row.error(
-                    f"there is no 'answer' column among: {among}. Give --column answer=NAME, {fix}"
-                )
-            raise row.error(f"the answer is blank. Fill it in, {fix}")
-        if (
-            task == "qa"
-            and not row.filled("task")
-            and any("①" <= one <= "⑩" and len(one) == 1 for one in answers)
-        ):
-            raise row.error(
-                f"the answer {answers[0]} is an option's number, but no options were found. "
-                "Put them in a column 'options', or in 선지1, 선지2 and so on."
-            )
-        if task == "qa" and answers and (run := unread_options(row, answers[0])):
-            mapped = " ".join(f"--column option{n}={name}" for n, name in enumerate(run, start=1))
-            notice(f"The answers are read as text. If they name one of {', '.join(run)}, give {mapped}.")
+            raise self._no_answer(row)
+        if task == "qa" and answers:
+            _check_for_unread_options(row, answers)
         constraints = read_constraints(row) if task == "ifeval" else ()
         if task == "ifeval" and not constraints:
             raise row.error("an ifeval row needs 'instruction_id_list' and 'kwargs'. Add them.")
@@ -138,8 +148,15 @@ class PlainLayout:
             metadata=self._metadata(row, options),
         )
 
+    def _no_answer(self, row: Row) -> InputError:
+        fix = "or set the row's 'task' to 'open' if it has no fixed answer."
+        if self._has_answers:
+            return row.error(f"the answer is blank. Fill it in, {fix}")
+        among = ", ".join(row.values)[:300]
+        return row.error(f"there is no 'answer' column among: {among}. Give --column answer=NAME, {fix}")
+
     def provided(self, row: Row, item: Item, language: str) -> Provided | None:
-        """The translation in columns such as `question_ko`."""
+        """Read the translation that a row gives in columns such as `question_ko`, if it gives one."""
         suffix = f"_{language}"
         options = read_options(row, suffix)
         names = [name + suffix for name in ANSWER]
@@ -166,7 +183,7 @@ class PlainLayout:
         return Provided(question, instruction, options, answers, turns, constraints, audio)
 
     def _task_of(self, row: Row, options: tuple[str, ...]) -> tuple[str, str]:
-        """The task, and the cell's text where it names a category of choice questions instead."""
+        """Read the task, and the cell's text where it names a category of choice questions instead."""
         named = row.text("task")
         task = named.lower().replace("-", "_").replace(" ", "_")
         task = self._task or _TASK_NAMES.get(task, task)
@@ -193,41 +210,59 @@ class PlainLayout:
 
     def _key(self, row: Row, answers: tuple[str, ...], options: tuple[str, ...]) -> tuple[str, ...]:
         keys = {self._keys.resolve(answer, options) for answer in answers}
-        found = sorted(letter(key) for key in keys if key is not None)
-        if answers and not found:
+        letters = sorted(letter(key) for key in keys if key is not None)
+        if answers and not letters:
             raise row.error(self._keys.problem(answers[0], options))
-        if len(found) > 1:
+        if len(letters) > 1:
             raise row.error(
-                f"the answers name the options {' and '.join(found)}. Keep the one that is right."
+                f"the answers name the options {' and '.join(letters)}. Keep the one that is right."
             )
-        return tuple(found)
+        return tuple(letters)
 
     def _metadata(self, row: Row, options: tuple[str, ...]) -> dict[str, Any]:
         groups = (ID, QUESTION, ANSWER, AUDIO, LANGUAGE, OPTIONS)
         used = {row.filled(*names) for names in groups} | {row.column(name) for name in _OTHER_COLUMNS}
-        used |= {None if row.filled(*QUESTION) else row.filled(*TRANSCRIPT)}
-        used |= {*option_columns(row), *statement_columns(row)} if options else set()
+        if not row.filled(*QUESTION):
+            used.add(row.filled(*TRANSCRIPT))
+        if options:
+            used.update(option_columns(row), statement_columns(row))
         fields = {name: value for name, value in row.values.items() if name not in used}
-        if isinstance(nested := row.structured("metadata"), dict):
+        nested = row.structured("metadata")
+        if isinstance(nested, dict):
             fields = {name.lower(): value for name, value in nested.items()} | fields
         if not fields:
             return {}
         extra = replace(row, values=fields)
-        metadata = metadata_of(extra, *fields)
-        if original := extra.audio("original_audio"):
-            metadata["original_audio"] = unpacked(original)
-        if answers := extra.texts("original_answers", "original_answer"):
+        metadata = speaker_and_recording(row, *AUDIO) | metadata_of(extra, *fields)
+        if extra.filled("original_audio"):
+            metadata["original_audio"] = unpacked(extra.audio("original_audio"))
+        answers = extra.texts("original_answers", "original_answer")
+        if answers and options:
             key = resolve_key(answers[0], options)
-            if options:
-                answers = self._key(row, answers, options) if key is None else (letter(key),)
+            answers = self._key(row, answers, options) if key is None else (letter(key),)
+        if answers:
             metadata["original_answers"] = list(answers)
-        if quartile := extra.text("evidence_quartile"):
+        quartile = extra.text("evidence_quartile")
+        if quartile:
             if quartile not in ("1", "2", "3", "4"):
                 raise row.error(f"'evidence_quartile' is {quartile[:80]!r}. It should be 1, 2, 3 or 4.")
             metadata["evidence_quartile"] = int(quartile)
-        if rules := extra.texts("rules"):
-            metadata["rules"] = list(rules)
+        if extra.filled("rules"):
+            metadata["rules"] = list(extra.texts("rules"))
         return metadata
+
+
+def _check_for_unread_options(row: Row, answers: tuple[str, ...]) -> None:
+    """Catch a choice question that was read as a short-answer one, because its options were not found."""
+    if not row.filled("task") and any(len(answer) == 1 and "①" <= answer <= "⑩" for answer in answers):
+        raise row.error(
+            f"the answer {answers[0]} is an option's number, but no options were found. "
+            "Put them in a column 'options', or in 선지1, 선지2 and so on."
+        )
+    columns = unread_options(row, answers[0])
+    if columns:
+        mapped = " ".join(f"--column option{number}={name}" for number, name in enumerate(columns, start=1))
+        notice(f"The answers are read as text. If they name one of {', '.join(columns)}, give {mapped}.")
 
 
 def _truth(row: Row, name: str) -> bool:

@@ -1,4 +1,4 @@
-"""The schemas of published question sets: VoiceBench, OpenAudioBench, MMAU, TELEVAL and their Korean kin."""
+"""The schemas of published question sets: VoiceBench, OpenAudioBench, MMAU, TELEVAL and their kin."""
 
 import re
 from string import ascii_uppercase as LETTERS
@@ -9,8 +9,17 @@ from kobench.data.answer_keys import resolve_key
 from kobench.data.audio_paths import unpacked
 from kobench.data.datasets import Dataset
 from kobench.data.layouts.definitions import ALL_SPLITS
-from kobench.data.layouts.entries import Entry, Outcomes, Unusable, clip_of, each_row, metadata_of
-from kobench.data.layouts.fields import any_and_all, read_constraints
+from kobench.data.layouts.entries import (
+    Entry,
+    Parsed,
+    Unusable,
+    any_and_all,
+    clip_of,
+    each_row,
+    metadata_of,
+    read_constraints,
+    speaker_and_recording,
+)
 from kobench.data.layouts.options import read_options, split_question
 from kobench.data.tables import Row
 from kobench.data.tables.cells import BadCell
@@ -30,14 +39,16 @@ _TELEVAL_LABELS = {
 }
 
 
-def read_voicebench(dataset: Dataset) -> Outcomes:
+def read_voicebench(dataset: Dataset) -> Parsed:
+    """Read VoiceBench or one of its Korean counterparts, in which the clip says the whole question."""
     definition, task = dataset.definition, dataset.definition.task
 
     def convert(row: Row, item: Item) -> Entry:
         row.require("prompt", "transcription")
         if dataset.needs_audio:
             row.require("audio")
-        if not (question := row.text("prompt", "transcription")):
+        question = row.text("prompt", "transcription")
+        if not question:
             raise Unusable("no_question", "the question is blank.")
         subject = {"subject": split} if definition.split == ALL_SPLITS else {}
         item = item.replace(question=question, metadata=subject | metadata_of(row, "key", "capability"))
@@ -48,22 +59,65 @@ def read_voicebench(dataset: Dataset) -> Outcomes:
             item = item.replace(task=task or "open")
         else:
             row.require("reference", "answer")
-            item = _answered(item, row.texts("reference", "answer"), task)
+            references = row.texts("reference", "answer")
+            item = _answered(item, references, task)
+            if references[0] != item.answers[0]:
+                # The authors' scorers want the reference as they wrote it, such as `(A)` or `Yes`.
+                item = item.replace(metadata=item.metadata | {"published_reference": references[0]})
         # Splitting the options off loses the sentence after them, which the recording does say.
-        return Entry(item.replace(spoken=question if item.question != question else None), row.audio("audio"))
+        if item.question != question:
+            item = item.replace(spoken=question)
+        return Entry(item, row.audio("audio"))
 
     for split in dataset.splits():
         prefix = f"{definition.config or definition.group}-{split or 'test'}-"
         yield from each_row(dataset.rows(split), dataset.language, convert, prefix)
 
 
+def read_voicebench_ja(dataset: Dataset) -> Parsed:
+    """Read VoiceBench-JA, whose clips say the text in the column `text`."""
+    task = dataset.definition.task or "open"
+
+    def convert(row: Row, item: Item) -> Entry:
+        row.require("text")
+        text = row.text("text")
+        if not text:
+            raise Unusable("no_question", "the question is blank.")
+        item = item.replace(task=task, question=text, metadata=metadata_of(row, "category", "eval_aspect"))
+        if task == "choice":
+            row.require("answer_choice")
+            item = _answered(item, row.texts("answer_choice"), task).replace(spoken=text)
+        else:
+            item = item.replace(answers=row.texts("reference"))
+        return Entry(item, clip_of(row, "audio"))
+
+    return each_row(dataset.rows(), dataset.language, convert, f"{dataset.definition.subset}-")
+
+
+def read_mtbench(dataset: Dataset) -> Parsed:
+    """Read VoiceBench's two-turn dialogues. The model's own first reply is part of its second question."""
+
+    def convert(row: Row, item: Item) -> Entry:
+        row.require("turns")
+        questions = row.texts("turns")
+        if len(questions) != 2:
+            raise Unusable("no_question", f"it has {len(questions)} turns, and not two.")
+        first = Turn(question=questions[0], audio=unpacked(clip_of(row, "audio1")))
+        metadata = metadata_of(row, "question_id", "category")
+        item = item.replace(task="open", question=questions[1], turns=(first,), metadata=metadata)
+        return Entry(item, clip_of(row, "audio2"))
+
+    return each_row(dataset.rows(), dataset.language, convert, "mtbench-test-", id_column="")
+
+
 def _answered(item: Item, answers: tuple[str, ...], task: str | None) -> Item:
-    """The item as a choice, yes/no or short-answer question. Any options are inside what is said."""
+    """Make an item a choice, yes/no or short-answer question. Any options are within what is said."""
     if not answers:
         raise Unusable("no_answer", "the answer is blank.")
     answer, named = answers[0], _KEY.fullmatch(answers[0])
-    if task in (None, "yesno") and (said := _YES_NO.get(answer.lower().rstrip("."))):
-        return item.replace(task="yesno", answers=(said,))
+    yes_or_no = _YES_NO.get(answer.lower().rstrip("."))
+    if task in (None, "yesno") and yes_or_no:
+        return item.replace(task="yesno", answers=(yes_or_no,))
     if task not in (None, "choice") and not (task == "yesno" and named):
         return item.replace(task=task, answers=answers if task == "qa" else (answer,))
     question, options = split_question(item.question) or (item.question, ())
@@ -72,7 +126,8 @@ def _answered(item: Item, answers: tuple[str, ...], task: str | None) -> Item:
         # The options are there, in words that cannot be told apart. A reply's letter can still be scored.
         options = tuple(LETTERS[: max(2 if task == "yesno" else 4, index + 1)])
     # These sets give letters, also where an option's text is a letter.
-    if (key := index if index < len(options) else resolve_key(answer, options)) is not None:
+    key = index if index < len(options) else resolve_key(answer, options)
+    if key is not None:
         choice = item.replace(task="choice", question=question, options=options, options_spoken=True)
         return choice.replace(answers=(letter(key),))
     if task == "choice" or named:
@@ -81,12 +136,14 @@ def _answered(item: Item, answers: tuple[str, ...], task: str | None) -> Item:
 
 
 def has_only_letters(item: Item) -> bool:
+    """Say whether an item's options are bare letters, because their words could not be split off."""
     return (
         item.options_spoken and bool(item.options) and "".join(item.options) == LETTERS[: len(item.options)]
     )
 
 
-def read_openaudiobench(dataset: Dataset) -> Outcomes:
+def read_openaudiobench(dataset: Dataset) -> Parsed:
+    """Read OpenAudioBench, which has a CSV file and a folder of clips for each subset."""
     task = dataset.definition.task or "qa"
     questions = ("question", "questions", "instruction", "prompt")
     whole = ("answer", "answer_normalized_value", "参考答案")
@@ -111,17 +168,18 @@ def read_openaudiobench(dataset: Dataset) -> Outcomes:
     return each_row(dataset.rows(), dataset.language, convert, prefix, id_column="")
 
 
-def read_mmau(dataset: Dataset) -> Outcomes:
-    """Reads the authors' JSON, their Hub dataset (`other_attributes`), and KMMAU's inline options."""
+def read_mmau(dataset: Dataset) -> Parsed:
+    """Read choice questions about a recording: MMAU as JSON or as on the Hub, KMMAU and MMAR."""
 
     def flat(row: Row) -> Row:
-        if not isinstance(attributes := row.structured("other_attributes"), dict):
+        attributes = row.structured("other_attributes")
+        if not isinstance(attributes, dict):
             return row
         about = row.nested("other_attributes", attributes)
         return row.with_values(**{name: about.get(name) for name in ("id", "task", *_MMAU_LABELS)})
 
     def convert(row: Row, item: Item) -> Entry:
-        clips = ("audio", "context", "audio_id")
+        clips = ("audio", "context", "audio_id", "audio_path")
         for columns in (("question", "instruction"), clips, ("answer",)):
             row.require(*columns)
         question, answer = row.text("question", "instruction"), row.text("answer")
@@ -133,24 +191,28 @@ def read_mmau(dataset: Dataset) -> Outcomes:
             question, options = split_question(question) or (question, ())
         # MMAU's answers are the options' texts, and some of its options are the letters of musical notes.
         is_text = row.filled(*OPTIONS) and answer in options
-        if (key := options.index(answer) if is_text else resolve_key(answer, options)) is None:
+        key = options.index(answer) if is_text else resolve_key(answer, options)
+        if key is None:
             reason = f"{answer[:80]!r} is none of the options." if options else "no options were found."
             raise Unusable("bad_key", reason)
         item = item.replace(task="choice", instruction=question, options=options, answers=(letter(key),))
-        item = item.replace(subset=row.text("task"), metadata=metadata_of(row, *_MMAU_LABELS))
+        metadata = metadata_of(row, *_MMAU_LABELS) | speaker_and_recording(row)
+        item = item.replace(subset=row.text("task", "modality"), metadata=metadata)
         return Entry(item, row.audio(*clips), keep_audio=True)
 
     prefix = dataset.definition.name.replace("/", "-") + "-"
     return each_row(map(flat, dataset.rows()), dataset.language, convert, prefix)
 
 
-def read_televal(dataset: Dataset) -> Outcomes:
+def read_televal(dataset: Dataset) -> Parsed:
+    """Read TELEVAL's questions, and its dialogues, of which the last turn is scored."""
     task = dataset.definition.task or "qa"
 
     def convert(row: Row, item: Item) -> Entry:
         text = row.text("nrounds") or "0"
-        if not re.fullmatch("[0-9]{1,3}", text) or (rounds := int(text)) > _MOST_ROUNDS:
+        if not re.fullmatch("[0-9]{1,3}", text) or int(text) > _MOST_ROUNDS:
             raise row.error(f"'nrounds' is {text[:80]!r}. It should count turns, up to {_MOST_ROUNDS}.")
+        rounds = int(text)
         question, audio = (f"user_text{rounds}", f"user_audio{rounds}") if rounds else ("query", "audio")
         row.require_each("key", question)
         if task != "open":

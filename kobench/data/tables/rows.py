@@ -11,12 +11,17 @@ from kobench.data.audio_paths import MissingAudio, find_audio, wav_of_samples
 from kobench.data.tables import cells
 
 Value = TypeVar("Value")
+# A row's split, and its index in that split.
+Position = tuple[str | None, int]
+# What a skimmed row gives for its audio, which was neither downloaded nor looked for.
+UNREAD_AUDIO = Path("unread")
 
 
 @dataclass(frozen=True, slots=True)
 class Row:
-    """Methods that take several names read the first of those columns that is not blank."""
+    """One row of a table. A method that takes several names reads the first such column that is not blank."""
 
+    # The file and row, as an error message names them.
     place: str
     values: dict[str, Any]
     # What audio paths are relative to.
@@ -25,9 +30,15 @@ class Row:
     root: Path | None = None
     # Where only text will be used, a clip that is not there is no error.
     needs_audio: bool = True
+    # The rest is set for the rows of a dataset. A skimmed row is read only to decide on a sample.
+    position: Position = (None, 0)
+    is_skimmed: bool = False
+    # For a streamed row, the name of the part of the file that must be downloaded to get its audio.
+    block: str = ""
 
     @classmethod
     def of(cls, place: str, fields: Iterable[tuple[str, Any]], folder: Path) -> "Row":
+        """Make a row from a file's headers and cells, with both cleaned."""
         values: dict[str, Any] = {}
         for header, value in fields:
             name = cells.column_name(header)
@@ -40,35 +51,38 @@ class Row:
         return cls(place, values, folder)
 
     def column(self, *names: str) -> str | None:
-        """The first of these columns that the row has, even if it is blank."""
-        found = _present(tuple(self.values), names)
-        return found[0] if found else None
+        """Name the first of these columns that the row has, even if it is blank."""
+        return next(iter(_present(tuple(self.values), names)), None)
 
     def filled(self, *names: str) -> str | None:
-        """The first of these columns that is not blank."""
+        """Name the first of these columns that is not blank."""
         for name in _present(tuple(self.values), names):
             if not cells.is_blank(self.values[name]):
                 return name
         return None
 
     def get(self, *names: str) -> Any:
+        """Read a cell as the file has it, or return None if it is blank."""
         name = self.filled(*names)
         return None if name is None else self.values[name]
 
     def text(self, *names: str) -> str:
+        """Read a cell as trimmed text, which is empty if the cell is blank or missing."""
         return self._read(names, cells.as_text)
 
     def texts(self, *names: str) -> tuple[str, ...]:
-        """A list, a list spelled out in a cell, or one value."""
+        """Read a cell as several texts: it may be a list, a list spelled out as text, or one value."""
         return self._read(names, cells.as_texts)
 
     def structured(self, *names: str) -> Any:
-        """Like `get`, with a list or object that is spelled out in a cell parsed."""
+        """Read a cell like `get`, but parse a list or an object that is spelled out as text."""
         return self._read(names, cells.structured)
 
     def audio(self, *names: str) -> Path | bytes | None:
-        """Embedded audio, or the absolute path of a file that exists."""
+        """Read a clip: embedded audio, or the absolute path of a file that exists."""
         value = self.get(*names)
+        if self.is_skimmed and value is not None:
+            return UNREAD_AUDIO
         if isinstance(value, list) and len(value) == 1:
             value = value[0]
         if isinstance(value, dict):
@@ -87,6 +101,7 @@ class Row:
             return None
 
     def require(self, *names: str) -> None:
+        """Refuse a row that has none of these columns."""
         if self.column(*names) is None:
             raise self.error(
                 f"there is no {names[0]!r} column. The columns are: {', '.join(self.values)[:300]}. "
@@ -94,6 +109,7 @@ class Row:
             )
 
     def require_each(self, *names: str) -> None:
+        """Refuse a row that lacks any of these columns."""
         for name in names:
             self.require(name)
 
@@ -101,7 +117,7 @@ class Row:
         return replace(self, values=self.values | values)
 
     def renamed(self, columns: Mapping[str, str]) -> "Row":
-        """With `{"question": "query"}`, the column `query` becomes `question`. A blank hides a column."""
+        """Rename columns: `{"question": "query"}` turns `query` into `question`. A blank hides a column."""
         if not columns:
             return self
         moved = {name: self.column(old) if old else None for name, old in columns.items()}
@@ -110,11 +126,12 @@ class Row:
         return replace(self, values=kept | {name: self.values[old] for name, old in moved.items() if old})
 
     def nested(self, label: str, fields: Mapping[str, Any]) -> "Row":
-        """An object inside this row, such as a dialogue's turn, as a row of its own."""
+        """Treat an object inside this row, such as a dialogue's turn, as a row of its own."""
         inner = Row.of(f"{self.place}, {label}", fields.items(), self.folder)
         return replace(self, place=inner.place, values=inner.values)
 
     def error(self, message: str) -> InputError:
+        """Make an error that names this row."""
         return InputError(f"{self.place}: {message}")
 
     def _read(self, names: tuple[str, ...], convert: Callable[[Any], Value]) -> Value:
@@ -127,5 +144,5 @@ class Row:
 @lru_cache(maxsize=4096)
 def _present(columns: tuple[str, ...], names: tuple[str, ...]) -> tuple[str, ...]:
     loose = {cells.loose_name(column): column for column in reversed(columns)}
-    found = (name if name in columns else loose.get(cells.loose_name(name)) for name in names)
-    return tuple(column for column in found if column is not None)
+    matches = (name if name in columns else loose.get(cells.loose_name(name)) for name in names)
+    return tuple(column for column in matches if column is not None)

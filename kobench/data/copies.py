@@ -5,6 +5,7 @@ from fnmatch import fnmatch
 from pathlib import Path, PurePosixPath
 
 from kobench.core.errors import InputError
+from kobench.data import MissingData
 from kobench.data.tables import TABLE_SUFFIXES, limits
 from kobench.data.tables.text import whole_text
 from kobench.data.yaml_files import parse_yaml
@@ -15,31 +16,33 @@ _SHARD = re.compile(r"(?:[-_]|^)\d+(-of-\d+.*)?$")
 _NAMELESS = ("", "data", "metadata", "part")
 
 
-class NotInCopy(InputError):
-    """A downloaded copy lacks the subset or split that was asked for."""
-
-
 def copy_files(copy: Path, config: str | None, split: str | None) -> list[Path]:
-    """Reads the layout of a Hub repository, of `save_to_disk`, or of files named after their subsets."""
+    """Find the files of one subset and split.
+
+    The copy may be laid out as a Hub repository, as by `save_to_disk`, or as files named after their subsets.
+    """
     if copy.is_file():
         return [copy]
     wanted = split or "test"
     files = table_files(copy)
-    if declared := _declared(copy, files, config, wanted):
+    declared = _declared(copy, files, config, wanted)
+    if declared:
         return declared
     files = _of_config(files, copy, config)
-    if chosen := [path for path in files if wanted.lower() in _names(path, copy)]:
+    chosen = [path for path in files if wanted.lower() in _names(path, copy)]
+    if chosen:
         return _one_table(chosen, copy)
     # One table that names no split, or only `test`, stands for any; one that names another split does not.
     others = {_split_of(path, copy, config) for path in files} - {"", "test"}
     if split and others and (split not in _USUAL_SPLITS or others & set(_USUAL_SPLITS)):
-        raise NotInCopy(
+        raise MissingData(
             f"{copy} has no {split!r} split, only {', '.join(sorted(others))[:200]}. Download it."
         )
     return _one_table(files, copy)
 
 
 def copy_splits(copy: Path, config: str | None) -> list[str]:
+    """List the splits that a copy holds of one subset."""
     if copy.is_file():
         return ["test"]
     return sorted(
@@ -47,23 +50,29 @@ def copy_splits(copy: Path, config: str | None) -> list[str]:
     )
 
 
-def named_files(copy: Path, pattern: str) -> list[Path]:
-    """The files at a path in the published tree, whether the copy is that tree or a folder inside it."""
+def named_files(copy: Path, patterns: tuple[str, ...]) -> list[Path]:
+    """Find the files of the first pattern that matches any.
+
+    A pattern is a path in the published tree. The copy may be that tree or a folder inside it.
+    """
     if copy.is_file():
         return [copy]
-    parts = PurePosixPath(pattern).parts
-    if pattern.startswith("/") or ".." in parts:
-        raise InputError(f"The file pattern {pattern!r} leads outside the dataset. Give a path inside it.")
-    for start in range(len(parts)):
-        inside = start == 0 or parts[start - 1] == copy.resolve().name or "*" not in pattern
-        if inside and (
-            files := sorted(path for path in copy.glob("/".join(parts[start:])) if path.is_file())
-        ):
-            return files
-    raise NotInCopy(f"{copy} has no {pattern}. Download it into that folder.")
+    for pattern in patterns:
+        parts = PurePosixPath(pattern).parts
+        if pattern.startswith("/") or ".." in parts:
+            raise InputError(
+                f"The file pattern {pattern!r} leads outside the dataset. Give a path inside it."
+            )
+        for start in range(len(parts)):
+            if start == 0 or parts[start - 1] == copy.resolve().name or "*" not in pattern:
+                files = sorted(path for path in copy.glob("/".join(parts[start:])) if path.is_file())
+                if files:
+                    return files
+    raise MissingData(f"{copy} has no {patterns[0]}. Download it into that folder.")
 
 
 def table_files(folder: Path) -> list[Path]:
+    """List every table in a folder and below it, without hidden files and those that describe the data."""
     if not folder.is_dir():
         raise InputError(f"{folder} does not exist. Check the path of the downloaded copy.")
     files = sorted(
@@ -74,19 +83,19 @@ def table_files(folder: Path) -> list[Path]:
         and not any(part.startswith((".", "~$", "cache-")) for part in path.relative_to(folder).parts)
     )
     if not files:
-        raise NotInCopy(f"{folder} holds no table (Parquet, JSONL, CSV, ...). Check the path.")
+        raise MissingData(f"{folder} holds no table (Parquet, JSONL, CSV, ...). Check the path.")
     return files
 
 
 def _of_config(files: list[Path], copy: Path, config: str | None) -> list[Path]:
     chosen = [path for path in files if not config or config.lower() in _names(path, copy)]
     if not chosen:
-        raise NotInCopy(f"{copy} has no folder or file named {config!r}. Download that subset into it.")
+        raise MissingData(f"{copy} has no folder or file named {config!r}. Download that subset into it.")
     return chosen
 
 
 def _names(path: Path, copy: Path) -> set[str]:
-    """What a file's place says of its subset and split: `bbh/test-00000-of-00001`, or `bbh-test`."""
+    """List the names that a file's path gives its subset and split, as in `bbh/test-00000` or `bbh-test`."""
     stem = _SHARD.sub("", path.stem).lower()
     folders = (copy.resolve().name, *path.relative_to(copy).parts[:-1])
     halves = re.fullmatch(rf"(.+)[-_.]({'|'.join(_USUAL_SPLITS)})", stem)
@@ -100,7 +109,7 @@ def _split_of(path: Path, copy: Path, config: str | None) -> str:
 
 
 def _one_table(files: list[Path], copy: Path) -> list[Path]:
-    """Shards of one table. Reading two tables as one would count items twice, or mix subsets."""
+    """Check that the files are shards of one table, since two tables would repeat items or mix subsets."""
     files = [path for path in files if path.suffix == ".parquet"] or files
     tables = sorted(
         {f"{path.relative_to(copy).parent / _SHARD.sub('', path.stem)}{path.suffix}" for path in files}
@@ -113,7 +122,7 @@ def _one_table(files: list[Path], copy: Path) -> list[Path]:
 
 
 def _declared(copy: Path, files: list[Path], config: str | None, split: str) -> list[Path]:
-    """The files that the dataset card's `configs` assign to a subset and split."""
+    """Find the files that the dataset card's `configs` assign to a subset and split."""
     readme = copy / "README.md"
     try:
         card = parse_yaml(whole_text(readme, limits.YAML_CHARACTERS).split("---")[1], readme).value
