@@ -29,16 +29,17 @@ _QUOTATIVE = r" ?(?:이?라[고는며]|하[고며]\s|[고며]\s)"
 
 
 def count_words(text: str) -> int:
-    """Eojeol, the units between spaces."""
+    """Count eojeol, the units between spaces."""
     return sum(any(map(str.isalnum, word)) for word in counting.LIST_MARKER.sub("", text).split())
 
 
 def count_sentences(text: str) -> int:
+    """Count sentences, which end at a stop or at an ending such as 습니다."""
     return counting.count_sentences(text, _SENTENCE_END, _QUOTATIVE)
 
 
 def count_letter(text: str, letter: str) -> int:
-    """A syllable counts as written. A jamo counts inside syllables too: 닭 has ㄷ, ㅏ, ㄹ and ㄱ."""
+    """Count a syllable, or a jamo, which counts inside syllables too: 닭 has ㄷ, ㅏ, ㄹ and ㄱ."""
     wanted = _jamo_name(letter)
     if wanted is None:
         return text.lower().count(letter.lower())
@@ -48,19 +49,31 @@ def count_letter(text: str, letter: str) -> int:
 
 
 def _jamo_name(character: str) -> str | None:
-    found = _JAMO_NAME.match(unicodedata.name(character, ""))
-    return found[1] if found else None
+    name = _JAMO_NAME.match(unicodedata.name(character, ""))
+    return name[1] if name else None
 
 
 def find_keyword(text: str, keyword: str) -> list[int] | None:
-    """Where the word starts, with any particle or ending: 사과를, 먹었다. 인도네시아 has no 인도."""
+    """List where the word starts, with any particle or ending: 사과를, 먹었다. 인도네시아 has no 인도.
+
+    A keyword that is itself a particle or an ending is found inside the word that it closes: 것처럼.
+    Returns None for a keyword in another script.
+    """
     if not re.search("[가-힣]", keyword):
         return None
+    # Dictionaries write an ending with a hyphen or a tilde before it.
+    is_marked = keyword[0] in "-~"
+    keyword = keyword.lstrip("-~")
     letters = "".join(keyword.split())
     pieces = letters if len(letters) >= _FREELY_SPACED else keyword.split()
     written = re.finditer(" ?".join(map(re.escape, pieces)), text, re.IGNORECASE)
-    starts = {found.start() for found in written if _is_word(text, *found.span())}
-    if stem := _stem(keyword):
+    spans = [match.span() for match in written]
+    starts = {start for start, end in spans if _is_word(text, start, end)}
+    suffixes = [start for start, end in spans if start not in starts and _is_suffix(text, start, end)]
+    if suffixes and (is_marked or not _is_also_a_noun(keyword)):
+        starts.update(suffixes)
+    stem = _stem(keyword)
+    if stem:
         tokens = _tokens(text)
         forms = [token.form for token in tokens]
         starts.update(
@@ -79,12 +92,12 @@ def _tokens(text: str) -> list[Any]:
 
 @lru_cache(maxsize=8)
 def _token_at(text: str) -> dict[int, Any]:
-    """Where morphemes share a syllable, the first of them."""
+    """Map each place in the text to its morpheme, or to the first of those that share a syllable."""
     return {place: token for token in reversed(_tokens(text)) for place in range(token.start, token.end)}
 
 
 def _stem(keyword: str) -> list[str]:
-    """The morphemes before 다, if the keyword is a verb or an adjective in its dictionary form."""
+    """Return the morphemes before 다, if the keyword is a verb or an adjective in its dictionary form."""
     if len(keyword) < 2 or not keyword.endswith("다"):
         return []
     *stem, ending = _tokens(keyword)
@@ -93,8 +106,22 @@ def _stem(keyword: str) -> list[str]:
     return []
 
 
+def _is_suffix(text: str, start: int, end: int) -> bool:
+    """Tell whether the span is particles or endings, the last of which ends with it."""
+    tokens = [token for token in _tokens(text) if token.start < end and token.end > start]
+    if not tokens or tokens[-1].end != end:
+        return False
+    # An ending may share its first syllable with what it follows: 습니다 in 했습니다, but ㅂ니다 in 합니다.
+    return tokens[0].start >= start - 1 and all(token.tag.startswith(_GRAMMAR) for token in tokens)
+
+
+def _is_also_a_noun(keyword: str) -> bool:
+    """Tell whether a keyword probably means a noun that is spelled like a particle: 은 is silver too."""
+    return len(keyword) == 1 and keyword not in "는를"
+
+
 def _follows_prefix(text: str, start: int) -> bool:
-    """One syllable before a noun makes another word of it, wherever the analyzer cuts: 회사과, 불가능."""
+    """Tell whether one syllable before a noun makes another word of it: 회사과, 불가능."""
     before = _token_at(text).get(start - 1)
     if before is None or before.len > 1 or before.tag.startswith(("MM", "S")):
         return False
