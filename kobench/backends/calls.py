@@ -15,6 +15,7 @@ from kobench.audio.clip import Clip
 from kobench.audio.files import audio_seconds, wav_bytes
 from kobench.audio.sound import Sound
 from kobench.backends.base import CappedRequest, Message, Model, Reply, Request
+from kobench.backends.versions import is_snapshot_of, key_for_version
 from kobench.core.errors import Refused, Stopped
 from kobench.core.hashing import fingerprint
 from kobench.core.scheduler import Lane, Scheduler
@@ -30,7 +31,10 @@ async def ask(
     salt: str = "",
     check: Callable[[Reply], object] | None = None,
 ) -> Reply:
-    """Equal requests share one call unless their `salt` differs. `check` may raise `BadReply` to retry."""
+    """Get a model's reply, from the cache if the model that is served now has already given it.
+
+    Equal requests share one call unless their `salt` differs. `check` may raise `BadReply` to ask again.
+    """
 
     async def attempt() -> Reply:
         started = time.perf_counter()
@@ -40,7 +44,7 @@ async def ask(
             check(reply)
         return reply
 
-    messages = [(each.role, each.text, each.audio.key() if each.audio else None) for each in request.messages]
+    messages = [(turn.role, turn.text, turn.audio.key() if turn.audio else None) for turn in request.messages]
     asked = (messages, request.language, request.task, request.score_labels, salt)
     # These joined the key later, so they are in it only where they are set.
     later: list[object] = []
@@ -49,18 +53,40 @@ async def ask(
     if request.benchmark_max_tokens is not None:
         later.append({"max_tokens": request.benchmark_max_tokens})
     key = fingerprint("reply", model.identity, *asked, *later)
-    sounds = [each.audio for each in request.messages if each.audio]
+    key = await key_for_version(key, model, scheduler)
+    key = await _key_for_snapshot(key, model, scheduler)
+    sounds = [turn.audio for turn in request.messages if turn.audio]
     size = (lambda: sum(map(wav_size, sounds))) if sounds else None
     return await cached_reply(model.lane, key, attempt, scheduler, partial(honours_settings, model), size)
 
 
+async def _key_for_snapshot(key: str, model: Any, scheduler: Scheduler) -> str:
+    """Give the request another key if its cached reply is from a snapshot that the name has since left.
+
+    Only a reply tells where such a name points, so this costs one tiny request in a run that reuses any.
+    """
+    if not hasattr(model, "address") or not hasattr(model, "probe"):
+        return key
+    served = (scheduler.cache.get(key) or {}).get("served_model")
+    if not is_snapshot_of(model.address["model"], served):
+        return key
+    probed = await scheduler.once(("snapshot", model.lane), partial(scheduler.probe, model.lane, model.probe))
+    if probed is None or probed.served_model in (None, served):
+        return key
+    scheduler.note(
+        f"{model.lane.label} now means {probed.served_model}, so the replies of {served} are not reused. "
+        "They stay in the cache."
+    )
+    return fingerprint(key, probed.served_model)
+
+
 def honours_settings(model: Model, cached: dict[str, Any]) -> bool:
-    """Not if the reply was made without a setting that the user has set since."""
+    """Say whether a cached reply still serves: it does not if it went without a setting that is now set."""
     return not set(cached.get("dropped") or ()) & getattr(model, "required", set())
 
 
 def wav_size(sound: Sound) -> int:
-    """About the bytes that the sound takes as a WAV file, without decoding it."""
+    """Estimate the bytes that the sound takes as a WAV file, without decoding it."""
     if isinstance(sound.source, bytes):
         return len(sound.source)
     if sound.source.suffix.lower() == ".wav":
@@ -74,21 +100,28 @@ def preflight(scheduler: Scheduler, *backends: Any, hears: bool = False) -> None
     `hears` is for chat models that will be sent audio.
     """
     for backend in backends:
-        if probe := getattr(backend, "probe", None):
-            with_audio = hears and "hears" in inspect.signature(probe).parameters
-            scheduler.probes.setdefault(backend.lane, partial(probe, hears=True) if with_audio else probe)
+        if hasattr(backend, "probe"):
+            probe = backend.probe
+            if hears and "hears" in inspect.signature(probe).parameters:
+                probe = partial(probe, hears=True)
+            scheduler.probes.setdefault(backend.lane, probe)
 
 
-async def probe_chat(model: Model, hears: bool) -> None:
+async def probe_chat(model: Model, hears: bool) -> Reply | None:
+    """Send a chat model one tiny request, with a clip if it `hears`, and stop if that is refused."""
     try:
-        await model.respond(CappedRequest((Message("user", "Say OK.", probe_tone() if hears else None),)))
+        return await model.respond(
+            CappedRequest((Message("user", "Say OK.", probe_tone() if hears else None),))
+        )
     except Refused as error:
         # A reasoning model may refuse so low a cap. Any other refusal of so plain a request would recur.
         if "token" not in str(error):
             raise Stopped(str(error)) from None
+        return None
 
 
 def probe_tone() -> Sound:
+    """Make the second of sound that a probe sends."""
     return Sound(wav_bytes(Clip((0.1 * np.sin(np.arange(16_000) / 8)).astype(np.float32), 16_000)))
 
 
@@ -100,12 +133,17 @@ async def cached_reply(
     usable: Callable[[Any], bool] = lambda _: True,
     audio: Callable[[], int] | None = None,
 ) -> Reply:
-    async def stored() -> dict[str, Any]:
-        reply = await attempt()
-        fields = {name: value for name, value in vars(reply).items() if value is not None}
-        return fields | ({"audio": base64.b64encode(reply.audio).decode()} if reply.audio is not None else {})
+    """Make a call through the scheduler whose result is a `Reply`, and count its tokens."""
 
-    fields = await scheduler.call(lane, key, stored, usable, audio)
-    reply = Reply(**(fields | ({"audio": base64.b64decode(fields["audio"])} if "audio" in fields else {})))
+    async def stored() -> dict[str, Any]:
+        fields = {name: value for name, value in vars(await attempt()).items() if value is not None}
+        if "audio" in fields:
+            fields["audio"] = base64.b64encode(fields["audio"]).decode()
+        return fields
+
+    fields = dict(await scheduler.call(lane, key, stored, usable, audio))
+    if "audio" in fields:
+        fields["audio"] = base64.b64decode(fields["audio"])
+    reply = Reply(**fields)
     scheduler.count(lane, reply.served_model, *(getattr(reply, name) for name in TOKEN_COUNTS))
     return reply

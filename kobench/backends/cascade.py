@@ -21,7 +21,10 @@ _MARKUP = re.compile(r"^[ \t]*(?:#+|[-*>])[ \t]+|`+|(?<![\d\s])\*+|\*+(?![\d\s])
 
 @dataclass(frozen=True)
 class Cascade:
-    """Each part is a call of its own, so a retry of one never repeats another."""
+    """Answers speech by transcribing it, asking a text model and, with a voice, speaking the reply.
+
+    Each part is a call of its own, so a retry of one never repeats another.
+    """
 
     recognizer: Model
     writer: Model
@@ -30,7 +33,7 @@ class Cascade:
 
     @property
     def identity(self) -> dict[str, Any]:
-        return {"backend": "cascade", "parts": [part.identity for part in self._parts()]}
+        return {"backend": "cascade", "parts": [part.identity for part in self.parts()]}
 
     async def ask(self, request: Request, scheduler: Scheduler, salt: str) -> Reply:
         preflight(scheduler, self.writer, self.speaker)
@@ -67,9 +70,10 @@ class Cascade:
         key = fingerprint("spoken-reply", speaker.identity, spoken, language, voice)
         return await cached_reply(speaker.lane, key, attempt, scheduler)
 
-    def _parts(self) -> list[Backend]:
+    def parts(self) -> list[Backend]:
+        """List the recognizer, the text model and the voice, if there is one."""
         return [self.recognizer, self.writer, *([self.speaker] if self.speaker else [])]
 
     async def close(self) -> None:
-        for part in self._parts():
+        for part in self.parts():
             await part.close()

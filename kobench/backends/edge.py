@@ -51,6 +51,8 @@ _OFFLINE = "To work offline, use --tts espeak."
 
 
 class EdgeTts:
+    """Speaks through the service, with a connection for each piece of text."""
+
     lane = Lane("Edge TTS")
 
     def __init__(self) -> None:
@@ -61,9 +63,9 @@ class EdgeTts:
     @property
     def identity(self) -> dict[str, Any]:
         # Another server's audio must not pass for the service's own.
-        return {"backend": "edge"} | (
-            {} if self._url == WSS_URL else {"server": urlsplit(self._url).hostname}
-        )
+        if self._url == WSS_URL:
+            return {"backend": "edge"}
+        return {"backend": "edge", "server": urlsplit(self._url).hostname}
 
     def voices(self, language: str) -> tuple[Voice, ...]:
         if language not in _VOICES:
@@ -78,7 +80,7 @@ class EdgeTts:
         )
 
     async def speak(self, text: str, language: str, voice: str, speed: float = 1.0) -> Clip:
-        """A stalled stream is ended by the scheduler's timeout: edge-tts's own does not fire."""
+        """Speak a text. A stalled stream is ended by the scheduler, as edge-tts's timeout does not fire."""
         pieces = [piece for piece in _pieces(text) if any(character.isalnum() for character in piece)]
         if not pieces:
             raise CallFailed("The text has no words to speak.")
@@ -115,7 +117,8 @@ class EdgeTts:
         except SkewAdjustmentError:
             raise _refusal(403, "") from None
         except NoAudioReceived:
-            raise TryAgain(f"Edge TTS sent no audio in the voice {voice}.") from None
+            # This is how the service throttles.
+            raise RateLimited(f"Edge TTS sent no audio in the voice {voice}.") from None
         except (EdgeTTSException, aiohttp.ClientError, OSError, ValueError, LookupError) as error:
             raise TryAgain(f"The Edge TTS stream broke ({type(error).__name__}).") from None
         # The only sign that the connection closed before the end of the speech: a clean end resets this.
@@ -126,7 +129,7 @@ class EdgeTts:
 
 def _refusal(status: int, retry_after: str) -> TryAgain:
     message = f"Edge TTS refused the connection (HTTP {status})."
-    if status == 429:
+    if status in (429, 503):
         return RateLimited(message, float(retry_after) if retry_after.isdecimal() else None)
     if status >= 500 or status == 408:
         return TryAgain(message)
@@ -142,7 +145,8 @@ def _pieces(text: str) -> Iterator[str]:
         while len(escape(text[:end]).encode()) > _PIECE_BYTES:
             end = end * 9 // 10
         for pattern in _BREAKS:
-            if breaks := [found.end() for found in pattern.finditer(text, end // 2, end)]:
+            breaks = [match.end() for match in pattern.finditer(text, end // 2, end)]
+            if breaks:
                 end = breaks[-1]
                 break
         yield text[:end]

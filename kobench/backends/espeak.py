@@ -21,8 +21,7 @@ import numpy as np
 
 from kobench.audio.clip import Clip
 from kobench.backends.base import Voice
-from kobench.core.errors import CallFailed, InputError
-from kobench.core.packages import ensure
+from kobench.core.errors import CallFailed, InputError, MissingExtra
 from kobench.core.scheduler import Lane
 
 _VARIANTS = (Voice("f3", "female"), Voice("m3", "male"), Voice("f4", "female"), Voice("m1", "male"))
@@ -37,6 +36,8 @@ _SYNCHRONOUS, _DONT_EXIT = 2, 0x8000
 _RATE, _VOLUME = 1, 2
 _BY_CHARACTER, _UTF8, _END_PAUSE = 1, 1, 0x1000
 _Callback = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_int, ctypes.c_void_p)
+# The phonemes of "letter", as in "Chinese letter", which espeak says in place of one that it cannot read.
+_NAMED_LETTER = re.compile(rb"l[',]?(et@|Et#3)")
 # espeak keeps its data folder's path in a buffer of fixed size.
 _LONGEST_PATH = 120
 
@@ -45,6 +46,8 @@ _one_at_a_time = threading.Lock()
 
 
 class Espeak:
+    """Speaks with the espeak-ng library, one text at a time."""
+
     lane = Lane("espeak", local_slots=1)
 
     @property
@@ -97,6 +100,20 @@ def synthesize(text: str, voice: str, speed: float = 1.0) -> Clip:
     return Clip(np.frombuffer(b"".join(chunks), np.int16).astype(np.float32) / np.float32(32768), rate)
 
 
+def unreadable_letters(text: str, language: str) -> str:
+    """List the letters of a text that espeak has no sound for in a language, and would only name."""
+    letters = sorted({letter for letter in text if letter.isalpha() and not letter.isascii()})
+    unreadable = []
+    with _one_at_a_time, _fresh_library() as (library, _):
+        library.espeak_SetVoiceByName(_languages()[_ACCENTS.get(language, language)].encode())
+        library.espeak_TextToPhonemes.restype = ctypes.c_char_p
+        for letter in letters:
+            phonemes = library.espeak_TextToPhonemes(ctypes.byref(ctypes.c_char_p(letter.encode())), _UTF8, 0)
+            if _NAMED_LETTER.search(phonemes or b""):
+                unreadable.append(letter)
+    return "".join(unreadable)
+
+
 def _speakable(text: str, accent: str) -> str:
     # Control characters start espeak's own commands, and [[ starts its phoneme notation.
     text = re.sub(r"[\x00-\x08\x0b-\x1f\x7f]|\[(?=\[)", " ", unicodedata.normalize("NFC", text))
@@ -104,7 +121,7 @@ def _speakable(text: str, accent: str) -> str:
 
 
 def _kana(text: str) -> str:
-    """espeak reads kana alone, and would say "Chinese letter" for each kanji."""
+    """Guess a reading in kana, which is all that espeak reads. It serves a spoken reply, but not a build."""
     words = []
     node = _japanese_tagger().parseToNode(text)
     while node:
@@ -116,10 +133,11 @@ def _kana(text: str) -> str:
 
 @cache
 def _japanese_tagger() -> Any:
-    ensure("ipadic")
-    import ipadic
-    import MeCab
-
+    try:
+        import ipadic
+        import MeCab
+    except ImportError:
+        raise MissingExtra("espeak in Japanese", "offline") from None
     return MeCab.Tagger(ipadic.MECAB_ARGS)
 
 

@@ -4,10 +4,11 @@ import asyncio
 import importlib
 import importlib.util
 import inspect
+import json
 import sys
 import uuid
 import weakref
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path, PurePath
@@ -18,17 +19,23 @@ import numpy as np
 
 from kobench.audio.clip import Clip
 from kobench.audio.files import RATES, read_audio
-from kobench.backends.base import ModelSettings, Reply, Request, Voice
+from kobench.backends.base import CappedRequest, ModelSettings, Reply, Request, Voice
 from kobench.backends.local import BATCH_SIZE, Batches
-from kobench.core.errors import CallFailed, InputError, KobenchError, redact
-from kobench.core.hashing import fingerprint
+from kobench.core import trust
+from kobench.core.errors import CallFailed, InputError, KobenchError
+from kobench.core.hashing import file_digest, fingerprint
 from kobench.core.scheduler import Lane
+from kobench.core.secrets import redact
 
 ENTRY_POINTS = "kobench.models"
 
 _object_names: dict[int, str] = {}
 # The version that a callable had, by the state in which its own calls left it.
 _versions: dict[str, str] = {}
+# The digest of each of the user's files when this process last loaded it.
+_loaded: dict[Path, str] = {}
+# The folders that were added to `sys.path`, the latest first.
+_folders: list[Path] = []
 
 
 class _Function:
@@ -40,7 +47,7 @@ class _Function:
         try:
             signature = inspect.signature(function)
             self._first, *others = signature.parameters
-            self._wants = [each for each in others if each in ("settings", *offers)]
+            self._wants = [parameter for parameter in others if parameter in ("settings", *offers)]
             signature.bind(None, **dict.fromkeys(self._wants))
         except (TypeError, ValueError):
             raise InputError(
@@ -64,22 +71,42 @@ class _Function:
 
 
 class FunctionModel(_Function):
-    """`function(request)` returns text or a `Reply`; `function(requests)` returns a list of them."""
+    """A user's function as a model.
+
+    `function(request)` returns text or a `Reply`, and `function(requests)` a list of them. An agent's reply
+    may also be a dict.
+    """
 
     kind: Literal["chat"] = "chat"
 
-    def __init__(self, function: Any, name: str, version: str, settings: ModelSettings) -> None:
+    def __init__(
+        self, function: Any, name: str, version: str, settings: ModelSettings, imports: Sequence[str] = ()
+    ) -> None:
+        """`imports` are the digests of the user's other files that the function's file imports."""
         super().__init__(function, name, fingerprint(version, settings.arguments), settings)
+        self._imports = list(imports)
+        self.address = {**self.identity, "imports": self._imports}
         if self._first == "requests":
             size = settings.number("batch_size", int, 1) or BATCH_SIZE
             self._batches = Batches(self._call_batch, size)
             self.lane = Lane(self.lane.name, local_slots=size)
 
     async def respond(self, request: Request) -> Reply:
-        reply = await (self._batches.submit if self._first == "requests" else self._call)(request)
+        has_schema = isinstance(request, CappedRequest) and request.schema is not None
+        if isinstance(request, CappedRequest) and has_schema:
+            request = request.with_schema_in_prompt()
+        if self._first == "requests":
+            reply = await self._batches.submit(request)
+        else:
+            reply = await self._call(request)
+        if has_schema and isinstance(reply, dict):
+            reply = json.dumps(reply, ensure_ascii=False, default=str)
         if not isinstance(reply, str | Reply):
             raise CallFailed(f"{self.lane.name} returned {type(reply).__name__}, not text.")
         return Reply(reply) if isinstance(reply, str) else reply
+
+    async def served_version(self) -> list[str]:
+        return self._imports
 
     async def _call_batch(self, requests: list[Request]) -> list[Any]:
         replies = await self._call(requests)
@@ -91,11 +118,11 @@ class FunctionModel(_Function):
 
 
 class FunctionVoice(_Function):
-    """`function(text)` returns `(samples, rate)`, or an audio file's bytes or path."""
+    """A user's function as a voice. `function(text)` returns `(samples, rate)`, or a file's bytes or path."""
 
     def __init__(self, name: str, settings: ModelSettings) -> None:
-        function, source = load_function(name)
-        version = fingerprint(source, settings.arguments)
+        function, source, imports = _load(name)
+        version = fingerprint(source, settings.arguments, *imports)
         super().__init__(function, name, version, settings, "language", "voice", "speed")
 
     def voices(self, language: str) -> tuple[Voice, ...]:
@@ -128,13 +155,19 @@ class _CallableModel(FunctionModel):
 
 
 def function_model(name: str, settings: ModelSettings) -> FunctionModel:
-    """`FILE.py:FUNCTION` or `MODULE:FUNCTION`. Editing that file, or any argument, makes it another model."""
-    function, source = load_function(name)
-    return FunctionModel(function, name, source, settings)
+    """Open `FILE.py:FUNCTION` or `MODULE:FUNCTION` as a model.
+
+    A change to that file, to a file that it imports or to any argument makes it another model.
+    """
+    function, source, imports = _load(name)
+    return FunctionModel(function, name, source, settings, imports)
 
 
 def callable_model(function: Callable[..., Any], settings: ModelSettings) -> FunctionModel:
-    """Known by its code and all that the code refers to, so that two closures never share replies."""
+    """Open a function in memory as a model.
+
+    It is known by its code and all that the code refers to, so that two closures never share replies.
+    """
     if not callable(function) or inspect.isbuiltin(function) or inspect.isclass(function):
         raise InputError(
             "A model is a function of yours that takes a request, or a name as for `--model`, "
@@ -144,7 +177,7 @@ def callable_model(function: Callable[..., Any], settings: ModelSettings) -> Fun
 
 
 def _state(value: Any, seen: dict[int, Any]) -> Any:
-    """Plain data by its content, the user's functions by their code, and other objects by identity."""
+    """Describe a value: data by its content, the user's functions by their code, and objects by identity."""
     if value is None or isinstance(value, str | bytes | int | float | PurePath):
         return repr(value)
     if id(value) in seen:
@@ -169,8 +202,8 @@ def _state(value: Any, seen: dict[int, Any]) -> Any:
     elif inspect.ismethod(value):
         parts = [value.__func__, value.__self__]
     else:
-        own = not inspect.isclass(value) and not _is_installed(type(value))
-        parts = [_object_name(value), getattr(value, "__dict__", None) if own else None]
+        is_users = not inspect.isclass(value) and not _is_installed(type(value))
+        parts = [_object_name(value), getattr(value, "__dict__", None) if is_users else None]
     return [_state(part, seen) for part in parts]
 
 
@@ -189,7 +222,7 @@ def _names(code: CodeType) -> Iterator[str]:
 
 
 def _object_name(value: Any) -> str:
-    """The same for as long as the object lives. Its address alone could pass to its successor."""
+    """Name an object for as long as it lives. Its address alone could pass to its successor."""
     if id(value) not in _object_names:
         try:
             weakref.finalize(value, _object_names.pop, id(value))
@@ -201,7 +234,7 @@ def _object_name(value: Any) -> str:
 
 @contextmanager
 def user_errors(name: str) -> Iterator[None]:
-    """Whatever a user's function raises fails that item alone."""
+    """Turn whatever a user's code raises inside the block into a failure of that item alone."""
     try:
         yield
     except KobenchError:
@@ -210,25 +243,80 @@ def user_errors(name: str) -> Iterator[None]:
         raise CallFailed(redact(f"{name} raised {type(error).__name__}: {error}")) from None
 
 
-def load_function(name: str) -> tuple[Any, str]:
-    """The function, and its file's content as text to hash."""
+def load_function(name: str, is_installed: bool = False) -> tuple[Any, str]:
+    """Load `FILE.py:FUNCTION` or `MODULE:FUNCTION`. Returns it, and a text that changes when its code does.
+
+    `is_installed` is for an entry point, which the user trusted by installing it.
+    """
+    function, source, imports = _load(name, is_installed)
+    return function, source + "".join(imports)
+
+
+def _load(name: str, is_installed: bool = False) -> tuple[Any, str, list[str]]:
+    """The function, its file's content as text, and the digests of the user's files that it imports."""
     where, _, attribute = name.rpartition(":")
     if not where:
         raise InputError(f"python:{name} names no function. Write python:FILE.py:FUNCTION.")
+    if not is_installed and (not where.endswith(".py") or Path(where).exists()):
+        trust.allow_code(where, attribute)
+    _forget_changed(trust.code_files(where))
     try:
         module = _load_file(Path(where)) if where.endswith(".py") else importlib.import_module(where)
         function = getattr(module, attribute)
     except Exception as error:
         raise InputError(f"python:{name} cannot be loaded: {type(error).__name__}: {error}") from None
-    return function, Path(module.__file__).read_bytes().hex() if module.__file__ else ""
+    if not getattr(module, "__file__", None):
+        return function, "", []
+    main = Path(str(module.__file__)).resolve()
+    # Listed again, since the file may have added to `sys.path`.
+    digests = {path: file_digest(path) for path in trust.code_files(where)}
+    _loaded.update(digests)
+    return function, main.read_bytes().hex(), [digest for path, digest in digests.items() if path != main]
+
+
+def _forget_changed(files: list[Path]) -> None:
+    """Have Python import these files afresh if one was edited, so that the old code does not run."""
+    if all(_loaded.get(path) in (None, file_digest(path)) for path in files):
+        return
+    packages = set()
+    for name, module in list(sys.modules.items()):
+        file = getattr(module, "__dict__", {}).get("__file__")
+        if file and name != "__main__" and Path(file).resolve() in files:
+            packages.add(name.partition(".")[0])
+            # Its compiled copy would pass for current after an edit within the same second.
+            with suppress(OSError):
+                Path(importlib.util.cache_from_source(file)).unlink()
+    _forget(packages)
+
+
+def _forget(packages: set[str]) -> None:
+    for name in [name for name in sys.modules if name.partition(".")[0] in packages]:
+        del sys.modules[name]
 
 
 def _load_file(path: Path) -> Any:
     spec = importlib.util.spec_from_file_location(f"kobench_plugin_{path.stem}", path)
     assert spec is not None and spec.loader is not None
-    # Like a script, it may import the files beside it.
-    if (folder := str(path.resolve().parent)) not in sys.path:
-        sys.path.append(folder)
+    _import_from(path.resolve().parent)
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     return module
+
+
+def _import_from(folder: Path) -> None:
+    """Let a file import the files beside it, as a script may, and never another model's of the same name."""
+    others = [other for other in _folders if other != folder]
+    beside = {path.name.removesuffix(".py") for path in folder.iterdir()}
+    _forget({name for name in beside & sys.modules.keys() if _folder_of(sys.modules[name]) in others})
+    if str(folder) in sys.path and folder not in _folders:
+        return
+    # After the installed packages, which a file such as `datasets.py` must not hide.
+    _folders[:] = [folder, *others]
+    added = [str(place) for place in _folders]
+    sys.path[:] = [*(entry for entry in sys.path if entry not in added), *added]
+
+
+def _folder_of(module: Any) -> Path:
+    """The folder in which a top-level module or package was found."""
+    places = [*getattr(module, "__path__", ()), getattr(module, "__file__", None) or ""]
+    return Path(places[0]).parent

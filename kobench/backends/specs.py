@@ -3,11 +3,13 @@
 import re
 from importlib.metadata import entry_points
 from pkgutil import resolve_name
+from typing import Any
 
 from kobench.backends.base import Model, ModelSettings, Synthesizer
 from kobench.backends.cascade import Cascade
-from kobench.backends.plugins import ENTRY_POINTS
-from kobench.core.errors import InputError, redact
+from kobench.backends.plugins import ENTRY_POINTS, callable_model
+from kobench.core.errors import InputError
+from kobench.core.secrets import redact
 
 # Imported on use: some of them load slowly, or need an extra.
 _OPENERS = {
@@ -22,6 +24,7 @@ _OPENERS = {
 _ROUTES = {"openai-asr": r"[^@]*(whisper|transcribe)", "openai-realtime": r"gpt-[\w.-]*realtime"}
 # A `+` starts a cascade's next part only where a spec follows: names and addresses can hold one too.
 _NEXT_PART = re.compile(r"\+(?=[a-z][\w-]*:|(?:edge|espeak|piper)$)")
+_KEYLESS = ("whisper:", "hf:", "python:", "edge", "espeak", "piper")
 _KINDS = (
     "openai:NAME, openai-asr:NAME, openai-realtime:NAME, whisper:SIZE, hf:ORG/NAME, python:FILE.py:FUNCTION "
     "or a LangChain provider such as anthropic:NAME"
@@ -29,12 +32,12 @@ _KINDS = (
 
 
 def model_name(spec: str) -> str:
-    """A spec as people read it: without its server's address."""
+    """Shorten a spec to what people read: without its server's address."""
     return redact(spec).partition("@http")[0]
 
 
 def open_system(spec: str, settings: ModelSettings) -> Model | Cascade:
-    """Anything that can be evaluated: one model, or a cascade."""
+    """Open anything that can be evaluated: one model, or a cascade."""
     if not spec.startswith("cascade:"):
         return open_model(spec, settings)
     parts = _NEXT_PART.split(spec.removeprefix("cascade:"))
@@ -43,14 +46,17 @@ def open_system(spec: str, settings: ModelSettings) -> Model | Cascade:
             f"{redact(spec)!r} is not a cascade. Write cascade:ASR+LLM or cascade:ASR+LLM+TTS, "
             "such as cascade:whisper:small+openai:NAME."
         )
-    writer = open_model(parts[1], settings.for_part("llm"))
+    served = [part for part in parts if not part.startswith(_KEYLESS)]
+    asr, llm, tts = (settings.for_part(part, shares_key=len(served) > 1) for part in ("asr", "llm", "tts"))
+    writer = open_model(parts[1], llm)
     if writer.kind == "recognizer":
         raise InputError(f"{redact(parts[1])} cannot answer text. Put the recognizer first in the cascade.")
-    speaker = open_synthesizer(parts[2], settings.for_part("tts")) if len(parts) == 3 else None
-    return Cascade(open_recognizer(parts[0], settings.for_part("asr")), writer, speaker)
+    speaker = open_synthesizer(parts[2], tts) if len(parts) == 3 else None
+    return Cascade(open_recognizer(parts[0], asr), writer, speaker)
 
 
 def open_model(spec: str, settings: ModelSettings) -> Model:
+    """Open one model from its spec, on the Ray cluster if the settings have one."""
     model = _model(spec, settings)
     return settings.cluster.model(spec, settings, model) if settings.cluster else model
 
@@ -61,9 +67,12 @@ def _model(spec: str, settings: ModelSettings) -> Model:
         raise InputError(f"{spec!r} is not a model spec. Write {_KINDS}, or cascade:ASR+LLM.")
     if kind == "openai":
         kind = next((route for route, names in _ROUTES.items() if re.match(names, name, re.IGNORECASE)), kind)
-    openers = [resolve_name(f"kobench.backends.{_OPENERS[kind]}")] if kind in _OPENERS else None
-    for opener in openers or (each.load() for each in entry_points(group=ENTRY_POINTS, name=kind)):
-        model: Model = opener(name, settings)
+    model: Model
+    if kind in _OPENERS:
+        model = resolve_name(f"kobench.backends.{_OPENERS[kind]}")(name, settings)
+        return model
+    for plugin in entry_points(group=ENTRY_POINTS, name=kind):
+        model = plugin.load()(name, settings)
         return model
     from kobench.backends.langchain_chat import LangChainChat, UnknownProvider
 
@@ -74,7 +83,7 @@ def _model(spec: str, settings: ModelSettings) -> Model:
 
 
 def open_recognizer(spec: str, settings: ModelSettings) -> Model:
-    """Where speech recognition is wanted, `openai:` means the transcription route."""
+    """Open a model that writes speech down. Here `openai:` means the transcription route."""
     model = open_model(re.sub(r"^openai:", "openai-asr:", spec), settings)
     if model.kind == "text":
         raise InputError(f"{redact(spec)} takes no audio. Name a recognizer, such as whisper:small.")
@@ -82,7 +91,9 @@ def open_recognizer(spec: str, settings: ModelSettings) -> Model:
 
 
 def open_synthesizer(spec: str, settings: ModelSettings) -> Synthesizer:
-    if spec.startswith("openai:") and (name := spec.removeprefix("openai:")):
+    """Open a voice from its spec, on the Ray cluster if the settings have one."""
+    kind, _, name = spec.partition(":")
+    if kind == "openai" and name:
         from kobench.backends.openai_api.speech import OpenAISpeech
 
         return OpenAISpeech(name, settings)
@@ -90,3 +101,29 @@ def open_synthesizer(spec: str, settings: ModelSettings) -> Synthesizer:
 
     voice = open_voice(spec, settings)
     return settings.cluster.synthesizer(spec, settings, voice) if settings.cluster else voice
+
+
+def open_agent_model(model: Any, settings: ModelSettings) -> Model:
+    """Open the model behind the agents: a spec, a LangChain chat model object, or a function.
+
+    The result has an `address`, which says which model it is in the agents' cache keys.
+    """
+    if isinstance(model, str):
+        opened = open_model(model, settings)
+    elif hasattr(model, "ainvoke"):
+        from kobench.backends.langchain_chat import LangChainObject
+
+        opened = LangChainObject(model, settings)
+    else:
+        opened = callable_model(model, settings)
+    if not hasattr(opened, "address") or opened.kind == "recognizer":
+        raise InputError(
+            f"{opened.lane.name!r} cannot drive the agents. Write openai:NAME for any such server, "
+            "python:FILE.py:FUNCTION, or a LangChain provider such as anthropic:NAME."
+        )
+    return opened
+
+
+def is_paid(backend: Any) -> bool:
+    """Say whether a backend's requests carry a key, and so probably cost money."""
+    return bool(getattr(backend, "is_paid", False))

@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
 from kobench.core.cache import Cache
@@ -26,6 +26,8 @@ from kobench.core.errors import (
 )
 from kobench.core.outages import Outage, Refusals
 from kobench.core.usage import Usage
+
+Result = TypeVar("Result")
 
 DEFAULT_CONCURRENCY = 8
 DEFAULT_TIMEOUT = 120.0
@@ -77,6 +79,7 @@ def watch_calls() -> Counter[str]:
 class _Attempt:
     scheduler: "Scheduler"
     lane: Lane
+    deadline: asyncio.Timeout
     requests: int = 1
     remarks: list[str] = field(default_factory=list)
 
@@ -101,6 +104,8 @@ def count_another_request() -> None:
         if not attempt.scheduler._spend(attempt.lane):
             raise _OverBudget
         attempt.requests += 1
+        if attempt.deadline.when() is not None:
+            attempt.deadline.reschedule(asyncio.get_running_loop().time() + attempt.scheduler.limits.timeout)
 
 
 class BudgetSpent(Stopped):
@@ -140,6 +145,7 @@ class Scheduler:
     probes: dict[Lane, Callable[[], Awaitable[object]]] = field(default_factory=dict, init=False)
     # To servers, retries included.
     requests: int = field(default=0, init=False)
+    _results: dict[object, "asyncio.Future[Any]"] = field(default_factory=dict, init=False)
     _probed: set[Lane] = field(default_factory=set, init=False)
     _probing: asyncio.Lock = field(default_factory=asyncio.Lock, init=False)
     _bytes: int = field(default=0, init=False)
@@ -177,6 +183,22 @@ class Scheduler:
         if audio is None:
             self._traffic_of(lane).known_good = attempt
         return value
+
+    async def once(self, name: object, work: Callable[[], Awaitable[Result]]) -> Result:
+        """Do `work` the first time that `name` is asked for. Every caller gets its result or its error."""
+        if name not in self._results:
+            self._results[name] = asyncio.ensure_future(work())
+        result: Result = await asyncio.shield(self._results[name])
+        return result
+
+    async def probe(self, lane: Lane, attempt: Callable[[], Awaitable[Result]]) -> Result | None:
+        """Make a call that is never cached. It gives None if it fails, or if the budget is spent."""
+        if lane.local_slots or not self._budget_is_spent:
+            with suppress(TimeoutError, CallFailed):
+                async with asyncio.timeout(None if lane.local_slots else _PROBE_SECONDS):
+                    result: Result = await self._retry(_Call(lane, None, attempt))
+                    return result
+        return None
 
     def note(self, *texts: str) -> None:
         """Say each thing once."""
@@ -231,10 +253,7 @@ class Scheduler:
                 # It may be about the probe alone. The real calls will tell.
                 pass
 
-        if lane.local_slots or not self._budget_is_spent:
-            with suppress(TimeoutError, CallFailed):
-                async with asyncio.timeout(None if lane.local_slots else _PROBE_SECONDS):
-                    await self._retry(_Call(lane, None, attempt))
+        await self.probe(lane, attempt)
 
     async def _retry(self, call: _Call) -> Any:
         lane = call.lane
@@ -307,10 +326,10 @@ class Scheduler:
         self._in_flight.add(finished)
         self._bytes += size
         streak.in_flight += 1
-        attempt = _Attempt(self, lane)
+        attempt = _Attempt(self, lane, asyncio.timeout(None if lane.local_slots else self.limits.timeout))
         token = _attempt.set(attempt)
         try:
-            async with asyncio.timeout(None if lane.local_slots else self.limits.timeout):
+            async with attempt.deadline:
                 value = await call.attempt()
             if call.key:
                 if attempt.remarks or call.replaces:

@@ -21,8 +21,10 @@ _HARMLESS_NAME = re.compile(
 _WORD_BREAK = re.compile(r"[^A-Za-z0-9]+|(?<=[a-z0-9])(?=[A-Z])")
 _URL_CREDENTIALS = re.compile(r"(?<=://)[^/\s]+@")
 _QUERY_PARAMETER = re.compile(r"(?<=[?&])([\w.-]+)=[^&\s'\"]+")
-_NAMED_VALUE = re.compile(r"([\w.-]+)(=|: )(.*)", re.DOTALL)
-_HEADER_VALUE = re.compile(r"(Bearer|Basic) [\w.~+/=-]{8,}")
+# NAME=VALUE, or a header. A sentence such as "Key: be brief." is neither.
+_NAMED_VALUE = re.compile(r"([\w.-]+)(=|: (?=(?:Bearer |Basic )?\S+$))(.*)", re.DOTALL)
+_JSON_FIELD = re.compile(r"""["']([\w.-]+)["']\s*:\s*["']([^"']+)""")
+_HEADER_VALUE = re.compile(r"Basic [\w.~+/=-]{16,}|Bearer \S+")
 # A shorter value would be found inside ordinary words.
 _SHORTEST_SECRET = 6
 
@@ -42,6 +44,7 @@ def redact(text: str) -> str:
     for secret in sorted(_known_secrets | in_environment, key=len, reverse=True):
         if len(secret) >= _SHORTEST_SECRET:
             text = text.replace(secret, MASK)
+    text = _JSON_FIELD.sub(_masked_field, text)
     return _QUERY_PARAMETER.sub(_masked_parameter, _URL_CREDENTIALS.sub("", text))
 
 
@@ -93,8 +96,8 @@ def _secrets_in(value: Any, is_secret: bool) -> Iterator[str]:
 
 
 def _json_inside(text: str) -> Any:
-    """The object or list that a text holds as JSON, or None."""
-    if not text.lstrip().startswith(("{", "[")):
+    """The value that a text holds as JSON, or None."""
+    if not text.lstrip().startswith(("{", "[", '"')):
         return None
     try:
         return json.loads(text)
@@ -106,3 +109,9 @@ def _masked_parameter(parameter: re.Match[str]) -> str:
     if is_secret_name(parameter[1]):
         return f"{parameter[1]}={MASK}"
     return parameter[0]
+
+
+def _masked_field(field: re.Match[str]) -> str:
+    if is_secret_name(field[1]):
+        return field[0].removesuffix(field[2]) + MASK
+    return field[0]

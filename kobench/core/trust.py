@@ -30,7 +30,7 @@ class _Typed:
     everything: bool = False
 
 
-_NOTHING = _Typed()
+_NOTHING = _Typed(trust_code=True, everything=True)
 _typed: ContextVar[_Typed] = ContextVar("typed", default=_NOTHING)
 
 
@@ -113,7 +113,7 @@ def code_files(where: str) -> list[Path]:
     roots = [Path(entry or ".").resolve() for entry in sys.path if not _is_installed(Path(entry))]
     if where.endswith(".py"):
         waiting = [Path(where).resolve()]
-        roots.append(waiting[0].parent)
+        roots.insert(0, waiting[0].parent)
     else:
         waiting = list(_module_files(where, roots))
     files: list[Path] = []
@@ -177,6 +177,9 @@ def _imported_files(path: Path, roots: list[Path]) -> Iterator[Path]:
             folders = list(path.parents)[node.level - 1 : node.level] if node.level else roots
             for alias in node.names:
                 yield from _module_files(f"{node.module or ''}.{alias.name}".lstrip("."), folders)
+        elif isinstance(node, ast.Call) and ast.unparse(node.func).endswith("import_module"):
+            for name in node.args[:1]:
+                yield from _module_files(str(getattr(name, "value", "")), roots)
 
 
 def _module_files(module: str, roots: list[Path]) -> Iterator[Path]:
@@ -185,6 +188,10 @@ def _module_files(module: str, roots: list[Path]) -> Iterator[Path]:
     if parts[0] == "kobench":
         return
     for root in roots:
-        for depth in range(1, len(parts) + 1):
-            stem = root.joinpath(*parts[:depth])
-            yield from filter(Path.is_file, (Path(f"{stem}.py"), stem / "__init__.py"))
+        stems = [root.joinpath(*parts[:depth]) for depth in range(1, len(parts) + 1)]
+        files = [
+            file for stem in stems for file in (Path(f"{stem}.py"), stem / "__init__.py") if file.is_file()
+        ]
+        if files:
+            yield from files
+            return

@@ -15,7 +15,10 @@ STAR = (
     "Brackets hold 95% intervals. * p < 0.05 after Holm's correction for the number of comparisons; the "
     "intervals are not corrected, so one may exclude 0 and have no star."
 )
-BOUNDS = "Bounds: with the failed requests counted wrong and counted right."
+BOUNDS = (
+    "Bounds: with every reply in doubt (failed, ungraded, unparsed or blank) counted wrong, and counted "
+    "right."
+)
 _GUTTER = 2
 _NARROWEST = 12
 

@@ -1,6 +1,7 @@
 import asyncio
 import shutil
 import socket
+from contextlib import nullcontext
 
 import espeakng_loader
 import numpy as np
@@ -10,6 +11,7 @@ from kobench.audio.clip import Clip
 from kobench.audio.measure import pitch
 from kobench.backends.edge import EdgeTts
 from kobench.backends.espeak import Espeak, synthesize
+from kobench.backends.voices import require_readable
 from kobench.core.cache import Cache
 from kobench.core.errors import CallFailed, InputError, RateLimited, TryAgain, Unreachable
 from kobench.core.scheduler import Limits, Scheduler
@@ -104,7 +106,9 @@ def test_edge_checks_every_piece_of_a_long_text(server, text):
         speak(text)
 
 
-@pytest.mark.parametrize(("status", "error"), [(429, RateLimited), (503, TryAgain), (403, Unreachable)])
+@pytest.mark.parametrize(
+    ("status", "error"), [(429, RateLimited), (500, TryAgain), (503, RateLimited), (403, Unreachable)]
+)
 def test_edge_refused_handshakes(server, status, error):
     server.refuse = lambda number: status
     with pytest.raises(error, match=f"HTTP {status}") as caught:
@@ -149,3 +153,20 @@ def test_another_servers_audio_is_not_cached_as_the_services(server, monkeypatch
     elsewhere = EdgeTts().identity
     monkeypatch.delenv("KOBENCH_EDGE_URL")
     assert EdgeTts().identity != elsewhere
+
+
+@pytest.mark.parametrize(
+    ("language", "texts", "is_readable"),
+    [
+        ("ja", [], False),
+        ("ja", ["猫の足は何本ありますか？"], False),
+        ("ja", ["ねこの あしは なんぼん ですか"], True),
+        ("en", ["สวัสดีครับ"], False),
+        ("ko", ["대한민국의 수도는 어디이며 漢 자는 무슨 뜻입니까?"], True),
+        ("zh", ["学校在哪里"], True),
+        ("vi", [], True),
+    ],
+)
+def test_a_voice_that_cannot_read_the_script_is_refused(language, texts, is_readable):
+    with nullcontext() if is_readable else pytest.raises(InputError, match="cannot read this script"):
+        require_readable(Espeak(), language, texts)

@@ -134,6 +134,8 @@ class FakeOpenAI:
         self.calls = []
         # What Ollama's own route says of the model.
         self.capabilities = ["completion", "audio"]
+        # What the free routes say, by path, such as "/v1/models". A value may be a function.
+        self.descriptions = {}
         self.in_flight = self.most_in_flight = 0
         self._keep_calls, self._tls = keep_calls, tls
 
@@ -141,6 +143,7 @@ class FakeOpenAI:
         app = web.Application(client_max_size=2**30)
         app.router.add_post("/v1/{route:.+}", self._serve)
         app.router.add_post("/api/show", self._show)
+        app.router.add_get("/{route:.+}", self._describe)
         self._server = Loopback(app, self._tls)
         self.url = f"{'https' if self._tls else 'http'}://127.0.0.1:{self._server.port}/v1"
         return self
@@ -150,6 +153,12 @@ class FakeOpenAI:
 
     async def _show(self, _):
         return web.json_response({"capabilities": self.capabilities})
+
+    async def _describe(self, request):
+        if request.path not in self.descriptions:
+            raise web.HTTPNotFound
+        description = self.descriptions[request.path]
+        return web.json_response(description() if callable(description) else description)
 
     async def _serve(self, request):
         route = request.match_info["route"]

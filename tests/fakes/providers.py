@@ -106,10 +106,12 @@ def vllm(answer, context=32_768, hears=True):
 
 
 def vllm_omni(answer, speech):
-    """`speech` is a WAV file."""
+    """`speech` is a WAV file. It speaks unless it is asked for text alone."""
 
     def speak(call):
         text, data = answer(call), base64.b64encode(speech).decode()
+        if call.body.get("modalities") == ["text"]:
+            return text
         if call.body.get("stream"):
             chunks = (
                 {"modality": modality, "choices": [{"delta": {"content": content}, "finish_reason": ending}]}
@@ -128,6 +130,29 @@ def vllm_omni(answer, speech):
         return Raw(json.dumps(body))
 
     return vllm(speak)
+
+
+def old_sglang(answer):
+    """Its validation error quotes the clip ahead of the name of the part that it takes."""
+
+    def handle(call):
+        if not _audio_data(call):
+            return answer(call)
+        errors = [
+            {"type": "string_type", "msg": "Input should be a valid string", "input": _audio_data(call)},
+            {"type": "literal_error", "msg": "Input should be 'audio_url'", "input": "input_audio"},
+        ]
+        return Raw(json.dumps({"object": "error", "message": str(errors), "code": 400}), 400)
+
+    return handle
+
+
+def gemini_quota(quota_id, seconds):
+    """Gemini says how long to wait in the body alone."""
+    details = [{"violations": [{"quotaId": quota_id}]}, {"retryDelay": f"{int(seconds)}s"}]
+    message = f"You exceeded your current quota. Please retry in {seconds}s."
+    error = {"code": 429, "message": message, "status": "RESOURCE_EXHAUSTED", "details": details}
+    return Raw(json.dumps([{"error": error}]), 429)
 
 
 def ollama(answer):
@@ -178,6 +203,8 @@ def dashscope(answer):
             return _invalid("[] is too short - 'tools'")
         if not call.body.get("stream"):
             return _invalid("This model only support stream mode, please enable the stream parameter.")
+        if call.body.get("audio", {}).get("format", "wav") != "wav":
+            return _invalid("Invalid value 'pcm16' for audio.format.")
         if not all(data.startswith("data:") for data in _audio_data(call)):
             return _invalid(
                 "<400> InternalError.Algo.InvalidParameter: The provided URL does not appear to be valid."

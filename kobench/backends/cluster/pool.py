@@ -4,8 +4,10 @@ import asyncio
 import logging
 import os
 import secrets
+import signal
 import socket
 import tempfile
+import threading
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -147,6 +149,7 @@ def _connect(address: str) -> Any:
             import ray
 
             ray.init(LOCAL, include_dashboard=False, runtime_env={"env_vars": {"HOME": home}}, **quiet)
+        _shut_down_on_interrupt(ray)
         return ray
     import ray
 
@@ -158,6 +161,19 @@ def _connect(address: str) -> Any:
     except (OSError, RuntimeError, ray.exceptions.RayError) as error:
         raise Stopped(f"No Ray cluster can be used at {address}: {str(error).splitlines()[0]}") from None
     return ray
+
+
+def _shut_down_on_interrupt(ray: Any) -> None:
+    """Have Ctrl-C end the cluster first. The command exits at once, which skips Ray's own clean-up."""
+    previous = signal.getsignal(signal.SIGINT)
+    if threading.current_thread() is not threading.main_thread() or not callable(previous):
+        return
+
+    def interrupted(number: int, frame: Any) -> None:
+        ray.shutdown()
+        previous(number, frame)
+
+    signal.signal(signal.SIGINT, interrupted)
 
 
 def _host_and_port(address: str) -> tuple[str, int]:

@@ -1,13 +1,15 @@
 """Text, speech recognition and audio-language models from transformers: `hf:ORG/NAME` or a folder."""
 
+from dataclasses import replace
 from functools import cached_property
 from importlib.util import find_spec
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from kobench.audio.clip import Clip, Samples
 from kobench.backends.base import ModelSettings, Reply, Request, Voice
 from kobench.backends.hf.source import Kind, Source
-from kobench.backends.local import BATCH_SIZE, Batches, Offloaded
+from kobench.backends.local import BATCH_SIZE, Batches, Offloaded, folder_digest
 from kobench.backends.plugins import user_errors
 from kobench.core.errors import InputError, MissingExtra
 from kobench.core.scheduler import Lane
@@ -20,17 +22,21 @@ _DEFAULT_MAX_TOKENS = 512
 
 
 def require_torch(spec: str) -> None:
+    """Name the extra to install if this spec needs torch and it is missing."""
     if not (find_spec("torch") and find_spec("transformers")):
         raise MissingExtra(spec, "local")
 
 
 class HuggingFaceModel:
+    """A transformers model, loaded on first use. Requests that come together run as one batch."""
+
     def __init__(self, name: str, settings: ModelSettings | None = None) -> None:
         require_torch(f"hf:{name}")
         settings = settings or ModelSettings()
         self._name = name
         self._temperature = settings.temperature
         self._max_tokens = settings.max_tokens or _DEFAULT_MAX_TOKENS
+        self._cap_is_given = settings.max_tokens is not None
         self._dtype = settings.choice("dtype", "auto", "float32", "float16", "bfloat16")
         self._device = settings.choice("device", "auto", "cpu", "cuda")
         self._model = Offloaded(self._load_model)
@@ -60,7 +66,16 @@ class HuggingFaceModel:
         return {**identity, "temperature": self._temperature, "max_tokens": self._max_tokens}
 
     async def respond(self, request: Request) -> Reply:
+        if self._cap_is_given:
+            request = replace(request, benchmark_max_tokens=None)
         return await self._batches.submit(request)
+
+    async def served_version(self) -> list[Any]:
+        """List the weights in a folder's subfolders, such as an adapter. The identity covers the rest."""
+        if self._source.revision:
+            return []
+        folders = sorted(path.parent for path in Path(self._source.name).glob("*/adapter_config.json"))
+        return [folder_digest(folder) for folder in folders if not folder.name.startswith("checkpoint")]
 
     async def probe(self) -> None:
         await self._model.run(lambda *_: None)
@@ -76,7 +91,7 @@ class HuggingFaceModel:
         return await self._model.run(work)
 
     def frames(self, clip: Clip) -> Samples:
-        """The encoder frames that hold audio: shape (time, width). This blocks."""
+        """Encode a clip into the frames that hold audio, of shape (time, width). This blocks."""
         if self.kind != "recognizer":
             raise InputError(f"{self.lane.name} is not an audio encoder, such as Whisper or wav2vec 2.0.")
         return self._encoder.get().frames(clip)
@@ -138,5 +153,7 @@ class HuggingFaceVoice:
         model, tokenizer = loader.model("AutoModelForTextToWaveform"), loader.part("AutoTokenizer")
         # Without it the tokenizer only warns, and drops every letter that is not Latin.
         if getattr(tokenizer, "is_uroman", False) and not find_spec("uroman"):
-            raise InputError(f"{self.lane.name} reads romanized text. Run pip install uroman.")
-        return transformers.pipeline("text-to-audio", model, tokenizer=tokenizer, device=model.device)
+            raise MissingExtra(f"{self.lane.name}, which reads romanized text,", "local")
+        # A model that was spread over GPUs is placed already, and must not be told where to go.
+        device = {} if getattr(model, "hf_device_map", None) else {"device": model.device}
+        return transformers.pipeline("text-to-audio", model, tokenizer=tokenizer, **device)

@@ -21,11 +21,14 @@ transformers.logging.disable_progress_bar()
 
 @dataclass(frozen=True)
 class Loader:
+    """Loads a checkpoint's model and processors, and never runs code from the checkpoint."""
+
     source: Source
     device: str
     dtype: str
 
     def part(self, auto_class: str, **options: Any) -> Any:
+        """Load one part, such as `AutoTokenizer`."""
         try:
             return getattr(transformers, auto_class).from_pretrained(
                 self.source.name, revision=self.source.revision, trust_remote_code=False, **options
@@ -37,32 +40,39 @@ class Loader:
             raise InputError(f"hf:{self.source.name} cannot be loaded: {reason}") from None
 
     def model(self, auto_class: str) -> Any:
+        """Load the weights, and refuse a checkpoint that lacks some."""
         on_gpu = self._gpu_works()
         self._has_adapter("")
         dtype = "float32" if self.dtype == "auto" and not on_gpu else self.dtype
-        model, report = self.part(auto_class, dtype=dtype, output_loading_info=True)
+        # Weights go straight to the GPUs, and are spread over all of them.
+        placement = {"device_map": "auto"} if on_gpu else {}
+        model, report = self.part(auto_class, dtype=dtype, output_loading_info=True, **placement)
         # transformers fills these with random numbers, and the model would then be scored on noise.
-        if missing := sorted(name for name in report["missing_keys"] if not name.endswith(_UNUSED_WEIGHTS)):
+        missing = sorted(name for name in report["missing_keys"] if not name.endswith(_UNUSED_WEIGHTS))
+        if missing:
             raise InputError(
                 f"hf:{self.source.name} has no weights for {missing[0]}. Name a model trained for this task."
             )
-        return model.to("cuda" if on_gpu else "cpu").eval()
+        return model.eval()
 
     def add_adapter(self, model: Any, folder: str) -> bool:
         """Load the LoRA adapter in that folder of the checkpoint, if there is one."""
-        if found := self._has_adapter(folder):
+        has_adapter = self._has_adapter(folder)
+        if has_adapter:
             where = {"subfolder": folder, "revision": self.source.revision}
             model.load_adapter(self.source.name, adapter_name="added", adapter_kwargs=where)
             model.set_adapter("added")
             model.eval()
-        return found
+        return has_adapter
 
     def _has_adapter(self, folder: str) -> bool:
-        found = find_adapter_config_file(self.source.name, subfolder=folder, revision=self.source.revision)
+        config_file = find_adapter_config_file(
+            self.source.name, subfolder=folder, revision=self.source.revision
+        )
         # transformers would go on without the adapter, and the model would be scored without its hearing.
-        if found and not find_spec("peft"):
+        if config_file and not find_spec("peft"):
             raise MissingExtra(f"The adapter of hf:{self.source.name}", "local")
-        return bool(found)
+        return bool(config_file)
 
     def _gpu_works(self) -> bool:
         if self.device == "cpu" or (self.device == "auto" and not torch.cuda.is_available()):
@@ -78,9 +88,9 @@ class Loader:
 
 
 def on_device(inputs: Any, model: Any) -> dict[str, Any]:
-    return {
-        name: value.to(model.device, model.dtype if value.is_floating_point() else value.dtype)
-        if torch.is_tensor(value)
-        else value
-        for name, value in inputs.items()
-    }
+    """Move a processor's tensors to the model's first device, with real numbers in the model's precision."""
+    moved = dict(inputs)
+    for name, value in moved.items():
+        if torch.is_tensor(value):
+            moved[name] = value.to(model.device, model.dtype if value.is_floating_point() else value.dtype)
+    return moved

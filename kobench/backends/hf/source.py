@@ -19,6 +19,8 @@ _RECOGNIZER_TYPES = ("moonshine", "speech-encoder-decoder")
 
 @dataclass(frozen=True)
 class Source:
+    """A checkpoint in a folder or on the Hub, with its version and its configuration."""
+
     name: str
     # The Hub commit, or None for a folder.
     revision: str | None
@@ -27,7 +29,9 @@ class Source:
 
     @classmethod
     def find(cls, name: str) -> "Source":
-        if folder := local_folder(name):
+        """Find a folder, or `ORG/NAME[@REVISION]` on the Hub. Only its configuration is downloaded."""
+        folder = local_folder(name)
+        if folder:
             return cls(str(folder), None, folder_digest(folder), _read_config(folder / "config.json", name))
         repository, _, revision = name.partition("@")
         with hub_errors(name):
@@ -36,12 +40,13 @@ class Source:
 
     @property
     def licence(self) -> str:
-        """As the model's card states it."""
+        """The licence that the model's card states."""
         from huggingface_hub import metadata_load
 
         with suppress(KobenchError), hub_errors(self.name):
             card = hub_file(self.name, _CARD, self.revision) if self.revision else Path(self.name, _CARD)
-            if stated := (metadata_load(card) or {}).get("license"):
+            stated = (metadata_load(card) or {}).get("license")
+            if stated:
                 return str(stated)
         return f"see https://huggingface.co/{self.name}" if self.revision else "not stated"
 
@@ -54,11 +59,9 @@ class Source:
         if any(self.config.get(key) is not None for key in _AUDIO_TOWER_KEYS):
             return "chat"
         listens = any(key in self.config for key in _ENCODER_KEYS)
-        return (
-            "recognizer"
-            if listens or self.is_ctc or self.config["model_type"] in _RECOGNIZER_TYPES
-            else "text"
-        )
+        if listens or self.is_ctc or self.config["model_type"] in _RECOGNIZER_TYPES:
+            return "recognizer"
+        return "text"
 
 
 def _read_config(path: Path, name: str) -> dict[str, Any]:
@@ -68,4 +71,9 @@ def _read_config(path: Path, name: str) -> dict[str, Any]:
         config = None
     if not isinstance(config, dict) or "model_type" not in config:
         raise InputError(f"{name} has no config.json with a model_type, so it is not a transformers model.")
+    if config["model_type"] == "phi4mm":
+        raise InputError(
+            f"{name} is in Phi-4-multimodal's own format, which transformers cannot load. Name the converted "
+            "revision: hf:microsoft/Phi-4-multimodal-instruct@refs/pr/70."
+        )
     return config

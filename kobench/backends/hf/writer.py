@@ -32,6 +32,8 @@ Conversation = list[tuple[str, str, Clip | None]]
 
 
 class Writer:
+    """Generates replies with a loaded model, in batches."""
+
     def __init__(self, loader: Loader, temperature: float, max_tokens: int) -> None:
         self._name, self._family = f"hf:{loader.source.name}", loader.source.config["model_type"]
         self._temperature, self._max_tokens = temperature, max_tokens
@@ -45,7 +47,8 @@ class Writer:
             parts = (
                 getattr(self._processor, name, None) for name in ("feature_extractor", "audio_processor")
             )
-            if (extractor := next(filter(None, parts), None)) is None:
+            extractor = next(filter(None, parts), None)
+            if extractor is None:
                 raise InputError(f"{self._name} has no audio processor. Use a python: model for it.")
             self._rate, self._tokenizer = extractor.sampling_rate, self._processor.tokenizer
             # Phi-4-multimodal's processor drops the template that it is loaded with.
@@ -70,12 +73,13 @@ class Writer:
         self._positions = int(positions or min(self._tokenizer.model_max_length, _NO_LIMIT))
 
     def respond(self, requests: list[Request]) -> list[Reply]:
-        """Requests with audio and without are separate batches, as an adapter may apply to one kind only."""
+        """Answer requests. Those with audio are batched apart, as an adapter may apply only to them."""
         conversations = [self._conversation(request) for request in requests]
-        batches: dict[int | bool, list[int]] = {}
+        batches: dict[tuple[object, ...], list[int]] = {}
         for at, conversation in enumerate(conversations):
             alone = _has_audio(conversation) and self._family not in _BATCH_AUDIO
-            batches.setdefault(-1 - at if alone else _has_audio(conversation), []).append(at)
+            kind = (_has_audio(conversation), requests[at].benchmark_max_tokens, at if alone else None)
+            batches.setdefault(kind, []).append(at)
         replies: dict[int, Reply] = {}
         for batch in batches.values():
             written = self._write([requests[at] for at in batch], [conversations[at] for at in batch])
@@ -85,25 +89,28 @@ class Writer:
     def _write(self, requests: list[Request], conversations: list[Conversation]) -> list[Reply]:
         inputs = on_device(self._encode(conversations), self._model)
         prompts, real = inputs["input_ids"], inputs["attention_mask"].bool()
-        length = prompts.shape[1]
+        length, cap = prompts.shape[1], requests[0].benchmark_max_tokens or self._max_tokens
         if not real.any(dim=1).all():
             raise CallFailed(f"The prompt for {self._name} is empty.")
         room = self._positions if self._is_seq2seq else self._positions - length
         # A batch that is refused is halved, so that a long prompt does not shorten the others' replies.
-        if length > self._positions or room < 1 or (room < self._max_tokens and len(requests) > 1):
+        if length > self._positions or room < 1 or (room < cap and len(requests) > 1):
             raise CallFailed(f"The prompt has {length:,} tokens, and {self._name} takes {self._positions:,}.")
         # Padding is masked, but a repetition penalty would still count it.
         inputs["input_ids"] = torch.where(real, prompts, prompts[:, -1:])
         if self._has_speech_adapter:
-            (self._model.enable_adapters if _has_audio(conversations[0]) else self._model.disable_adapters)()
+            if _has_audio(conversations[0]):
+                self._model.enable_adapters()
+            else:
+                self._model.disable_adapters()
         inputs |= {
             "num_beams": 1,
             "eos_token_id": self._ends or None,
             "pad_token_id": self._tokenizer.pad_token_id,
         }
         sampling = self._sampling(prompts, requests[0].seed)
-        output = self._model.generate(**inputs, **sampling, max_new_tokens=min(self._max_tokens, room))
-        logprobs = self._first_logprobs(inputs) if any(each.score_labels for each in requests) else None
+        output = self._model.generate(**inputs, **sampling, max_new_tokens=min(cap, room))
+        logprobs = self._first_logprobs(inputs) if any(request.score_labels for request in requests) else None
         replies = []
         for at, request in enumerate(requests):
             tokens = output[at, 1 if self._is_seq2seq else length :].tolist()
@@ -134,7 +141,7 @@ class Writer:
                 changed = clip.samples.copy()
                 changed[len(changed) - tail :] = np.random.default_rng(0).uniform(-0.5, 0.5, tail)
                 one, other = (
-                    self._encode([[("user", "", each)]]) for each in (clip, Clip(changed, clip.rate))
+                    self._encode([[("user", "", sound)]]) for sound in (clip, Clip(changed, clip.rate))
                 )
                 if all(
                     torch.equal(value, other[name]) for name, value in one.items() if torch.is_tensor(value)
@@ -153,9 +160,12 @@ class Writer:
     def _encode_text(self, conversations: list[Conversation]) -> Any:
         # Mistral's tokenizers have their template in code.
         if getattr(self._tokenizer, "chat_template", None) or hasattr(self._tokenizer, "mode"):
-            turns = [[{"role": role, "content": text} for role, text, _ in each] for each in conversations]
+            turns = [
+                [{"role": role, "content": text} for role, text, _ in conversation]
+                for conversation in conversations
+            ]
             return self._tokenizer.apply_chat_template(turns, padding=True, **_TENSORS)
-        prompts = ["\n\n".join(text for _, text, _ in each if text) for each in conversations]
+        prompts = ["\n\n".join(text for _, text, _ in conversation if text) for conversation in conversations]
         return self._tokenizer(
             prompts, padding=True, return_tensors="pt", return_token_type_ids=False, verbose=False
         )
@@ -165,15 +175,15 @@ class Writer:
         if self._takes_only_text:
             turns = [
                 [
-                    {"role": role, "content": processor.audio_token * bool(clip) + text}
-                    for role, text, clip in each
+                    {"role": role, "content": processor.audio_token + text if clip else text}
+                    for role, text, clip in conversation
                 ]
-                for each in conversations
+                for conversation in conversations
             ]
             prompts = processor.apply_chat_template(turns, add_generation_prompt=True)
-            audio = [clip.samples for each in conversations for _, _, clip in each if clip]
+            audio = [clip.samples for conversation in conversations for _, _, clip in conversation if clip]
             return processor(text=prompts, audio=audio or None, padding=True, return_tensors="pt")
-        messages = [[self._message(*turn) for turn in each] for each in conversations]
+        messages = [[self._message(*turn) for turn in conversation] for conversation in conversations]
         padding = {"text_kwargs": {"padding": True}}
         return processor.apply_chat_template(messages, processor_kwargs=padding, **_TENSORS)
 

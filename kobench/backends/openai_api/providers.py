@@ -15,6 +15,7 @@ class Meaning(Enum):
 
     MODERATION = auto()
     NO_CREDIT = auto()
+    DAILY_QUOTA = auto()
     THROTTLE = auto()
     # The code that OpenAI gives for an empty account, and DashScope for a throttle.
     QUOTA = auto()
@@ -24,6 +25,8 @@ class Meaning(Enum):
     # These are met by changing the request. A wrong guess costs one refusal, so their patterns are loose.
     NEEDS_AUDIO = auto()
     NEEDS_STREAM = auto()
+    NEEDS_AUDIO_URL = auto()
+    NEEDS_WAV_STREAM = auto()
     NEEDS_DATA_URL = auto()
     NO_TEMPERATURE = auto()
     NO_SEED = auto()
@@ -39,6 +42,8 @@ class Meaning(Enum):
 
 @dataclass(frozen=True)
 class Provider:
+    """One service or server: how it words its refusals, and what it is known to need."""
+
     name: str
     evidence: str
     # Patterns for the words, code and parameter of an error.
@@ -86,7 +91,18 @@ PROVIDERS = (
     Provider(
         "vLLM-Omni",
         "Read: vllm-omni pull request 4696 and issue 7376. It refuses what vLLM does. Its spoken reply is a "
-        "second choice or, in a stream, the content of chunks whose `modality` is audio.",
+        "second choice or, in a stream, the content of chunks whose `modality` is audio. In 0.30 it speaks "
+        "unless `modalities` says otherwise, and reads the voice from a top-level `voice`.",
+    ),
+    Provider(
+        "SGLang",
+        "Read: sglang pull request 33606. Before it, a clip could only be an `audio_url`.",
+        {Meaning.NEEDS_AUDIO_URL: r"\baudio_url\b"},
+    ),
+    Provider(
+        "Anthropic",
+        "Read: the anthropic 2.25 SDK and langchain-anthropic 1.9. Older models take no JSON schema.",
+        {Meaning.NO_SCHEMA: r"output.(config|format)|structured.output"},
     ),
     Provider(
         "Ollama",
@@ -103,6 +119,8 @@ PROVIDERS = (
         "Read: error bodies that its users have published, such as in ChatterUI issue 227. They are lists.",
         {
             Meaning.BAD_KEY: r"api.key.(not valid|invalid|expired)|pass a valid api key",
+            # Only the quota's id tells a day's quota from a minute's: both ask for a pause of seconds.
+            Meaning.DAILY_QUOTA: r"(requests|tokens)\w*per_?day",
             Meaning.NO_SEED: r"\bseed\b",
             Meaning.NO_STREAM_OPTIONS: r"stream_options",
         },
@@ -122,16 +140,18 @@ PROVIDERS = (
     ),
     Provider(
         "DashScope",
-        "Read: Qwen-MM-Plugins issue 8, Operit pull request 601, and its users' published error bodies.",
+        "Read: Qwen-MM-Plugins issue 8, Operit pull request 601, Model Studio's Qwen-Omni page, and its "
+        "users' published error bodies.",
         {
             Meaning.MODERATION: r"data_?inspection_?failed",
             Meaning.NO_CREDIT: r"arrearage|free allocated quota",
             Meaning.THROTTLE: r"allocated quota|#token-limit|throttling",
             Meaning.NEEDS_STREAM: r"\bstream(ing|ed)?\b",
+            Meaning.NEEDS_WAV_STREAM: r"pcm16|audio.format",
             Meaning.NEEDS_DATA_URL: r"\bur[li]\b|data.ur[li]\b|\bdata:",
         },
-        host=r"dashscope[\w-]*\.aliyuncs\.com",
-        from_the_start=frozenset({Meaning.NEEDS_DATA_URL}),
+        host=r"(dashscope[\w-]*|[\w.-]+\.maas)\.aliyuncs\.com",
+        from_the_start=frozenset({Meaning.NEEDS_DATA_URL, Meaning.NEEDS_WAV_STREAM}),
     ),
 )
 
@@ -140,14 +160,19 @@ HEARS_30_SECONDS = re.compile(r"qwen2-audio|gemma-?(3n|4)", re.IGNORECASE)
 
 
 def provider_at(host: str) -> Provider | None:
-    return next((each for each in PROVIDERS if each.host and re.fullmatch(each.host, host)), None)
+    """Find the hosted service that has this host name."""
+    for provider in PROVIDERS:
+        if provider.host and re.fullmatch(provider.host, host):
+            return provider
+    return None
 
 
 def meanings(words: str) -> list[Meaning]:
-    found = {
+    """List what an error's words could mean from any provider, in the order of `Meaning`."""
+    matched = {
         meaning
         for provider in PROVIDERS
         for meaning, pattern in provider.refusals.items()
         if re.search(pattern, words, re.IGNORECASE)
     }
-    return [meaning for meaning in Meaning if meaning in found]
+    return [meaning for meaning in Meaning if meaning in matched]

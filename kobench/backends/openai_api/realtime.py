@@ -8,15 +8,13 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Literal
 
-import aiohttp
-
 from kobench.audio.files import wav_bytes
 from kobench.audio.sound import Sound
 from kobench.backends.base import CappedRequest, ModelSettings, Reply, Request
 from kobench.backends.calls import probe_chat
-from kobench.backends.openai_api.chat import STREAMED_RATE, WITHHELD, joined_speech, served
-from kobench.backends.openai_api.refusals import Changes, Rejection
-from kobench.backends.openai_api.server import Served, expecting
+from kobench.backends.openai_api.chat import STREAMED_RATE, WITHHELD, joined_speech, with_usage
+from kobench.backends.openai_api.refusals import Rejection
+from kobench.backends.openai_api.server import ServedModel, expecting
 from kobench.core.concurrency import compute
 from kobench.core.errors import CallFailed, InputError, TryAgain
 from kobench.core.scheduler import remark
@@ -24,9 +22,13 @@ from kobench.core.scheduler import remark
 _FORMAT = {"type": "audio/pcm", "rate": STREAMED_RATE}
 _WAV_HEADER = 44
 _PIECE = 2**20
+# The highest number that `max_output_tokens` takes. Above it there is only "inf".
+_HIGHEST_CAP = 4096
 
 
-class OpenAIRealtime(Served):
+class OpenAIRealtime(ServedModel):
+    """A model on OpenAI's Realtime API."""
+
     kind: Literal["chat"] = "chat"
 
     def __init__(self, name: str, settings: ModelSettings) -> None:
@@ -43,6 +45,8 @@ class OpenAIRealtime(Served):
         }
         if voice:
             self._session["audio"]["output"] = {"format": _FORMAT, "voice": voice}
+        if settings.max_tokens and settings.max_tokens > _HIGHEST_CAP:
+            raise InputError(f"The Realtime API takes a --max-tokens of at most {_HIGHEST_CAP}, or none.")
         if settings.max_tokens:
             self._session["max_output_tokens"] = settings.max_tokens
         self._session |= extra
@@ -51,28 +55,39 @@ class OpenAIRealtime(Served):
     async def respond(self, request: Request) -> Reply:
         if request.score_labels:
             raise InputError("The Realtime API gives no log-probabilities. Use the metric `choice`.")
-        clips = [await _samples(each.audio) if each.audio else b"" for each in request.messages]
-
-        async def send(_: Changes) -> Reply:
-            async with self.websocket("realtime") as socket:
-                # A server that hangs up has said why first.
-                with suppress(ConnectionError):
-                    for event in self._events(request, clips):
-                        await socket.send_json(event)
-                with expecting("a Realtime event"):
-                    return await _read_response(socket)
-
-        reply = await self.negotiator.send(send, ())
+        clips = [await _samples(message.audio) for message in request.messages]
+        reply = await self.negotiator.send(lambda _: self._converse(request, clips), ())
         remark(f"{self.lane.name} takes no temperature or seed, so its replies can vary.")
         return reply
 
-    async def probe(self, hears: bool = False) -> None:
-        await probe_chat(self, hears)
+    async def _converse(self, request: Request, clips: list[bytes]) -> Reply:
+        from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
+
+        try:
+            async with self.client() as client, client.realtime.connect(model=self.model) as session:
+                # A server that hangs up has said why first.
+                with suppress(ConnectionClosed):
+                    for event in self._events(request, clips):
+                        await session.send_raw(json.dumps(event))
+                with expecting("a Realtime event"):
+                    return await _read_response(session)
+        except InvalidStatus as error:
+            refusal = error.response
+            raise Rejection(refusal.status_code, "It opened no websocket", refusal.headers) from None
+        except WebSocketException:
+            raise TryAgain("The session ended before the reply did.") from None
+
+    async def probe(self, hears: bool = False) -> Reply | None:
+        return await probe_chat(self, hears)
 
     def _events(self, request: Request, clips: list[bytes]) -> Iterator[dict[str, Any]]:
         # Without instructions, even empty ones, the server gives the model a persona of its own.
-        instructions = "\n".join(each.text for each in request.messages if each.role == "system")
-        cap = {"max_output_tokens": request.max_tokens} if isinstance(request, CappedRequest) else {}
+        instructions = "\n".join(message.text for message in request.messages if message.role == "system")
+        tokens = request.max_tokens if isinstance(request, CappedRequest) else None
+        # A benchmark's cap counts written tokens, and would cut speech short.
+        if self._session["output_modalities"] == ["text"]:
+            tokens = tokens or request.benchmark_max_tokens
+        cap = {"max_output_tokens": min(tokens, _HIGHEST_CAP)} if tokens else {}
         yield {"type": "session.update", "session": {"instructions": instructions, **cap, **self._session}}
         for message, clip in zip(request.messages, clips, strict=True):
             for start in range(0, len(clip), _PIECE):
@@ -90,16 +105,18 @@ class OpenAIRealtime(Served):
         yield {"type": "response.create"}
 
 
-async def _samples(sound: Sound) -> bytes:
+async def _samples(sound: Sound | None) -> bytes:
+    if sound is None:
+        return b""
     return await compute(lambda: wav_bytes(sound.load().resampled(STREAMED_RATE))[_WAV_HEADER:])
 
 
-async def _read_response(socket: aiohttp.ClientWebSocketResponse) -> Reply:
+async def _read_response(session: Any) -> Reply:
     started = time.perf_counter()
     model = first_audio = None
     sounds: list[bytes] = []
-    async for frame in socket:
-        event = json.loads(frame.data)
+    while True:
+        event = json.loads(await session.recv_bytes())
         match event["type"]:
             case "error":
                 raise Rejection.inside(event)
@@ -111,8 +128,7 @@ async def _read_response(socket: aiohttp.ClientWebSocketResponse) -> Reply:
             case "response.done":
                 reply = _read_done(event["response"])
                 reply = replace(reply, audio=joined_speech(sounds), first_audio_latency=first_audio)
-                return served(reply, model, event["response"].get("usage"))
-    raise TryAgain("The session ended before the reply did.")
+                return with_usage(reply, model, event["response"].get("usage"))
 
 
 def _read_done(response: dict[str, Any]) -> Reply:
@@ -124,5 +140,7 @@ def _read_done(response: dict[str, Any]) -> Reply:
     truncated = details.get("reason") == "max_output_tokens"
     if response["status"] != "completed" and not truncated:
         raise TryAgain(f"The server ended the reply as {response['status']}.")
-    parts = (part for item in response["output"] for part in item.get("content") or ())
+    # From gpt-realtime-2 on, a preamble such as "Let me think" is an item of its own.
+    answers = [item for item in response["output"] if item.get("phase") != "commentary"]
+    parts = (part for item in answers for part in item.get("content") or ())
     return Reply("".join(part.get("text") or part.get("transcript") or "" for part in parts), truncated)

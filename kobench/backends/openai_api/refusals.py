@@ -10,8 +10,9 @@ from email.utils import parsedate_to_datetime
 from typing import Any, TypeVar
 
 from kobench.backends.openai_api.providers import Meaning, meanings
-from kobench.core.errors import CallFailed, KobenchError, RateLimited, Refused, Stopped, TryAgain, redact
+from kobench.core.errors import CallFailed, KobenchError, RateLimited, Refused, Stopped, TryAgain
 from kobench.core.scheduler import count_another_request, remark
+from kobench.core.secrets import redact
 
 Result = TypeVar("Result")
 Changes = frozenset[Meaning]
@@ -26,6 +27,10 @@ _NOTES = {
     Meaning.NO_LANGUAGE: "refuses the language hint, so that was dropped and it detects the language itself",
 }
 _LONGEST_DETAIL = 300
+_LONGEST_MESSAGE = 6000
+_BASE64 = re.compile(r"[A-Za-z0-9+/=]{200,}")
+# Gemini's, in its message and among its details.
+_PAUSE_IN_BODY = re.compile(r"(?:retry in|retryDelay\W+)\s*(\d+(?:\.\d+)?)\s*(ms|s)", re.IGNORECASE)
 _ABOUT_ACCESS = re.compile(
     r"\bkey|token|auth|access|permission|forbidden|websocket|country|region", re.IGNORECASE
 )
@@ -52,7 +57,11 @@ class Rejection(Exception):
         error = body["error"] if isinstance(body["error"], dict) else {}
         code, kind = error.get("code"), f"{error.get('code')} {error.get('type')}".lower()
         if not (isinstance(code, int) and 400 <= code < 600):
-            code = 429 if "rate_limit" in kind else 400 if re.search("invalid|inspection", kind) else 500
+            code = 500
+            if "rate_limit" in kind:
+                code = 429
+            elif re.search("invalid|inspection", kind):
+                code = 400
         return cls(code, body, is_http=False)
 
 
@@ -61,7 +70,8 @@ class Negotiator:
     """Remembers the changes that one server needs. A change is kept only once it has brought a reply."""
 
     name: str
-    key_variable: str
+    # What to tell the user if the server wants another key.
+    key_advice: str
     # The request fields that the user set, which are never changed.
     given: Collection[str] = ()
     changes: Changes = frozenset()
@@ -71,7 +81,10 @@ class Negotiator:
     async def send(
         self, request: Callable[[Changes], Awaitable[Result]], possible: Collection[Meaning]
     ) -> Result:
-        """`request` raises `Rejection`. `possible` are the meanings that could be about this request."""
+        """Send a request, and send it again with a change for as long as a refusal suggests one.
+
+        `request` raises `Rejection`. `possible` are the meanings that could be about this request.
+        """
         changes = self.changes
         while True:
             try:
@@ -88,39 +101,43 @@ class Negotiator:
         return result
 
     def _change_for(self, rejection: Rejection, possible: set[Meaning]) -> Meaning:
-        """Raises what the scheduler should hear, if no change can help."""
+        """Choose the change that meets a refusal. If there is none, raise what the scheduler should hear."""
         status, words = rejection.status, _words(rejection.body)
         how = f"answered HTTP {status}" if rejection.is_http else "reported an error"
         said = f"{self.name} {how}: {_detail(rejection.body)}"
-        found = rejection.meanings
-        if failure := self._account_failure(rejection, found, said):
+        meant = rejection.meanings
+        failure = self._account_failure(rejection, meant, said)
+        if failure:
             raise failure from None
         if status in (400, 422):
             named = [name for name in self.given if re.search(rf"\b{re.escape(name)}\b", words)]
             if named and not self._answered:
                 raise Stopped(f"{said} You set {named[0]}: change it, or leave it out.") from None
-            for meaning in found:
+            for meaning in meant:
                 if meaning in possible and meaning is not Meaning.NO_AUDIO:
                     return meaning
-        if Meaning.NO_AUDIO in found and Meaning.NO_AUDIO in possible:
+        if Meaning.NO_AUDIO in meant and Meaning.NO_AUDIO in possible:
             raise self.takes_no_audio(said) from None
         if status >= 500 or status in (408, 409):
             raise TryAgain(said) from None
-        if Meaning.NO_MODEL in found or (status == 404 and "voice" not in words.lower()):
+        if Meaning.NO_MODEL in meant or (status == 404 and "voice" not in words.lower()):
             raise Stopped(f"{said} Check the model's name and the server's address.") from None
         raise Refused(said) from None
 
     def takes_no_audio(self, said: str) -> Stopped:
+        """Make the error for a model that was sent audio and takes none."""
         return Stopped(f"{said} Name a model that takes audio, or put a recognizer first: cascade:ASR+LLM.")
 
-    def _account_failure(self, rejection: Rejection, found: list[Meaning], said: str) -> KobenchError | None:
-        status, pause = rejection.status, _retry_after(rejection.headers)
+    def _account_failure(self, rejection: Rejection, meant: list[Meaning], said: str) -> KobenchError | None:
+        status, pause = rejection.status, _retry_after(rejection)
         no_credit = Stopped(f"{said} The quota is used up. Add credit, then run the same command again.")
-        if Meaning.MODERATION in found and status < 500 and status != 429:
+        if Meaning.MODERATION in meant and status < 500 and status != 429:
             return CallFailed(f"{said} This is a moderation block, for this request alone.")
-        if status == 402 or Meaning.NO_CREDIT in found:
+        if status == 402 or Meaning.NO_CREDIT in meant:
             return no_credit
-        if Meaning.QUOTA in found and Meaning.THROTTLE not in found and pause is None:
+        if status == 429 and Meaning.DAILY_QUOTA in meant:
+            return Stopped(f"{said} The day's quota is used up. Run the same command when it is renewed.")
+        if Meaning.QUOTA in meant and Meaning.THROTTLE not in meant and pause is None:
             self._short_of_quota_since = self._short_of_quota_since or time.monotonic()
             waited = time.monotonic() - self._short_of_quota_since
             return no_credit if waited > 1.5 * _QUOTA_PAUSE else RateLimited(said, _QUOTA_PAUSE)
@@ -128,8 +145,8 @@ class Negotiator:
             return RateLimited(said, pause)
         # A 403 can be about one request, and always is once the key has brought replies.
         is_barred = status == 403 and not self._answered and _ABOUT_ACCESS.search(_words(rejection.body))
-        if status == 401 or Meaning.BAD_KEY in found or is_barred:
-            return Stopped(f"{said} The API key was refused. Check {self.key_variable}.")
+        if status == 401 or Meaning.BAD_KEY in meant or is_barred:
+            return Stopped(f"{said} {self.key_advice}")
         return None
 
 
@@ -137,12 +154,8 @@ def _error(body: Any) -> Any:
     """The innermost error in a body, which may be a list of them or wrap one."""
     if isinstance(body, list) and body:
         return _error(body[0])
-    if (
-        isinstance(body, dict)
-        and not body.get("message")
-        and (inner := body.get("error") or body.get("detail"))
-    ):
-        return _error(inner)
+    if isinstance(body, dict) and not body.get("message") and (body.get("error") or body.get("detail")):
+        return _error(body.get("error") or body["detail"])
     return body
 
 
@@ -155,9 +168,13 @@ def _message(error: Any) -> str:
 
 
 def _words(body: Any) -> str:
+    """An error's message and codes as one line, in which to look for its meaning."""
     error = _error(body)
-    codes = [error.get(name) for name in ("code", "type", "param")] if isinstance(error, dict) else []
-    return " ".join(" ".join([_message(error)[:2000], *map(str, filter(None, codes))]).split())
+    # A validation error quotes the request, audio and all, ahead of what it wanted.
+    parts = [_BASE64.sub("", _message(error))[:_LONGEST_MESSAGE]]
+    if isinstance(error, dict):
+        parts += [str(error[name]) for name in ("code", "type", "param", "details") if error.get(name)]
+    return " ".join(" ".join(parts).split())
 
 
 def _detail(body: Any) -> str:
@@ -168,11 +185,15 @@ def _detail(body: Any) -> str:
     return " ".join(words)[:_LONGEST_DETAIL].rstrip(".") + "."
 
 
-def _retry_after(headers: Mapping[str, str]) -> float | None:
+def _retry_after(rejection: Rejection) -> float | None:
+    """The seconds that a server asks kobench to wait, from its headers or else its error."""
+    headers = rejection.headers
     for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
         with suppress(ValueError):
-            if math.isfinite(amount := float(headers.get(name, ""))):
+            amount = float(headers.get(name, ""))
+            if math.isfinite(amount):
                 return max(0.0, amount * unit)
     with suppress(ValueError):
         return max(0.0, parsedate_to_datetime(headers.get("retry-after", "")).timestamp() - time.time())
-    return None
+    pauses = _PAUSE_IN_BODY.findall(_words(rejection.body))
+    return max((float(amount) / (1000 if unit == "ms" else 1) for amount, unit in pauses), default=None)

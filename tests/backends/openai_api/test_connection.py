@@ -1,4 +1,4 @@
-"""Chat requests go over aiohttp. They must reach what the OpenAI client reaches, and say the same."""
+"""Chat bodies are streamed through the SDK. They must say what its own methods say, and reach as far."""
 
 import asyncio
 import base64

@@ -8,7 +8,8 @@ import pytest
 from aiohttp import web
 from pydantic import BaseModel
 
-from kobench.backends.base import ModelSettings
+from kobench.backends.base import CappedRequest, Message, ModelSettings
+from kobench.backends.specs import open_agent_model
 from kobench.core.cache import Cache
 from kobench.core.errors import BadReply, CallFailed, InputError, Stopped
 from kobench.core.scheduler import Limits, Scheduler
@@ -32,15 +33,12 @@ class Anthropic:
     bad_key, cut_off = (401, "invalid x-api-key"), "max_tokens"
 
     def read(self, body):
-        tool = body.get("tools", [{}])[0].get("name")
-        return tool, body["messages"][0]["content"], body["max_tokens"], body.get("temperature")
+        schema = body.get("output_config", {}).get("format", {}).get("schema", {}).get("title")
+        assert "tool_choice" not in body, "current models refuse a forced tool call"
+        return schema, body["messages"][0]["content"], body["max_tokens"], body.get("temperature")
 
     def reply(self, schema, value, ending):
-        block = (
-            {"type": "tool_use", "id": "t", "name": schema, "input": value}
-            if schema
-            else {"type": "text", "text": value}
-        )
+        block = {"type": "text", "text": json.dumps(value) if schema else value}
         message = {"id": "m", "type": "message", "role": "assistant", "model": "served", "content": [block]}
         return message | {
             "stop_reason": ending or "end_turn",
@@ -108,7 +106,11 @@ def serving(provider, faults=(), ending=None, fixed_temperature=False):
             "messages": [{"role": "user", "content": data}],
             "response_format": {"json_schema": {"name": schema}},
         }
-        value = agents()(Call("", body, {}, {})) if schema else "Score: 1"
+        value = "Score: 1"
+        if schema == "BackTranslation":
+            value = {"english": "a back-translation"}
+        elif schema:
+            value = agents()(Call("", body, {}, {}))
         return web.json_response(provider.reply(schema, value, ending))
 
     app = web.Application()
@@ -126,9 +128,10 @@ class BackTranslation(BaseModel):
 
 def ask(spec, url, **arguments):
     async def once(scheduler):
-        team = Agents(spec, ModelSettings().for_role("llm", {"base_url": url, **arguments}), scheduler)
+        key = {"api_key_env": "GOOGLE_API_KEY" if "gemini" in spec else "ANTHROPIC_API_KEY"}
+        team = Agents(spec, ModelSettings().for_role("llm", {"base_url": url, **key, **arguments}), scheduler)
         try:
-            return (await team.ask("back-translate", {"text": "안녕"}, BackTranslation)).english, scheduler
+            return (await team.ask("critic", {"text": "안녕"}, BackTranslation)).english, scheduler
         finally:
             await team.close()
 
@@ -200,4 +203,60 @@ def test_a_blocked_reply_is_not_asked_for_again(provider):
 )
 def test_a_provider_that_is_not_there_is_named(spec, advice):
     with pytest.raises(InputError, match=advice):
-        ask(spec, f"http://127.0.0.1:{unused_port()}")
+        open_agent_model(spec, ModelSettings())
+
+
+@pytest.mark.parametrize("provider", [Anthropic], indirect=True)
+def test_a_claude_that_always_thinks_drives_the_agents_without_a_warning(provider, recwarn):
+    with serving(provider) as (url, seen):
+        english, scheduler = ask("anthropic:claude-opus-5-6", url)
+    assert english == "a back-translation" and [temperature for *_, temperature in seen] == [None]
+    assert "temperature was dropped" in scheduler.notes[0]
+    assert not [warning for warning in recwarn if warning.category is UserWarning]
+
+
+@pytest.mark.parametrize("provider", [Anthropic], indirect=True)
+@pytest.mark.parametrize(
+    ("ending", "error"), [("refusal", "content filter"), ("schema_enforcement_failed", "fit its reply")]
+)
+def test_claudes_other_endings_are_never_answers(provider, ending, error):
+    with serving(provider, ending=ending) as (url, _), pytest.raises(CallFailed, match=error):
+        ask(provider.spec, url)
+
+
+@pytest.mark.parametrize("provider", [Gemini], indirect=True)
+def test_a_temperature_that_geminis_package_drops_is_said_or_refused(provider):
+    with serving(provider) as (url, _):
+        assert "temperature was dropped" in ask("google_genai:gemini-3.6-flash", url)[1].notes[0]
+        with pytest.raises(Stopped, match="You set temperature"):
+            ask("google_genai:gemini-3.6-flash", url, temperature="0.5")
+
+
+def test_a_providers_own_key_does_not_follow_it_to_another_address(provider, quiz):
+    with FakeOpenAI(lambda _: "yes") as local, serving(provider) as (url, _):
+        judged = ("--metric", "judge", "--judge", f"{provider.spec}@{url}")
+        assert "--judge-arg api_key_env=NAME" in quiz(local.url, *judged, code=1).stderr
+        quiz(local.url, *judged, "--judge-arg", f"api_key_env={provider.variables[0]}")
+
+
+def test_a_chat_model_object_is_asked_with_its_own_settings(provider):
+    from langchain.chat_models import init_chat_model
+
+    with serving(provider) as (url, seen):
+        chat_model = init_chat_model(provider.spec, base_url=url, temperature=0.5)
+        model = open_agent_model(chat_model, ModelSettings())
+        other = open_agent_model(init_chat_model(provider.spec, base_url=url, temperature=0), ModelSettings())
+        request = CappedRequest(
+            (Message("user", '{"text": "a"}'),), schema=BackTranslation.model_json_schema()
+        )
+        reply = asyncio.run(model.respond(request))
+    assert json.loads(reply.text) == {"english": "a back-translation"} and seen[0][3] == 0.5
+    assert model.address != other.address and KEY not in str(model.identity)
+
+
+def test_an_object_with_no_structured_output_is_given_the_schema_in_its_prompt():
+    from langchain_core.language_models import ParrotFakeChatModel
+
+    request = CappedRequest((Message("user", "Go."),), schema=BackTranslation.model_json_schema())
+    reply = asyncio.run(open_agent_model(ParrotFakeChatModel(), ModelSettings()).respond(request))
+    assert reply.text.startswith("Go.") and '"english"' in reply.text

@@ -41,7 +41,9 @@ def test_the_manual_has_every_provider():
     assert all(f"| {provider.name} |" in page and provider.evidence for provider in PROVIDERS)
 
 
-@pytest.mark.parametrize("name", ["openai_audio", "vllm", "ollama", "gemini", "openrouter", "dashscope"])
+@pytest.mark.parametrize(
+    "name", ["openai_audio", "vllm", "old_sglang", "ollama", "gemini", "openrouter", "dashscope"]
+)
 def test_both_conditions_run_with_no_flags_and_then_from_the_cache(quiz, name):
     with FakeOpenAI(getattr(providers, name)(yes)) as server:
         quiz(server.url, *BOTH)
@@ -122,6 +124,7 @@ def test_vllm_omnis_speech_is_kept_and_is_not_read_as_text(tmp_path, stream, sec
     with FakeOpenAI(providers.vllm_omni(yes, write_tone(tmp_path / "a.wav").read_bytes())) as server:
         reply = asyncio.run(ask(server.url))
     assert (reply.text, Sound(reply.audio).load().seconds) == ("yes", seconds)
+    assert server.calls[-1].body["voice"] == "Ethan"
 
 
 @pytest.mark.parametrize(
@@ -279,7 +282,7 @@ def test_each_part_of_a_cascade_has_its_own_server_and_key(quiz):
     with FakeOpenAI(transcription=lambda _: "language English<asr_text>Yes?") as ears, FakeOpenAI(yes) as llm:
         flags = ("--model-arg", f"asr.base_url={ears.url}", "--model-arg", "api_key_env=JUDGE")
         quiz(llm.url, *flags, model="cascade:openai:gpt-transcribe+openai:m", env=KEYS)
-    assert {call.headers["Authorization"] for call in ears.calls} == {"Bearer model-key-0123"}
+    assert {call.headers["Authorization"] for call in ears.calls} == {"Bearer none"}
     assert {call.headers["Authorization"] for call in llm.calls} == {"Bearer judge-key-4567"}
     assert (ears.calls[-1].body["languages[]"], llm.calls[-1].text) == ("en", "Yes?")
 

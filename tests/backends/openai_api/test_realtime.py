@@ -5,7 +5,7 @@ import pytest
 from kobench.audio.sound import Sound
 from kobench.backends.base import Message, ModelSettings, Request
 from kobench.backends.specs import open_model
-from kobench.core.errors import CallFailed, RateLimited, TryAgain
+from kobench.core.errors import CallFailed, InputError, RateLimited, TryAgain
 from tests.fakes.realtime_server import FakeRealtime
 from tests.support import write_tone
 
@@ -90,3 +90,22 @@ def test_a_wrong_key_or_setting_stops_the_run(quiz):
             "You set top_k"
             in quiz(server.url, "--model-arg", 'extra_body={"top_k": 1}', model=MODEL, code=1).stderr
         )
+
+
+def test_a_preamble_is_not_part_of_the_reply():
+    items = [
+        {
+            "type": "message",
+            "role": "assistant",
+            "phase": phase,
+            "content": [{"type": "output_text", "text": text}],
+        }
+        for phase, text in [("commentary", "Is it A? Let me think."), ("final_answer", "B")]
+    ]
+    with FakeRealtime(lambda _: {"output": items}) as server:
+        assert ask(server).text == "B"
+
+
+def test_a_cap_that_the_api_does_not_take_is_refused_at_once():
+    with pytest.raises(InputError, match="at most 4096"):
+        open_model(MODEL, ModelSettings(max_tokens=5000))
