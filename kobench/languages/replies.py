@@ -35,7 +35,7 @@ _BARE_ROLE = re.compile(r"(?:^|(?<=[.?!。]))(system|user|assistant|model)\n", r
 # A turn as a dialogue is typed. Some models run "Human:" on from their last word.
 _LABELLED_ROLE = re.compile(
     r"(?:^(?:#{1,3} )?|(?<=[^\sA-Za-z*])(?=Human:)|(?<= )(?=ASSISTANT:|USER:))"
-    r"(system|user|human|assistant|사용자|어시스턴트|用户|助手) ?[:：]",
+    r"(system|user|human|assistant|사용자|어시스턴트|用户|助手) ?[:：]|^(Q):(?=[^\n]*\?\s*\nA:)",
     re.IGNORECASE | re.MULTILINE,
 )
 _MODEL_ROLES = ("assistant", "model", "/inst", "어시스턴트", "助手")
@@ -93,17 +93,26 @@ def strip_reasoning(text: str) -> str:
 
 
 def _model_turn(text: str, role: re.Pattern[str]) -> str:
-    """Cut a chat down to the model's turn: what precedes any role, or else its last turn with words."""
+    """Cut a chat down to the model's turn: what precedes any role, or else its last turn with words.
+
+    A chat that opens with the model's turn has no echo of the prompt, so its later turns are invented.
+    """
     marks = list(role.finditer(text))
     if not marks:
         return text
     if _TOKEN.sub("", text[: marks[0].start()]).strip():
         return text[: marks[0].start()]
     ends = [mark.start() for mark in marks[1:]] + [len(text)]
-    for mark, end in reversed(list(zip(marks, ends, strict=True))):
-        if mark[mark.lastindex or 0].lower() in _MODEL_ROLES and text[mark.end() : end].strip():
-            return text[mark.end() : end]
-    return ""
+    turns = [
+        (_role(mark) in _MODEL_ROLES, text[mark.end() : end]) for mark, end in zip(marks, ends, strict=True)
+    ]
+    if not turns[0][0]:
+        turns.reverse()
+    return next((words for is_models, words in turns if is_models and words.strip()), "")
+
+
+def _role(mark: re.Match[str]) -> str:
+    return mark[mark.lastindex or 0].lower()
 
 
 def _without_plain_turns(text: str, is_writing: bool) -> str:
@@ -113,7 +122,7 @@ def _without_plain_turns(text: str, is_writing: bool) -> str:
         if not marks:
             continue
         opening = text[: marks[0].start()].strip()
-        roles = [mark[1].lower() for mark in marks]
+        roles = [_role(mark) for mark in marks]
         if role is _LABELLED_ROLE and is_writing:
             # Only a turn that follows finished prose is taken for an invented one, and not for a dialogue.
             if roles[0] == "human" and opening.endswith(tuple(".!?。")) and not _LINE_LABEL.search(opening):

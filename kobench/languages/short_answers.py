@@ -1,14 +1,17 @@
 """Whether a reply that has the answer's words gives them as its answer, and whether the rules can be sure."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import takewhile
 from typing import NamedTuple
 
 from kobench.languages import matching
 from kobench.languages.matching import Place
+from kobench.languages.phrases import HANGUL
 from kobench.languages.replies import both_ends, with_marked_answers
 from kobench.languages.wording import Wording, reply_wording
+from kobench.languages.yes_no import truth_value
 
 _LIST_NUMBER = re.compile(r"^[ \t#*]{0,9}\d\d?[.)] +(?=\S)", re.MULTILINE)
 # A period after an initial or a title ends no sentence.
@@ -17,7 +20,7 @@ _SENTENCE_END = re.compile(r"(?:(?<!\b[A-Z])(?<!\b[A-Z][a-z])(?<!Mrs)\.|[!?])[\"
 _RESULT_MARK = re.compile(r"^#### *(?=-?[\d.,]+\s*\Z)", re.MULTILINE)
 _QUESTION = re.compile(r"(?<![^.!?？\n。])[^.!?？\n。]*[?？]")
 _COMMA = re.compile("[,、]")
-_QUOTES = " \"'“‘"
+_QUOTES = " \"'“‘”’"
 # A key that reasoning has by chance: a number of up to three digits, with any counter, or a single letter.
 _SMALL_KEY = re.compile(r"-?\d{1,3}(?:[./]\d+)? ?[^\W\d]{0,2}%?|\w")
 _BOLD_ANSWER = re.compile(r"\*\*[^\s*.:!?]+(?: [^\s*.:!?]+){0,2}\*\*")
@@ -57,13 +60,10 @@ def read_short_answer(
         statement = _last_line(reply, aliases, len(sentences)) or _last_statement(sentences, wording)
     if statement:
         index, stated = statement
-        if not _gives_one(stated, answers, wording):
-            # "The answer is simple" is no answer, and a long statement may only comment on one.
-            is_long = len(stated.split()) > _MOST_WORDS_OF_AN_ANSWER
-            if is_long or _gives_one("\n".join(sentences[index + 1 : index + 2]), answers, wording):
-                return Verdict(None)
-            return Verdict(False)
-        reply, sentences = stated, [stated]
+        if _gives_one(stated, answers, wording):
+            reply, sentences = stated, [stated]
+        elif not _is_only_yes_or_no(stated, aliases, language):
+            return _read_other_statement(stated, sentences[index + 1 :], answers, wording)
 
     matched = [answer for answer in answers if len(answers) == 1 or _gives_one(reply, [answer], wording)]
     if all(_is_in_question(answer, question, wording) for answer in matched):
@@ -187,18 +187,37 @@ def _last_statement(sentences: list[str], wording: Wording) -> tuple[int, str] |
     return None
 
 
+def _is_only_yes_or_no(stated: str, aliases: Sequence[str], language: str) -> bool:
+    """Tell whether "The answer is yes" only leads up to the answer, the key being neither yes nor no."""
+    is_yes_or_no = [truth_value(text, language) is not None for text in (stated, *aliases)]
+    return is_yes_or_no[0] and not any(is_yes_or_no[1:])
+
+
+def _read_other_statement(
+    stated: str, later: list[str], answers: list[list[str]], wording: Wording
+) -> Verdict:
+    """Read a reply that has the key, but states something else to be its answer."""
+    if later and _gives_one(later[0], answers, wording):
+        # "The answer is simple. Seoul." states no other answer, but "It is Busan. Seoul has no port." does.
+        is_bare = any(matching.equals(later[0], answer[0], wording.language.code) for answer in answers)
+        return Verdict(is_bare or None)
+    # A long statement may only comment on an answer that was given before it.
+    return Verdict(False if len(stated.split()) <= _MOST_WORDS_OF_AN_ANSWER else None)
+
+
 def _read_reasoning(sentences: list[str], matched: list[list[str]], wording: Wording) -> Verdict:
     """Read a reply that has the key and states no other answer, by where in the reply the key stands."""
     if len(sentences) == 1:
         return Verdict(True, sure=True)
-    concludes = re.match(rf"\W*{wording.any_of('concludes')}", sentences[-1], re.IGNORECASE)
-    is_long = len(sentences) > _MOST_SENTENCES_OF_AN_ANSWER
-    may_be_chance = is_long and all(_SMALL_KEY.fullmatch(part) for answer in matched for part in answer)
-    if not concludes:
-        return Verdict(True, sure=not may_be_chance)
+    is_small = all(_SMALL_KEY.fullmatch(part) for answer in matched for part in answer)
+    if not re.match(rf"\W*{wording.any_of('concludes')}", sentences[-1], re.IGNORECASE):
+        return Verdict(True, sure=not is_small or len(sentences) <= _MOST_SENTENCES_OF_AN_ANSWER)
     if _gives_one(sentences[-1], matched, wording):
         return Verdict(True, sure=True)
-    # The reply concludes something else. Only a key in its very first sentence may still be its answer.
+    # The reply concludes something else. A key in its first sentence may still be its answer, but not a
+    # number that only starts a calculation.
+    if is_small and any(map(str.isdigit, wording.with_digits(sentences[-1]))):
+        return Verdict(None)
     return Verdict(_gives_one(sentences[0], matched, wording) or None)
 
 
@@ -213,6 +232,9 @@ def _read_offered_answer(sentences: list[str], answer: list[str], question: str,
         return Verdict(True)
     if matching.equals(sentences[0], key, wording.language.code):
         return Verdict(True, sure=len(sentences) <= _MOST_SENTENCES_OF_AN_ANSWER)
+    cues = wording.language.answers
+    if not (cues and cues.either):
+        return Verdict(None)  # with no word for "or", any key in the question may be an alternative
     rivals = _alternatives(key, question, wording)
     if not rivals:
         return Verdict(True)
@@ -237,21 +259,30 @@ def _alternatives(key: str, question: str, wording: Wording) -> set[str]:
     key_words = matching.words(key, language)
     # A passage may list the key with other things. Only the question proper offers them.
     asked = " ".join(_QUESTION.findall(question)) or question.strip().rpartition("\n")[2]
-    for link in (_link(wording), _COMMA):
-        alternatives = set()
-        for place in matching.places(asked, key, wording):
-            before, after = link.split(place.before), link.split(place.after)
-            # Each neighbour's words, the nearest first.
-            neighbours = []
-            if len(before) > 1 and not before[-1].strip(_QUOTES):
-                neighbours.append(matching.words(before[-2], language)[::-1])
-            if len(after) > 1 and not matching.words(key + after[0], language)[len(key_words) :]:
-                neighbours.append(matching.words(after[1], language))
-            for words in neighbours:
-                alternatives.update([word for word in words if word not in key_words][:1])
-        if alternatives:
-            return alternatives
-    return set()
+    alternatives = set()
+    for place in matching.places(asked, key, wording):
+        for neighbour, is_before in _neighbours(place, wording):
+            words = [word for word in matching.words(neighbour, language) if word not in key_words]
+            alternatives.update(words[-1:] if is_before else words[:1])
+    return alternatives
+
+
+def _neighbours(place: Place, wording: Wording) -> Iterator[tuple[str, bool]]:
+    """Yield the text on the far side of each link beside the key, and whether it stands before the key."""
+    links = [_link(wording), _COMMA]
+    # Korean may link alternatives by nothing but their common ending: 상어인가요 고래인가요.
+    ending = "".join(takewhile(HANGUL.match, place.after))
+    if len(ending) > 1 and place.text.count(ending) > 1:
+        links.append(re.compile(ending))
+    for link in links:
+        *earlier, gap = link.split(place.before)
+        # In "Which floats, iron or cork?" the first comma only opens the list.
+        opens_list = link is _COMMA and len(earlier) == 1 and ":" not in earlier[0]
+        if earlier and not gap.strip(_QUOTES) and not (opens_list and links[0].match(place.after)):
+            yield earlier[-1], True
+        gap, *later = link.split(place.after)
+        if later and gap.strip(_QUOTES) in ("", ending):
+            yield later[0], False
 
 
 def _is_put_forward(alternative: str, reply: str, wording: Wording) -> bool:
