@@ -64,8 +64,17 @@ class Choice(RuleMetric):
 
     name = "choice"
 
+    def __init__(self, settings: MetricSettings) -> None:
+        self._asks_for_words = settings.arguments.get("answer_format") == "{text}"
+
     def measure(self, item: Item, answer: Answer) -> Measurement:
-        return _read_option(item, answer, item.options, right_option(item, self.name), self.name)
+        key = right_option(item, self.name)
+        if self._asks_for_words:
+            # The options may be notes or digits, so that "C" is an option's text and not its label.
+            said, *options = (text.strip(" \n*.\"'") for text in (answer.text, *item.options))
+            if said and said in options:
+                return picked(key if options[key] == said else options.index(said), key)
+        return _read_option(item, answer, item.options, key, self.name)
 
 
 class ChoiceLogprob(RuleMetric):

@@ -96,6 +96,23 @@ class KoalaChoice(RuleMetric):
         return picked(0, key)
 
 
+class KoalaKcsatChoice(RuleMetric):
+    """KoALa's reading of numbered options: the lowest number that is bracketed, or else a word; or else 1."""
+
+    name = "choice"
+
+    def signature(self, language: str) -> str:
+        return "metric:choice|parser:koala-kcsat|v:1"
+
+    def measure(self, item: Item, answer: Answer) -> Measurement:
+        key = right_option(item, self.name)
+        for template in (r"\({}\)", r"\b{}\b"):
+            for index in range(len(item.options)):
+                if re.search(template.format(index + 1), answer.text):
+                    return picked(index, key)
+        return picked(0, key)
+
+
 class KoalaCer(Cer):
     """KoALa's CER, which keeps only Hangul and digits, so that Latin words count for nothing."""
 
@@ -277,6 +294,7 @@ _REPRODUCED: dict[
     ("koala", "bleu"): (KoalaBleu, ("ko",)),
     ("koala", "cer"): (KoalaCer, ("ko",)),
     ("koala", "choice"): (KoalaChoice, ()),
+    ("koala-kcsat", "choice"): (KoalaKcsatChoice, ()),
     ("mmar", "choice"): (MmauChoice, ()),
     ("mmau", "choice"): (MmauChoice, ()),
     ("televal", "contains"): (TelevalContains, ()),
@@ -289,6 +307,8 @@ _NOT_REPRODUCED = {
     ("voicebench", "yesno"): _GUESSES,
     ("voicebench", "refusal"): "VoiceBench's scorer is its own list of phrases, which kobench does not ship",
 }
+_FROM_TEXT = "the reply's text is read, whereas the authors read open models' logits"
+_CAVEATS = {("koala", "choice"): _FROM_TEXT, ("koala-kcsat", "choice"): _FROM_TEXT}
 SCORERS = sorted({scorer for scorer, _ in _REPRODUCED})
 
 
@@ -318,7 +338,8 @@ def official_scorer(
     if languages and language not in languages:
         raise NoOfficialScorer(f"the {metric} of {scorer} was not written for {language_name(language)}")
     # Each of these has a normalizer of its own, in place of kobench's.
-    return OfficialScorer(make(replace(settings, arguments={"normalize": "off"})))
+    reproduction = make(replace(settings, arguments={"normalize": "off"}))
+    return OfficialScorer(reproduction, caveat=_CAVEATS.get((scorer, metric), ""))
 
 
 def _only_scorer(metric: str) -> str:

@@ -1,11 +1,13 @@
 """The benchmarks' own scorers, and HiKE's error rates."""
 
+import json
+
 import jiwer
 import pytest
 import sacrebleu
 
 from kobench.core.errors import InputError, MissingExtra
-from kobench.core.items import Constraint, Item
+from kobench.core.items import Constraint, Item, letter
 from kobench.core.runs import Answer
 from kobench.evaluation.metrics import translation
 from kobench.evaluation.metrics.official import NoOfficialScorer, official_scorer
@@ -44,6 +46,8 @@ ANIMALS = {"options": ("a big dog", "a cat", "a big dog"), "answers": ("C",)}
         ("mmau", "choice", "en", ANIMALS, "a big dog, not a cat", 0),
         ("koala", "choice", "ko", ANIMALS, "(C)", 100),
         ("koala", "choice", "ko", ANIMALS, "C, not A", 0),
+        ("koala-kcsat", "choice", "ko", ANIMALS, "답: (3)", 100),
+        ("koala-kcsat", "choice", "ko", ANIMALS, "3번", 0),
         ("koala", "cer", "ko", {"answers": ("AI 기술 세 개",)}, "기술 3개", 25),
         ("kimi-audio", "wer", "en", {"answers": ("it is 2.5",)}, "<|en|>It's 2.6", 25),
         ("televal", "contains", "ko", {"answers": ("서울",)}, "서울입니다", 0),
@@ -53,6 +57,18 @@ ANIMALS = {"options": ("a big dog", "a cat", "a big dog"), "answers": ("C",)}
 )
 def test_each_scorer_has_its_authors_faults(scorer, metric, language, fields, reply, expected):
     assert score(official(scorer, metric, language), (item(language, **fields), reply)) == expected
+
+
+def test_a_reply_in_the_options_words_is_right_on_every_real_mmau_item():
+    metrics = (
+        get_metric("choice", MetricSettings(arguments={"answer_format": "{text}"})),
+        official("mmau", "choice"),
+    )
+    for row in json.loads(shared("mmau-test-mini", "mmau-test-mini.json").read_bytes()):
+        if row["answer"] in row["choices"]:
+            key = letter(row["choices"].index(row["answer"]))
+            asked = item("en", options=tuple(row["choices"]), answers=(key,))
+            assert [score(metric, (asked, row["answer"])) for metric in metrics] == [100, 100], row["id"]
 
 
 def test_koalas_bleu_is_over_characters_without_punctuation():
