@@ -3,7 +3,7 @@ import json
 import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
+from types import SimpleNamespace
 
 import huggingface_hub
 import numpy as np
@@ -16,11 +16,12 @@ from kobench.audio.sound import Sound
 from kobench.backends.base import Message, ModelSettings, Request
 from kobench.backends.espeak import synthesize
 from kobench.backends.hf import HuggingFaceModel
+from kobench.backends.local import hub_file
 from kobench.backends.specs import open_recognizer, open_system
-from kobench.backends.whisper import Whisper, engine
-from kobench.backends.whisper import checkpoint as checkpoints
+from kobench.backends.whisper import Whisper, conversion, network
 from kobench.backends.whisper.checkpoint import Checkpoint
-from kobench.backends.whisper.engine import Draft
+from kobench.backends.whisper.engine import Hypothesis
+from kobench.backends.whisper.weights import Weights
 from kobench.core.errors import CallFailed, InputError, Stopped
 from kobench.curation.voicing import open_checker
 from tests.support import shared
@@ -46,11 +47,9 @@ def tiny():
 
 @pytest.fixture(scope="module")
 def original():
-    return Path(
-        huggingface_hub.snapshot_download(
-            "openai/whisper-tiny", allow_patterns=["*.json", "model.safetensors"]
-        )
-    )
+    names = ("config.json", "generation_config.json", "tokenizer.json", "model.safetensors")
+    paths = [hub_file("openai/whisper-tiny", name) for name in names]
+    return paths[0].parent
 
 
 def test_a_transcript_is_the_same_alone_and_beside_others(tiny):
@@ -64,6 +63,54 @@ def test_a_transcript_is_the_same_alone_and_beside_others(tiny):
     first, middle, last = (reply.text for reply in asyncio.run(together()))
     assert first == last == QUESTION
     assert middle == hear(tiny, other, language="en")
+
+
+def spy_on_batches(model, monkeypatch):
+    """The size of each batch that reaches the decoder."""
+    sizes, loaded = [], model._engine.get()._network
+    real = loaded._model
+
+    def generate(states, prompts, **options):
+        sizes.append(len(prompts))
+        return real.generate(states, prompts, **options)
+
+    monkeypatch.setattr(loaded, "_model", SimpleNamespace(generate=generate))
+    return sizes
+
+
+def hear_together(model, clips):
+    async def together():
+        return await asyncio.gather(*(model.respond(request(clip, language=code)) for clip, code in clips))
+
+    return [reply.text for reply in asyncio.run(together())]
+
+
+@pytest.mark.parametrize("decoding", ["standard", "fast"])
+def test_real_clips_are_decoded_in_batches_and_written_as_they_are_alone(decoding, monkeypatch):
+    clips = [
+        (read_audio(path), language)
+        for corpus, language in (("pansori-tedxkr", "ko"), ("librispeech-test-other", "en"))
+        for path in sorted(shared(corpus).rglob("*.flac"))[:4]
+    ]
+    model = Whisper("tiny", ModelSettings(arguments={"threads": "1", "decoding": decoding}))
+    alone = [hear(model, clip, language=language) for clip, language in clips]
+    sizes = spy_on_batches(model, monkeypatch)
+    assert hear_together(model, clips) == alone
+    assert max(sizes) > 1
+
+
+def test_a_beam_search_is_never_batched(monkeypatch):
+    model = Whisper("tiny", ModelSettings(arguments={"threads": "1", "decoding": "fast", "beam_size": "2"}))
+    sizes = spy_on_batches(model, monkeypatch)
+    assert hear_together(model, [(CLIP, "en")] * 3) == [QUESTION] * 3
+    assert set(sizes) == {1}
+
+
+def test_the_layout_for_a_gpu_gives_the_same_states_as_the_one_for_a_cpu():
+    """CTranslate2 runs that layout's encoder, on whatever device there is."""
+    whole = Whisper(str(Checkpoint.named("tiny").prepared("float32", "cuda")), ONE_THREAD)
+    assert np.allclose(whole.frames(CLIP), Whisper("tiny", ONE_THREAD).frames(CLIP), atol=1e-3)
+    assert hear(whole, CLIP, language="en") == QUESTION
 
 
 def test_language_identification_and_translation(tiny):
@@ -92,9 +139,9 @@ def test_digital_silence_gives_no_text(tiny, seconds):
 def test_loops_are_bounded_and_speech_past_the_token_limit_is_kept(tiny, monkeypatch):
     engine, running = tiny._engine.get(), threading.Event()
     monkeypatch.setattr(engine, "_encode", lambda piece, seconds=30: piece.seconds)
-    monkeypatch.setattr(engine, "_generate", lambda *_: Draft("오늘은 " + "기술이 " * 40 + "기", False))
+    monkeypatch.setattr(engine, "_generate", lambda *_: Hypothesis("오늘은 " + "기술이 " * 40 + "기", False))
     assert engine.write_down(CLIP, "ko", "transcribe", running) == "오늘은 기술이"
-    monkeypatch.setattr(engine, "_generate", lambda seconds, *_: Draft(f"{seconds:f}", seconds < 12))
+    monkeypatch.setattr(engine, "_generate", lambda seconds, *_: Hypothesis(f"{seconds:f}", seconds < 12))
     long = Clip(np.tile(CLIP.samples, 10), CLIP.rate)
     heard = engine.write_down(long, "ko", "translate", running)
     assert sum(map(float, heard.split())) == pytest.approx(long.seconds, abs=0.01)
@@ -103,19 +150,19 @@ def test_loops_are_bounded_and_speech_past_the_token_limit_is_kept(tiny, monkeyp
 @pytest.mark.parametrize(
     ("short", "expected"),
     [
-        (Draft(QUESTION, True, -0.1), QUESTION),
-        (Draft(QUESTION, True, -0.6), QUESTION),
-        (Draft(QUESTION, True, -0.9), "full"),
-        (Draft(QUESTION, False), "full"),
-        (Draft(QUESTION + QUESTION.lower(), True), "full"),
-        (Draft("What is", True), "full"),
+        (Hypothesis(QUESTION, True, -0.1), QUESTION),
+        (Hypothesis(QUESTION, True, -0.6), QUESTION),
+        (Hypothesis(QUESTION, True, -0.9), "full"),
+        (Hypothesis(QUESTION, False), "full"),
+        (Hypothesis(QUESTION + QUESTION.lower(), True), "full"),
+        (Hypothesis("What is", True), "full"),
     ],
 )
 def test_a_doubtful_short_window_gives_way_to_a_surer_full_one(tiny, monkeypatch, short, expected):
     engine = tiny._engine.get()
     monkeypatch.setattr(engine, "_encode", lambda piece, seconds=30: seconds)
     monkeypatch.setattr(
-        engine, "_generate", lambda seconds, *_: Draft("full", True, -0.7) if seconds == 30 else short
+        engine, "_generate", lambda seconds, *_: Hypothesis("full", True, -0.7) if seconds == 30 else short
     )
     assert hear(tiny, CLIP, language="en") == expected
 
@@ -179,18 +226,18 @@ def test_conversion_happens_once_survives_a_failure_and_then_works_offline(origi
 
     conversions, checkpoint = [], Checkpoint.named("tiny")
     monkeypatch.setenv("KOBENCH_CACHE", str(tmp_path))
-    monkeypatch.setattr(checkpoints, "convert", write)
-    monkeypatch.setattr(huggingface_hub, "snapshot_download", lambda *_, **__: original)
+    monkeypatch.setattr(conversion, "convert", write)
     with pytest.raises(OSError, match="disk full"):
-        checkpoint.prepared("int8")
+        checkpoint.prepared("int8", "cpu")
     assert not list(tmp_path.rglob("model.bin"))
     with ThreadPoolExecutor(4) as threads:
-        (folder,) = set(threads.map(checkpoint.prepared, ["int8"] * 4))
+        (folder,) = set(threads.map(checkpoint.prepared, ["int8"] * 4, ["cpu"] * 4))
     assert len(conversions) == 2
-    monkeypatch.setattr(huggingface_hub, "snapshot_download", offline)
-    assert checkpoint.prepared("int8") == folder
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", offline)
+    monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda *_, **__: None)
+    assert checkpoint.prepared("int8", "cpu") == folder
     with pytest.raises(Stopped, match="could not be downloaded"):
-        Checkpoint.named("base").prepared("int8")
+        Checkpoint.named("base").prepared("int8", "cpu")
 
 
 def test_a_sharded_half_precision_checkpoint_with_128_mel_bins(original, tmp_path, monkeypatch):
@@ -217,7 +264,7 @@ def test_bfloat16_weights_are_read(tmp_path):
     header = json.dumps({"model.w": {"dtype": "BF16", "shape": [2], "data_offsets": [0, 4]}}).encode()
     content = len(header).to_bytes(8, "little") + header + bytes.fromhex("803f20c0")
     (tmp_path / "model.safetensors").write_bytes(content)
-    assert checkpoints._read_weights(tmp_path)["w"]().tolist() == [1.0, -2.5]
+    assert Weights(tmp_path)["w"].tolist() == [1.0, -2.5]
 
 
 def test_evaluation_decodes_as_published_and_checking_keeps_the_released_cache_key():
@@ -245,9 +292,12 @@ def test_a_gpu_without_its_libraries_gets_a_message_and_the_cpu(monkeypatch, cap
         def encode(self, features):
             raise RuntimeError("Library libcublas.so.12 is not found or cannot be loaded")
 
-    load = engine._load
-    monkeypatch.setattr(engine.ctranslate2, "get_cuda_device_count", lambda: 1)
-    monkeypatch.setattr(engine, "_load", lambda *given: WithoutCublas() if "cuda" in given else load(*given))
+    def load(checkpoint, decoding, device):
+        return (None, WithoutCublas()) if device == "cuda" else real_load(checkpoint, decoding, device)
+
+    real_load = network._load
+    monkeypatch.setattr(network.ctranslate2, "get_cuda_device_count", lambda: 1)
+    monkeypatch.setattr(network, "_load", load)
     assert hear(Whisper("tiny"), CLIP, language="en") == QUESTION
     assert "libcublas.so.12" in capsys.readouterr().err
     with pytest.raises(InputError, match="leave out device=cuda"):

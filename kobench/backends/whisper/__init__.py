@@ -1,49 +1,60 @@
-"""Whisper on CTranslate2: `whisper:small`, a Hub id or a folder."""
+"""The Whisper recognizer: `whisper:small`, a Hub id or a folder."""
 
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal
 
 from kobench.audio.clip import Clip, Samples
 from kobench.backends.base import ModelSettings, Reply, Request
-from kobench.backends.local import Offloaded
-from kobench.backends.whisper import allocator
+from kobench.backends.local import BATCH_SIZE, Offloaded
 from kobench.backends.whisper.checkpoint import Checkpoint
 from kobench.core.concurrency import usable_cores
-from kobench.core.errors import CallFailed, InputError
+from kobench.core.content import cache_home
+from kobench.core.errors import CallFailed, InputError, KobenchError
 from kobench.core.scheduler import Lane
 
 if TYPE_CHECKING:
     from kobench.backends.whisper.engine import Engine
 
-# Raise this with any change to the engine that can change a transcript.
+# Raise this with a change that makes stored transcripts wrong. Rounding, which differs by processor, is none.
 _ENGINE_VERSION = 3
-_MOST_WORKERS, _WIDEST_BEAM = 8, 16
+_MOST_WORKERS = 8
+_WIDEST_BEAM = 16
+# A clip in the decoder takes up to 0.5 GB, with the large models, so only this many batches are in hand.
+_BATCHES_IN_HAND = 2
 
 
 @dataclass(frozen=True)
 class Decoding:
+    """How Whisper is run."""
+
     compute_type: str
     beam_size: int
     window: str
     device: str
     threads: int
+    batch_size: int
 
     @classmethod
     def of(cls, settings: ModelSettings) -> "Decoding":
-        """`decoding` chooses the defaults of `compute_type` and `window`: the first value of each."""
-        fast = settings.choice("decoding", "standard", "fast") == "fast"
-        precisions = ("int8", "float16", "float32") if fast else ("float32", "float16", "int8")
+        """Read the model's arguments. `decoding` chooses the defaults of `compute_type` and `window`."""
+        if settings.choice("decoding", "standard", "fast") == "fast":
+            compute_type = settings.choice("compute_type", "int8", "float16", "float32")
+            window = settings.choice("window", "short", "full")
+        else:
+            compute_type = settings.choice("compute_type", "float32", "float16", "int8")
+            window = settings.choice("window", "full", "short")
         beam_size = settings.number("beam_size", int, 1) or 1
         if beam_size > _WIDEST_BEAM:
             raise InputError(f"{settings.flag} beam_size must be at most {_WIDEST_BEAM}, not {beam_size}.")
-        return cls(
-            settings.choice("compute_type", *precisions),
-            beam_size,
-            settings.choice("window", *(("short", "full") if fast else ("full", "short"))),
-            settings.choice("device", "auto", "cpu", "cuda"),
-            min(settings.number("threads", int, 1) or usable_cores(), 1024),
-        )
+        batch_size = settings.number("batch_size", int, 1) or BATCH_SIZE
+        # In half precision a batch's rounding changes words, and a beam depends on the batch's token limit.
+        if compute_type == "float16" or beam_size > 1:
+            batch_size = 1
+        device = settings.choice("device", "auto", "cpu", "cuda")
+        threads = min(settings.number("threads", int, 1) or usable_cores(), 1024)
+        return cls(compute_type, beam_size, window, device, threads, batch_size)
 
     @property
     def signature(self) -> str:
@@ -53,26 +64,35 @@ class Decoding:
 
     @property
     def workers(self) -> int:
-        """Clips run side by side and never in one batch, where each would change the others' rounding."""
+        """How many clips are worked on side by side, which is faster than sharing each among threads."""
         return min(self.threads, _MOST_WORKERS)
+
+    @property
+    def clips_in_hand(self) -> int:
+        """How many clips are taken at once, so that batches can form."""
+        if self.batch_size == 1:
+            return self.workers
+        return max(self.workers, _BATCHES_IN_HAND * self.batch_size)
 
 
 def fast_by_default(spec: str, settings: ModelSettings) -> ModelSettings:
-    """The settings of a recognizer that checks clips, where speed counts and no figure is published."""
+    """Make fast decoding the default, for checking clips: speed counts there, and no figure is published."""
     if not spec.startswith("whisper:"):
         return settings
     return replace(settings, arguments={"decoding": "fast"} | settings.arguments)
 
 
 class Whisper:
+    """A Whisper model on this machine, loaded on first use."""
+
     kind: Literal["recognizer"] = "recognizer"
 
     def __init__(self, name: str, settings: ModelSettings | None = None) -> None:
         self._checkpoint = Checkpoint.named(name)
         self._decoding = Decoding.of(settings or ModelSettings())
         self._engine = Offloaded(self._load)
-        self.lane = Lane(f"whisper:{name}", local_slots=self._decoding.workers)
-        allocator.share_one_heap()
+        self._workers: ThreadPoolExecutor | None = None
+        self.lane = Lane(f"whisper:{name}", local_slots=self._decoding.clips_in_hand)
 
     @property
     def identity(self) -> dict[str, Any]:
@@ -104,13 +124,22 @@ class Whisper:
         await self._engine.run(lambda *_: None)
 
     async def close(self) -> None:
+        if self._workers:
+            self._workers.shutdown(wait=False, cancel_futures=True)
         self._engine.release()
-        allocator.return_freed_memory()
 
     def _load(self) -> "Engine":
         from kobench.backends.whisper.engine import Engine
+        from kobench.backends.whisper.network import Network
 
-        quantization = "int8" if self._decoding.compute_type == "int8" else None
-        engine = Engine(self._checkpoint.prepared(quantization), self._decoding)
-        allocator.keep_freed_memory()
+        self._workers = ThreadPoolExecutor(self._decoding.workers)
+        try:
+            engine = Engine(Network(self._checkpoint, self._decoding, self._workers), self._decoding)
+        except (KobenchError, OSError):
+            raise
+        except Exception as error:  # tokenizers and ONNX Runtime have no narrower class in common.
+            raise InputError(
+                f"Whisper cannot be loaded from {self._checkpoint.source} ({error}). Check its arguments. "
+                f"If its converted copy in {cache_home('whisper')} is damaged, delete that and run again."
+            ) from None
         return engine

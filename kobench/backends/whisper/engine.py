@@ -1,12 +1,14 @@
-"""Whisper's inference on CTranslate2. Every method blocks, and may be called from several threads."""
+"""Turns a clip into Whisper's text: its features, its window, and what to do when the model loops.
 
+Every method blocks, and may be called from several threads.
+"""
+
+import math
 import re
 import threading
 from collections.abc import Iterator
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import ctranslate2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from tokenizers import Tokenizer
@@ -14,14 +16,16 @@ from tokenizers import Tokenizer
 from kobench.audio.clip import MODEL_RATE, Clip, Samples
 from kobench.audio.measure import speech_seconds
 from kobench.audio.pauses import quietest_point, split_at_pauses
-from kobench.backends.local import no_gpu
 from kobench.backends.whisper import Decoding
+from kobench.backends.whisper.network import Network
 from kobench.core.errors import CallFailed, InputError
 from kobench.languages import get_language
 
 _WINDOW_SECONDS = 30
 # The encoder's time goes with its window. Under 10 s, or with less silence at the end, errors rise.
 _SHORTEST_WINDOW, _LONGEST_SHORT_WINDOW, _SILENCE_AFTER = 10, 20, 10 / 3
+# Only windows of one length can be decoded in a batch, so short ones come in steps of this many seconds.
+_WINDOW_STEP = 5
 # The mean log-probability of a token, under which the full window is tried too.
 _SURE = -0.5
 # Speech takes about 15 bytes of UTF-8 a second in most scripts. Far fewer means that the model stopped early.
@@ -37,10 +41,13 @@ _SHORTEST_HALF = 3.0
 _SILENT_PEAK = 1.5 / 32768
 _LOOP = re.compile(r"(.{1,150}?)\1{2,}.{0,150}$", re.DOTALL)
 _REPEAT = re.compile(r"(.{5,})\1|(.{2,4})\2\2")
+_ENGLISH_ONLY = "This Whisper model knows only English. Use a model without .en in its name."
 _WHISPER_CODES = {"jv": "jw", "nb": "no", "fil": "tl", "cmn": "zh"}
 
 
-class Draft(NamedTuple):
+class Hypothesis(NamedTuple):
+    """What one pass of the decoder wrote."""
+
     text: str
     # False if it ran out of tokens.
     finished: bool
@@ -48,54 +55,51 @@ class Draft(NamedTuple):
 
 
 class Engine:
-    def __init__(self, folder: Path, decoding: Decoding) -> None:
+    """Transcribes, translates and identifies the language of clips of any length."""
+
+    def __init__(self, network: Network, decoding: Decoding) -> None:
+        self._network = network
         self._decoding = decoding
-        try:
-            self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-            self._model = _on_gpu(folder, decoding) or _load(folder, decoding, "cpu")
-        except InputError:
-            raise
-        except Exception as error:  # tokenizers raises a bare Exception.
-            raise InputError(
-                f"Whisper cannot be loaded from {folder} ({error}). Check its arguments; "
-                "if the folder is damaged, delete it and run again."
-            ) from None
-        self._filters = _mel_filters(self._model.n_mels)
+        self._tokenizer = Tokenizer.from_file(str(network.folder / "tokenizer.json"))
+        self._filters = _mel_filters(network.mel_bins)
 
     def write_down(self, clip: Clip, language: str | None, task: str, abandoned: threading.Event) -> str:
+        """Transcribe or translate a clip, piece by piece. Without a language, the first piece decides it."""
         texts = []
         for piece in _audible_pieces(clip):
             if abandoned.is_set():
                 raise CallFailed("Stopped before the end of the clip.")
-            encoded = None
+            encoded = short = None
             if not language:
                 encoded = self._encode(piece)
                 language = self._detect(encoded)
             prompt = self._prompt(language, task)
-            quick = encoded is None and task == "transcribe" and self._decoding.window == "short"
-            short = self._decode_short(piece, prompt) if quick else None
-            sure = short and short.mean_logprob >= _SURE
-            texts.append(short.text if short and sure else self._decode(piece, prompt, encoded, short))
+            if encoded is None and task == "transcribe" and self._decoding.window == "short":
+                short = self._decode_short(piece, prompt)
+            if short and short.mean_logprob >= _SURE:
+                texts.append(short.text)
+            else:
+                texts.append(self._decode(piece, prompt, encoded, short))
         unspaced = task == "transcribe" and language and get_language(language).spacing == "none"
         return ("" if unspaced else " ").join(filter(None, texts))
 
     def identify_language(self, clip: Clip) -> str:
-        """The code of the language in the first 30 s that hold sound, or nothing for silence."""
-        if not self._model.is_multilingual:
-            raise InputError("This Whisper model knows only English. Use a model without .en in its name.")
+        """Name the language of the first 30 s that hold sound, or nothing for silence."""
+        if not self._network.is_multilingual:
+            raise InputError(_ENGLISH_ONLY)
         piece = next(_audible_pieces(clip), None)
         return "" if piece is None else self._detect(self._encode(piece))
 
     def frames(self, clip: Clip) -> Samples:
+        """Return the encoder states that hold audio, without those of the padding."""
         frames = []
         for piece in split_at_pauses(clip.resampled(MODEL_RATE), _WINDOW_SECONDS):
-            encoded = self._encode(piece, to_cpu=True).to(ctranslate2.DataType.float32)
-            frames.append(np.array(encoded)[0, : max(1, -(-len(piece.samples) // (2 * _HOP)))])
+            count = max(1, math.ceil(len(piece.samples) / (2 * _HOP)))
+            frames.append(self._encode(piece)[:count])
         return np.concatenate(frames)
 
-    def _encode(self, piece: Clip, seconds: float = _WINDOW_SECONDS, to_cpu: bool = False) -> Any:
-        features = self._log_mel(piece.samples, 2 * round(seconds * _FRAMES_A_SECOND / 2))
-        return self._model.encode(ctranslate2.StorageView.from_array(features[None]), to_cpu=to_cpu)
+    def _encode(self, piece: Clip, seconds: int = _WINDOW_SECONDS) -> Samples:
+        return self._network.encode(self._log_mel(piece.samples, seconds * _FRAMES_A_SECOND))
 
     def _log_mel(self, samples: Samples, frames: int) -> Samples:
         """Whisper's features for the samples followed by silence, with no work spent on the silence."""
@@ -108,20 +112,18 @@ class Engine:
         scaled: Samples = (np.maximum(features, features.max() - 8) + 4) / 4
         return scaled
 
-    def _detect(self, encoded: Any) -> str:
-        if not self._model.is_multilingual:
+    def _detect(self, encoded: Samples) -> str:
+        if not self._network.is_multilingual:
             return "en"
-        code: str = self._model.detect_language(encoded)[0][0][0].strip("<|>")
+        code = self._network.detect_language(encoded)
         return "jv" if code == "jw" else code
 
     def _prompt(self, language: str, task: str) -> list[int]:
         code = _WHISPER_CODES.get(language, language)
         names = ["startoftranscript", code, task, "notimestamps"]
-        if not self._model.is_multilingual:
+        if not self._network.is_multilingual:
             if code != "en":
-                raise InputError(
-                    "This Whisper model knows only English. Use a model without .en in its name."
-                )
+                raise InputError(_ENGLISH_ONLY)
             del names[1:3]
         tokens = [self._tokenizer.token_to_id(f"<|{name}|>") for name in names]
         prompt = [token for token in tokens if token is not None]
@@ -131,17 +133,22 @@ class Engine:
             )
         return prompt
 
-    def _decode_short(self, piece: Clip, prompt: list[int]) -> Draft | None:
+    def _decode_short(self, piece: Clip, prompt: list[int]) -> Hypothesis | None:
         """Decode from less than the 30 s that Whisper was trained on. None if that loops or stops early."""
-        seconds = max(_SHORTEST_WINDOW, piece.seconds + _SILENCE_AFTER)
+        steps = math.ceil((piece.seconds + _SILENCE_AFTER) / _WINDOW_STEP)
+        seconds = max(_SHORTEST_WINDOW, steps * _WINDOW_STEP)
         if seconds > _LONGEST_SHORT_WINDOW:
             return None
-        draft = self._generate(self._encode(piece, seconds), prompt, _token_budget(piece))
-        repeats = _REPEAT.search(re.sub(r"\W", "", draft.text.lower()))
-        whole = draft.finished and len(draft.text.encode()) >= _FEWEST_BYTES_A_SECOND * speech_seconds(piece)
-        return draft if draft.text and whole and not repeats else None
+        hypothesis = self._generate(self._encode(piece, seconds), prompt, _token_budget(piece))
+        if not hypothesis.text or not hypothesis.finished:
+            return None
+        repeats = _REPEAT.search(re.sub(r"\W", "", hypothesis.text.lower()))
+        stopped_early = len(hypothesis.text.encode()) < _FEWEST_BYTES_A_SECOND * speech_seconds(piece)
+        return None if repeats or stopped_early else hypothesis
 
-    def _decode(self, piece: Clip, prompt: list[int], encoded: Any = None, rival: Draft | None = None) -> str:
+    def _decode(
+        self, piece: Clip, prompt: list[int], encoded: Samples | None = None, rival: Hypothesis | None = None
+    ) -> str:
         """Decode from the full window, and keep the `rival` instead if the model was surer of that."""
         encoded = self._encode(piece) if encoded is None else encoded
         budget = _token_budget(piece)
@@ -160,39 +167,11 @@ class Engine:
         texts = [self._decode(half, prompt) for half in halves if _is_audible(half)]
         return " ".join(filter(None, texts))
 
-    def _generate(self, encoded: Any, prompt: list[int], budget: int) -> Draft:
-        # CTranslate2 writes at most half of max_length.
-        result = self._model.generate(
-            encoded, [prompt], beam_size=self._decoding.beam_size, max_length=2 * budget, return_scores=True
-        )[0]
-        tokens = result.sequences_ids[0]
+    def _generate(self, encoded: Samples, prompt: list[int], budget: int) -> Hypothesis:
+        tokens, mean_logprob = self._network.decode(encoded, prompt, budget)
         end_of_text = self._tokenizer.token_to_id("<|endoftext|>")
         text: str = self._tokenizer.decode([token for token in tokens if token < end_of_text])
-        return Draft(text.strip(), len(tokens) < budget, result.scores[0])
-
-
-def _on_gpu(folder: Path, decoding: Decoding) -> Any:
-    """The model on a GPU that works, or None."""
-    if decoding.device == "cpu" or (decoding.device == "auto" and not ctranslate2.get_cuda_device_count()):
-        return None
-    try:
-        model = _load(folder, decoding, "cuda")
-        # CUDA's libraries are looked for only on first use.
-        model.encode(ctranslate2.StorageView.from_array(np.zeros((1, model.n_mels, 100), np.float32)))
-    except (RuntimeError, ValueError) as error:
-        no_gpu("Whisper", error, asked_for=decoding.device == "cuda")
-        return None
-    return model
-
-
-def _load(folder: Path, decoding: Decoding, device: str) -> Any:
-    return ctranslate2.models.Whisper(
-        str(folder),
-        device=device,
-        compute_type=decoding.compute_type,
-        inter_threads=min(decoding.workers, 2) if device == "cuda" else decoding.workers,
-        intra_threads=decoding.threads // decoding.workers,
-    )
+        return Hypothesis(text.strip(), len(tokens) < budget, mean_logprob)
 
 
 def _mel_filters(count: int) -> Samples:
@@ -213,7 +192,7 @@ def _token_budget(piece: Clip) -> int:
 
 
 def _audible_pieces(clip: Clip) -> Iterator[Clip]:
-    """Whisper makes up words for digital silence, so it never gets any."""
+    """Split a clip into windows, leaving out digital silence, for which Whisper makes up words."""
     return filter(_is_audible, split_at_pauses(clip.resampled(MODEL_RATE), _WINDOW_SECONDS))
 
 
