@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from kobench.audio.clip import Clip
-from kobench.core.packages import ensure
 
 _RATE = 16_000
 _WINDOW_SECONDS = 9.01
@@ -54,7 +53,6 @@ def dnsmos(clip: Clip, official: bool = False) -> Ratings:
 
 @cache
 def _network() -> Any:
-    ensure("speechmos")
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
