@@ -70,6 +70,8 @@ _QUOTED = re.compile(
     r"[\"'“‘「](.*)[\"'”’」][^\W\x00-\x7f]{0,4}(?:(?<=라고) 말?(?:합|했습|하고 있습)니다)?[.。]?", re.DOTALL
 )
 _AFTER_A_PREAMBLE = re.compile("[:：\"'“‘「]")
+# Every wrapper has one of these marks, and most transcripts have none. An apostrophe in a word is no quote.
+_MAY_BE_WRAPPED = re.compile(r"[<\[◁\n:：>→\\\"“‘「`'](?<![a-zA-Z]')")
 _LONGEST_PREAMBLE = 150
 _LONGEST_LEAD_IN = 400
 _LEAD_IN = re.compile(rf"[^\n]{{1,{_LONGEST_LEAD_IN}}}[:：]\**[^\S\n]*\n\s*(?=\S)")
@@ -144,10 +146,10 @@ def strip_wrappers(text: str, language: str = "en", is_writing: bool = False) ->
     A preamble is a language's known wording, such as `The content of this audio is: '…'`. Where the task
     `is_writing`, a dialogue or subtitles may be what was asked for, and they stay.
     """
-    text = strip_reasoning(text)
-    if "\n" in text or ":" in text or "：" in text:
-        text = _without_plain_turns(text, is_writing)
-    if not is_writing and (">" in text or "→" in text):
+    if not _MAY_BE_WRAPPED.search(text):
+        return text.strip()
+    text = _without_plain_turns(strip_reasoning(text), is_writing)
+    if not is_writing:
         text = _TIMESTAMP.sub("", text).strip() or text
     whole = _WHOLE_ANSWER.fullmatch(text)
     if whole:
@@ -191,7 +193,7 @@ def transcripts_within(reply: str) -> Iterator[str]:
     They are found by layout, in any wording: what a colon introduces, what is quoted, and lines without
     their labels. A colon may also have been dictated, so the caller keeps the part that fits the reference.
     """
-    if not _AFTER_A_PREAMBLE.search(reply) and "`" not in reply and not _LINE_LABEL.match(reply):
+    if not _MAY_BE_WRAPPED.search(reply) and not reply[:1].isdigit():
         return
     parts = [reply]
     for colon in list(_COLON.finditer(reply, 0, _LONGEST_LEAD_IN))[:3]:

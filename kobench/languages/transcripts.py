@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from functools import lru_cache
 
 from rapidfuzz.distance.Levenshtein import distance
 
@@ -31,9 +32,8 @@ def normalize_transcript(text: str, language: str, *, as_written: bool = False) 
     Unless `as_written`, notes in brackets and fillers go too.
     """
     rules = get_language(language)
-    if "<|" in text:
-        text = _CONTROL_TOKEN.sub(" ", text)
     if _MAY_HAVE_MARKS.search(text):
+        text = _CONTROL_TOKEN.sub(" ", text)
         text = _MARK.sub(" ", _MARKED_WORDS.sub(lambda marked: marked[marked.lastindex or 0], text))
     if rules.normalize:
         return rules.normalize(text)
@@ -45,6 +45,8 @@ def normalize_transcript(text: str, language: str, *, as_written: bool = False) 
     return " ".join(_NOT_A_LETTER.sub(_replacement, text).split())
 
 
+# Each text comes here twice in a row: to be normalized, and to see whether it has another spelling.
+@lru_cache(maxsize=8)
 def _without_notes(text: str, rules: Language) -> str:
     return _NOTE.sub("", rules.without_fillers(text))
 

@@ -100,9 +100,8 @@ class ErrorRate:
             return _Comparison(Levenshtein.distance(said, heard), len(said), said, heard)
         reference = strip_wrappers(reference, language)
         said = self._units(normalize_transcript(reference, language), language)
-        best = _Comparison(0, len(said), said, said)
         if reply == reference:
-            return best
+            return _Comparison(0, len(said), said, said)
         heard = self._units(normalize_transcript(reply, language), language)
         best = _Comparison(Levenshtein.distance(said, heard), len(said), said, heard)
         if not best.edits or not said:

@@ -10,6 +10,8 @@ _PARENTHESIZED = re.compile(r"\([^)]+\)")
 _SPACE_BEFORE_APOSTROPHE = re.compile(r"(?<!\s)\s+'")
 _PLAIN_WORD = re.compile(r'"?([a-z]+)[,.?!;:]?"?')
 _SPELLED_OUT = re.compile(r"\b[A-Za-z](?:(?:\. ?|[ -])[A-Za-z]\b(?!')){1,9}")
+_TWO_LETTERS = re.compile(r"[ .-](?<=\W[A-Za-z].) ?[A-Za-z]\W")
+_MARKED_STRETCH = re.compile(r"\0\S+(?: \0\S+)*")
 # Whisper's patterns take quadratic time on a reply that loops, so they see this many characters at once.
 _LONGEST_STRETCH = 500
 _PIECE = re.compile(rf".{{1,{_LONGEST_STRETCH}}}(?: |$)|.{{{_LONGEST_STRETCH}}}")
@@ -18,6 +20,7 @@ _MOST_KNOWN_TOKENS = 500_000
 
 @cache
 def whisper_normalizer() -> Any:
+    """Load Whisper's English normalizer, once."""
     from whisper_normalizer.english import EnglishTextNormalizer
 
     return EnglishTextNormalizer()
@@ -31,31 +34,37 @@ def _words_with_rules() -> frozenset[str]:
     return frozenset({*re.findall("[a-z]+", patterns), *numbers})
 
 
-class _PlainWords(dict[str, str | None]):
-    """The normal form of each token that no neighbour can change, and None for the others."""
+class _NormalForms(dict[str, str]):
+    """The normal form of each token that no neighbour can change. Any other token gets a NUL before it."""
 
-    def __missing__(self, token: str) -> str | None:
+    def __missing__(self, token: str) -> str:
         if len(self) > _MOST_KNOWN_TOKENS:
             self.clear()
-        found = _PLAIN_WORD.fullmatch(token)
-        plain = found and found[1] not in _words_with_rules()
-        self[token] = whisper_normalizer().standardize_spellings(found[1]) if found and plain else None
+        word = _PLAIN_WORD.fullmatch(token)
+        if word and word[1] not in _words_with_rules():
+            self[token] = whisper_normalizer().standardize_spellings(word[1])
+        else:
+            self[token] = f"\0{token}"
         return self[token]
 
 
-_PLAIN = _PlainWords()
+_NORMAL_FORMS = _NormalForms()
 
 
 @lru_cache(maxsize=100_000)
-def _normalize_stretch(stretch: str) -> tuple[str, ...]:
-    try:
-        # Whisper's rules act otherwise at the ends of a text, so the stretch gets neighbours.
-        return tuple(whisper_normalizer()(f"x {stretch} x").split()[1:-1])
-    except (AssertionError, ValueError):  # a number of thousands of digits
-        return tuple(re.findall(r"\w+", stretch))
+def _normalize_stretch(marked: str) -> str:
+    words: list[str] = []
+    for piece in _PIECE.findall(marked.replace("\0", "")):
+        try:
+            # Whisper's rules act otherwise at the ends of a text, so the piece gets neighbours.
+            words += whisper_normalizer()(f"x {piece} x").split()[1:-1]
+        except (AssertionError, ValueError):  # a number of thousands of digits
+            words += re.findall(r"\w+", piece)
+    return " ".join(words)
 
 
 def normalize(text: str) -> str:
+    """Return what Whisper's English normalizer returns, in a fraction of its time."""
     text = text.lower().replace("’", "'")
     if "<" in text or "[" in text or "(" in text:
         # Past the last closing bracket nothing can match, and each opening one would search to the end.
@@ -65,34 +74,31 @@ def normalize(text: str) -> str:
         text = _PARENTHESIZED.sub("", text[:end]) + text[end:]
     if " '" in text:
         text = _SPACE_BEFORE_APOSTROPHE.sub("'", text)
-    words: list[str] = []
-    stretch: list[str] = []
-    # The empty token ends the last stretch.
-    for token in (*text.split(), ""):
-        if (plain := token and _PLAIN[token]) is None:
-            stretch.append(token)
-            continue
-        if stretch:
-            joined, stretch = " ".join(stretch), []
-            for piece in _PIECE.findall(joined) if len(joined) > _LONGEST_STRETCH else (joined,):
-                words += _normalize_stretch(piece)
-        if plain:
-            words.append(plain)
-    return " ".join(words)
+    # Most words come from a table. The others are marked there, and each run of them goes through Whisper.
+    marked = " ".join(map(_NORMAL_FORMS.__getitem__, text.replace("\0", " ").split()))
+    if "\0" not in marked:
+        return marked
+    return " ".join(_MARKED_STRETCH.sub(lambda stretch: _normalize_stretch(stretch[0]), marked).split())
 
 
 def respell(first: str, second: str) -> Iterator[tuple[str, str]]:
-    """Both texts with `U. S. A.` as `USA`, where the other text writes it so."""
+    """Yield both texts with `U. S. A.` as `USA`, if the other text writes it so."""
+    if _TWO_LETTERS.search(f" {first} {second} "):
+        joined = _with_acronyms_of(first, second), _with_acronyms_of(second, first)
+        if joined != (first, second):
+            yield joined
 
-    def joined(text: str, other: str) -> str:
-        def join(found: re.Match[str]) -> str:
-            letters = re.sub(r"\W", "", found[0])
-            # The article before an acronym is no part of it: "a U S B port".
-            forms = ((letters, letters), (letters[1:], f"{letters[0]} {letters[1:]}"))
-            words = re.findall("[a-z]{2,}", other.lower())
-            return next((form for word, form in forms if word.lower() in words), found[0])
 
-        return _SPELLED_OUT.sub(join, text)
+def _with_acronyms_of(text: str, other: str) -> str:
+    words = re.findall("[a-z]{2,}", other.lower())
 
-    if (pair := (joined(first, second), joined(second, first))) != (first, second):
-        yield pair
+    def join(spelled: re.Match[str]) -> str:
+        letters = re.sub(r"\W", "", spelled[0])
+        if letters.lower() in words:
+            return letters
+        # The article before an acronym is no part of it: "a U S B port".
+        if letters[1:].lower() in words:
+            return f"{letters[0]} {letters[1:]}"
+        return spelled[0]
+
+    return _SPELLED_OUT.sub(join, text)
