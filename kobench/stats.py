@@ -323,7 +323,7 @@ def _speaker_effect(
     """Estimate the cluster-robust variance of a score, by each row's jackknife influence on it.
 
     A pair has a speaker on each side, and these may cross, so the groupings are combined by inclusion and
-    exclusion (Cameron, Gelbach and Miller, 2011). Chance can make the result smaller than the variance of
+    exclusion, as in two-way clustering. Chance can make the result smaller than the variance of
     independent questions; nothing is added then.
     """
     groupings = [_numbered(side) for side in speakers if side.any()]

@@ -1,32 +1,36 @@
-"""What changed from one checkpoint to another, on which items, and whether that should stop a release."""
+"""What changed from the first checkpoint to the last: in each score, by subset and by item."""
 
-import math
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from kobench.analysis.pairing import MODES, OF_THE_MODEL, signature_differences
-from kobench.analysis.sheets import (
-    RIGHT,
-    WRONG,
-    Outcome,
-    Questions,
-    Sheet,
-    SheetReader,
-    matrix,
-    scored_in_all,
+from kobench.analysis.checkpoints import (
+    are_checkpoints,
+    by_step,
+    group_by_checkpoint,
+    order_of_checkpoints,
+    stored_scores,
 )
-from kobench.analysis.study import Study, pad_statistics, told_apart
+from kobench.analysis.gate import Gate, check_gate
+from kobench.analysis.language_pairs import MODES
+from kobench.analysis.pairing import OF_THE_MODEL, Pairing, Side, scored_in_all, signature_differences
+from kobench.analysis.study import Study, distinct_names, pad_statistics
+from kobench.analysis.trials import MISSING, Questions, ScoredTrial, ScoreTable, TableReader
 from kobench.core.conditions import Mode
 from kobench.core.errors import InputError
 from kobench.core.runs import Run
-from kobench.stats import Difference, Estimate, apply_holm, difference, difference_json, estimate, total_score
+from kobench.stats import FEWEST_TO_DETECT, Difference, Estimate, apply_holm, difference, difference_json
 
-# Benchmark, language, metric, mode and degradation.
-_Cell = tuple[str, str, str, Mode, str]
+if TYPE_CHECKING:
+    import pandas
+
+# A score's benchmark, language, metric, mode and degradation.
+_ScoreKey = tuple[str, str, str, Mode, str]
+# Beyond this many questions, a collapse of any score worth keeping is clear.
+_PLENTY = 1000
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,10 +46,15 @@ class Flip:
 
 @dataclass(frozen=True)
 class SubsetChange:
+    """The change on one subset's questions."""
+
     subset: str
     before: float
     after: float
     change: Difference
+    # How many of its questions got worse, and how many changed at all.
+    worse: int
+    flipped: int
 
 
 @dataclass(frozen=True)
@@ -67,18 +76,22 @@ class Change:
     condition: str
     degradation: str
     higher_is_better: bool
-    # A lower score under silence, or a slower speaking rate, is no worse.
+    # A lower score under silence, or a slower speaking rate, is no worse, so no gate checks it.
     gated: bool
     # The parts of the signatures that differ.
     unlike: tuple[str, ...]
-    # The first checkpoint's questions that lack a score in either, and the change with those counted against
-    # the last. That is None if none is missing, or if the metric cannot say.
-    missing: int
-    worst: Difference | None
     curve: tuple[Step, ...]
+    # How many of the first checkpoint's questions lack a score in either.
+    missing: int = 0
+    # The change with those counted against the last checkpoint, in all and in each subset that has any.
+    # There is none if the metric cannot say what they could have scored.
+    worst: Difference | None = None
+    worst_by_subset: dict[str, Difference] = field(default_factory=dict)
     before: Estimate | None = None
     after: Estimate | None = None
     change: Difference | None = None
+    # For a plain mean of few questions: the change if the last checkpoint had got every question wrong.
+    collapse: Difference | None = None
     subsets: tuple[SubsetChange, ...] = ()
     worse: tuple[Flip, ...] = field(default=(), repr=False)
     better: tuple[Flip, ...] = field(default=(), repr=False)
@@ -92,259 +105,323 @@ class Change:
         condition = "+".join(filter(None, (self.condition, self.degradation)))
         return f"{self.benchmark} ({self.language}, {condition}, {self.metric})"
 
-    def why_it_fails(self, points: float) -> str | None:
-        if not self.gated:
-            return None
-        if self.change and self._is_worse(self.change, points):
-            low, high = self.change.ci95
-            return f"{self.label} changed by {self.change.value:+.1f} points [{low:+.1f}, {high:+.1f}]."
-        if self.missing and not (self.worst and self.change and not self._is_worse(self.worst, points)):
-            reach = (
-                f"could hide a change of {self.worst.value:+.1f} points"
-                if self.worst
-                else "cannot be checked"
-            )
-            return f"{self.label}: {self.missing} questions lack a score in one of the runs, and {reach}."
-        return None if self.change else f"{self.label}: no question has a score in both runs."
-
-    def _is_worse(self, change: Difference, points: float) -> bool:
-        loss = round(-change.value if self.higher_is_better else change.value, 9)
-        return loss > points and not change.ci95[0] <= 0 <= change.ci95[1]
-
-
-@dataclass(frozen=True)
-class Comparison:
-    checkpoints: tuple[str, ...]
-    changes: tuple[Change, ...]
-    warnings: tuple[str, ...]
-
-    def gate(self, points: float, *, allow_unlike: bool = False) -> list[str]:
-        """Why the last checkpoint should not replace the first. Empty if it may."""
-        if not 0 <= points < math.inf:
-            raise InputError("--fail-if-worse takes a number of points, 0 or more.")
-        gated = [row for row in self.changes if row.gated]
-        if not gated:
-            raise InputError("These runs hold no score under speech, text or transcript for a gate to check.")
-        if not allow_unlike and (row := next((row for row in gated if row.unlike), None)):
-            raise InputError(
-                f"{row.label} was not measured alike in the runs: they differ in {'; '.join(row.unlike)}. "
-                "Evaluate both in the same way, or pass --allow-unlike."
-            )
-        return [reason for row in gated if (reason := row.why_it_fails(points))]
+    def loss(self, change: float) -> float:
+        """Turn a change in this score into the points that it is worse by."""
+        return round(-change if self.higher_is_better else change, 9)
 
     def to_json(self) -> dict[str, Any]:
+        """Give this score's row of `kobench compare --json`."""
         return {
-            "checkpoints": list(self.checkpoints),
-            "changes": list(map(_change_json, self.changes)),
-            "warnings": list(self.warnings),
+            "benchmark": self.benchmark,
+            "language": self.language,
+            "condition": self.condition,
+            "degradation": self.degradation,
+            "metric": self.metric,
+            **_change_json(self.change),
+            "before": self.before and self.before.value,
+            "after": self.after and self.after.value,
+            "higher_is_better": self.higher_is_better,
+            "unlike": list(self.unlike),
+            "missing": self.missing,
+            "worst_change": self.worst and self.worst.value,
+            "subsets": [
+                {
+                    "subset": part.subset,
+                    "before": part.before,
+                    "after": part.after,
+                    **_change_json(part.change),
+                }
+                for part in self.subsets
+            ],
+            "worse": list(map(asdict, self.worse)),
+            "better": list(map(asdict, self.better)),
+            "curve": [
+                {
+                    "checkpoint": step.checkpoint,
+                    "score": step.score and step.score.value,
+                    "score_ci95": step.score and list(step.score.ci95),
+                    **_change_json(step.change),
+                }
+                for step in self.curve
+            ],
         }
 
 
-def compare_runs(runs: Sequence[Run], *, seed: int = 0) -> Comparison:
-    """Each run is a checkpoint, in order. Of more than two, those that only add to one model are one."""
-    if len(runs) < 2:
-        raise InputError("Name at least two runs: the earlier checkpoint, then the later one.")
-    groups = _by_checkpoint(runs) if len(runs) > 2 else [[run] for run in runs]
-    if len(groups) < 2:
-        raise InputError("These runs are parts of one checkpoint. Add the runs of another.")
-    if not _overlap(groups[0], groups[-1]):
-        held = (sorted({" ".join(cell[:4]) for cell in _stored_cells(groups[end])}) for end in (0, -1))
-        first, last = (", ".join(each[:6]) or "none" for each in held)
-        raise InputError(f"The runs share no score to compare: the first holds {first}, and the last {last}.")
-    names = [group[0].manifest().model for group in groups]
-    names = told_apart(names, [min(run.folder.resolve() for run in group) for group in groups])
-    reader = SheetReader(replies=False)
-    studies = [Study.of(group, reader) for group in groups]
-    del reader
-    pad_statistics([sheet for study in studies for sheet in study.sheets])
-    warnings = [warning for study in studies for warning in study.warnings]
-    return _compare(names, [study.sheets for study in studies], warnings, seed)
-
-
-def compare_models(study: Study, models: Sequence[str], *, seed: int = 0) -> Comparison:
-    sheets = [[sheet for sheet in study.sheets if sheet.model == model] for model in models]
-    return _compare(models, sheets, [], seed)
-
-
-def _stored_cells(runs: Sequence[Run]) -> set[tuple[str, ...]]:
-    results = (result for run in runs for result in run.manifest().results)
-    return {
-        (each.benchmark, each.language, each.metric, each.condition, each.degradation) for each in results
-    }
-
-
-def _overlap(first: Sequence[Run], second: Sequence[Run]) -> bool:
-    return bool(_stored_cells(first) & _stored_cells(second))
-
-
-def _by_checkpoint(runs: Sequence[Run]) -> list[list[Run]]:
-    groups: list[list[Run]] = []
-    for run in runs:
-        model = run.manifest().model
-        own = next(
-            (each for each in groups if each[0].manifest().model == model and not _overlap(each, [run])), None
-        )
-        if own is None:
-            groups.append([run])
-        else:
-            own.append(run)
-    return groups
-
-
-def _compare(
-    names: Sequence[str], sheets: Sequence[Sequence[Sheet]], warnings: list[str], seed: int
-) -> Comparison:
-    cells, rows = list(map(_cells, sheets)), []
-    shared = cells[0].keys() & cells[-1].keys()
-    # A metric that only the first was also scored by hides no reply.
-    answered = {(*cell[:2], *cell[3:]) for cell in shared}
-    compared = {cell for cell in cells[0] if cell in shared or (*cell[:2], *cell[3:]) not in answered}
-    for cell in sorted(compared):
-        row = _change(cell, names, [own.get(cell) for own in cells], seed)
-        rows.append(row)
-        if row.unlike:
-            warnings.append(f"{row.label}: the signatures differ in {'; '.join(row.unlike)}.")
-        if row.missing:
-            reach = (
-                f" Counted against {names[-1]}, they make the change {row.worst.value:+.1f}."
-                if row.worst
-                else ""
-            )
-            warnings.append(f"{row.label}: {row.missing} questions lack a score in one of the runs.{reach}")
-    for benchmark, language, metric, mode, _ in sorted({*cells[0], *cells[-1]} - compared):
-        warnings.append(
-            f"{benchmark} ({language}, {mode}, {metric}) is in one run only, and is not compared."
-        )
-    apply_holm(row.change for row in rows)
-    apply_holm(each.change for row in rows for each in row.subsets)
-    return Comparison(tuple(names), tuple(rows), tuple(dict.fromkeys(warnings)))
-
-
-def _cells(sheets: Sequence[Sheet]) -> dict[_Cell, Sheet]:
-    return {
-        (*sheet.key[1:], condition.mode, condition.degradation): sheet
-        for sheet in sheets
-        if not sheet.rescored
-        for condition in {outcome.condition for outcome in sheet.outcomes}
-    }
-
-
-def _change(cell: _Cell, names: Sequence[str], sheets: Sequence[Sheet | None], seed: int) -> Change:
-    mode, degradation, sheet = cell[3], cell[4], sheets[0]
-    assert sheet is not None
-    metric = sheet.metric
-    sides = [each.under(mode, degradation) if each else {} for each in sheets]
-    first, last = sides[0], sides[-1]
-
-    def between(side: Questions, ids: Sequence[str]) -> Difference:
-        return difference(metric.aggregate, matrix(side, ids), matrix(first, ids), seed=seed)
-
-    def score(side: Questions, ids: Sequence[str]) -> float:
-        return total_score(metric, matrix(side, ids))
-
-    def step(index: int) -> Step:
-        ids = scored_in_all(first, sides[index])
-        found = estimate(metric, matrix(sides[index], ids), seed=seed) if ids else None
-        return Step(names[index], found, between(sides[index], ids) if ids and index else None)
-
-    ids, curve = scored_in_all(first, last), tuple(map(step, range(len(sides))))
-    signatures = (signature for each in sheets if each for signature in each.signatures[mode])
+def _measure_change(
+    key: _ScoreKey, names: Sequence[str], tables: Sequence[ScoreTable | None], seed: int
+) -> Change:
+    """Compare one score across checkpoints. Each has its name and its table; the first one's must exist."""
+    mode, degradation, table = key[3], key[4], tables[0]
+    assert table is not None
+    checkpoints = [one.under(mode, degradation) if one else {} for one in tables]
+    first, last = checkpoints[0], checkpoints[-1]
+    curve = []
+    for name, questions in zip(names, checkpoints, strict=True):
+        ids = scored_in_all(first, questions)
+        pairing = Pairing.of(table, questions, first, ids)
+        score = pairing.first.estimate(seed) if ids else None
+        curve.append(Step(name, score, pairing.difference(seed) if ids and curve else None))
+    signatures = (signature for one in tables if one for signature in one.signatures[mode])
     row = Change(
-        *cell,
-        higher_is_better=metric.higher_is_better,
-        gated=mode in MODES and sheet.has_direction,
+        *key,
+        higher_is_better=table.metric.higher_is_better,
+        gated=mode in MODES and table.has_direction,
         unlike=tuple(signature_differences(signatures, OF_THE_MODEL)),
-        **_missing(sheet, first, last, ids, seed),
-        curve=curve,
+        curve=tuple(curve),
     )
+    row = _with_missing(row, table, first, last, set(ids), seed)
     if not ids:
         return row
-    subsets = defaultdict(list)
-    for source_id in ids:
-        subsets[first[source_id][0].item.subset].append(source_id)
-    worse, better = _flips(sheet, first, last, ids)
+    worse, better = _flips(pairing)
     return replace(
         row,
-        before=estimate(metric, matrix(first, ids), seed=seed),
+        before=pairing.second.estimate(seed),
         after=curve[-1].score,
         change=curve[-1].change,
-        subsets=tuple(
-            SubsetChange(name, score(first, own), score(last, own), between(last, own))
-            for name, own in sorted(subsets.items())
-            if len(subsets) > 1
-        ),
+        collapse=_collapse(pairing.second, seed),
+        subsets=_subset_changes(pairing, worse, better, seed),
         worse=worse,
         better=better,
     )
 
 
-def _missing(sheet: Sheet, first: Questions, last: Questions, ids: list[str], seed: int) -> dict[str, Any]:
-    """A question that the first checkpoint left unscored is no evidence against the last."""
-    asked = [name for name, own in first.items() if all(each.status != "unscored" for each in own)]
-    if len(asked) == len(ids):
-        return {"missing": 0, "worst": None}
-
-    def as_failed(outcome: Outcome) -> Outcome:
-        return replace(outcome, status="error", extremes=outcome.extremes or sheet.extremes)
-
-    later = {
-        name: [each if each.status == "scored" else as_failed(each) for each in last[name]]
-        if name in last
-        else list(map(as_failed, first[name]))
-        for name in asked
-    }
-    worst = None
-    if len(known := scored_in_all(later, first, or_failed=True)) == len(asked):
-        rows = matrix(later, known, WRONG), matrix(first, known, RIGHT)
-        worst = difference(sheet.metric.aggregate, *rows, seed=seed)
-    return {"missing": len(asked) - len(ids), "worst": worst}
+def _adjust_p_values(rows: Sequence[Change]) -> None:
+    """Apply Holm's correction to the scores, to the checkpoints in between, and to the subsets."""
+    apply_holm(row.change for row in rows)
+    apply_holm(step.change for row in rows for step in row.curve[1:-1])
+    for gated in (True, False):
+        # A subset in which too few questions changed cannot give a false finding, so it need not weaken the
+        # others' tests.
+        subsets = [part for row in rows if row.gated == gated for part in row.subsets]
+        testable = [part.change for part in subsets if part.flipped >= FEWEST_TO_DETECT]
+        apply_holm(testable)
+        at_worst = [change for row in rows if row.gated == gated for change in row.worst_by_subset.values()]
+        apply_holm([*at_worst, *(replace(change) for change in testable)])
 
 
-def _flips(sheet: Sheet, first: Questions, last: Questions, ids: list[str]) -> Iterator[tuple[Flip, ...]]:
-    """The questions that got worse, then those that got better. The largest moves come first."""
+def _collapse(first: Side, seed: int) -> Difference | None:
+    if first.table.wrong_and_right is None or len(first.ids) > _PLENTY:
+        return None
+    all_wrong = np.tile(first.table.wrong_and_right[0], (len(first.ids), 1))
+    speakers = first.speakers, first.speakers
+    return difference(first.table.metric.aggregate, all_wrong, first.rows, speakers=speakers, seed=seed)
+
+
+def _by_subset(questions: Questions, ids: Iterable[str]) -> dict[str, list[str]]:
+    """Group the ids by subset. A benchmark with only one has none."""
+    subsets = defaultdict(list)
+    for source_id in ids:
+        subsets[questions[source_id][0].item.subset].append(source_id)
+    return dict(sorted(subsets.items())) if len(subsets) > 1 else {}
+
+
+def _subset_changes(
+    whole: Pairing, worse: Sequence[Flip], better: Sequence[Flip], seed: int
+) -> tuple[SubsetChange, ...]:
+    last, first = whole.first, whole.second
+    fell, flipped = Counter(flip.subset for flip in worse), Counter(flip.subset for flip in (*worse, *better))
+    changes = []
+    for name, ids in _by_subset(first.questions, first.ids).items():
+        pairing = Pairing.of(first.table, last.questions, first.questions, ids)
+        scores = pairing.second.score, pairing.first.score
+        changes.append(SubsetChange(name, *scores, pairing.difference(seed), fell[name], flipped[name]))
+    return tuple(changes)
+
+
+def _with_missing(
+    row: Change, table: ScoreTable, first: Questions, last: Questions, paired: set[str], seed: int
+) -> Change:
+    """Add how many questions lack a score, and the change if they were right before and are wrong now."""
+    # Where the metric did not apply to the first checkpoint's reply, the last has nothing to answer for.
+    asked = [
+        source_id
+        for source_id, trials in first.items()
+        if all(trial.status == "scored" or trial.doubt for trial in trials)
+    ]
+    if len(asked) == len(paired):
+        return row
+
+    def as_failed(trial: ScoredTrial) -> ScoredTrial:
+        ends = trial.wrong_and_right or table.wrong_and_right
+        return replace(trial, status="error", doubt="failed", wrong_and_right=ends)
+
+    later = {}
+    for source_id in asked:
+        if source_id in last:
+            later[source_id] = [one if one.status == "scored" else as_failed(one) for one in last[source_id]]
+        else:
+            later[source_id] = [as_failed(trial) for trial in first[source_id]]
+    row = replace(row, missing=len(asked) - len(paired))
+    ids = scored_in_all(later, first, or_missing=True)
+    if len(ids) < len(asked):
+        return row
+
+    def at_worst(ids: Sequence[str]) -> Difference:
+        return Pairing(Side(table, later, ids), Side(table, first, ids, right=MISSING)).difference(seed)
+
+    subsets = {name: at_worst(part) for name, part in _by_subset(first, ids).items() if set(part) - paired}
+    return replace(row, worst=at_worst(ids), worst_by_subset=subsets)
+
+
+def _flips(pairing: Pairing) -> tuple[tuple[Flip, ...], tuple[Flip, ...]]:
+    """List the questions that got worse, and those that got better, each with the largest moves first."""
+    last, first = pairing.first, pairing.second
+    metric, ids = first.table.metric, first.ids
     with np.errstate(all="ignore"):
-        before, after = (sheet.metric.aggregate(matrix(side, ids)) for side in (first, last))
-    gains = np.round(np.nan_to_num(after - before, posinf=0, neginf=0), 6) * (
-        1 if sheet.metric.higher_is_better else -1
-    )
-    for moved in (-gains, gains):
-        order = sorted(np.flatnonzero(moved > 0), key=lambda at: (-moved[at], len(ids[at]), ids[at]))
-        items = ((at, last[ids[at]][0].item) for at in order)
-        yield tuple(
-            Flip(item.source_id, item.id, item.subset, float(before[at]), float(after[at]))
-            for at, item in items
+        before, after = metric.aggregate(first.rows), metric.aggregate(last.rows)
+    gains = np.round(np.nan_to_num(after - before, posinf=0, neginf=0), 6)
+    if not metric.higher_is_better:
+        gains = -gains
+
+    def listed(positions: Iterable[int]) -> tuple[Flip, ...]:
+        flips = []
+        for at in sorted(positions, key=lambda at: (-abs(gains[at]), len(ids[at]), ids[at])):
+            item = last.questions[ids[at]][0].item
+            flips.append(Flip(item.source_id, item.id, item.subset, float(before[at]), float(after[at])))
+        return tuple(flips)
+
+    return listed(np.flatnonzero(gains < 0).tolist()), listed(np.flatnonzero(gains > 0).tolist())
+
+
+def _change_json(change: Difference | None) -> dict[str, Any]:
+    return {"pairs": change.n if change else 0, **difference_json("change", "", change)}
+
+
+# Comparing runs
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """All that `kobench compare` finds: a change for each score, and the gate's verdict if one was asked."""
+
+    checkpoints: tuple[str, ...]
+    changes: tuple[Change, ...]
+    warnings: tuple[str, ...]
+    gate: Gate | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        """Give the object that `kobench compare --json` prints."""
+        return {
+            "checkpoints": list(self.checkpoints),
+            "changes": [row.to_json() for row in self.changes],
+            "warnings": list(self.warnings),
+            "gate": self.gate and self.gate.to_json(),
+        }
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        """Give a row for each score, with the keys of `kobench compare --json` as its columns."""
+        import pandas
+
+        return pandas.DataFrame([row.to_json() for row in self.changes])
+
+
+def compare_runs(
+    runs: Sequence[Run], *, seed: int = 0, fail_if_worse: float | None = None, allow_unlike: bool = False
+) -> Comparison:
+    """Find what changed from the first run to the last, and with `fail_if_worse` whether that may pass.
+
+    Each run is a checkpoint. Of more than two, those that only add to one model are one checkpoint, and a
+    numbered series is put in order.
+    """
+    if len(runs) < 2:
+        raise InputError("Name at least two runs: the earlier checkpoint, then the later one.")
+    groups = group_by_checkpoint(runs) if len(runs) > 2 else [[run] for run in runs]
+    if len(groups) < 2:
+        raise InputError("These runs are parts of one checkpoint. Add the runs of another.")
+    folders = [min(run.folder.resolve() for run in group) for group in groups]
+    names = distinct_names([group[0].manifest().model for group in groups], folders)
+    warnings: list[str] = []
+    order = order_of_checkpoints(names, list(map(str, folders)), warnings)
+    groups, names = [groups[position] for position in order], [names[position] for position in order]
+    _check_overlap(groups[0], groups[-1])
+    studies = _read_studies(groups)
+    warnings += [warning for study in studies for warning in study.warnings]
+    comparison = _compare(names, [study.tables for study in studies], warnings, seed)
+    if fail_if_worse is None:
+        return comparison
+    is_one_run = folders[order[0]] == folders[order[-1]]
+    gate = check_gate(comparison.changes, fail_if_worse, allow_unlike=allow_unlike, is_one_run=is_one_run)
+    return replace(comparison, gate=gate)
+
+
+def compare_models(study: Study, models: Sequence[str], *, seed: int = 0) -> Comparison:
+    """Find what changed across a study's models, taken as checkpoints in this order."""
+    tables = [[table for table in study.tables if table.model == model] for model in models]
+    return _compare(models, tables, [], seed)
+
+
+def compare_checkpoints(
+    study: Study, runs: Sequence[Run], *, declared: bool, seed: int = 0
+) -> Comparison | None:
+    """Find the changes that a report shows, or None if its runs are of unrelated models.
+
+    Unless the user has `declared` the runs to be checkpoints, their names must differ in numbers alone, or be
+    one model's.
+    """
+    models = study.models_of(runs)
+    if declared:
+        if len(models) < 2:
+            raise InputError("--checkpoints needs the runs of at least two checkpoints, earliest first.")
+        folders = {member.model: str(member.run.folder.resolve()) for member in reversed(study.members)}
+        warnings: list[str] = []
+        order = order_of_checkpoints(models, [folders[model] for model in models], warnings)
+        comparison = compare_models(study, [models[position] for position in order], seed=seed)
+        return replace(comparison, warnings=(*warnings, *comparison.warnings))
+    stored_names = {member.manifest.model for member in study.members if member.model in models}
+    if not are_checkpoints(models) and (len(models) != 2 or len(stored_names) > 1):
+        return None
+    comparison = compare_models(study, sorted(models, key=lambda model: (by_step(model), model)), seed=seed)
+    return comparison if any(row.change for row in comparison.changes) else None
+
+
+def _check_overlap(first: Sequence[Run], last: Sequence[Run]) -> None:
+    def listed(runs: Sequence[Run]) -> str:
+        return ", ".join(sorted({" ".join(key[:4]) for key in stored_scores(runs)})[:6]) or "none"
+
+    if not stored_scores(first) & stored_scores(last):
+        raise InputError(
+            f"The runs share no score to compare: the first holds {listed(first)}, "
+            f"and the last {listed(last)}."
         )
 
 
-def _change_json(row: Change) -> dict[str, Any]:
-    def changed(found: Difference | None) -> dict[str, Any]:
-        return {"pairs": found.n if found else 0, **difference_json("change", "", found)}
+def _read_studies(groups: Sequence[Sequence[Run]]) -> list[Study]:
+    # One reader serves them all, so that the checkpoints share their items in memory.
+    reader = TableReader(replies=False)
+    studies = [Study.of(group, reader) for group in groups]
+    pad_statistics([table for study in studies for table in study.tables])
+    return studies
 
+
+def _compare(
+    names: Sequence[str], tables: Sequence[Sequence[ScoreTable]], warnings: list[str], seed: int
+) -> Comparison:
+    scores = list(map(_by_score, tables))
+    first, last = scores[0], scores[-1]
+    # A metric that only the first was also scored by hides no reply.
+    answered = {(*key[:2], *key[3:]) for key in first.keys() & last.keys()}
+    compared = {key for key in first if key in last or (*key[:2], *key[3:]) not in answered}
+    rows = [_measure_change(key, names, [one.get(key) for one in scores], seed) for key in sorted(compared)]
+    for row in rows:
+        if row.unlike:
+            warnings.append(f"{row.label}: the signatures differ in {'; '.join(row.unlike)}.")
+        if row.missing:
+            warning = f"{row.label}: {row.missing} questions lack a score in one of the runs."
+            if row.worst:
+                warning += f" Counted against {names[-1]}, they make the change {row.worst.value:+.1f}."
+            warnings.append(warning)
+    for benchmark, language, metric, mode, _ in sorted({*first, *last} - compared):
+        warnings.append(
+            f"{benchmark} ({language}, {mode}, {metric}) is in one run only, and is not compared."
+        )
+    _adjust_p_values(rows)
+    return Comparison(tuple(names), tuple(rows), tuple(dict.fromkeys(warnings)))
+
+
+def _by_score(tables: Sequence[ScoreTable]) -> dict[_ScoreKey, ScoreTable]:
     return {
-        **{
-            name: getattr(row, name)
-            for name in ("benchmark", "language", "condition", "degradation", "metric")
-        },
-        **changed(row.change),
-        "before": row.before and row.before.value,
-        "after": row.after and row.after.value,
-        "higher_is_better": row.higher_is_better,
-        "unlike": list(row.unlike),
-        "missing": row.missing,
-        "worst_change": row.worst and row.worst.value,
-        "subsets": [
-            {"subset": each.subset, "before": each.before, "after": each.after, **changed(each.change)}
-            for each in row.subsets
-        ],
-        "worse": list(map(asdict, row.worse)),
-        "better": list(map(asdict, row.better)),
-        "curve": [
-            {
-                "checkpoint": each.checkpoint,
-                "score": each.score and each.score.value,
-                "score_ci95": each.score and list(each.score.ci95),
-                **changed(each.change),
-            }
-            for each in row.curve
-        ],
+        (*table.key[1:], condition.mode, condition.degradation): table
+        for table in tables
+        if not table.rescored
+        for condition in {trial.condition for trial in table.trials}
     }

@@ -7,8 +7,8 @@ from statistics import fmean
 
 import numpy as np
 
-from kobench.analysis.pairing import LanguagePair
-from kobench.analysis.sheets import Outcome, Questions, Sheet, flatten
+from kobench.analysis.pairing import Pairing, Side
+from kobench.analysis.trials import ScoredTrial, ScoreTable, flatten
 from kobench.core import storage
 from kobench.core.conditions import Mode
 from kobench.core.hashing import fingerprint
@@ -34,8 +34,9 @@ class Labelling(Record):
     # By metric and `reply_key`: whether the reply is right, or for `refusal` refuses. None without a verdict.
     verdicts: dict[str, dict[str, bool | None]]
 
-    def of(self, sheet: Sheet, outcome: Outcome) -> bool | None:
-        return self.verdicts.get(sheet.metric.name, {}).get(outcome.reply.key)
+    def of(self, table: ScoreTable, trial: ScoredTrial) -> bool | None:
+        """Look up the label of a trial's reply."""
+        return self.verdicts.get(table.metric.name, {}).get(trial.reply.key)
 
 
 class _Stored(Record):
@@ -46,7 +47,10 @@ class _Stored(Record):
 
 @dataclass(frozen=True)
 class ScorerErrors:
-    """Counts of replies. A miss is right but scored wrong; a false pass is the reverse."""
+    """How often a scorer disagrees with the labels.
+
+    A miss is a right reply that was scored wrong, and a false pass is the reverse.
+    """
 
     language: str
     right: int
@@ -60,7 +64,7 @@ class ScorerErrors:
 
     @classmethod
     def of(cls, language: str, marks: Iterable[tuple[bool, bool | None]]) -> "ScorerErrors":
-        """From the scorer's verdict and the label of each reply."""
+        """Count the errors, from the scorer's verdict and the label of each reply."""
         marks = list(marks)
         misses, false_passes = marks.count((False, True)), marks.count((True, False))
         right, wrong = misses + marks.count((True, True)), false_passes + marks.count((False, False))
@@ -69,6 +73,8 @@ class ScorerErrors:
 
 @dataclass(frozen=True)
 class Correction:
+    """A gap with the scorer's measured error taken out."""
+
     gap: Difference
     by: str
     # Of the sampled questions, how many have a label on every reply.
@@ -78,63 +84,66 @@ class Correction:
 
 
 def read_labellings(run: Run) -> tuple[Labelling, ...]:
+    """Read the labels that `kobench calibrate` stored in a run."""
     path = run.folder / CALIBRATION
     return storage.read_manifest(path, _Stored).labellings if path.is_file() else ()
 
 
 def save_labelling(run: Run, new: Labelling) -> None:
-    """A run keeps people's labels and its latest judge's."""
-    kept = [each for each in read_labellings(run) if (each.by == PEOPLE) != (new.by == PEOPLE)]
+    """Store labels in a run, which keeps people's labels and its latest judge's."""
+    kept = [old for old in read_labellings(run) if (old.by == PEOPLE) != (new.by == PEOPLE)]
     storage.write_json(run.folder / CALIBRATION, _Stored(labellings=(*kept, new)).model_dump(mode="json"))
 
 
 def sample_of(ids: Iterable[str], size: int, seed: int) -> list[str]:
-    """With one seed a smaller sample lies inside a larger one, so no label is wasted."""
+    """Draw questions to label. With one seed a smaller sample lies inside a larger, so no label is wasted."""
     return heapq.nsmallest(size, ids, key=lambda source_id: fingerprint("labels", seed, source_id))
 
 
-def correct(
-    pair: LanguagePair, mode: Mode, ids: Sequence[Sequence[str]], labellings: Sequence[Labelling]
-) -> tuple[Correction | None, bool]:
-    """The best correction that the labels allow, and whether there is none because they are stale."""
-    own = [each for each in labellings if mode in LABELLED_MODES and pair.target.metric.name in each.verdicts]
-    sides = list(zip((pair.source, pair.target), pair.under(mode), ids, strict=True))
-    current = [each for each in own if all(_is_current(each, mode, *side) for side in sides)]
-    found = filter(None, (_correction(each, sides, pair.paired) for each in current))
+def correct(pairing: Pairing, mode: Mode, labellings: Sequence[Labelling]) -> tuple[Correction | None, bool]:
+    """Give the best correction that the labels allow, and whether there is none because they are stale."""
+    if mode not in LABELLED_MODES:
+        return None, False
+    of_metric = [labels for labels in labellings if pairing.second.table.metric.name in labels.verdicts]
+    current = [
+        labels
+        for labels in of_metric
+        if _is_current(labels, mode, pairing.first) and _is_current(labels, mode, pairing.second)
+    ]
+    corrections = filter(None, (_correction(labels, pairing) for labels in current))
     # People outrank a judge once they have finished.
-    best = max(found, key=lambda each: (each.labelled / each.sampled, each.by == PEOPLE), default=None)
-    return best, bool(own) and not current
+    best = max(corrections, key=lambda one: (one.labelled / one.sampled, one.by == PEOPLE), default=None)
+    return best, bool(of_metric) and not current
 
 
-def _is_current(
-    labels: Labelling, mode: Mode, sheet: Sheet, questions: Questions, ids: Sequence[str]
-) -> bool:
+def _is_current(labels: Labelling, mode: Mode, side: Side) -> bool:
     """Whether drawing the sample again would show the same replies, under the same scorer."""
-    outcomes = flatten(questions, sample_of(ids, labels.size, labels.seed))
-    same_replies = all(outcome.reply.key in labels.verdicts[sheet.metric.name] for outcome in outcomes)
-    return same_replies and sheet.signatures[mode] <= set(labels.signatures)
+    trials = flatten(side.questions, sample_of(side.ids, labels.size, labels.seed))
+    same_replies = all(trial.reply.key in labels.verdicts[side.table.metric.name] for trial in trials)
+    return same_replies and side.table.signatures[mode] <= set(labels.signatures)
 
 
-def _correction(
-    labels: Labelling, sides: Sequence[tuple[Sheet, Questions, Sequence[str]]], paired: bool
-) -> Correction | None:
+def _correction(labels: Labelling, pairing: Pairing) -> Correction | None:
     rows: list[Floats] = []
     errors, sampled = [], []
-    for sheet, questions, ids in sides:
-        sample = set(sample_of(ids, labels.size, labels.seed))
-        table = np.full((len(ids), 2), np.nan)
-        for index, source_id in enumerate(ids):
-            table[index, 0] = fmean(outcome.score or 0 for outcome in questions[source_id])
+    for side in (pairing.first, pairing.second):
+        sample = set(sample_of(side.ids, labels.size, labels.seed))
+        scores_and_labels = np.full((len(side.ids), 2), np.nan)
+        for index, source_id in enumerate(side.ids):
+            trials = side.questions[source_id]
+            scores_and_labels[index, 0] = fmean(trial.score or 0 for trial in trials)
             if source_id in sample:
-                verdicts = [labels.of(sheet, outcome) for outcome in questions[source_id]]
-                table[index, 1] = 100 * np.array(verdicts, dtype=float).mean()
-        rows.append(table)
+                verdicts = [labels.of(side.table, trial) for trial in trials]
+                scores_and_labels[index, 1] = 100 * np.array(verdicts, dtype=float).mean()
+        rows.append(scores_and_labels)
         sampled.append(len(sample))
-        marks = ((outcome.is_right, labels.of(sheet, outcome)) for outcome in flatten(questions, sample))
-        errors.append(ScorerErrors.of(sheet.language, marks))
-    known = [~np.isnan(table[:, 1]) for table in rows]
-    counts = [int(each.sum()) for each in ([known[0] & known[1]] if paired else known)]
+        marks = ((trial.is_right, labels.of(side.table, trial)) for trial in flatten(side.questions, sample))
+        errors.append(ScorerErrors.of(side.table.language, marks))
+    labelled = [~np.isnan(side[:, 1]) for side in rows]
+    if pairing.paired:
+        labelled, sampled = [labelled[0] & labelled[1]], sampled[:1]
+    counts = [int(mask.sum()) for mask in labelled]
     if min(counts) < 2:
         return None
-    gap = corrected_difference(rows[0], rows[1], paired=paired)
-    return Correction(gap, labels.by, sum(counts), sum(sampled[: len(counts)]), tuple(errors))
+    gap = corrected_difference(rows[0], rows[1], paired=pairing.paired, speakers=pairing.speakers)
+    return Correction(gap, labels.by, sum(counts), sum(sampled), tuple(errors))

@@ -1,70 +1,95 @@
-"""Where a gap comes from, and why it might mislead, in the plain words that terminal and page share."""
+"""Where a gap comes from, and why it might mislead, in the plain words that terminal and page share.
 
+A cause is named only if nothing else that kobench can see would account for the gap.
+"""
+
+from collections import Counter
 from collections.abc import Callable, Iterator
 from statistics import fmean
 
 from kobench.analysis.corrections import PEOPLE
 from kobench.analysis.decomposition import Finding, Gap
-from kobench.analysis.sheets import Outcome
+from kobench.analysis.trials import MISSING, Doubt, ScoredTrial
+from kobench.core.conditions import Mode
 from kobench.core.runs import RECORDED
 from kobench.languages.detect import language_name
 from kobench.stats import Difference, Range
 
 # One part is named as the cause once it is this share of the gap.
 _MOST = 2 / 3
-# These say how a gap was measured. The other caveats are warnings.
+# These caveats say how a gap was measured. The others are warnings.
 REMARKS = ("recognizer", "unpaired")
 _CALIBRATE = "kobench calibrate RUN --judge SPEC --sample 100"
 _PARTS = {"language": "language", "speech": "speech", "audio": "the audio", "hearing": "the model's hearing"}
+# Each part is the gap under one mode, less the gap under another.
+_MODES_OF_PART: dict[str, tuple[Mode, Mode | None]] = {
+    "language": ("text", None),
+    "speech": ("speech", "text"),
+    "audio": ("transcript", "text"),
+    "hearing": ("speech", "transcript"),
+}
 _KINDS = {RECORDED: "recordings", "neural": "a neural voice", "formant": "a formant synthesizer"}
+# For each doubt: its code, and what the replies are called.
+_DOUBTS: dict[Doubt, tuple[str, str]] = {
+    "failed": ("failures", "Failed requests"),
+    "ungraded": ("ungraded", "Replies with no verdict"),
+    "blank": ("blank", "Blank replies"),
+    "unparsed": ("unparsed", "Unparsed replies"),
+}
 
 
 def diagnose(gap: Gap) -> Finding:
-    """Whatever makes the number itself wrong comes before any part of it."""
-    main, size = gap.main, gap.main.gap
-    reach = (size.value, *(main.bounds or ()))
-    if main.bounds and max(reach) - min(reach) > max(_margin(size), abs(size.value) / 2):
+    """Name the cause of a gap. Whatever makes the number itself wrong comes before any part of it."""
+    size, bounds, corrected = gap.main.gap, gap.main.bounds, gap.main.corrected
+    reach = (size.value, *(bounds or ()))
+    is_open = max(reach) - min(reach) > max(_margin(size), abs(size.value) / 2)
+    if is_open and _main_doubt(gap) in MISSING:
+        return _in_doubt(gap, "distort it: over all questions, the gap is", reach[1:])
+    if corrected and abs(size.value - corrected.gap.value) > max(_margin(corrected.gap), abs(size.value) / 2):
         return Finding(
-            "failures", f"Failed requests distort it: over all questions, the gap is {_between(main.bounds)}."
+            "scorer",
+            f"The scorer distorts it: by {labels_of(corrected.by)} the gap is "
+            f"{corrected.gap.value:.1f} points, not {size.value:.1f}.",
         )
-    if main.corrected:
-        true = main.corrected.gap
-        if abs(size.value - true.value) > max(_margin(true), abs(size.value) / 2):
-            return Finding(
-                "scorer",
-                f"The scorer distorts it: by {labels_of(main.corrected.by)} the gap is "
-                f"{true.value:.1f} points, not {size.value:.1f}.",
-            )
-    if not size.significant:
-        return Finding("none", "The difference is within what chance would give.")
-    if points := _explained(gap, lambda outcome: outcome.reply.truncated):
+    if size.significant and (points := _accounted_for(gap, lambda trial: trial.reply.truncated)):
         return Finding(
             "cut_off",
             f"It comes from replies that were cut off at the token limit, which could account for {points}.",
+        )
+    unsettled = _could_undo(bounds, size) if size.significant else is_open
+    if unsettled and not _labels_settle_it(gap):
+        return _in_doubt(gap, "leave it open: counted right or wrong, they put the gap", reach[1:])
+    if not size.significant:
+        return Finding("none", "The difference is within what chance would give.")
+    if unlike := gap.sides.unlike():
+        return Finding(
+            "unlike", f"No cause is named, as its scores were not measured alike: {'; '.join(unlike)}."
         )
     return _by_parts(gap)
 
 
 def caveats(gap: Gap) -> Iterator[Finding]:
-    if failed := {mode: each for mode, each in gap.contrasts.items() if each.failed}:
-        counts = ", ".join(f"{each.failed} under {mode}" for mode, each in failed.items())
-        ends = ", ".join(
-            f"{_between(each.bounds)} under {mode}" for mode, each in failed.items() if each.bounds
-        )
-        reach = ends and f" Counted right or wrong, they put the gap {ends}."
-        yield Finding(
-            "failures",
-            f"Requests failed ({counts}), and their questions are left out.{reach} "
-            "Run the same `kobench eval` command again to retry them.",
-        )
-    if points := _explained(gap, lambda outcome: outcome.reply.truncated):
+    """Yield all that a reader should know before quoting the gap."""
+    retry = "Run the same `kobench eval` command again to retry them."
+    yield from _on_doubt(gap, "failed", "Requests failed ({}), and their questions are left out.", retry)
+    regrade = "Score the run with a judge that grades them: `kobench score RUN --judge SPEC`."
+    yield from _on_doubt(
+        gap, "ungraded", "Replies got no verdict ({}), and their questions are left out.", regrade
+    )
+    inspect = "A content filter or a server may have emptied them."
+    yield from _on_doubt(gap, "blank", "Replies were blank ({}), and count as wrong.", inspect)
+    if points := _accounted_for(gap, lambda trial: trial.reply.truncated):
         yield Finding(
             "cut_off",
             f"Replies that were cut off at the token limit could account for {points}. Raise --max-tokens.",
         )
+    if points := _accounted_for(gap, lambda trial: trial.item.flagged):
+        yield Finding("flagged", f"Items that are flagged and not yet reviewed could account for {points}.")
     yield from _on_the_scorer(gap)
     yield from _on_voices(gap)
-    if gap.recognizer and (gap.audio_part or gap.hearing_part):
+    if gap.why_unsplit:
+        yield Finding("recognizer", f"Speech is not split into audio and hearing, because {gap.why_unsplit}.")
+    elif gap.recognizer and (gap.audio_part or gap.hearing_part):
         yield Finding(
             "recognizer",
             f"The split into audio and hearing rests on {gap.recognizer}: its own errors count as audio.",
@@ -76,51 +101,143 @@ def caveats(gap: Gap) -> Iterator[Finding]:
 
 
 def labels_of(labeller: str) -> str:
+    """Say whose labels these are, as part of a sentence."""
     return "people's labels" if labeller == PEOPLE else f"the labels of {labeller}"
 
 
+# Causes
+
+
 def _by_parts(gap: Gap) -> Finding:
-    size, parts = gap.main.gap.value, {"language": gap.text and gap.text.gap, "speech": gap.speech_part}
-    if gap.audio_part and gap.hearing_part:
-        parts = {"language": parts["language"], "audio": gap.audio_part, "hearing": gap.hearing_part}
-    known = {name: part for name, part in parts.items() if part}
-    if not known:
-        how = "Add --conditions speech,text,transcript to split it into language, audio and hearing."
-        listening = gap.metric in ("cer", "wer", "language_id")
-        return Finding(
-            "unsplit", "The task is to listen, so the gap has no text to be split by." if listening else how
-        )
-    cause = max(known, key=lambda name: known[name].value / size)
-    part = known[cause]
+    size, parts = gap.main.gap.value, _parts(gap)
+    if not parts:
+        return Finding("unsplit", _why_no_parts(gap))
+    cause = max(parts, key=lambda name: parts[name].value / size)
+    part = parts[cause]
     if not part.significant or part.value / size < _MOST:
         listed = ", ".join(
-            f"{_PARTS[name]} {each.value:.1f} points{'' if each.significant else ' (within noise)'}"
-            for name, each in known.items()
+            f"{_PARTS[name]} {other.value:.1f} points{'' if other.significant else ' (within noise)'}"
+            for name, other in parts.items()
         )
         return Finding("mixed", f"No single cause stands out: {listed}.")
-    worse, lost = language_name(gap.language) if size > 0 else "English", f"{abs(part.value):.1f} points"
-    if cause == "language":
-        why = f"The cause is language: the model loses {lost} in {worse} even when it reads the questions."
-    elif cause == "audio":
-        why = (
-            f"The cause is the audio, not the model: the {worse} clips cost {lost} even when "
-            f"{gap.recognizer or 'the reference recognizer'} listens in its place."
-        )
-    elif cause == "hearing":
-        why = (
-            f"The cause is the model's own hearing: it loses {lost} in {worse} that it keeps when it reads "
-            f"what {gap.recognizer or 'the reference recognizer'} heard in the same clips."
-        )
-    else:
-        why = (
-            f"The cause is speech: the model loses {lost} in {worse} that it keeps when it reads. That may "
-            "be the clips or its hearing; add the transcript condition to tell which."
-        )
-    for name, other in known.items():
+    bounds = _bounds_of_part(gap, cause)
+    if bounds and _could_undo(bounds, part) and not _labels_settle_it(gap):
+        return _in_doubt(gap, f"leave its cause open: they put the {cause} part", bounds)
+    if cause == "language" and (rival := _rival_to_language(gap)):
+        return rival
+    sentences = [_cause_in_words(gap, cause, part)]
+    for name, other in parts.items():
         if name != cause and other.significant:
             effect = "adds" if other.value * size > 0 else "takes back"
-            why += f" {_PARTS[name].capitalize()} {effect} {abs(other.value):.1f} points."
-    return Finding(cause, why)
+            sentences.append(f"{_PARTS[name].capitalize()} {effect} {abs(other.value):.1f} points.")
+    return Finding(cause, " ".join(sentences))
+
+
+def _parts(gap: Gap) -> dict[str, Difference]:
+    parts = {"language": gap.text.gap} if gap.text else {}
+    if gap.audio_part and gap.hearing_part:
+        parts |= {"audio": gap.audio_part, "hearing": gap.hearing_part}
+    elif gap.speech_part:
+        parts["speech"] = gap.speech_part
+    return parts
+
+
+def _why_no_parts(gap: Gap) -> str:
+    if gap.metric in ("cer", "wer", "language_id"):
+        return "The task is to listen, so the gap has no text to be split by."
+    return "Add --conditions speech,text,transcript to split it into language, audio and hearing."
+
+
+def _rival_to_language(gap: Gap) -> Finding | None:
+    """A loss under text is the model's only if both languages ask the same, sound questions."""
+    if not gap.sides.paired:
+        return Finding(
+            "unpaired",
+            "It remains when the model reads the questions, but the two languages have different ones. "
+            "So it may be the language or the questions.",
+        )
+    if points := _accounted_for(gap, lambda trial: trial.item.flagged):
+        return Finding(
+            "flagged",
+            f"No cause is named: flagged items that nobody has reviewed could account for {points}.",
+        )
+    return None
+
+
+def _cause_in_words(gap: Gap, cause: str, part: Difference) -> str:
+    worse = language_name(gap.language) if part.value > 0 else "English"
+    lost, recognizer = f"{abs(part.value):.1f} points", gap.recognizer or "the reference recognizer"
+    if cause == "language":
+        return f"The cause is language: the model loses {lost} in {worse} even when it reads the questions."
+    if cause == "audio":
+        return (
+            f"The cause is the audio, not the model: the {worse} clips cost {lost} even when "
+            f"{recognizer} listens in its place."
+        )
+    if cause == "hearing":
+        return (
+            f"The cause is the model's own hearing: it loses {lost} in {worse} that it keeps when it reads "
+            f"what {recognizer} heard in the same clips."
+        )
+    speech = f"The cause is speech: the model loses {lost} in {worse} that it keeps when it reads."
+    if gap.why_unsplit:
+        return (
+            f"{speech} The transcripts cannot tell the clips from its hearing, because {gap.why_unsplit}. "
+            "Name another, stronger recognizer with --asr."
+        )
+    return f"{speech} That may be the clips or its hearing; add the transcript condition to tell which."
+
+
+# Replies that are in doubt
+
+
+def _main_doubt(gap: Gap) -> Doubt | None:
+    counts = sum((contrast.doubts for contrast in gap.contrasts.values()), Counter[Doubt]())
+    return max(_DOUBTS, key=lambda doubt: counts[doubt]) if counts else None
+
+
+def _in_doubt(gap: Gap, effect: str, bounds: tuple[float, ...]) -> Finding:
+    code, replies = _DOUBTS[_main_doubt(gap) or "failed"]
+    return Finding(code, f"{replies} {effect} {_between(bounds)}.")
+
+
+def _could_undo(bounds: Range | None, figure: Difference) -> bool:
+    """Whether a significant figure's interval would reach zero, if it were moved to the nearer bound."""
+    if bounds is None:
+        return False
+    if figure.value > 0:
+        return bounds[0] <= figure.value - figure.ci95[0]
+    return bounds[1] >= figure.value - figure.ci95[1]
+
+
+def _bounds_of_part(gap: Gap, part: str) -> Range | None:
+    whole, without = _MODES_OF_PART[part]
+    first = gap.contrasts[whole].bounds
+    second = gap.contrasts[without].bounds if without else (0.0, 0.0)
+    return first and second and (first[0] - second[1], first[1] - second[0])
+
+
+def _labels_settle_it(gap: Gap) -> bool:
+    """Labels show what unparsed replies were worth, so their bounds need not be assumed."""
+    corrected = gap.main.corrected
+    if corrected is None or _main_doubt(gap) != "unparsed":
+        return False
+    return corrected.gap.significant == gap.main.gap.significant
+
+
+def _on_doubt(gap: Gap, doubt: Doubt, what_happened: str, advice: str) -> Iterator[Finding]:
+    affected = {mode: contrast for mode, contrast in gap.contrasts.items() if contrast.doubts[doubt]}
+    if not affected:
+        return
+    counts = ", ".join(f"{contrast.doubts[doubt]} under {mode}" for mode, contrast in affected.items())
+    ends = [
+        f"{_between(contrast.bounds)} under {mode}" for mode, contrast in affected.items() if contrast.bounds
+    ]
+    reach = f" Counted right or wrong, they put the gap {', '.join(ends)}." if ends else ""
+    yield Finding(_DOUBTS[doubt][0], f"{what_happened.format(counts)}{reach} {advice}")
+
+
+# Other caveats
 
 
 def _on_the_scorer(gap: Gap) -> Iterator[Finding]:
@@ -137,7 +254,8 @@ def _on_the_scorer(gap: Gap) -> Iterator[Finding]:
             f"The corrected gap is provisional: {corrected.labelled} of the {corrected.sampled} sampled "
             "questions have all their labels, and those that were skipped may be the hard ones.",
         )
-    if not corrected and (points := _explained(gap, lambda outcome: outcome.unparsed)):
+    points = _accounted_for(gap, lambda trial: trial.doubt == "unparsed")
+    if points and not corrected:
         from kobench.evaluation.metrics.referee import REFEREED
 
         how = f" Measure that with `{_CALIBRATE}`." if gap.metric in REFEREED else ""
@@ -151,8 +269,8 @@ def _on_voices(gap: Gap) -> Iterator[Finding]:
     from kobench.backends.voices import voice_kind
 
     def kinds(voices: tuple[str, ...]) -> str:
-        found = {name if name == RECORDED else voice_kind(name) for name in voices}
-        return " and ".join(sorted(_KINDS.get(kind, "a synthesizer") for kind in found))
+        names = {name if name == RECORDED else voice_kind(name) for name in voices}
+        return " and ".join(sorted(_KINDS.get(kind, "a synthesizer") for kind in names))
 
     def described(voices: tuple[str, ...]) -> str:
         engines = ", ".join(name for name in voices if name != RECORDED)
@@ -167,11 +285,17 @@ def _on_voices(gap: Gap) -> Iterator[Finding]:
         )
 
 
-def _explained(gap: Gap, marked: Callable[[Outcome], bool]) -> str | None:
-    """How much of the gap the marked replies could make, in words, if that is half of it or more."""
+def _accounted_for(gap: Gap, marked: Callable[[ScoredTrial], bool]) -> str | None:
+    """Say in words how much of the gap the marked, wrong replies could make, if that is half or more."""
+
+    def lost(trials: list[ScoredTrial]) -> float:
+        return 100 * sum(marked(trial) and not trial.is_right for trial in trials) / len(trials)
+
+    if not any(map(marked, gap.sides.source.trials)) and not any(map(marked, gap.sides.target.trials)):
+        return None
     source, target = (
-        100 * fmean(fmean(marked(each) and not each.is_right for each in side[name]) for name in ids)
-        for side, ids in zip(gap.sides.under(gap.mode), gap.questions, strict=True)
+        fmean(lost(questions[source_id]) for source_id in ids)
+        for questions, ids in zip(gap.sides.under(gap.mode), gap.questions, strict=True)
     )
     size = gap.main.gap.value
     if abs(size) < 0.05 or (target - source) / size < 0.5:
@@ -183,10 +307,10 @@ def _explained(gap: Gap, marked: Callable[[Outcome], bool]) -> str | None:
     )
 
 
-def _between(bounds: Range) -> str:
+def _between(bounds: tuple[float, ...]) -> str:
     low, high = (f"{end:.1f}" for end in bounds)
     return f"at {low}" if low == high else f"between {low} and {high}"
 
 
-def _margin(found: Difference) -> float:
-    return (found.ci95[1] - found.ci95[0]) / 2
+def _margin(figure: Difference) -> float:
+    return (figure.ci95[1] - figure.ci95[0]) / 2

@@ -17,8 +17,8 @@ from kobench.analysis.controls import (
     find_position_bias,
 )
 from kobench.analysis.decomposition import Finding
-from kobench.analysis.sheets import Sheet
 from kobench.analysis.study import Study
+from kobench.analysis.trials import ScoreTable
 from kobench.core.items import letter
 from kobench.core.runs import Run
 from kobench.stats import apply_holm
@@ -33,7 +33,7 @@ NOTHING_TO_TEST = (
 
 @dataclass(frozen=True)
 class Listening:
-    """One model on one benchmark, language and metric."""
+    """Every test of listening for one model, benchmark, language and metric."""
 
     model: str
     benchmark: str
@@ -47,60 +47,67 @@ class Listening:
 
     @property
     def findings(self) -> list[Finding]:
+        """What the tests show, in words. If none could be made, it says so."""
+        if not (self.controls or self.position_bias or self.altered_facts or self.evidence):
+            advice = "Run it on clean audio with --conditions speech,mismatched."
+            return [Finding("untested", f"Whether it listens was not tested. {advice}")]
         return [*_on_controls(self), *_on_positions(self), *_on_altered_facts(self), *_on_evidence(self)]
+
+    @property
+    def has_tests(self) -> bool:
+        tests = (
+            self.controls,
+            self.answerable_without_audio,
+            self.position_bias,
+            self.altered_facts,
+            self.evidence,
+        )
+        return any(tests)
 
 
 @dataclass(frozen=True)
 class Faithfulness:
+    """All that `kobench faithfulness` finds."""
+
     rows: tuple[Listening, ...]
     warnings: tuple[str, ...]
 
     def to_json(self) -> dict[str, Any]:
+        """Give the object that `kobench faithfulness --json` prints."""
         rows = [{**asdict(row), "findings": list(map(asdict, row.findings))} for row in self.rows]
         return {"faithfulness": rows, "warnings": list(self.warnings)}
 
 
 def find_faithfulness(runs: Sequence[Run] | Study, *, seed: int = 0) -> Faithfulness:
+    """Make every test of listening that the runs' conditions and items allow."""
     study = Study.of(runs)
     rows, warnings = [], list(study.warnings)
-    for sheet in study.sheets:
-        if sheet.rescored or sheet.is_measure:
+    for table in study.tables:
+        if table.rescored or table.is_measure:
             continue
-        row = _listening(sheet, seed)
-        if (
-            row.controls
-            or row.answerable_without_audio
-            or row.position_bias
-            or row.altered_facts
-            or row.evidence
-        ):
+        row = _listening(table, seed)
+        if row.has_tests:
             rows.append(row)
-        if (
-            sheet.is_accuracy
-            and not row.altered_facts
-            and any(o.item.original_answers for o in sheet.outcomes)
-        ):
+        has_altered_facts = table.is_accuracy and any(trial.item.original_answers for trial in table.trials)
+        if has_altered_facts and not row.altered_facts:
             warnings.append(
                 f"{row.benchmark} ({row.model}) has altered facts, but testing them needs "
                 "--conditions speech,silence,original."
             )
     apply_holm(control.loss for row in rows for control in row.controls)
-    apply_holm(each.excess for row in rows for bias in row.position_bias for each in bias.positions)
+    apply_holm(position.excess for row in rows for bias in row.position_bias for position in bias.positions)
     apply_holm(row.evidence.late_loss for row in rows if row.evidence)
     return Faithfulness(tuple(rows), tuple(dict.fromkeys(warnings)))
 
 
-def _listening(sheet: Sheet, seed: int) -> Listening:
+def _listening(table: ScoreTable, seed: int) -> Listening:
     return Listening(
-        sheet.model,
-        sheet.benchmark.name,
-        sheet.language,
-        sheet.metric.name,
-        tuple(find_controls(sheet, seed)),
-        tuple(find_blind_items(sheet)),
-        tuple(find_position_bias(sheet, seed)),
-        find_altered_facts(sheet),
-        find_evidence_positions(sheet, seed),
+        *table.key,
+        controls=tuple(find_controls(table, seed)),
+        answerable_without_audio=tuple(find_blind_items(table)),
+        position_bias=tuple(find_position_bias(table, seed)),
+        altered_facts=find_altered_facts(table),
+        evidence=find_evidence_positions(table, seed),
     )
 
 
@@ -108,7 +115,7 @@ def _on_controls(row: Listening) -> Iterator[Finding]:
     if not row.controls:
         return
     # A model may only be refusing empty audio, so silence can show that it ignores audio, and no more.
-    control = max(row.controls, key=lambda each: each.control == "mismatched")
+    control = max(row.controls, key=lambda one: one.control == "mismatched")
     loss = control.loss
     without = "with silence" if control.control == "silence" else "with another item's audio"
     scores = f"{control.speech.value:.1f} with the audio, {control.without.value:.1f} {without}"
@@ -119,12 +126,10 @@ def _on_controls(row: Listening) -> Iterator[Finding]:
             "Add the mismatched condition to test whether it follows the words.",
         )
     elif loss.significant and loss.value > 0:
-        needed = (
-            ""
-            if control.needs_audio is None
-            else f" {control.needs_audio:.0f}% of its score needs the audio."
-        )
-        yield Finding("listens", f"It listens: {scores}.{needed}")
+        message = f"It listens: {scores}."
+        if control.needs_audio is not None:
+            message += f" {control.needs_audio:.0f}% of its score needs the audio."
+        yield Finding("listens", message)
     elif loss.ci95[1] < _NEGLIGIBLE:
         yield Finding("ignores_audio", f"The audio does not help it: {scores}.")
     else:
@@ -143,7 +148,8 @@ def _on_positions(row: Listening) -> Iterator[Finding]:
 
 
 def _on_altered_facts(row: Listening) -> Iterator[Finding]:
-    if not (facts := row.altered_facts):
+    facts = row.altered_facts
+    if not facts:
         return
     follows, keeps = facts.follows_audio, facts.keeps_memory
     if not follows or not keeps:
@@ -162,16 +168,15 @@ def _on_altered_facts(row: Listening) -> Iterator[Finding]:
 
 
 def _on_evidence(row: Listening) -> Iterator[Finding]:
-    if not row.evidence or not (loss := row.evidence.late_loss):
+    loss = row.evidence.late_loss if row.evidence else None
+    if not loss:
         return
+    worse = f"It does {abs(loss.value):.1f} points worse when the evidence is in the"
     if not loss.significant:
         low, high = (f"{abs(end):.0f} points {'better' if end < 0 else 'worse'}" for end in loss.ci95)
         bounds = f"the second half does between {low} and {high}"
         yield Finding("no_position_effect", f"No clear effect of where the evidence is: {bounds} (95%).")
+    elif loss.value > 0:
+        yield Finding("misses_late_evidence", f"{worse} second half.")
     else:
-        code, half = (
-            ("misses_late_evidence", "second") if loss.value > 0 else ("misses_early_evidence", "first")
-        )
-        yield Finding(
-            code, f"It does {abs(loss.value):.1f} points worse when the evidence is in the {half} half."
-        )
+        yield Finding("misses_early_evidence", f"{worse} first half.")

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 from kobench.analysis.decomposition import Contrast, Gap, decompose
 from kobench.analysis.diagnosis import REMARKS, caveats, diagnose
-from kobench.analysis.pairing import MODES, find_language_pairs, signature_warnings
+from kobench.analysis.language_pairs import MODES, find_language_pairs
 from kobench.analysis.rankings import Ranking, rank_models
 from kobench.analysis.robustness import Curve, RobustnessMean, find_curves, robustness_means
-from kobench.analysis.sheets import SheetReader
 from kobench.analysis.study import Study
+from kobench.analysis.trials import TableReader
 from kobench.core.items import SOURCE_LANGUAGE
 from kobench.core.runs import Run
 from kobench.stats import apply_holm, difference_json
@@ -18,9 +18,13 @@ from kobench.stats import apply_holm, difference_json
 if TYPE_CHECKING:
     import pandas
 
+_TABLES_LISTED = 6
+
 
 @dataclass(frozen=True)
 class Gaps:
+    """All that `kobench gap` finds: the gaps, how models rank, and what degraded audio costs."""
+
     rows: tuple[Gap, ...] = ()
     rankings: tuple[Ranking, ...] = ()
     curves: tuple[Curve, ...] = ()
@@ -31,6 +35,7 @@ class Gaps:
         return bool(self.rows or self.curves)
 
     def to_json(self) -> dict[str, Any]:
+        """Give the object that `kobench gap --json` prints."""
         return {
             "gaps": [_gap_json(row) for row in self.rows],
             "rankings": [asdict(ranking) for ranking in self.rankings],
@@ -40,34 +45,35 @@ class Gaps:
         }
 
     def to_pandas(self) -> "pandas.DataFrame":
-        """A row for each gap, with the keys of `kobench gap --json` as its columns."""
+        """Give a row for each gap, with the keys of `kobench gap --json` as its columns."""
         import pandas
 
         return pandas.DataFrame([_gap_json(row) for row in self.rows])
 
 
 def find_gaps(runs: Sequence[Run] | Study, *, include_changed: bool = False, seed: int = 0) -> Gaps:
-    """Compare each model with itself across languages. Empty when there is nothing to compare."""
+    """Compare each model with itself across languages. The result is empty if there is nothing to compare."""
     if not isinstance(runs, Study) and not _may_compare(runs):
         return Gaps()
-    study = Study.of(runs, SheetReader(latencies=False))
-    warnings = list(study.warnings)
-    rows = []
-    for pair in find_language_pairs(study.sheets, warnings):
+    study = Study.of(runs, TableReader(latencies=False))
+    tables, warnings, rows = study.tables, list(study.warnings), []
+    for pair in find_language_pairs(tables, warnings):
         labels = study.labellings[pair.target.model]
-        if row := decompose(pair, warnings, include_changed=include_changed, seed=seed, labellings=labels):
+        row = decompose(
+            pair, warnings, include_changed=include_changed, seed=seed, labellings=labels, all_tables=tables
+        )
+        if row:
             rows.append(row)
-            warnings += signature_warnings(pair)
+            if unlike := pair.unlike():
+                warnings.append(f"{pair.label}: the scores' signatures differ in {'; '.join(unlike)}.")
     _apply_holm(rows)
     rows = [replace(row, diagnosis=diagnose(row), caveats=tuple(caveats(row))) for row in rows]
     for row in rows:
-        warnings += [f"{row.sides.label}: {each.message}" for each in row.caveats if each.code not in REMARKS]
+        warnings += [f"{row.sides.label}: {one.message}" for one in row.caveats if one.code not in REMARKS]
     # An error rate that was made only to match another language's needs no curve without that language.
-    compared = {sheet for row in rows for sheet in (row.sides.source, row.sides.target)}
-    curves = find_curves(
-        [sheet for sheet in study.sheets if sheet in compared or not sheet.rescored], rows, seed
-    )
-    if curves and not rows and len({sheet.language for sheet in study.sheets}) > 1:
+    compared = {table for row in rows for table in (row.sides.source, row.sides.target)}
+    curves = find_curves([table for table in tables if table in compared or not table.rescored], rows, seed)
+    if curves and not rows and len({table.language for table in tables}) > 1:
         warnings.append(_why_no_gap(study))
     rankings = rank_models(rows, seed, warnings)
     return Gaps(
@@ -80,26 +86,25 @@ def find_gaps(runs: Sequence[Run] | Study, *, include_changed: bool = False, see
 
 
 def gaps_as_named(runs: Sequence[Run], *, include_changed: bool = False, seed: int = 0) -> Gaps:
-    """`find_gaps` for someone who asked: models come as their runs were named, and a lack is explained."""
-    study = Study.of(runs, SheetReader(latencies=False))
+    """Find the gaps for `kobench gap`, in the order of the runs. With none, the last warning says why."""
+    study = Study.of(runs, TableReader(latencies=False))
     gaps = find_gaps(study, include_changed=include_changed, seed=seed)
     if not gaps:
         return Gaps(warnings=(*gaps.warnings, _why_no_gap(study)))
-    models = {member.run.folder.resolve(): member.model for member in study.members}
-    named = [models[run.folder.resolve()] for run in runs]
-    return replace(gaps, rows=tuple(sorted(gaps.rows, key=lambda row: named.index(row.model))))
+    models = study.models_of(runs)
+    return replace(gaps, rows=tuple(sorted(gaps.rows, key=lambda row: models.index(row.model))))
 
 
 def _why_no_gap(study: Study) -> str:
-    """What the runs hold, and what a gap needs."""
-    held = dict.fromkeys(
-        f"{sheet.model} on {sheet.benchmark.name} in {sheet.language} by {sheet.metric.name}"
-        for sheet in study.sheets
-    )
-    shown = [*list(held)[:6], *(["..."] if len(held) > 6 else [])]
+    held = [
+        f"{table.model} on {table.benchmark.name} in {table.language} by {table.metric.name}"
+        for table in study.tables
+    ]
+    if len(held) > _TABLES_LISTED:
+        held[_TABLES_LISTED:] = ["..."]
     return (
-        f"There is no gap to report: the runs hold {'; '.join(shown) or 'no scores'}. A gap needs one model "
-        f"scored on one benchmark, under one condition, in {SOURCE_LANGUAGE} and in another language."
+        f"There is no gap to report: the runs hold {'; '.join(held) or 'no scores'}. A gap needs one model "
+        f"scored alike on one benchmark, under one condition, in {SOURCE_LANGUAGE} and in another language."
     )
 
 
@@ -112,8 +117,8 @@ def _may_compare(runs: Sequence[Run]) -> bool:
 def _apply_holm(rows: list[Gap]) -> None:
     for mode in MODES:
         contrasts = [row.contrasts[mode] for row in rows if mode in row.contrasts]
-        apply_holm(each.gap for each in contrasts)
-        apply_holm(each.corrected.gap for each in contrasts if each.corrected)
+        apply_holm(contrast.gap for contrast in contrasts)
+        apply_holm(contrast.corrected.gap for contrast in contrasts if contrast.corrected)
     for parts in zip(*((row.speech_part, row.audio_part, row.hearing_part) for row in rows), strict=True):
         apply_holm(parts)
     apply_holm(group.gap for row in rows for group in row.slices)
@@ -170,15 +175,15 @@ def _gap_json(row: Gap) -> dict[str, Any]:
 
 
 def _bounds_json(contrast: Contrast | None) -> list[float] | None:
-    if contrast is None or (contrast.failed and not contrast.bounds):
+    if contrast is None or (contrast.missing and not contrast.bounds):
         return None
-    return list(contrast.bounds or [contrast.gap.value] * 2)
+    return list(contrast.bounds or (contrast.gap.value, contrast.gap.value))
 
 
 def _correction_json(prefix: str, contrast: Contrast | None) -> dict[str, Any]:
-    found = contrast.corrected if contrast else None
+    correction = contrast.corrected if contrast else None
     return {
-        **difference_json(f"{prefix}gap", prefix, found.gap if found else None),
-        f"{prefix}by": found and found.by,
-        f"{prefix}labelled": found and found.labelled,
+        **difference_json(f"{prefix}gap", prefix, correction.gap if correction else None),
+        f"{prefix}by": correction and correction.by,
+        f"{prefix}labelled": correction and correction.labelled,
     }

@@ -2,36 +2,36 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from statistics import fmean
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from kobench.analysis.pairing import OF_THE_MODEL, signature_differences
-from kobench.analysis.sheets import (
-    Questions,
-    ReplySummary,
-    Sheet,
-    flatten,
-    matrix,
-    scored_in_all,
-)
+from kobench.analysis.pairing import OF_THE_MODEL, Pairing, how_measured, scored_in_all, signature_differences
+from kobench.analysis.published import Disagreement, PublishedRow, find_disagreements, find_published
 from kobench.analysis.study import Study
+from kobench.analysis.trials import Questions, ReplySummary, ScoreTable, flatten
 from kobench.core import storage
 from kobench.core.conditions import Mode
 from kobench.core.items import Item
 from kobench.core.runs import RETRIEVAL, BenchmarkInfo, Result, Retrieval, Run
+from kobench.core.usage import TOKEN_COUNTS
 from kobench.evaluation.metrics.base import Measurement
 from kobench.evaluation.overall import overall_scores
 from kobench.evaluation.results import Tally
-from kobench.stats import Difference, apply_holm, difference, ranks
+from kobench.stats import Difference, apply_holm, ranks
+
+if TYPE_CHECKING:
+    import pandas
 
 _RANKED: dict[str, Mode] = {"speech": "speech", "text": "text"}
 
 
 @dataclass(frozen=True)
 class Confusion:
+    """Which languages one model named for which, in language identification."""
+
     model: str
     benchmark: str
     # Trials on clean speech, by the language spoken and the one named.
@@ -40,7 +40,7 @@ class Confusion:
 
 @dataclass(frozen=True)
 class Latency:
-    """In seconds."""
+    """How many seconds one model took to reply."""
 
     model: str
     language: str
@@ -53,17 +53,33 @@ class Latency:
 
 @dataclass(frozen=True)
 class Entry:
+    """One model's score, and its place among the models that took the same test."""
+
     model: str
     result: Result
     higher_is_better: bool
     rank: int | None = None
-    # How far behind the leader, on the questions that both were asked.
+    # How far it is behind the leader.
     behind: Difference | None = None
+    # Where models took different tests under one benchmark's name: which of them this is, from 1.
+    group: int | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "model": self.model,
+            "rank": self.rank,
+            "group": self.group,
+            **self.result.model_dump(mode="json"),
+            "behind": self.behind and asdict(self.behind),
+        }
 
 
 @dataclass(frozen=True)
 class Leaderboard:
-    """Scores are ranked only within one benchmark, language, condition and metric."""
+    """All that `kobench leaderboard` finds.
+
+    Scores are ranked only against those of the same questions, asked and scored in the same way.
+    """
 
     entries: tuple[Entry, ...]
     # The suites' overall scores, for each model.
@@ -72,64 +88,63 @@ class Leaderboard:
     latencies: tuple[Latency, ...]
     confusions: tuple[Confusion, ...]
     retrievals: tuple[Retrieval, ...]
+    published: tuple[PublishedRow, ...]
+    disagreements: tuple[Disagreement, ...]
 
     def to_json(self) -> dict[str, Any]:
-        rows = [
-            {
-                "model": entry.model,
-                "rank": entry.rank,
-                **entry.result.model_dump(mode="json"),
-                "behind": entry.behind and asdict(entry.behind),
-            }
-            for entry in self.entries
-        ]
+        """Give the object that `kobench leaderboard --json` prints."""
         return {
-            "leaderboard": rows,
+            "leaderboard": [entry.to_json() for entry in self.entries],
             "overall": list(self.overall),
             "warnings": list(self.warnings),
             "latency": list(map(asdict, self.latencies)),
             "confusion": [
-                {
-                    "model": each.model,
-                    "benchmark": each.benchmark,
-                    "expected": said,
-                    "detected": named,
-                    "n": n,
-                }
-                for each in self.confusions
-                for (said, named), n in sorted(each.counts.items())
+                {"model": one.model, "benchmark": one.benchmark, "expected": said, "detected": named, "n": n}
+                for one in self.confusions
+                for (said, named), n in sorted(one.counts.items())
             ],
             "retrieval": [
-                each.model_dump(mode="json", exclude={"format", "version"}) for each in self.retrievals
+                one.model_dump(mode="json", exclude={"format", "version"}) for one in self.retrievals
             ],
+            "published": list(map(asdict, self.published)),
+            "scorers_differ": list(map(asdict, self.disagreements)),
         }
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        """Give a row for each score, with the keys of `kobench leaderboard --json` as its columns."""
+        import pandas
+
+        return pandas.DataFrame([entry.to_json() for entry in self.entries])
 
 
 def find_leaderboard(runs: Sequence[Run] | Study, *, seed: int = 0) -> Leaderboard:
+    """Rank the runs' models on each benchmark, language, condition and metric."""
     study = Study.of(runs)
-    sheets = {sheet.key: sheet for sheet in study.sheets}
-    stored: dict[tuple[str, ...], dict[str, list[Result]]] = defaultdict(lambda: defaultdict(list))
+    tables = {table.key: table for table in study.tables}
+    contests: dict[tuple[str, ...], dict[str, list[Result]]] = defaultdict(lambda: defaultdict(list))
     infos: dict[str, dict[str, BenchmarkInfo]] = defaultdict(dict)
     for member in study.members:
         for result in member.manifest.results:
             info = member.benchmarks[result.benchmark]
             infos[member.model][info.name] = info
             if not result.rotation and result.condition in _RANKED:
-                contest = (info.name, result.language, result.condition, result.degradation, result.metric)
-                stored[contest][member.model].append(result.replace(benchmark=info.name))
+                key = (info.name, result.language, result.condition, result.degradation, result.metric)
+                contests[key][member.model].append(result.replace(benchmark=info.name))
     entries, warnings = [], list(study.warnings)
-    for (benchmark, language, _, _, metric), parts in sorted(stored.items()):
-        rivals = {model: sheets[model, benchmark, language, metric] for model in sorted(parts)}
-        results = {model: _joined(parts[model], sheet, seed) for model, sheet in rivals.items()}
-        entries += _ranked(results, rivals, seed)
-        warnings += _warnings(f"{benchmark} ({language}, {metric})", results)
+    for (benchmark, language, _, _, metric), parts in sorted(contests.items()):
+        rivals = []
+        for model in sorted(parts):
+            table = tables[model, benchmark, language, metric]
+            questions = table.under(_RANKED[parts[model][0].condition], parts[model][0].degradation)
+            rivals.append(_Rival(table, questions, _joined(parts[model], table, questions, seed)))
+        groups = _like_with_like(rivals)
+        entries += _entries(groups, seed)
+        warnings += _warnings(f"{benchmark} ({language}, {metric})", groups)
     apply_holm(entry.behind for entry in entries)
-    clean = [entry for entry in entries if not entry.result.degradation]
-    overall = [
-        {"model": model, **score}
-        for model, own in sorted(infos.items())
-        for score in overall_scores(list(own.values()), [e.result for e in clean if e.model == model])
-    ]
+    overall = []
+    for model in sorted(infos):
+        results = [entry.result for entry in entries if entry.model == model]
+        overall += [{"model": model, **score} for score in overall_scores(infos[model].values(), results)]
     return Leaderboard(
         tuple(entries),
         tuple(overall),
@@ -137,98 +152,138 @@ def find_leaderboard(runs: Sequence[Run] | Study, *, seed: int = 0) -> Leaderboa
         tuple(_latencies(study)),
         tuple(_confusions(study)),
         tuple(_retrievals(study)),
+        find_published((infos[entry.model][entry.result.benchmark], entry.result) for entry in entries),
+        tuple(find_disagreements(study)),
     )
 
 
-def _questions(sheet: Sheet, result: Result) -> Questions:
-    return sheet.under(_RANKED[result.condition], result.degradation)
+# Ranking
 
 
-def _joined(parts: list[Result], sheet: Sheet, seed: int) -> Result:
-    """What one run would have reported of these replies. It also gives an older run's failures bounds."""
-    whole = parts[0].replace(subsets=dict(sorted(parts[0].subsets.items())))
-    if len(parts) == 1 and (whole.bounds or not whole.errors):
-        return whole
-    tally, outcomes = Tally(sheet.metric), flatten(_questions(sheet, whole))
-    for each in outcomes:
-        if each.status == "error":
-            tally.add_missing(each.extremes or ((), ()), each.item.subset, each.condition.prompt)
-        else:
-            item = Item(id=each.item.id, source_id=each.item.source_id, language=sheet.language)
-            measured = Measurement(each.statistics if each.status == "scored" else None, each.unparsed)
-            tally.add(item, measured, each.item.subset, each.condition.prompt)
-    figures = tally.figures(seed)
-    latencies = [each.reply.latency for each in outcomes if each.reply.latency is not None]
-    figures |= {
-        "subsets": dict(sorted(figures["subsets"].items())),
-        "truncated": sum(each.reply.truncated for each in outcomes),
-        "latency": fmean(latencies) if latencies else None,
-    }
-    # Runs that overlap would be paid for twice.
-    apart = sum(part.n for part in parts) == figures["n"]
-    for name in ("input_tokens", "output_tokens", "cost"):
-        spent = [getattr(part, name) for part in parts]
-        figures[name] = None if None in spent else sum(spent) if apart else max(spent)
-    return Result.model_validate({**dict(whole), **figures})
+@dataclass(frozen=True)
+class _Rival:
+    table: ScoreTable
+    questions: Questions
+    result: Result
 
-
-def _ranked(results: dict[str, Result], sheets: dict[str, Sheet], seed: int) -> list[Entry]:
-    """Failed requests count as wrong, so that failing never gains a place."""
-    first = next(iter(sheets.values()))
-    sign = 1 if first.metric.higher_is_better else -1
-    merits = {
-        model: min(sign * end for end in result.bounds or (result.score or 0,))
-        for model, result in results.items()
-        if first.has_direction and (result.bounds if result.errors else result.score is not None)
-    }
-    places = dict(zip(merits, ranks(list(merits.values())), strict=True))
-    order = sorted(results, key=lambda model: places.get(model, len(results) + 1))
-
-    def behind(model: str) -> Difference | None:
-        if model == order[0] or model not in places:
+    @property
+    def ranked_score(self) -> float | None:
+        """The score with missing replies counted wrong, so that failing gains no place. More is better."""
+        result, sign = self.result, 1 if self.table.metric.higher_is_better else -1
+        if not self.table.has_direction or not (result.n or result.errors):
             return None
-        leader, own = (_questions(sheets[name], results[name]) for name in (order[0], model))
-        ids = scored_in_all(leader, own, or_failed=True)
-        return difference(first.merit, matrix(leader, ids), matrix(own, ids), seed=seed) if ids else None
-
-    return [Entry(model, results[model], sign > 0, places.get(model), behind(model)) for model in order]
+        if result.bounds:
+            return min(sign * end for end in result.bounds)
+        return None if result.errors or result.score is None else sign * result.score
 
 
-def _warnings(label: str, results: dict[str, Result]) -> Iterator[str]:
-    if differences := signature_differences((each.signature for each in results.values()), OF_THE_MODEL):
-        yield f"{label}: the models' signatures differ in {'; '.join(differences)}."
-    if len(sizes := sorted({each.n for each in results.values()})) > 1:
-        yield f"{label}: the models were scored on {sizes[0]} to {sizes[-1]} items, not on the same ones."
-    for model, result in results.items():
+def _joined(parts: list[Result], table: ScoreTable, questions: Questions, seed: int) -> Result:
+    """Give the result that one run of today's would have stored for these replies."""
+    first, trials = parts[0], flatten(questions)
+    if len(parts) == 1 and (first.bounds or not any(trial.doubt for trial in trials)):
+        return first.replace(subsets=dict(sorted(first.subsets.items())))
+    tally = Tally(table.metric)
+    for trial in trials:
+        item, (wrong, right) = trial.item, trial.wrong_and_right or ((), ())
+        if trial.status == "error":
+            tally.add_missing((wrong, right), item.subset, trial.condition.prompt)
+        else:
+            stand_in = Item(id=item.id, source_id=item.source_id, language=table.language)
+            measured = Measurement(trial.statistics if trial.status == "scored" else None, trial.unparsed)
+            tally.add(stand_in, measured, item.subset, trial.condition.prompt)
+    figures = tally.figures(seed)
+    latencies = [trial.reply.latency for trial in trials if trial.reply.latency is not None]
+    figures["subsets"] = dict(sorted(figures["subsets"].items()))
+    figures["truncated"] = sum(trial.reply.truncated for trial in trials)
+    figures["latency"] = fmean(latencies) if latencies else None
+    # What runs share would be counted twice.
+    combine = sum if sum(part.n for part in parts) == figures["n"] else max
+    for name in (*TOKEN_COUNTS, "cost", "judged", "official_differs"):
+        counts = [getattr(part, name) for part in parts]
+        figures[name] = None if None in counts else combine(counts)
+    if len(parts) == 1:
+        figures["unscored_reasons"] = first.unscored_reasons
+    elif len({part.official_score for part in parts}) > 1:
+        figures |= {"official_score": None, "official_reason": "the replies are split over several runs"}
+    return Result.model_validate({**dict(first), **figures})
+
+
+def _like_with_like(rivals: Sequence[_Rival]) -> list[list[_Rival]]:
+    """Group the models that were asked the same items and measured alike. The largest group comes first."""
+    groups = defaultdict(list)
+    for rival in rivals:
+        items = frozenset(trial.item.id for trial in flatten(rival.questions))
+        groups[items, how_measured(rival.table, rival.result.condition, OF_THE_MODEL)].append(rival)
+    return sorted(groups.values(), key=len, reverse=True)
+
+
+def _entries(groups: Sequence[Sequence[_Rival]], seed: int) -> list[Entry]:
+    if len(groups) == 1:
+        return _ranked(groups[0], seed)
+    entries = []
+    for number, group in enumerate(groups, start=1):
+        for entry in _ranked(group, seed):
+            # A first place with no rival would read as a lead over the other groups.
+            entries.append(replace(entry, group=number, rank=entry.rank if len(group) > 1 else None))
+    return entries
+
+
+def _ranked(rivals: Sequence[_Rival], seed: int) -> list[Entry]:
+    scores = {rival.table.model: rival.ranked_score for rival in rivals if rival.ranked_score is not None}
+    places = dict(zip(scores, ranks(list(scores.values())), strict=True))
+    leader, *others = sorted(rivals, key=lambda rival: places.get(rival.table.model, len(rivals) + 1))
+    entries = []
+    for rival in (leader, *others):
+        model, behind = rival.table.model, None
+        if rival is not leader and model in places:
+            ids = scored_in_all(leader.questions, rival.questions, or_missing=True)
+            behind = (
+                Pairing.of(rival.table, leader.questions, rival.questions, ids).lead(seed) if ids else None
+            )
+        entries.append(
+            Entry(model, rival.result, rival.table.metric.higher_is_better, places.get(model), behind)
+        )
+    return entries
+
+
+def _warnings(label: str, groups: Sequence[Sequence[_Rival]]) -> Iterator[str]:
+    rivals = [rival for group in groups for rival in group]
+    if len(groups) > 1:
+        signatures = (one for rival in rivals for one in rival.table.signatures[rival.result.condition])
+        differences = signature_differences(signatures, OF_THE_MODEL)
+        why = f"signatures differ in {'; '.join(differences)}" if differences else "items are not the same"
+        yield f"{label}: the models' {why}. Only those that took the same test are ranked against each other."
+    for rival in rivals:
+        model, result = rival.table.model, rival.result
         if result.errors:
             rank = "Its rank counts them as wrong." if result.bounds else "It is not ranked."
             yield f"{label}: {result.errors} requests to {model} under {result.condition} failed. {rank}"
 
 
+# What else the runs measured
+
+
 def _confusions(study: Study) -> list[Confusion]:
     counts: dict[tuple[str, str], Counter[tuple[str, str]]] = defaultdict(Counter)
-    for sheet in study.sheets:
-        if sheet.metric.name == "language_id":
-            outcomes = flatten(sheet.under("speech"))
-            counts[sheet.model, sheet.benchmark.name].update(o.identified for o in outcomes if o.identified)
-    return [Confusion(*key, own) for key, own in counts.items() if own]
+    for table in study.tables:
+        if table.metric.name == "language_id":
+            identified = (trial.identified for trial in flatten(table.under("speech")))
+            counts[table.model, table.benchmark.name].update(filter(None, identified))
+    return [Confusion(*key, pairs) for key, pairs in counts.items() if pairs]
 
 
 def _latencies(study: Study) -> list[Latency]:
     groups: dict[tuple[str, str, str], dict[object, ReplySummary]] = defaultdict(dict)
-    for sheet in study.sheets:
-        for outcome in sheet.outcomes:
-            condition = outcome.condition
-            if outcome.reply.latency is not None and condition.mode in ("speech", "text"):
+    for table in study.tables:
+        for trial in table.trials:
+            if trial.reply.latency is not None and trial.condition.mode in _RANKED:
                 # A reply that several metrics scored is timed once.
-                trial = (sheet.benchmark.name, outcome.item.id, condition)
-                groups[sheet.model, sheet.language, condition.mode][trial] = outcome.reply
+                reply_id = (table.benchmark.name, trial.item.id, trial.condition)
+                groups[table.model, table.language, trial.condition.mode][reply_id] = trial.reply
     latencies = []
     for key, replies in sorted(groups.items()):
         median, p95 = np.percentile([reply.latency or 0 for reply in replies.values()], [50, 95])
-        firsts = [
-            reply.first_audio_latency for reply in replies.values() if reply.first_audio_latency is not None
-        ]
+        firsts = [one.first_audio_latency for one in replies.values() if one.first_audio_latency is not None]
         first = float(np.median(firsts)) if firsts else None
         latencies.append(Latency(*key, len(replies), float(median), float(p95), first))
     return latencies

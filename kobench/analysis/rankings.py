@@ -1,24 +1,35 @@
 """How several models rank in English and in the target language."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
 from kobench.analysis.decomposition import Gap
-from kobench.analysis.pairing import OF_THE_MODEL, signature_differences
-from kobench.analysis.sheets import matrix, scored_in_all
-from kobench.stats import ALPHA, difference, holm, rank_correlation, ranks
+from kobench.analysis.pairing import (
+    OF_THE_MODEL,
+    Pairing,
+    Side,
+    how_measured,
+    scored_in_all,
+    signature_differences,
+)
+from kobench.stats import ALPHA, holm, rank_correlation, ranks
+
+# A ranking uses only the questions that every model was asked, so their samples may differ.
+_IGNORED = OF_THE_MODEL | {"sample"}
 
 
 @dataclass(frozen=True)
 class Place:
+    """One model's score and rank in each language."""
+
     model: str
     source_score: float
     target_score: float
     source_rank: int
     target_rank: int
-    # Requests that failed. They count as wrong, so that failing never gains a place.
+    # Replies that failed or got no verdict. They count as wrong, so that failing never gains a place.
     failed: int
 
 
@@ -35,6 +46,8 @@ class Reversal:
 
 @dataclass(frozen=True)
 class Ranking:
+    """Models that took the same test, ranked in both of its languages."""
+
     benchmark: str
     language: str
     metric: str
@@ -48,63 +61,72 @@ class Ranking:
 
 
 def rank_models(gaps: Sequence[Gap], seed: int, warnings: list[str]) -> list[Ranking]:
-    groups: dict[tuple[str, ...], list[Gap]] = defaultdict(list)
+    """Rank the models that have a gap on the same benchmark, each only against those measured like it."""
+    contests: dict[tuple[str, ...], list[Gap]] = defaultdict(list)
     for gap in gaps:
-        groups[
-            gap.sides.source.benchmark.name, gap.benchmark, gap.language, gap.metric, gap.condition
-        ].append(gap)
+        key = gap.sides.source.benchmark.name, gap.benchmark, gap.language, gap.metric, gap.condition
+        contests[key].append(gap)
     rankings = []
-    for rivals in groups.values():
-        if len(rivals) > 1 and (ranking := _rank(rivals, seed)):
-            rankings.append(ranking)
-            warnings += _signature_warnings(rivals)
+    for rivals in contests.values():
+        alike = defaultdict(list)
+        for gap in rivals:
+            tables = gap.sides.source, gap.sides.target
+            alike[tuple(how_measured(table, gap.mode, _IGNORED) for table in tables)].append(gap)
+        rankings += filter(None, (_rank(group, seed) for group in alike.values() if len(group) > 1))
+        if len(alike) > 1:
+            warnings += _how_they_differ(rivals)
     return rankings
 
 
-def _signature_warnings(rivals: list[Gap]) -> Iterator[str]:
+def _how_they_differ(rivals: list[Gap]) -> list[str]:
     """Equal ids do not show that the models got the same questions: a build changes in review."""
-    mode = rivals[0].mode
-    for sheets in zip(*((gap.sides.source, gap.sides.target) for gap in rivals), strict=True):
-        signatures = (each for sheet in sheets for each in sheet.signatures.get(mode, ()))
-        if differences := signature_differences(signatures, OF_THE_MODEL):
-            label = f"{sheets[0].benchmark.name} ({sheets[0].language}, {sheets[0].metric.name})"
-            yield f"{label}: the models' signatures differ in {'; '.join(differences)}."
+    warnings = []
+    for tables in zip(*((gap.sides.source, gap.sides.target) for gap in rivals), strict=True):
+        signatures = (signature for table in tables for signature in table.signatures[rivals[0].mode])
+        if differences := signature_differences(signatures, _IGNORED):
+            label = f"{tables[0].benchmark.name} ({tables[0].language}, {tables[0].metric.name})"
+            warnings.append(
+                f"{label}: the models' signatures differ in {'; '.join(differences)}. "
+                "Only those that were measured alike are ranked against each other."
+            )
+    return warnings
 
 
 def _rank(gaps: list[Gap], seed: int) -> Ranking | None:
-    first, sheet = gaps[0], gaps[0].sides.target
-    sides = list(zip(*(gap.sides.under(gap.mode) for gap in gaps), strict=True))
-    ids = [scored_in_all(*side, or_failed=True) for side in sides]
+    english, translated = zip(*(gap.sides.under(gap.mode) for gap in gaps), strict=True)
+    source_ids = scored_in_all(*english, or_missing=True)
+    target_ids = scored_in_all(*translated, or_missing=True)
     if any(gap.sides.paired for gap in gaps):
-        ids = [sorted(set(ids[0]).intersection(ids[1]).difference(*(gap.changed for gap in gaps)))] * 2
-    if not all(ids):
+        shared = set(source_ids).intersection(target_ids).difference(*(gap.changed for gap in gaps))
+        source_ids = target_ids = sorted(shared)
+    if not source_ids or not target_ids:
         return None
-    source, target = ([matrix(each, own) for each in side] for side, own in zip(sides, ids, strict=True))
-    scores = [[float(sheet.metric.aggregate(rows.sum(axis=0))) for rows in side] for side in (source, target)]
-    before, after = (
-        ranks([float(sheet.merit(rows.sum(axis=0))) for rows in side]) for side in (source, target)
-    )
+    first = gaps[0]
+    source = [Side(first.sides.source, questions, source_ids) for questions in english]
+    target = [Side(first.sides.target, questions, target_ids) for questions in translated]
+    source_ranks = ranks([side.oriented_score for side in source])
+    target_ranks = ranks([side.oriented_score for side in target])
+    places = [
+        Place(gap.model, source[n].score, target[n].score, source_ranks[n], target_ranks[n], gap.main.missing)
+        for n, gap in enumerate(gaps)
+    ]
     swaps = [
-        (one, other) if before[one] < before[other] else (other, one)
+        sorted((one, other), key=source_ranks.__getitem__)
         for one, other in combinations(range(len(gaps)), 2)
-        if (before[one] - before[other]) * (after[one] - after[other]) < 0
+        if (source_ranks[one] - source_ranks[other]) * (target_ranks[one] - target_ranks[other]) < 0
     ]
     p_values = [
-        max(difference(sheet.merit, side[one], side[other], seed=seed).p_value for side in (source, target))
+        max(Pairing(sides[one], sides[other]).lead(seed).p_value for sides in (source, target))
         for one, other in swaps
-    ]
-    places = [
-        Place(gap.model, scores[0][index], scores[1][index], before[index], after[index], gap.main.failed)
-        for index, gap in enumerate(gaps)
     ]
     return Ranking(
         first.benchmark,
         first.language,
         first.metric,
         first.condition,
-        len(target[0]),
+        len(target_ids),
         tuple(sorted(places, key=lambda place: (place.target_rank, place.source_rank))),
-        rank_correlation(before, after),
+        rank_correlation(source_ranks, target_ranks),
         tuple(
             Reversal(gaps[one].model, gaps[other].model, p_value, adjusted, adjusted < ALPHA)
             for (one, other), p_value, adjusted in zip(swaps, p_values, holm(p_values), strict=True)

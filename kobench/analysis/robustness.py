@@ -5,25 +5,26 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-import numpy as np
-
-from kobench.analysis.decomposition import Gap, difference_of_differences
-from kobench.analysis.sheets import RIGHT, Sheet, count_failed, matrix, scored_in_all
+from kobench.analysis.decomposition import Gap
+from kobench.analysis.pairing import Pairing, Side, scored_in_all
+from kobench.analysis.trials import MISSING, ScoreTable, flatten
 from kobench.audio.degrade import harsher_when_higher, parse_degradations
-from kobench.stats import Difference, Estimate, apply_holm, difference, estimate
+from kobench.stats import Difference, Estimate, apply_holm
 
 CLEAN = "clean"
 
 
 @dataclass(frozen=True)
 class Point:
+    """The score at one level of a degradation."""
+
     level: str
     score: Estimate
     # How much worse than on clean audio; None for clean audio, or without it.
     loss: Difference | None = None
     # The gap at this level minus the gap on clean audio; None for English.
     widening: Difference | None = None
-    # Requests that failed. They count as wrong, so that failing never looks robust.
+    # Replies that failed or got no verdict. They count as wrong, so that failing never looks robust.
     failed: int = 0
 
 
@@ -57,28 +58,29 @@ class RobustnessMean:
         return set(self.degradations) == set(parse_degradations(["televal"])) - {""}
 
 
-def find_curves(sheets: Sequence[Sheet], gaps: Sequence[Gap], seed: int) -> list[Curve]:
+def find_curves(tables: Sequence[ScoreTable], gaps: Sequence[Gap], seed: int) -> list[Curve]:
+    """Make a curve for each kind of degradation that each table's speech was heard under."""
     curves = []
-    for sheet in (sheet for sheet in sheets if sheet.has_direction):
-        gap = next((gap for gap in gaps if gap.sides.target is sheet and gap.speech), None)
+    for table in tables:
+        # A table that still waits for its judge would give a curve of zeros.
+        if not table.has_direction or all(trial.status == "unscored" for trial in table.trials):
+            continue
+        gap = next((gap for gap in gaps if gap.sides.target is table and gap.speech), None)
         kinds = defaultdict(set)
-        for condition in {outcome.condition for outcome in sheet.outcomes}:
+        for condition in {trial.condition for trial in table.trials}:
             if condition.degradation and condition.mode == "speech":
                 kinds[_split(condition.degradation)[0]].add(condition.degradation)
+        about = table.model, table.benchmark.name, table.benchmark.family, table.language, table.metric.name
         for kind in sorted(kinds):
-            if points := _points(sheet, sorted(kinds[kind], key=_severity), gap, seed):
-                info = sheet.benchmark
-                curves.append(
-                    Curve(
-                        sheet.model, info.name, info.family, sheet.language, sheet.metric.name, kind, points
-                    )
-                )
+            if points := _points(table, sorted(kinds[kind], key=_severity), gap, seed):
+                curves.append(Curve(*about, kind, points))
     apply_holm(point.loss for curve in curves for point in curve.points)
     apply_holm(point.widening for curve in curves for point in curve.points)
     return curves
 
 
 def robustness_means(curves: Sequence[Curve]) -> list[RobustnessMean]:
+    """Average each model's curves on one benchmark, each at its harshest level."""
     groups = defaultdict(list)
     for curve in curves:
         groups[curve.model, curve.benchmark, curve.language, curve.metric].append(curve)
@@ -93,41 +95,39 @@ def robustness_means(curves: Sequence[Curve]) -> list[RobustnessMean]:
     ]
 
 
-def _points(sheet: Sheet, degradations: list[str], gap: Gap | None, seed: int) -> tuple[Point, ...]:
-    asked = {name: sheet.under("speech", name) for name in ("", *degradations)}
-    sides = {name: side for name, side in asked.items() if scored_in_all(side, or_failed=True)}
-    if not sides.keys() - {""} or not (ids := scored_in_all(*sides.values(), or_failed=True)):
+def _points(table: ScoreTable, degradations: list[str], gap: Gap | None, seed: int) -> tuple[Point, ...]:
+    asked = {name: table.under("speech", name) for name in ("", *degradations)}
+    levels = {
+        name: questions for name, questions in asked.items() if scored_in_all(questions, or_missing=True)
+    }
+    if not levels.keys() - {""}:
         return ()
-    rows = {name: matrix(side, ids) for name, side in sides.items()}
-    # Counted wrong, a failure on clean audio would shrink the loss.
-    clean = matrix(sides[""], ids, RIGHT) if "" in sides else None
-    return tuple(
-        Point(
-            _split(name)[1] if name else CLEAN,
-            estimate(sheet.metric, rows[name], seed=seed),
-            difference(sheet.merit, clean, rows[name], seed=seed) if name and clean is not None else None,
-            _widening(gap, name, seed) if name and gap else None,
-            count_failed(sides[name], ids),
-        )
-        for name in rows
-    )
+    ids = scored_in_all(*levels.values(), or_missing=True)
+    if not ids:
+        return ()
+    points = []
+    for name, questions in levels.items():
+        side, loss = Side(table, questions, ids), None
+        if name and "" in levels:
+            # Counted wrong, a failure on clean audio would shrink the loss.
+            loss = Pairing(Side(table, levels[""], ids, right=MISSING), side).lead(seed)
+        widening = _widening(gap, name, seed) if name and gap else None
+        missing = sum(trial.doubt in MISSING for trial in flatten(questions, ids))
+        points.append(Point(_split(name)[1] if name else CLEAN, side.estimate(seed), loss, widening, missing))
+    return tuple(points)
 
 
 def _widening(gap: Gap, degradation: str, seed: int) -> Difference | None:
     pair = gap.sides
-    source, target = (
-        [sheet.under("speech", degradation), sheet.under("speech")] for sheet in (pair.source, pair.target)
-    )
-    ids = [scored_in_all(*source), scored_in_all(*target)]
+    degraded = pair.source.under("speech", degradation), pair.target.under("speech", degradation)
+    clean = pair.source.under("speech"), pair.target.under("speech")
+    ids = scored_in_all(degraded[0], clean[0]), scored_in_all(degraded[1], clean[1])
     if pair.paired:
-        ids = [sorted(set(gap.ids).intersection(*ids))] * 2
+        shared = sorted(set(gap.ids).intersection(*ids))
+        ids = shared, shared
     if not all(ids):
         return None
-    first, second = (
-        np.hstack([matrix(side, own) for side in sides])
-        for sides, own in zip((source, target), ids, strict=True)
-    )
-    return difference_of_differences(pair, first, second, seed)
+    return pair.pairing(degraded, ids).lead_beyond(pair.pairing(clean, ids), seed)
 
 
 def _split(degradation: str) -> tuple[str, str]:

@@ -1,17 +1,17 @@
-"""Reads a set of runs as one study: which are the same model, and what each scored."""
+"""Reads a set of runs as one study: which of them are the same model, and what each model scored."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from operator import attrgetter
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
 from kobench.analysis.corrections import Labelling, read_labellings
-from kobench.analysis.sheets import Outcome, Selection, Sheet, SheetReader
+from kobench.analysis.trials import ScoredTrial, ScoreTable, TableReader
 from kobench.core.conditions import Condition, Mode
-from kobench.core.items import SOURCE_LANGUAGE
-from kobench.core.runs import BenchmarkInfo, Run, RunManifest
+from kobench.core.items import SOURCE_LANGUAGE, Item
+from kobench.core.runs import BenchmarkInfo, Prediction, Run, RunManifest
 
 _MODES = get_args(Mode)
 
@@ -25,45 +25,62 @@ class Member:
     model: str
     # By their names in the run. One is renamed if another run has other data under its name.
     benchmarks: dict[str, BenchmarkInfo]
-    sheets: list[Sheet] = field(default_factory=list)
+    tables: list[ScoreTable] = field(default_factory=list)
 
 
 @dataclass
 class Study:
-    """The same replies give the same study, however they were split into runs and ordered."""
+    """The score tables of several runs, joined by model.
+
+    The same replies give the same study, however they were split into runs and ordered.
+    """
 
     members: list[Member] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     # By model.
     labellings: dict[str, list[Labelling]] = field(default_factory=lambda: defaultdict(list))
-    _sheets: dict[tuple[str, str, str, str], Sheet] = field(default_factory=dict)
+    _tables: dict[tuple[str, str, str, str], ScoreTable] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, runs: "Sequence[Run] | Study", reader: SheetReader | None = None) -> "Study":
+    def of(cls, runs: "Sequence[Run] | Study", reader: TableReader | None = None) -> "Study":
+        """Read the runs, each once. A study that has been read already is returned as it is."""
         if isinstance(runs, Study):
             return runs
         study = cls()
         ordered = [run for _, run in sorted({run.folder.resolve(): run for run in runs}.items())]
-        labellings = [read_labellings(run) for run in ordered]
-        reader = reader or SheetReader()
-        reader.sampled = {question for own in labellings for each in own for question in each.questions}
+        labellings = {run.folder: read_labellings(run) for run in ordered}
+        reader = reader or TableReader()
+        for stored in labellings.values():
+            reader.sampled.update(question for labelling in stored for question in labelling.questions)
         for run in ordered:
             manifest = run.manifest()
             member = Member(run, manifest, manifest.model, {info.name: info for info in manifest.benchmarks})
-            member.sheets = _read(member, reader)
+            member.tables = _read(member, reader)
             study._admit(member)
         study._name_models()
-        for member, own in zip(study.members, labellings, strict=True):
-            study.labellings[member.model] += own
+        for member in study.members:
+            study.labellings[member.model] += labellings[member.run.folder]
         study._match_error_rates()
-        pad_statistics(study.sheets)
-        for sheet in study.sheets:
-            _sort(sheet.outcomes)
+        pad_statistics(study.tables)
+        for table in study.tables:
+            _sort(table.trials)
         return study
 
     @property
-    def sheets(self) -> list[Sheet]:
-        return [self._sheets[key] for key in sorted(self._sheets)]
+    def tables(self) -> list[ScoreTable]:
+        return [self._tables[key] for key in sorted(self._tables)]
+
+    @property
+    def sheets(self) -> list[ScoreTable]:
+        return self.tables
+
+    def models_of(self, runs: Sequence[Run]) -> list[str]:
+        """Name the models that have scores in these runs, in the order of the runs."""
+        scored = (member for member in self.members if member.manifest.results)
+        names = {member.run.folder.resolve(): member.model for member in scored}
+        return list(
+            dict.fromkeys(names[run.folder.resolve()] for run in runs if run.folder.resolve() in names)
+        )
 
     def _admit(self, member: Member) -> None:
         self._separate_benchmarks(member)
@@ -79,171 +96,201 @@ class Study:
                     f"{match.manifest.model}, but differ in {', '.join(changed)}."
                 )
         elif namesakes:
-            # Until `_name_models` has seen every run.
+            # This keeps them apart until `_name_models` has seen every run.
             member.model += f"\n{len(self.members)}"
             self.warnings.append(
                 f"{member.run.folder} repeats trials of {namesakes[0].run.folder} with other settings or "
                 "results, so the two are listed apart, by their folders' names."
             )
         self.members.append(member)
-        for sheet in member.sheets:
-            self._merge(member.model, sheet)
+        for table in member.tables:
+            self._merge(member.model, table)
 
     def _name_models(self) -> None:
         firsts = {member.model: member for member in reversed(self.members)}
-        stored, folders = (
-            [each.manifest.model for each in firsts.values()],
-            [each.run.folder for each in firsts.values()],
-        )
-        names = dict(zip(firsts, told_apart(stored, folders), strict=True))
+        stored = [member.manifest.model for member in firsts.values()]
+        folders = [member.run.folder for member in firsts.values()]
+        names = dict(zip(firsts, distinct_names(stored, folders), strict=True))
         for member in self.members:
             member.model = names[member.model]
-        for sheet in self._sheets.values():
-            sheet.model = names[sheet.model]
-        self._sheets = {sheet.key: sheet for sheet in self._sheets.values()}
+        for table in self._tables.values():
+            table.model = names[table.model]
+        self._tables = {table.key: table for table in self._tables.values()}
 
     def _separate_benchmarks(self, member: Member) -> None:
         """Two files may share a name. If one model ran both in the same way, they are two benchmarks."""
-        clashing = {
-            sheet.benchmark.name
-            for sheet in member.sheets
-            if (old := self._sheets.get(_key(member.model, sheet)))
-            and old.benchmark.revision != sheet.benchmark.revision
-            and old.signatures.keys() & sheet.signatures.keys()
-        }
+        clashing = set()
+        for table in member.tables:
+            known = self._tables.get(_key(member.model, table))
+            has_other_data = known and known.benchmark.revision != table.benchmark.revision
+            if known and has_other_data and known.signatures.keys() & table.signatures.keys():
+                clashing.add(table.benchmark.name)
         for name in sorted(clashing):
-            label = _unused(name, member.run, {sheet.benchmark.name for sheet in self.sheets})
+            label = _unused(name, member.run, {table.benchmark.name for table in self.tables})
             member.benchmarks[name] = member.benchmarks[name].replace(name=label)
             self.warnings.append(f"{name} has other data in {member.run.folder}, and is listed as {label}.")
-            for sheet in member.sheets:
-                if sheet.benchmark.name == name:
-                    sheet.benchmark = member.benchmarks[name]
+            for table in member.tables:
+                if table.benchmark.name == name:
+                    table.benchmark = member.benchmarks[name]
 
     def _fits(self, member: Member, other: Member) -> bool:
         """Whether a run only adds to what is known of `other`'s model, and contradicts none of it."""
         same_settings = member.manifest.identity == other.manifest.identity
-        for sheet in member.sheets:
-            old = self._sheets.get(_key(other.model, sheet))
-            known = _trials(old.outcomes if old else ())
+        for table in member.tables:
+            known_table = self._tables.get(_key(other.model, table))
+            if known_table is None:
+                continue
+            known = _by_trial(known_table.trials)
             conditions = {condition for _, condition in known}
-            for outcome in sheet.outcomes:
-                if twin := known.get((outcome.item.id, outcome.condition)):
-                    both_scored = twin.status == outcome.status == "scored"
-                    if not same_settings or (both_scored and twin.statistics != outcome.statistics):
+            for trial in table.trials:
+                if twin := known.get((trial.item.id, trial.condition)):
+                    both_scored = twin.status == trial.status == "scored"
+                    if not same_settings or (both_scored and twin.statistics != trial.statistics):
                         return False
-                elif sheet.metric.name == "macro_f1" and outcome.condition in conditions:
+                elif table.metric.name == "macro_f1" and trial.condition in conditions:
                     # Each run numbers the classes in its own way, so their counts cannot be added.
                     return False
         return True
 
-    def _merge(self, model: str, sheet: Sheet) -> None:
-        empty = Sheet(model, sheet.benchmark, sheet.language, sheet.metric, rescored=sheet.rescored)
-        merged = self._sheets.setdefault(_key(model, sheet), empty)
-        merged.outcomes = _united(merged.outcomes, sheet.outcomes) if merged.outcomes else sheet.outcomes
-        merged.recognizers |= sheet.recognizers
-        for mode, signatures in sheet.signatures.items():
+    def _merge(self, model: str, table: ScoreTable) -> None:
+        empty = ScoreTable(model, table.benchmark, table.language, table.metric, rescored=table.rescored)
+        merged = self._tables.setdefault(_key(model, table), empty)
+        merged.trials = _united(merged.trials, table.trials) if merged.trials else table.trials
+        merged.recognizers |= table.recognizers
+        merged.shares_recognizer |= table.shares_recognizer
+        for mode, signatures in table.signatures.items():
             merged.signatures[mode] |= signatures
 
     def _match_error_rates(self) -> None:
         """Words and characters are different units: where languages differ in that, both get a CER."""
         by_characters = defaultdict(set)
-        for sheet in self.sheets:
-            if sheet.metric.name == "cer":
-                by_characters[sheet.model, sheet.lineage].add(sheet.language)
-        given = set(self._sheets)
+        for table in self.tables:
+            if table.metric.name == "cer":
+                by_characters[table.model, table.lineage].add(table.language)
+        stored = set(self._tables)
         for member in self.members:
-            for sheet in member.sheets:
-                others = by_characters[member.model, sheet.lineage] - {sheet.language}
-                lacks_cer = (member.model, sheet.benchmark.name, sheet.language, "cer") not in given
-                if (
-                    sheet.metric.name == "wer"
-                    and lacks_cer
-                    and others
-                    and SOURCE_LANGUAGE in {sheet.language, *others}
-                ):
-                    self._merge(member.model, _by_character(member, sheet))
+            for table in member.tables:
+                others = by_characters[member.model, table.lineage] - {table.language}
+                has_gap = others and SOURCE_LANGUAGE in {table.language, *others}
+                has_cer = (member.model, table.benchmark.name, table.language, "cer") in stored
+                if table.metric.name == "wer" and has_gap and not has_cer:
+                    self._merge(member.model, _by_character(member, table))
 
 
-def told_apart(models: Sequence[str], folders: Sequence[Path]) -> list[str]:
-    """Models of one name get their folders' names too, or their paths where those are equal."""
+def distinct_names(models: Sequence[str], folders: Sequence[Path]) -> list[str]:
+    """Tell models of one name apart by their folders' names, or by their paths where those are equal too."""
     paths = [folder.resolve() for folder in folders]
-    named = [f"{model} ({path.name})" for model, path in zip(models, paths, strict=True)]
-    return [
-        model if models.count(model) == 1 else name if named.count(name) == 1 else f"{model} ({path})"
-        for model, name, path in zip(models, named, paths, strict=True)
-    ]
+    with_folders = [f"{model} ({path.name})" for model, path in zip(models, paths, strict=True)]
+    names = []
+    for model, with_folder, path in zip(models, with_folders, paths, strict=True):
+        if models.count(model) == 1:
+            names.append(model)
+        elif with_folders.count(with_folder) == 1:
+            names.append(with_folder)
+        else:
+            names.append(f"{model} ({path})")
+    return names
 
 
-def _read(member: Member, reader: SheetReader) -> list[Sheet]:
-    if not member.manifest.results:
+def pad_statistics(tables: list[ScoreTable]) -> None:
+    """Give each metric's statistics one width, since `macro_f1` rows grow as it meets more classes."""
+    widths: dict[str, set[int]] = defaultdict(set)
+    for table in tables:
+        rows = (row for trial in table.trials for row in (trial.statistics, *(trial.wrong_and_right or ())))
+        widths[table.metric.name] |= set(map(len, rows)) - {0}
+    for table in tables:
+        seen = widths[table.metric.name]
+        if len(seen) > 1:
+            table.trials = [_padded(trial, max(seen)) for trial in table.trials]
+
+
+def _padded(trial: ScoredTrial, width: int) -> ScoredTrial:
+    def pad(row: tuple[float, ...]) -> tuple[float, ...]:
+        return row + (0.0,) * (width - len(row))
+
+    ends = trial.wrong_and_right
+    return replace(
+        trial, statistics=pad(trial.statistics), wrong_and_right=ends and (pad(ends[0]), pad(ends[1]))
+    )
+
+
+def _read(member: Member, reader: TableReader) -> list[ScoreTable]:
+    manifest = member.manifest
+    if not manifest.results:
         return []
-    sheets = reader.read(member.run, member.run.scores(), member.benchmarks)
-    named = {(sheet.benchmark.name, sheet.language, sheet.metric.name): sheet for sheet in sheets}
-    for result in member.manifest.results:
-        if sheet := named.get((result.benchmark, result.language, result.metric)):
-            sheet.signatures[result.condition].add(result.signature)
-            if result.condition == "transcript" and member.manifest.reference_asr:
-                sheet.recognizers.add(member.manifest.reference_asr)
-    return sheets
+    tables = reader.read(member.run, member.run.scores(), member.benchmarks)
+    named = {table.key[1:]: table for table in tables}
+    for result in manifest.results:
+        if table := named.get((result.benchmark, result.language, result.metric)):
+            table.signatures[result.condition].add(result.signature)
+            if result.condition == "transcript" and manifest.reference_asr:
+                table.recognizers.add(manifest.reference_asr)
+                table.shares_recognizer = _hears_with_the_reference(manifest)
+    return tables
 
 
-def _by_character(member: Member, words: Sheet) -> Sheet:
-    """A sheet of word error rates, scored again. Its prompts, data and decoding stay as they were."""
+def _hears_with_the_reference(manifest: RunManifest) -> bool:
+    """Whether the model is the reference recognizer, or a cascade that starts with it."""
+    first_part: dict[str, Any] = manifest.identity.get("parts", [manifest.identity])[0]
+    reference = manifest.settings.get("reference_asr")
+    # The same weights make the same mistakes, however they are decoded and wherever they are served.
+    return bool(reference) and any(
+        first_part.get(name) and first_part[name] == manifest.settings["reference_asr"].get(name)
+        for name in ("model", "checkpoint")
+    )
+
+
+@dataclass(frozen=True)
+class _PartOfRun(Run):
+    """A run that yields only some of its items, which are named by benchmark, language and id."""
+
+    wanted: frozenset[tuple[str, str, str]]
+
+    def answered(self) -> Iterator[tuple[Item, Prediction]]:
+        for item, prediction in super().answered():
+            if (prediction.benchmark, prediction.language, prediction.id) in self.wanted:
+                yield item, prediction
+
+
+def _by_character(member: Member, by_word: ScoreTable) -> ScoreTable:
+    """Count by character the errors of the stored replies that the run counted by word."""
     from kobench.evaluation.scoring import measure_run
 
-    stored = next(name for name, info in member.benchmarks.items() if info == words.benchmark)
-    wanted = frozenset((stored, words.language, outcome.item.id) for outcome in words.outcomes)
-    run = Selection(member.run.folder, wanted)
-    [sheet] = SheetReader().read(run, measure_run(run, "cer"), member.benchmarks)
-    for mode, signatures in words.signatures.items():
-        sheet.signatures[mode] = {each.replace("metric:wer", "metric:cer") for each in signatures}
-    return replace(sheet, rescored=True)
+    benchmark = next(name for name, info in member.benchmarks.items() if info == by_word.benchmark)
+    wanted = frozenset((benchmark, by_word.language, trial.item.id) for trial in by_word.trials)
+    run = _PartOfRun(member.run.folder, wanted)
+    [table] = TableReader().read(run, measure_run(run, "cer"), member.benchmarks)
+    return replace(table, signatures=by_word.signatures, rescored=True)
 
 
-def pad_statistics(sheets: list[Sheet]) -> None:
-    """`macro_f1` rows grow wider as it meets more classes, and comparing needs one width."""
-    widths: dict[str, set[int]] = defaultdict(set)
-    for sheet in sheets:
-        rows = (row for each in sheet.outcomes for row in each.extremes or (each.statistics,))
-        widths[sheet.metric.name] |= set(map(len, rows)) - {0}
-    for sheet in sheets:
-        if len(seen := widths[sheet.metric.name]) > 1:
-            sheet.outcomes = [_padded(outcome, max(seen)) for outcome in sheet.outcomes]
+def _key(model: str, table: ScoreTable) -> tuple[str, str, str, str]:
+    return model, *table.key[1:]
 
 
-def _padded(outcome: Outcome, width: int) -> Outcome:
-    own, *ends = (
-        (*row, *[0.0] * (width - len(row))) for row in (outcome.statistics, *(outcome.extremes or ()))
-    )
-    return replace(outcome, statistics=own, extremes=(ends[0], ends[1]) if ends else None)
-
-
-def _key(model: str, sheet: Sheet) -> tuple[str, str, str, str]:
-    return model, *sheet.key[1:]
-
-
-def _sort(outcomes: list[Outcome]) -> None:
+def _sort(trials: list[ScoredTrial]) -> None:
     """Shorter ids first, so that q2 comes before q10. One key at a time, as tuples would take much memory."""
-    conditions = sorted(
-        {outcome.condition for outcome in outcomes},
-        key=lambda each: (_MODES.index(each.mode), each.degradation, each.rotation, each.prompt, each.sample),
-    )
+
+    def order(condition: Condition) -> tuple[int, str, int, int, int]:
+        mode = _MODES.index(condition.mode)
+        return mode, condition.degradation, condition.rotation, condition.prompt, condition.sample
+
+    conditions = sorted({trial.condition for trial in trials}, key=order)
     places = {condition: place for place, condition in enumerate(conditions)}
-    outcomes.sort(key=lambda outcome: places[outcome.condition])
-    outcomes.sort(key=attrgetter("item.id"))
-    outcomes.sort(key=attrgetter("item.source_id"))
-    outcomes.sort(key=lambda outcome: len(outcome.item.source_id))
+    trials.sort(key=lambda trial: places[trial.condition])
+    trials.sort(key=attrgetter("item.id"))
+    trials.sort(key=attrgetter("item.source_id"))
+    trials.sort(key=lambda trial: len(trial.item.source_id))
 
 
-def _trials(outcomes: Iterable[Outcome]) -> dict[tuple[str, Condition], Outcome]:
-    return {(outcome.item.id, outcome.condition): outcome for outcome in outcomes}
+def _by_trial(trials: Iterable[ScoredTrial]) -> dict[tuple[str, Condition], ScoredTrial]:
+    return {(trial.item.id, trial.condition): trial for trial in trials}
 
 
-def _united(old: list[Outcome], new: list[Outcome]) -> list[Outcome]:
-    known = _trials(old)
-    for trial, outcome in _trials(new).items():
-        if trial not in known or known[trial].status != "scored":
-            known[trial] = outcome
+def _united(old: list[ScoredTrial], new: list[ScoredTrial]) -> list[ScoredTrial]:
+    known = _by_trial(old)
+    for key, trial in _by_trial(new).items():
+        if key not in known or known[key].status != "scored":
+            known[key] = trial
     return list(known.values())
 
 

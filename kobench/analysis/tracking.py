@@ -6,7 +6,6 @@ import time
 from collections.abc import Iterator
 
 from kobench.analysis.gaps import find_gaps
-from kobench.analysis.study import Study
 from kobench.core.errors import InputError, KobenchError, MissingExtra, redact
 from kobench.core.runs import Run
 
@@ -15,6 +14,9 @@ _OF_A_RESULT: tuple[str, ...] = (
     "n",
     "errors",
     "unparsed",
+    "unscored",
+    "blank",
+    "official_score",
     "truncated",
     "input_tokens",
     "output_tokens",
@@ -25,8 +27,10 @@ _OF_A_GAP = ("gap", "language_gap", "speech_gap", "audio_gap", "hearing_gap", "p
 
 
 class Tracker:
+    """A connection to an MLflow store, to which finished runs are logged."""
+
     def __init__(self, uri: str) -> None:
-        """Reaches the store now, so that a wrong address shows before any call is paid for."""
+        """Reach the store now, so that a wrong address shows before any call is paid for."""
         # Unless told otherwise, MLflow's client reports its use to its makers.
         os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
         os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "2")
@@ -37,13 +41,13 @@ class Tracker:
         name = os.environ.get("MLFLOW_EXPERIMENT_NAME") or "kobench"
         try:
             self._client = MlflowClient(uri)
-            found = self._client.get_experiment_by_name(name)
-            self._experiment = found.experiment_id if found else self._client.create_experiment(name)
+            known = self._client.get_experiment_by_name(name)
+            self._experiment = known.experiment_id if known else self._client.create_experiment(name)
         except Exception as error:  # each kind of store has errors of its own
             raise InputError(redact(f"--mlflow {uri} cannot be used: {error}")) from None
 
     def log(self, run: Run) -> str:
-        """Returns MLflow's id for it."""
+        """Log a run's settings, scores and gaps, and return MLflow's id for it."""
         from mlflow.entities import Metric, Param
 
         manifest, now = run.manifest(), round(1000 * time.time())
@@ -65,11 +69,8 @@ class Tracker:
 
 
 def _figures(run: Run) -> Iterator[tuple[str, float]]:
-    rows = [(each.model_dump(), _OF_A_RESULT, "score") for each in run.manifest().results]
-    rows += [
-        (each | {"condition": "gap"}, _OF_A_GAP, "gap")
-        for each in find_gaps(Study.of([run])).to_json()["gaps"]
-    ]
+    rows = [(result.model_dump(), _OF_A_RESULT, "score") for result in run.manifest().results]
+    rows += [(gap | {"condition": "gap"}, _OF_A_GAP, "gap") for gap in find_gaps([run]).to_json()["gaps"]]
     for row, names, main in rows:
         rotation = row.get("rotation") and f"rotate:{row['rotation']}"
         condition = "+".join(filter(None, (row["condition"], row.get("degradation"), rotation)))

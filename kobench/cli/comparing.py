@@ -26,6 +26,7 @@ IncludeChanged = Annotated[
 
 
 def open_runs(folders: Sequence[Path], files: Sequence[Path] | None = None) -> "list[Run]":
+    """Open finished runs, once it is clear that the files named by --out can be written."""
     from kobench.core.runs import Run
     from kobench.reports.files import check_paths
 
@@ -35,6 +36,8 @@ def open_runs(folders: Sequence[Path], files: Sequence[Path] | None = None) -> "
 
 @dataclass(frozen=True)
 class RunFlags:
+    """The runs that a command reads, and where its findings go."""
+
     runs: Runs
     out: TableFiles = None
     seed: options.Seed = 0

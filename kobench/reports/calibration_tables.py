@@ -3,13 +3,14 @@
 from typing import Any
 
 from kobench.analysis.diagnosis import labels_of
+from kobench.reports.result_tables import shortened
 from kobench.reports.tables import Cell, Number, Row, Table
 
 _EXAMPLES = 3
-_EXAMPLE_LENGTH = 70
 
 
 def scorer_tables(report: dict[str, Any]) -> list[Table]:
+    """Tabulate a scorer's errors against the labels, with examples, and the gap without them."""
     errors = [
         {
             **_about(row),
@@ -25,13 +26,13 @@ def scorer_tables(report: dict[str, Any]) -> list[Table]:
         {
             **_about(row),
             "Error": kind.replace("_", " "),
-            "Item": each["id"],
-            "Reference": _shortened(" / ".join(each["reference"])),
-            "Reply": _shortened(each["reply"]),
+            "Item": example["id"],
+            "Reference": shortened(" / ".join(example["reference"])),
+            "Reply": shortened(example["reply"]),
         }
         for row in report["languages"]
         for kind in ("miss", "false_pass")
-        for each in [each for each in row["examples"] if each["kind"] == kind][:_EXAMPLES]
+        for example in _examples(row, kind)
     ]
     gaps = [
         {
@@ -59,6 +60,8 @@ def scorer_tables(report: dict[str, Any]) -> list[Table]:
 
 
 def agreement_table(report: dict[str, Any]) -> Table:
+    """Tabulate how well a judge agrees with people, with a column for each language."""
+
     def figure(row: dict[str, Any], name: str) -> Cell:
         digits = 2 if name in ("kappa", "spearman") else 1
         return _number(row, name, f"{name}_ci95", signed=name == "bias", digits=digits)
@@ -80,15 +83,13 @@ def agreement_table(report: dict[str, Any]) -> Table:
     return Table.of("calibration", "The judge against people's labels", rows, notes)
 
 
+def _examples(row: dict[str, Any], kind: str) -> list[dict[str, Any]]:
+    return [example for example in row["examples"] if example["kind"] == kind][:_EXAMPLES]
+
+
 def _about(row: dict[str, Any]) -> dict[str, Cell]:
     return {name.capitalize(): row[name] for name in ("model", "benchmark", "metric", "language")}
 
 
 def _number(row: dict[str, Any], name: str, interval: str, **style: Any) -> Cell:
     return None if row[name] is None else Number(row[name], row[interval] and tuple(row[interval]), **style)
-
-
-def _shortened(text: str) -> str:
-    """Both ends, since an answer often comes last."""
-    text, half = " ".join(text.split()), _EXAMPLE_LENGTH // 2
-    return text if len(text) <= _EXAMPLE_LENGTH else f"{text[:half]} … {text[-half:]}"

@@ -10,6 +10,7 @@ _ITEMS_PRINTED = 10
 
 
 def faithfulness_tables(rows: Sequence[Listening], *, every_item: bool = True) -> list[Table]:
+    """Make every table of `kobench faithfulness`. Without `every_item`, long lists are cut short."""
     return [
         controls_table(rows),
         altered_facts_table(rows),
@@ -22,6 +23,7 @@ def faithfulness_tables(rows: Sequence[Listening], *, every_item: bool = True) -
 
 
 def controls_table(rows: Sequence[Listening]) -> Table:
+    """Tabulate the score with the right audio against that with silence or another item's."""
     cells = [
         {
             **about(row),
@@ -41,6 +43,7 @@ def controls_table(rows: Sequence[Listening]) -> Table:
 
 
 def altered_facts_table(rows: Sequence[Listening]) -> Table:
+    """Tabulate how often the model follows audio that contradicts what it knows."""
     cells = [
         {
             **about(row),
@@ -59,10 +62,11 @@ def altered_facts_table(rows: Sequence[Listening]) -> Table:
 
 
 def evidence_table(rows: Sequence[Listening]) -> Table:
+    """Tabulate the score by the quarter of the clip that holds the answer."""
     cells = []
     for row in rows:
         if evidence := row.evidence:
-            scores = {each.quartile: each.score for each in evidence.quartiles}
+            scores = {quarter.quartile: quarter.score for quarter in evidence.quartiles}
             cells.append(
                 {
                     **about(row),
@@ -76,6 +80,7 @@ def evidence_table(rows: Sequence[Listening]) -> Table:
 
 
 def positions_table(rows: Sequence[Listening]) -> Table:
+    """Tabulate how often each option's position was chosen."""
     cells = [
         {
             **about(row),
@@ -94,6 +99,7 @@ def positions_table(rows: Sequence[Listening]) -> Table:
 
 
 def rotations_table(rows: Sequence[Listening]) -> Table:
+    """Tabulate how often the choice stays the same when the options are rotated."""
     cells = [
         {
             **about(row),
@@ -109,6 +115,7 @@ def rotations_table(rows: Sequence[Listening]) -> Table:
 
 
 def blind_items_table(rows: Sequence[Listening], most: int | None) -> Table:
+    """List the items that were answered rightly without their audio, up to `most` for each model."""
     cells = [
         {**about(row), "Item": item.id, "Trials": item.trials, "Lucky guess, %": item.chance}
         for row in rows

@@ -1,5 +1,6 @@
 """The tables of `kobench gap`."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 from kobench.analysis.decomposition import Gap
@@ -7,24 +8,28 @@ from kobench.analysis.diagnosis import labels_of
 from kobench.analysis.gaps import Gaps
 from kobench.analysis.rankings import Ranking
 from kobench.analysis.slices import AUDIO_CHECK
-from kobench.reports.labels import benchmark_label, target_name, with_unit
+from kobench.languages.detect import language_name
+from kobench.reports.labels import benchmark_label, by_name, condition_in_words, target_name, with_unit
 from kobench.reports.tables import BOUNDS, STAR, PValue, Row, Table, about, decimals, p_value
+from kobench.stats import Difference
 
 RESCORED = (
     "One side was scored by wer, so both are compared by cer. "
     "A letter and a syllable are not equal amounts of speech."
 )
-_FAILED = "A failed request counts as wrong here, so that it can improve nothing."
+_FAILED = "A request that failed or got no verdict counts as wrong here, so that it can improve nothing."
 _RANKED_ON = ("benchmark", "metric", "language", "condition")
 _LEFT_OUT = {
     "error": "with an error",
     "unscored": "unscored",
     "meaning_changed": "whose meaning changed in translation",
     "unmatched": "missing on one side",
+    "flagged": "flagged and not yet reviewed",
 }
 
 
 def gap_tables(gaps: Gaps, *, slices: bool = True) -> list[Table]:
+    """Make every table of `kobench gap`. Without `slices`, the gap is sliced only by audio check."""
     return [
         gap_table(gaps.rows),
         parts_table(gaps.rows),
@@ -39,11 +44,19 @@ def gap_tables(gaps: Gaps, *, slices: bool = True) -> list[Table]:
     ]
 
 
+def prominence(row: Gap) -> tuple[bool, bool, bool, float]:
+    """Give a key that is highest for the widest significant gap. Accuracies come before error rates."""
+    table = row.sides.target
+    return not table.is_measure, row.main.gap.significant, table.is_accuracy, row.main.gap.value
+
+
 def left_out(row: Gap) -> str:
+    """Say in words how many questions a gap leaves out, and why."""
     return ", ".join(f"{count:,} {_LEFT_OUT[reason]}" for reason, count in row.left_out.items() if count)
 
 
 def gap_table(rows: Sequence[Gap]) -> Table:
+    """Tabulate each gap with its scores, interval and bounds."""
     target = target_name(rows)
     cells = [
         {
@@ -54,9 +67,7 @@ def gap_table(rows: Sequence[Gap]) -> Table:
             "Gap [95% interval]": row.main.gap,
             "Corrected gap": row.main.corrected and row.main.corrected.gap,
             "Bounds": row.main.bounds,
-            "Pairs": row.pairs
-            if row.sides.paired
-            else f"unpaired ({row.main.source.n}, {row.main.target.n})",
+            "Pairs": _pairs(row),
             "p (Holm)": p_value(row.main.gap),
             "Detectable": row.main.gap.detectable,
         }
@@ -88,6 +99,7 @@ def gap_table(rows: Sequence[Gap]) -> Table:
 
 
 def parts_table(rows: Sequence[Gap]) -> Table:
+    """Tabulate the language, audio and hearing parts of each gap that has any."""
     cells = [
         {
             **_about(row),
@@ -108,6 +120,7 @@ def parts_table(rows: Sequence[Gap]) -> Table:
 
 
 def parts_explained(rows: Sequence[Gap]) -> str:
+    """Explain the parts that these gaps have, for a reader who has not met them."""
     language = "The language part is what the model loses when it reads the question."
     recognizers = " and ".join(sorted({row.recognizer or "a recognizer" for row in rows if row.hearing_part}))
     if not recognizers:
@@ -120,6 +133,7 @@ def parts_explained(rows: Sequence[Gap]) -> str:
 
 
 def scorer_table(rows: Sequence[Gap]) -> Table:
+    """Tabulate how often the scorer disagreed with the labels of `kobench calibrate`."""
     cells = [
         {
             **_about(row),
@@ -140,40 +154,80 @@ def scorer_table(rows: Sequence[Gap]) -> Table:
 
 
 def voices_table(rows: Sequence[Gap]) -> Table:
-    cells = {
-        (*key, row.voices): {
-            "Benchmark": key[0],
-            "Language": key[1],
-            "English": ", ".join(row.voices[0]),
-            target_name(rows): ", ".join(row.voices[1]),
+    """Tabulate what made the clips on each side of each benchmark."""
+    distinct = dict.fromkeys((benchmark_label(row), row.language, row.voices) for row in rows)
+    cells = [
+        {
+            "Benchmark": benchmark,
+            "Language": language,
+            "English": ", ".join(voices[0]),
+            target_name(rows): ", ".join(voices[1]),
         }
-        for row in rows
-        if any(row.voices) and (key := (benchmark_label(row), row.language))
-    }
-    return Table.of("voices", "Voices", list(cells.values()), keys=2)
+        for benchmark, language, voices in distinct
+        if any(voices)
+    ]
+    return Table.of("voices", "Voices", cells, keys=2)
 
 
 def replies_table(rows: Sequence[Gap]) -> Table:
-    """Only the conditions under which some reply was not a plain answer."""
+    """Count the replies that were not plain answers, under the conditions that have any."""
     cells = [
         {
             **about(row),
-            "Benchmark": row.benchmark if each.language == row.language else row.sides.source.benchmark.name,
-            **about(each, "language", "condition", "trials", "errors", "unscored", "unparsed"),
-            "Wrong language": each.wrong_language,
-            "Cut off": each.truncated,
+            "Benchmark": row.benchmark
+            if counts.language == row.language
+            else row.sides.source.benchmark.name,
+            **about(counts, "language", "condition", "trials", "errors", "unscored", "unparsed"),
+            "Of those, blank": counts.blank or None,
+            "Wrong language": counts.wrong_language,
+            "Cut off": counts.truncated,
         }
         for row in rows
-        for each in row.replies
-        if any(other.troubled for other in row.replies if other.condition == each.condition)
+        for counts in row.replies
+        if any(other.troubled for other in row.replies if other.condition == counts.condition)
     ]
     distinct = list({tuple(row.values()): row for row in cells}.values())
-    note = "Errors and unscored replies are left out of the gap. Unparsed replies count as wrong."
+    note = "Errors and unscored replies are left out of the gap. Unparsed and blank replies count as wrong."
     return Table.of("replies", "What else could explain it", distinct, [note], keys=5)
 
 
+def losses_table(rows: Sequence[Gap]) -> Table:
+    """Tabulate the points that each model loses on each benchmark and subset, in the headline's language.
+
+    Models are the columns, ordered by their mean loss where all of them took the same tests.
+    """
+    language = max(rows, key=prominence).language if rows else ""
+    gaps = [row for row in rows if row.language == language and not row.sides.target.is_measure]
+    losses: dict[tuple[str, str, str, str], dict[str, Difference]] = defaultdict(dict)
+    for row in gaps:
+        test = benchmark_label(row), condition_in_words(row.mode), row.sides.target.metric_label
+        losses[*test, ""][row.model] = row.main.gap
+        for group in row.slices:
+            if group.dimension == "subset":
+                losses[*test, group.value][row.model] = group.gap
+    models = sorted({row.model for row in gaps}, key=by_name)
+    whole = [by_model for (*_, subset), by_model in losses.items() if not subset]
+    if all(len(by_model) == len(models) for by_model in whole):
+        models.sort(key=lambda model: sum(by_model[model].value for by_model in whole))
+    cells = [
+        {
+            "Benchmark": benchmark,
+            "Condition": condition,
+            "Metric": metric,
+            "Subset": subset or "all",
+            **{model: by_model.get(model) for model in models},
+        }
+        for (benchmark, condition, metric, subset), by_model in sorted(losses.items())
+    ]
+    # One figure alone is the headline's.
+    if len(cells) * len(models) < 2:
+        return Table.of("losses", "Points lost", [])
+    notes = ["How much worse each model does than in English, so less is better.", STAR]
+    return Table.of("losses", f"Points lost in {language_name(language)}", cells, notes, keys=4)
+
+
 def slices_table(rows: Sequence[Gap], *, everything: bool = True) -> Table:
-    """Without `everything`, only the split by audio check."""
+    """Tabulate the gap by subset, voice, speaker and so on; without `everything`, only by audio check."""
     cells = [
         {
             **_about(row),
@@ -192,6 +246,7 @@ def slices_table(rows: Sequence[Gap], *, everything: bool = True) -> Table:
 
 
 def ranking_table(rankings: Sequence[Ranking]) -> Table:
+    """Tabulate each model's rank in English and in the target language."""
     cells = [
         {
             **about(ranking, *_RANKED_ON),
@@ -213,6 +268,7 @@ def ranking_table(rankings: Sequence[Ranking]) -> Table:
 
 
 def reversals_table(rankings: Sequence[Ranking]) -> Table:
+    """Tabulate the pairs of models that change places between the languages."""
     cells = [
         {
             **about(ranking, *_RANKED_ON),
@@ -229,6 +285,7 @@ def reversals_table(rankings: Sequence[Ranking]) -> Table:
 
 
 def curves_table(gaps: Gaps) -> Table:
+    """Tabulate the score at each level of each degradation."""
     cells = [
         {
             **about(curve),
@@ -247,7 +304,7 @@ def curves_table(gaps: Gaps) -> Table:
 
 
 def robustness_table(gaps: Gaps) -> Table:
-    """A mean over one kind would only repeat a row of the curves' table."""
+    """Tabulate the mean score over the kinds of degradation, where several were run."""
     cells = [
         {
             **about(mean),
@@ -262,5 +319,9 @@ def robustness_table(gaps: Gaps) -> Table:
     return Table.of("robustness", "Robustness", cells, [note, _FAILED], keys=4)
 
 
+def _pairs(row: Gap) -> int | str:
+    return row.pairs if row.sides.paired else f"unpaired ({row.main.source.n}, {row.main.target.n})"
+
+
 def _about(row: Gap) -> Row:
-    return {**about(row), "Benchmark": benchmark_label(row)}
+    return {**about(row), "Benchmark": benchmark_label(row), "Metric": row.sides.target.metric_label}

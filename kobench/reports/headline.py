@@ -8,17 +8,25 @@ from kobench.analysis.changes import Change, Comparison
 from kobench.analysis.decomposition import Gap
 from kobench.analysis.diagnosis import labels_of
 from kobench.analysis.leaderboard import Leaderboard
-from kobench.analysis.sheets import Outcome, Sheet
+from kobench.analysis.trials import ScoredTrial, ScoreTable
+from kobench.evaluation.metrics.registry import display_name
 from kobench.languages.detect import language_name
 from kobench.reports.gap_tables import RESCORED, left_out
+from kobench.reports.gap_tables import prominence as prominence
 from kobench.reports.labels import condition_in_words, condition_of
-from kobench.reports.tables import Number, number, rounded
+from kobench.reports.tables import Bounds, Number, number, rounded
+from kobench.stats import Difference
 
 _ERROR_RATES = {"cer": "character error rate", "wer": "word error rate"}
-# Where the number is not the model's doing, the headline itself says so.
+# Where the number may not be the model's doing, the headline itself says so. The keys are diagnoses.
 _NOT_THE_MODEL = {
     "audio": "but the audio is to blame",
     "failures": "but failed requests leave that open",
+    "ungraded": "but replies with no verdict leave that open",
+    "blank": "but blank replies leave that open",
+    "unparsed": "but unparsed replies leave that open",
+    "flagged": "but flagged items leave that open",
+    "unlike": "but the scores were not measured alike",
     "cut_off": "because replies were cut off",
     "scorer": "but the scorer distorts that",
 }
@@ -27,6 +35,8 @@ _NAMES_LISTED = 4
 
 @dataclass(frozen=True)
 class Headline:
+    """The one thing that a reader should take from a command or a report."""
+
     finding: str
     explanation: str = ""
     # What the finding covers, and what it does not.
@@ -35,39 +45,25 @@ class Headline:
     figures: Sequence[tuple[str, Number, str]] = ()
 
 
-def prominence(row: Gap) -> tuple[bool, bool, bool, float]:
-    """Highest for the widest significant gap. Accuracies and error rates are never ranked together."""
-    sheet = row.sides.target
-    return not sheet.is_measure, row.main.gap.significant, sheet.is_accuracy, row.main.gap.value
+# Gaps
 
 
-def gap_headline(rows: Sequence[Gap], sheets: Sequence[Sheet] = ()) -> Headline:
-    """Of the most prominent gap. `sheets` tell how much of its benchmark that gap leaves out."""
+def gap_headline(rows: Sequence[Gap], tables: Sequence[ScoreTable] = ()) -> Headline:
+    """Describe the most prominent gap. `tables` tell how much of its benchmark that gap leaves out."""
     row = max(rows, key=prominence)
     gap, language = row.main.gap, language_name(row.language)
-    kin = [
-        each
-        for each in (*sheets, *(other.sides.target for other in rows))
-        if each.key[:3] == row.sides.target.key[:3]
-    ]
-    whole = len({outcome.item.source_id for sheet in kin for outcome in sheet.outcomes})
-    compared = len(row.questions[1])
-    where = (
-        f"on {row.benchmark}"
-        if compared == whole
-        else f"on {compared:,} of the {whole:,} questions of {row.benchmark}"
+    where = _questions_covered(row, [*tables, *(other.sides.target for other in rows)]) + _under(
+        row.condition
     )
-    where += _under(row.condition)
-    finding = (
-        _differs(row.model, row.metric, -gap.value if row.sides.target.metric.higher_is_better else gap.value)
-        + f" in {language} than in English {where}"
-        if gap.significant
-        else f"{row.model} shows no clear gap between English and {language} {where}"
-    )
-    explanation = row.diagnosis.message
-    if not gap.significant:
-        reach = f"a gap under {gap.detectable:.0f} points" if gap.detectable else "any gap"
-        explanation += f" With {gap.n:,} questions, {reach} would often be missed."
+    sentences = [row.diagnosis.message]
+    if gap.significant:
+        change = -gap.value if row.sides.target.metric.higher_is_better else gap.value
+        finding = f"{_differs(row.model, row.metric, change)} in {language} than in English {where}"
+    else:
+        finding = f"{row.model} shows no clear gap between English and {language} {where}"
+        sentences.append(_would_miss("gap", gap))
+    if row.diagnosis.code in _NOT_THE_MODEL:
+        finding += f", {_NOT_THE_MODEL[row.diagnosis.code]}"
     figures = [
         ("English", number(row.main.source), "source"),
         (language, number(row.main.target), "target"),
@@ -75,99 +71,32 @@ def gap_headline(rows: Sequence[Gap], sheets: Sequence[Sheet] = ()) -> Headline:
     ]
     if correction := row.main.corrected:
         figures.append(("Corrected gap", number(correction.gap), ""))
-        explanation = ("" if row.diagnosis.code == "scorer" else f"{explanation} ") + (
+        if row.diagnosis.code == "scorer":
+            # That diagnosis gives the corrected gap too.
+            sentences.clear()
+        sentences.append(
             f"Corrected by {labels_of(correction.by)} on {correction.labelled:,} questions, the gap is "
             f"{number(correction.gap)}."
         )
-    clause = _NOT_THE_MODEL.get(row.diagnosis.code)
-    return Headline(
-        f"{finding}, {clause}." if clause else f"{finding}.", explanation, _scope(row, rows), figures
-    )
+    return Headline(f"{finding}.", " ".join(sentences), _gap_scope(row, rows), figures)
 
 
-def by_concern(comparison: Comparison) -> list[Change]:
-    """Clear losses first, the largest first, then clear gains. Controls such as silence come last."""
-
-    def concern(each: Change) -> tuple[bool, bool, bool, float]:
-        return each.gated, _clear(each) < 0, _clear(each) > 0, abs(each.change.value) if each.change else -1
-
-    return sorted(comparison.changes, key=concern, reverse=True)
-
-
-def change_headline(comparison: Comparison) -> Headline:
-    first, last = comparison.checkpoints[0], comparison.checkpoints[-1]
-    changes = [each for each in by_concern(comparison) if each.change]
-    if not changes:
-        return Headline(f"{first} and {last} have no scored question in common.")
-    row = changes[0]
-    assert row.change and row.before and row.after
-    where = f"in {language_name(row.language)} on {row.benchmark}{_under(condition_of(row))}"
-    before = f"that of {first}" if row.metric in _ERROR_RATES else first
-    finding = (
-        f"{_differs(last, row.metric, row.change.value)} than {before} {where}."
-        if _clear(row)
-        else f"{last} shows no clear change from {first}."
-    )
-    scope = f"This covers {row.pairs:,} questions {where}, scored by {row.metric}."
-    if len(verdicts := [_clear(each) for each in changes if each.gated]) > 1:
-        worse, better = verdicts.count(-1), verdicts.count(1)
-        scope += f" Of {len(verdicts)} scores, {worse} got clearly worse and {better} clearly better."
-    return Headline(
-        finding,
-        f"{len(row.worse):,} of its answers got worse, and {len(row.better):,} better.",
-        scope,
-        [
-            ("Before", number(row.before), ""),
-            ("After", number(row.after), ""),
-            ("Change", number(row.change), ""),
-        ],
-    )
+def _questions_covered(row: Gap, tables: Sequence[ScoreTable]) -> str:
+    of_benchmark = (table for table in tables if table.key[:3] == row.sides.target.key[:3])
+    asked = len({trial.item.source_id for table in of_benchmark for trial in table.trials})
+    compared, whole = len(row.questions[1]), asked + row.sides.target.benchmark.flagged_pairs
+    if compared == whole:
+        return f"on {row.benchmark}"
+    return f"on {compared:,} of the {whole:,} questions of {row.benchmark}"
 
 
-def score_headline(board: Leaderboard) -> Headline:
-    """For runs that hold no gap."""
-    scored = [entry for entry in board.entries if entry.result.score is not None]
-    if not scored:
-        for each in board.retrievals:
-            return Headline(f"Speech-to-speech retrieval by {each.model} on {each.benchmark}.")
-        return Headline("These runs hold no score under speech or text.")
-    entry = min(scored, key=lambda entry: (condition_of(entry.result) != "speech", entry.rank != 1))
-    result, metric = entry.result, _ERROR_RATES.get(entry.result.metric, entry.result.metric)
-    score = Number(result.score or 0, result.ci95)
-    others = f" It is one of {len(scored)} scores on this page, not their average." * (len(scored) > 1)
-    return Headline(
-        f"{entry.model} scores {score.text} by {metric} on {result.benchmark} in "
-        f"{language_name(result.language)}{_under(condition_of(result))}.",
-        "No gap is shown: that needs one model on one benchmark, in English and in another language.",
-        f"This covers {result.n:,} items{_in_subsets(list(result.subsets))}; its 95% interval is "
-        f"{score.interval or 'unknown'}.{others}",
-    )
-
-
-def reply_caveats(sheets: Sequence[Sheet]) -> Iterator[str]:
-    """Failed and cut-off replies under any condition, each counted once however many metrics scored it."""
-
-    def counted(marked: Callable[[Outcome], bool]) -> str:
-        trials = {
-            (sheet.model, sheet.language, sheet.benchmark.name, each.item.id, each.condition)
-            for sheet in sheets
-            for each in filter(marked, sheet.outcomes)
-        }
-        counts = sorted(Counter(trial[:2] for trial in trials).items())
-        return "; ".join(f"{n:,} of {model} in {language_name(code)}" for (model, code), n in counts)
-
-    if failed := counted(lambda outcome: outcome.status == "error"):
-        yield f"Failed requests: {failed}. They are in no score; the tables give the bounds that they leave."
-    if cut_off := counted(lambda outcome: outcome.reply.truncated):
-        yield f"Replies cut off at the token limit: {cut_off}. They are scored as they are."
-
-
-def _scope(row: Gap, rows: Sequence[Gap]) -> str:
+def _gap_scope(row: Gap, rows: Sequence[Gap]) -> str:
     compared = set(row.questions[1])
-    subsets = {each.item.subset for each in row.sides.target.outcomes if each.item.source_id in compared}
+    subsets = {trial.item.subset for trial in row.sides.target.trials if trial.item.source_id in compared}
     sentences = [
         f"This covers {len(compared):,} {'paired' if row.sides.paired else 'unpaired'} questions"
-        f"{_in_subsets(sorted(subsets))}, scored by {row.metric} under {condition_in_words(row.condition)}."
+        f"{_in_subsets(sorted(subsets))}, scored by {row.sides.target.metric_label} "
+        f"under {condition_in_words(row.condition)}."
     ]
     if all(row.voices):
         english, other = (", ".join(names) for names in row.voices)
@@ -177,7 +106,7 @@ def _scope(row: Gap, rows: Sequence[Gap]) -> str:
     if reasons := left_out(row):
         sentences.append(f"Left out: {reasons}.")
     if len(rows) > 1:
-        worse = sum(each.main.gap.significant and each.main.gap.value > 0 for each in rows)
+        worse = sum(gap.main.gap.significant and gap.main.gap.value > 0 for gap in rows)
         sentences.append(
             f"It is one of {len(rows)} gaps here, not their average. "
             f"The loss outside English is significant in {worse} of them."
@@ -185,16 +114,143 @@ def _scope(row: Gap, rows: Sequence[Gap]) -> str:
     return " ".join(sentences)
 
 
-def _clear(row: Change) -> int:
-    """1 for a gain and -1 for a loss whose interval excludes 0, which is also what the gate asks."""
-    low, high = row.change.ci95 if row.change else (0, 0)
-    return ((low > 0) - (high < 0)) * (1 if row.higher_is_better else -1)
+# Changes
+
+
+def by_concern(comparison: Comparison) -> list[Change]:
+    """Order the changes: clear losses, then those in a subset or on the way, then clear gains, each by size.
+
+    Controls such as silence come last.
+    """
+
+    def concern(row: Change) -> tuple[bool, bool, float, bool, float]:
+        verdict = _verdict(row, row.change)
+        inner_loss = max((row.loss(change.value) for _, change in _inner_changes(row)), default=0.0)
+        size = abs(row.change.value) if row.change else -1.0
+        return row.gated, verdict < 0, size if verdict < 0 else max(inner_loss, 0), verdict > 0, size
+
+    return sorted(comparison.changes, key=concern, reverse=True)
+
+
+def change_headline(comparison: Comparison) -> Headline:
+    """Describe the change of most concern. It is called clear exactly when the tables give it a star."""
+    first, last = comparison.checkpoints[0], comparison.checkpoints[-1]
+    rows = [row for row in by_concern(comparison) if row.change]
+    if not rows:
+        return Headline(f"{first} and {last} have no scored question in common.")
+    row = rows[0]
+    assert row.change and row.before and row.after
+    where = f"in {language_name(row.language)} on {row.benchmark}{_under(condition_of(row))}"
+    baseline = f"that of {first}" if row.metric in _ERROR_RATES else first
+    inner = [text for text, _ in sorted(_inner_changes(row), key=lambda pair: -row.loss(pair[1].value))]
+    sentences = [f"{len(row.worse):,} of its answers got worse, and {len(row.better):,} better."]
+    if row.change.significant:
+        finding = f"{_differs(last, row.metric, row.change.value)} than {baseline} {where}."
+        sentences += [f"{text[0].upper()}{text[1:]}." for text in inner[:1]]
+    elif inner:
+        finding = f"{last} is not clearly better or worse than {first} {where}, but {inner[0]}."
+    elif any(other.missing for other in comparison.changes):
+        finding = f"{last} shows no clear change from {first}, but missing replies leave that open."
+    else:
+        finding = f"{last} shows no clear change from {first}."
+        sentences.append(_would_miss("change", row.change))
+    scope = f"This covers {row.pairs:,} questions {where}, scored by {row.metric}."
+    verdicts = [_verdict(other, other.change) for other in rows if other.gated]
+    if len(verdicts) > 1:
+        worse, better = verdicts.count(-1), verdicts.count(1)
+        scope += f" Of {len(verdicts)} scores, {worse} got clearly worse and {better} clearly better."
+    figures = [
+        ("Before", number(row.before), ""),
+        ("After", number(row.after), ""),
+        ("Change", number(row.change), ""),
+    ]
+    return Headline(finding, " ".join(sentences), scope, figures)
+
+
+def _inner_changes(row: Change) -> Iterator[tuple[str, Difference]]:
+    """Describe the clear changes that first against last hides: at a checkpoint between, or in a subset."""
+    for step in row.curve[1:-1]:
+        if step.change and step.change.significant:
+            yield f"on the way, at {step.checkpoint}, it is {_amount(step.change.value)}", step.change
+    for part in row.subsets:
+        if part.change.significant:
+            yield f"in the subset {part.subset} it is {_amount(part.change.value)}", part.change
+
+
+def _verdict(row: Change, change: Difference | None) -> int:
+    """1 for a significant gain, -1 for a significant loss, and otherwise 0."""
+    if not change or not change.significant:
+        return 0
+    return -1 if row.loss(change.value) > 0 else 1
+
+
+# Scores
+
+
+def score_headline(board: Leaderboard) -> Headline:
+    """Describe the leading score, for runs that hold no gap."""
+    scored = [entry for entry in board.entries if entry.result.score is not None]
+    if not scored and board.retrievals:
+        retrieval = board.retrievals[0]
+        return Headline(f"Speech-to-speech retrieval by {retrieval.model} on {retrieval.benchmark}.")
+    if not scored:
+        return Headline("These runs hold no score under speech or text.")
+    entry = min(scored, key=lambda entry: (condition_of(entry.result) != "speech", entry.rank != 1))
+    result = entry.result
+    metric = _ERROR_RATES.get(result.metric) or display_name(result.metric, result.signature)
+    score = Number(result.score or 0, result.ci95)
+    finding = (
+        f"{entry.model} scores {score.text} by {metric} on {result.benchmark} in "
+        f"{language_name(result.language)}{_under(condition_of(result))}"
+    )
+    if result.bounds and (result.errors or result.unscored):
+        finding += f", or {Bounds(*result.bounds)} with the replies that have no score"
+    scope = (
+        f"This covers {result.n:,} items{_in_subsets(list(result.subsets))}; its 95% interval is "
+        f"{score.interval or 'unknown'}."
+    )
+    if len(scored) > 1:
+        scope += f" It is one of {len(scored)} scores on this page, not their average."
+    no_gap = "No gap is shown: that needs one model on one benchmark, in English and in another language."
+    return Headline(f"{finding}.", no_gap, scope)
+
+
+def reply_caveats(tables: Sequence[ScoreTable]) -> Iterator[str]:
+    """Count the failed, blank and cut-off replies, each once however many metrics scored it."""
+
+    def counted(marked: Callable[[ScoredTrial], bool]) -> str:
+        replies = {
+            (table.model, table.language, table.benchmark.name, trial.item.id, trial.condition)
+            for table in tables
+            for trial in filter(marked, table.trials)
+        }
+        counts = sorted(Counter(reply[:2] for reply in replies).items())
+        return "; ".join(f"{n:,} of {model} in {language_name(code)}" for (model, code), n in counts)
+
+    if failed := counted(lambda trial: trial.doubt == "failed"):
+        yield f"Failed requests: {failed}. They are in no score; the tables give the bounds that they leave."
+    if blank := counted(lambda trial: trial.doubt == "blank"):
+        yield f"Blank replies: {blank}. They count as wrong; the tables give the bounds that they leave."
+    if cut_off := counted(lambda trial: trial.reply.truncated):
+        yield f"Replies cut off at the token limit: {cut_off}. They are scored as they are."
+
+
+# Wording
+
+
+def _would_miss(noun: str, figure: Difference) -> str:
+    size = f"a {noun} under {figure.detectable:.0f} points" if figure.detectable else f"any {noun}"
+    return f"With {figure.n:,} questions, {size} would often be missed."
+
+
+def _amount(change: float) -> str:
+    return f"{rounded(abs(change))} points {'higher' if change > 0 else 'lower'}"
 
 
 def _differs(model: str, metric: str, change: float) -> str:
-    amount = f"{rounded(abs(change))} points {'higher' if change > 0 else 'lower'}"
-    rate = _ERROR_RATES.get(metric)
-    return f"The {rate} of {model} is {amount}" if rate else f"{model} scores {amount}"
+    if metric in _ERROR_RATES:
+        return f"The {_ERROR_RATES[metric]} of {model} is {_amount(change)}"
+    return f"{model} scores {_amount(change)}"
 
 
 def _under(condition: str) -> str:

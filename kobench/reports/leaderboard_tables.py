@@ -3,29 +3,36 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from kobench.analysis.leaderboard import Confusion, Latency, Leaderboard
+from kobench.analysis.leaderboard import Confusion, Entry, Latency, Leaderboard
 from kobench.core.items import SOURCE_LANGUAGE
 from kobench.core.runs import Retrieval
+from kobench.evaluation.metrics.registry import display_name
 from kobench.languages.detect import language_name
 from kobench.reports import result_tables
-from kobench.reports.labels import about_score, by_name
-from kobench.reports.result_tables import score_cell, score_columns
+from kobench.reports.labels import by_name
+from kobench.reports.result_tables import about_result, score_cell, score_columns, shortened
 from kobench.reports.tables import BOUNDS, STAR, Cell, Number, Table, about, decimals
+
+_GROUPS = "Groups differ in their items, prompts or scorer, so scores compare only within one."
+_DIFFERENCES_SHOWN = 100
 
 
 def leaderboard_table(board: Leaderboard, *, signatures: bool = True) -> Table:
+    """Tabulate every score with its rank."""
     cells = [
         {
-            **about_score(entry.result),
-            **about(entry, "model", "rank"),
+            **about_result(entry.result),
+            **about(entry, "model", "group", "rank"),
             **score_columns(entry.result),
             "Behind the leader": entry.behind,
-            **({"Signature": entry.result.signature} if signatures else {}),
+            "Signature": entry.result.signature if signatures else None,
         }
         for entry in board.entries
     ]
     notes = [STAR] if any(entry.behind for entry in board.entries) else []
-    if any(entry.result.errors for entry in board.entries):
+    if any(entry.group for entry in board.entries):
+        notes.append(_GROUPS)
+    if any(entry.result.bounds for entry in board.entries):
         notes.append(f"{BOUNDS} Ranks count them wrong.")
     if rates := sorted({entry.result.metric for entry in board.entries if not entry.higher_is_better}):
         notes.append(f"Lower is better for {' and '.join(rates)}.")
@@ -33,28 +40,35 @@ def leaderboard_table(board: Leaderboard, *, signatures: bool = True) -> Table:
 
 
 def standings_tables(board: Leaderboard) -> list[Table]:
-    """For each language, a row for each model and a column for each score on clean audio or text."""
+    """Make a table for each language, with a row for each model and a column for each clean score."""
     rows: dict[str, dict[str, dict[str, Cell]]] = defaultdict(dict)
     errors: Counter[tuple[str, str]] = Counter()
     for entry in board.entries:
         result = entry.result
         if not result.degradation:
-            metric = result.metric + ("" if entry.higher_is_better else "\N{NO-BREAK SPACE}↓")
+            metric = display_name(result.metric, result.signature)
+            if not entry.higher_is_better:
+                metric += "\N{NO-BREAK SPACE}↓"
             row = rows[result.language].setdefault(entry.model, {"Model": entry.model})
-            row[f"{result.benchmark} · {result.condition} · {metric}"] = score_cell(
-                result.metric, result.score, result.ci95
-            )
+            column = f"{result.benchmark} · {result.condition} · {metric}{_in_group(entry)}"
+            row[column] = score_cell(result.metric, result.score, result.ci95)
             errors[result.language, entry.model] += result.errors
     for (language, model), count in errors.items():
         rows[language][model] = {"Model": model, "Errors": count or None, **rows[language][model]}
+    grouped = {entry.result.language for entry in board.entries if entry.group}
     return [
-        Table.of(f"standings-{language}", language_name(language), list(models.values()))
+        Table.of(
+            f"standings-{language}",
+            language_name(language),
+            list(models.values()),
+            [_GROUPS] if language in grouped else [],
+        )
         for language, models in sorted(rows.items(), key=lambda pair: pair[0] == SOURCE_LANGUAGE)
     ]
 
 
 def subset_tables(board: Leaderboard) -> list[Table]:
-    """For each score on clean audio or text, a row for each subset and a column for each model."""
+    """Make a table for each clean score, with a row for each subset and a column for each model."""
     groups: dict[tuple[str, ...], dict[str, dict[str, object]]] = defaultdict(dict)
     # Speech in the target language comes first.
     for entry in sorted(
@@ -63,23 +77,71 @@ def subset_tables(board: Leaderboard) -> list[Table]:
     ):
         result = entry.result
         if len(result.subsets) > 1 and not result.degradation:
-            rows = groups[result.benchmark, language_name(result.language), result.condition, result.metric]
+            metric = result.metric + _in_group(entry)
+            rows = groups[result.benchmark, language_name(result.language), result.condition, metric]
             for name, subset in sorted(result.subsets.items()):
                 row = rows.setdefault(name, {"Subset": name})
                 row[entry.model] = score_cell(result.metric, subset.score, subset.ci95)
-                if result.errors:
+                if result.errors or result.unscored:
                     row[f"{entry.model}, bounds"] = subset.bounds
     return [
-        Table.of(f"subsets-{index}", " · ".join(about), list(rows.values()))
-        for index, (about, rows) in enumerate(groups.items(), start=1)
+        Table.of(f"subsets-{index}", " · ".join(subject), list(rows.values()))
+        for index, (subject, rows) in enumerate(groups.items(), start=1)
     ]
 
 
+def official_table(board: Leaderboard) -> Table:
+    """Set each measured score of a published benchmark beside what the authors' scorer gives."""
+    return result_tables.official_table((entry.model, entry.result) for entry in board.entries)
+
+
+def published_table(board: Leaderboard) -> Table:
+    """Tabulate the scores that others published, for benchmarks that were run in full and in their way."""
+    cells = [
+        {
+            **about(row, "benchmark", "language", "condition", "scale", "model"),
+            "Published score": decimals(row.score, 2),
+        }
+        for row in sorted(board.published, key=lambda row: (row.benchmark, row.condition))
+    ]
+    sources = (f"{row.benchmark}: {row.source.rstrip('.')}. {row.note}".strip() for row in board.published)
+    notes = ["kobench did not measure these. Set them against the official scores.", *dict.fromkeys(sources)]
+    return Table.of("published", "Published scores", cells, notes, keys=5)
+
+
+def differing_table(board: Leaderboard, most: int | None = _DIFFERENCES_SHOWN) -> Table:
+    """List the replies that kobench's scorer and the authors' disagree on, up to `most` for each score."""
+    by_score = defaultdict(list)
+    for reply in board.disagreements:
+        by_score[reply.model, reply.benchmark, reply.language, reply.condition, reply.metric].append(reply)
+    cells = [
+        {
+            **about(reply, "model", "benchmark", "language", "condition", "metric"),
+            "Item": reply.id,
+            "kobench's score": reply.score,
+            "Official score": reply.official_score,
+            "Reference": shortened(reply.reference) if most else reply.reference,
+            "Reply": shortened(reply.reply) if most else reply.reply,
+        }
+        for replies in by_score.values()
+        for reply in replies[:most]
+    ]
+    notes = ["Both scores are on 0-100 here."]
+    if len(cells) < len(board.disagreements):
+        notes.append(
+            f"Showing {len(cells):,} of {len(board.disagreements):,}. "
+            "`kobench leaderboard --out FILE.csv` writes them all."
+        )
+    return Table.of("scorers-differ", "Where the two scorers differ", cells, notes, keys=6)
+
+
 def usage_table(board: Leaderboard) -> Table:
+    """Tabulate each model's tokens, cost and time."""
     return result_tables.usage_table((entry.model, entry.result) for entry in board.entries)
 
 
 def overall_table(board: Leaderboard) -> Table:
+    """Tabulate each suite's mean over its benchmarks."""
     cells = [
         {
             "Suite": score["name"],
@@ -97,6 +159,7 @@ def overall_table(board: Leaderboard) -> Table:
 
 
 def latency_table(latencies: Sequence[Latency]) -> Table:
+    """Tabulate the seconds that each model took to reply."""
     cells = [
         {
             **about(latency, "model", "language", "condition"),
@@ -111,6 +174,7 @@ def latency_table(latencies: Sequence[Latency]) -> Table:
 
 
 def confusion_table(confusions: Sequence[Confusion]) -> Table:
+    """Tabulate which language was named for each one that was spoken."""
     named = sorted({named for confusion in confusions for _, named in confusion.counts})
     cells = [
         {
@@ -125,6 +189,7 @@ def confusion_table(confusions: Sequence[Confusion]) -> Table:
 
 
 def retrieval_table(retrievals: Sequence[Retrieval]) -> Table:
+    """Tabulate how often a clip's translation was among its nearest clips."""
     cells = [
         {
             **about(retrieval, "model", "benchmark"),
@@ -140,3 +205,7 @@ def retrieval_table(retrievals: Sequence[Retrieval]) -> Table:
         for pair in retrieval.pairs
     ]
     return Table.of("retrieval", "Speech-to-speech retrieval", cells, keys=4)
+
+
+def _in_group(entry: Entry) -> str:
+    return f" · group {entry.group}" if entry.group else ""

@@ -19,21 +19,22 @@ _UNLIMITED = 10_000
 
 
 def print_gaps(gaps: Gaps) -> None:
-    """The tables and the headline go to stdout, and the warnings to stderr."""
+    """Print the gaps' tables and headline to stdout, and their warnings to stderr."""
     print_tables(gap_tables(gaps, slices=False), gap_headline(gaps.rows) if gaps.rows else None)
     for warning in gaps.warnings:
         _console(stderr=True).print(Text(one_line(f"warning: {warning}")))
 
 
 def print_tables(tables: Iterable[Table], headline: Headline | None = None) -> None:
-    """The headline comes last, where the eye rests."""
+    """Print the tables that have rows, and then the headline, where the eye rests."""
     console, said = _console(), set()
     for table in (table.condensed() for table in tables if table.rows):
         console.print()
         if table.title:
             console.print(Text(one_line(table.title), style="bold"))
         for index, columns in enumerate(table.blocks(console.width)):
-            console.line(index > 0)
+            if index:
+                console.print()
             console.print(_grid(table, columns))
         for note in (note for note in table.notes if note not in said):
             said.add(note)
@@ -63,5 +64,7 @@ def _grid(table: Table, columns: dict[int, int]) -> RichTable:
 
 def _text(cell: Cell, width: int) -> Text:
     if isinstance(cell, Number):
-        return Text.assemble((cell.text, "bold" * cell.marked), (f" {cell.interval}".rstrip(), "dim"))
+        return Text.assemble(
+            (cell.text, "bold" if cell.marked else ""), (f" {cell.interval}".rstrip(), "dim")
+        )
     return Text("\n".join(wrapped(shown(cell), width)))

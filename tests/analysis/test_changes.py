@@ -35,7 +35,7 @@ def test_the_change_is_found_by_language_subset_and_item(compare):
 
 
 @pytest.mark.parametrize(
-    ("after", "points", "code"), [(70, 5, 1), (70, 19.9, 1), (70, 20, 0), (87, 1, 0), (100, 0, 0), (90, 0, 0)]
+    ("after", "points", "code"), [(70, 5, 1), (70, 39.9, 1), (70, 40, 0), (87, 1, 0), (100, 0, 0), (90, 0, 0)]
 )
 def test_the_gate_needs_a_loss_that_is_both_large_and_clear(compare, after, points, code):
     result = compare(korean(right(90, 100)), korean(right(after, 100)), gate=points, code=code)

@@ -12,3 +12,16 @@ def test_intervals_cover_both_parts_of_the_gap():
     covered = coverage(SCENARIOS["speech and text"], trials=500)
     assert 93 <= covered["language_gap"] <= 97
     assert 93 <= covered["speech_gap"] <= 97
+
+
+def test_intervals_cover_the_truth_when_ten_speakers_differ():
+    scenario = SCENARIOS["ten speakers who differ"]
+    assert coverage(scenario, trials=100, name_speakers=False)["gap"] < 80
+    covered = coverage(scenario, trials=300)
+    assert covered["gap"] >= 92 and covered["score"] >= 92
+
+
+def test_speakers_who_are_alike_hardly_widen_an_interval():
+    scenario = SCENARIOS["ten speakers who are alike"]
+    named, unnamed = (coverage(scenario, trials=100, name_speakers=named)["width"] for named in (True, False))
+    assert unnamed <= named < 1.15 * unnamed

@@ -59,7 +59,7 @@ def test_pairs_that_cannot_be_compared_are_left_out_and_counted(found):
     run.add("ko", [1, 0, 0, "error", "unscored", 0], item=lambda n: {"meaning_changed": n == 5})
     gap = only(found(run))
     assert (gap["pairs"], gap["gap"]) == (2, 50)
-    assert gap["left_out"] == {"error": 2, "unscored": 1, "meaning_changed": 1, "unmatched": 1}
+    assert gap["left_out"] == {"error": 2, "unscored": 1, "meaning_changed": 1, "unmatched": 1, "flagged": 0}
     assert [(each["errors"], each["unscored"]) for each in gap["replies"]] == [(1, 0), (1, 1)]
     assert only(found(run, include_changed=True))["pairs"] == 3
 
@@ -224,6 +224,7 @@ def test_ranking_models_on_different_versions_of_a_benchmark_warns(found, second
     warnings = found(run("a", "data:1|decode:a"), run("b", second))["warnings"]
     assert any("the models' signatures differ in data (1, 2)" in each for each in warnings) == warned
     assert bool(warnings) == warned
+    assert bool(found(run("a", "data:1|decode:a"), run("b", second))["rankings"]) != warned
 
 
 def test_a_rank_change_is_significant_only_if_both_leads_are(found):
@@ -330,7 +331,8 @@ def test_signatures_warn_unless_only_the_language_differs(found):
         return english.add("ko", [1], score={"signature": korean})
 
     assert found(run("lang:ko|norm:syllables|judge:a"))["warnings"] == []
-    assert "judge (a, b)" in found(run("lang:ko|norm:syllables|judge:b"))["warnings"][0]
+    other_judge = found(run("lang:ko|norm:syllables|judge:b"))
+    assert other_judge["gaps"] == [] and "judge (a, b)" in other_judge["warnings"][0]
 
 
 def test_only_transcripts_are_scored_again_by_character(found):

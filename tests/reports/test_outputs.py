@@ -129,7 +129,7 @@ def test_the_leaderboard_ranks_by_direction_and_warns_of_other_signatures(tmp_pa
     assert [(row["median"], row["first_audio_median"]) for row in board["latency"]] == [(3, 0.25), (1, 0.25)]
     assert board["warnings"] == []
     board = json.loads(invoke("leaderboard", tmp_path / "b", tmp_path / "c", "--json"))
-    assert [row["rank"] for row in board["leaderboard"]] == [1, 1]
+    assert [(row["rank"], row["behind"]) for row in board["leaderboard"]] == [(None, None)] * 2
     assert "norm (x, y)" in board["warnings"][0]
 
 

@@ -1,7 +1,7 @@
 """`kobench calibrate`: a run's scorer against labels, or a judge against people's."""
 
 from collections import Counter
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
@@ -12,38 +12,42 @@ import typer
 
 from kobench.cli import options, output
 from kobench.cli.groups import grouped
-from kobench.cli.input_flags import InputFlags
-from kobench.cli.server_flags import JudgeArgs, ServerFlags, for_role
 from kobench.core.errors import InputError, KobenchError
+from kobench.core.settings import setting
+from kobench.settings import InputSettings, ServerSettings, role_arguments
 
 if TYPE_CHECKING:
     from kobench.core.runs import Run
 
-Found = TypeVar("Found")
+_Result = TypeVar("_Result")
 _people = partial(options.in_panel, "Labels by people")
 _file = partial(options.in_panel, "For a FILE of people's labels")
 
 
-@dataclass(frozen=True)
-class JudgeFlags(ServerFlags):
-    judge: Annotated[str | None, typer.Option(help="The model that labels, such as openai:NAME.")] = None
-    judge_arg: JudgeArgs = None
+class JudgeSettings(ServerSettings):
+    """The model that labels a sample, or that is checked against people's labels."""
 
-    def ask(self, cache_file: Path, work: Callable[..., Awaitable[Found]]) -> tuple[str, Found]:
-        """The judge's name, and what `work(judge, scheduler, progress=...)` finds."""
+    judge: str | None = setting(None, "The model that labels, such as openai:NAME.")
+    judge_arg: Mapping[str, str] = role_arguments("the judge")
+
+    def ask(self, cache_file: Path, work: Callable[..., Awaitable[_Result]]) -> tuple[str, _Result]:
+        """Run `work(judge, settings, scheduler, progress=...)`. Returns the judge's name and the result."""
         from kobench.backends.specs import open_model
         from kobench.core.cache import Cache
         from kobench.core.concurrency import run_sync
         from kobench.core.scheduler import Scheduler
+        from kobench.evaluation.metrics.settings import MetricSettings
 
-        async def run() -> tuple[str, Found]:
-            model = open_model(str(self.judge), for_role(self.settings(), "judge", self.judge_arg))
+        async def run() -> tuple[str, _Result]:
+            role = self.role_settings("judge")
+            model = open_model(str(self.judge), role)
+            settings = MetricSettings(judge_spec=self.judge, judge_settings=role)
             try:
                 with Cache(cache_file) as cache, output.progress("Judging") as progress:
-                    return model.lane.name, await work(
-                        model, Scheduler(cache, self.limits()), progress=progress
-                    )
+                    scheduler = Scheduler(cache, self.limits())
+                    return model.lane.name, await work(model, settings, scheduler, progress=progress)
             finally:
+                await settings.close()
                 await model.close()
 
         return run_sync(run())
@@ -51,6 +55,8 @@ class JudgeFlags(ServerFlags):
 
 @dataclass(frozen=True)
 class SampleFlags:
+    """Which sample is labelled, and how it goes to people and comes back."""
+
     sample: Annotated[
         int | None, typer.Option(min=2, help="How many pairs of each benchmark to label. Default: 100.")
     ] = None
@@ -76,9 +82,9 @@ def calibrate(
             help="Runs, or a table with id, language, question, prediction, label and maybe reference.",
         ),
     ],
-    judging: JudgeFlags,
+    judging: JudgeSettings,
     sampling: SampleFlags,
-    reading: InputFlags,
+    inputs: InputSettings,
     rubric: Annotated[str | None, _file("A rubric's name or YAML file. Default: the one that fits.")] = None,
     language: Annotated[str | None, _file("For rows that do not name their language.")] = None,
     as_json: options.Json = False,
@@ -89,30 +95,30 @@ def calibrate(
             raise InputError(f"{paths[0]} does not exist. Name a run's folder, or a file of labels.")
         if not judging.judge or sampling != SampleFlags():
             raise InputError("A file of labels checks a judge on all its rows: pass --judge, and no sample.")
-        _check_judge(paths[0], judging, reading, rubric, language, as_json)
+        _check_judge(paths[0], judging, inputs, rubric, language, as_json)
     elif rubric or language:
         raise InputError("--rubric and --language are for a file of labels. A run knows its own.")
     elif sum(map(bool, (judging.judge, sampling.export, sampling.read, sampling.push, sampling.pull))) > 1:
         raise InputError("Choose one of --judge, --export, --import, --push and --pull.")
     else:
-        _check_scorer(sorted({path.resolve() for path in paths}), judging, sampling, reading, as_json)
+        _check_scorer(sorted({path.resolve() for path in paths}), judging, sampling, inputs, as_json)
 
 
 def _check_judge(
     file: Path,
-    judging: JudgeFlags,
-    reading: InputFlags,
+    judging: JudgeSettings,
+    inputs: InputSettings,
     rubric: str | None,
     language: str | None,
     as_json: bool,
 ) -> None:
-    from kobench.analysis.calibration import judges
+    from kobench.analysis.judge_agreement import check_judge
     from kobench.core.cache import FILE_NAME
     from kobench.core.content import cache_home
     from kobench.reports.calibration_tables import agreement_table
     from kobench.reports.terminal import print_tables
 
-    work = partial(judges.calibrate, file, rubric_name=rubric, language=language, reading=reading.options())
+    work = partial(check_judge, file, rubric_name=rubric, language=language, reading=inputs.reading())
     _, report = judging.ask(cache_home("judges", FILE_NAME), work)
     if as_json:
         output.print_json(report)
@@ -130,7 +136,7 @@ def _check_judge(
 
 
 def _check_scorer(
-    folders: list[Path], judging: JudgeFlags, sampling: SampleFlags, reading: InputFlags, as_json: bool
+    folders: list[Path], judging: JudgeSettings, sampling: SampleFlags, inputs: InputSettings, as_json: bool
 ) -> None:
     from kobench.analysis.gaps import find_gaps
     from kobench.core import storage
@@ -148,7 +154,7 @@ def _check_scorer(
             _send_to_people(runs, sampling, as_json)
             return
         else:
-            report = _collect_from_people(runs, sampling, reading)
+            report = _collect_from_people(runs, sampling, inputs)
     gaps = find_gaps(runs).to_json()
     report |= {"gaps": gaps["gaps"], "warnings": gaps["warnings"]}
     if as_json:
@@ -162,28 +168,30 @@ def _check_scorer(
 
 
 def _ask_judge(
-    runs: "list[Run]", judging: JudgeFlags, flags: SampleFlags
+    runs: "list[Run]", judging: JudgeSettings, flags: SampleFlags
 ) -> tuple[dict[str, Any], Counter[str]]:
-    from kobench.analysis.calibration.scorers import DEFAULT_SIZE, Sample
+    from kobench.analysis.calibration import DEFAULT_SIZE, LabelSample
     from kobench.core.cache import FILE_NAME
 
-    sample = Sample.draw(runs, flags.sample or DEFAULT_SIZE, flags.seed or 0)
+    sample = LabelSample.draw(runs, flags.sample or DEFAULT_SIZE, flags.seed or 0)
     judge, (verdicts, failures) = judging.ask(runs[0].folder / FILE_NAME, sample.judged)
     return sample.record(judge, verdicts), failures
 
 
 def _send_to_people(runs: "list[Run]", flags: SampleFlags, as_json: bool) -> None:
-    from kobench.analysis.calibration.scorers import Sample
+    from kobench.analysis.calibration import LabelSample
     from kobench.annotations.labels import Labellers
 
     people = Labellers.of(runs[0].folder)
-    tasks = Sample.draw(runs, *people.choose(flags.sample, flags.seed)).tasks
+    tasks = LabelSample.draw(runs, *people.choose(flags.sample, flags.seed)).tasks
     result: dict[str, Any]
     if flags.export:
         count = people.export(tasks, flags.export)
         result = {"sheet": str(flags.export) if count else None, "tasks": count}
-        said = f"Wrote {count} replies to {flags.export}. Put yes or no under `label`, then use --import."
-        said = said if count else "Every reply of this sample has a label already."
+        if count:
+            said = f"Wrote {count} replies to {flags.export}. Put yes or no under `label`, then use --import."
+        else:
+            said = "Every reply of this sample has a label already."
     else:
         with output.progress("Sending") as progress:
             result = vars(people.push(tasks, flags.url, progress))
@@ -194,9 +202,9 @@ def _send_to_people(runs: "list[Run]", flags: SampleFlags, as_json: bool) -> Non
         output.say(said)
 
 
-def _collect_from_people(runs: "list[Run]", flags: SampleFlags, reading: InputFlags) -> dict[str, Any]:
+def _collect_from_people(runs: "list[Run]", flags: SampleFlags, inputs: InputSettings) -> dict[str, Any]:
     """With neither a file nor a server, the labels that are on record are applied again."""
-    from kobench.analysis.calibration.scorers import Sample
+    from kobench.analysis.calibration import LabelSample
     from kobench.analysis.corrections import PEOPLE
     from kobench.annotations.labels import Labellers
 
@@ -207,7 +215,7 @@ def _collect_from_people(runs: "list[Run]", flags: SampleFlags, reading: InputFl
             "Pass --judge SPEC to have a model label one, or --export FILE or --push to have people do it."
         )
     if flags.read:
-        output.warn(people.read(flags.read, reading.options()))
+        output.warn(people.read(flags.read, inputs.reading()))
     elif flags.pull:
         output.warn(people.pull(flags.url))
-    return Sample.draw(runs, *people.choose(flags.sample, flags.seed)).record(PEOPLE, people.verdicts())
+    return LabelSample.draw(runs, *people.choose(flags.sample, flags.seed)).record(PEOPLE, people.verdicts())

@@ -1,3 +1,5 @@
+"""`kobench compare`"""
+
 from typing import Annotated
 
 import typer
@@ -18,7 +20,9 @@ def compare(
     fail_if_worse: Annotated[
         float | None,
         typer.Option(
-            metavar="POINTS", min=0, help="Exit with 1 if a score is clearly worse by more than this."
+            metavar="POINTS",
+            min=0,
+            help="Exit with 1 if a score or a subset is clearly worse by more than this.",
         ),
     ] = None,
     allow_unlike: Annotated[
@@ -34,18 +38,20 @@ def compare(
     from kobench.reports.charts import change_figures
     from kobench.reports.headline import change_headline
 
-    found = compare_runs(flags.open(), seed=flags.seed)
-    reasons = [] if fail_if_worse is None else found.gate(fail_if_worse, allow_unlike=allow_unlike)
-    gate = (
-        None
-        if fail_if_worse is None
-        else {"points": fail_if_worse, "passed": not reasons, "reasons": reasons}
+    comparison = compare_runs(
+        flags.open(), seed=flags.seed, fail_if_worse=fail_if_worse, allow_unlike=allow_unlike
     )
-    tables = change_tables(found), change_tables(found, flips=flips)
     flags.present(
-        {**found.to_json(), "gate": gate}, *tables, change_headline(found), [*change_figures(found)]
+        comparison.to_json(),
+        change_tables(comparison),
+        change_tables(comparison, flips=flips),
+        change_headline(comparison),
+        list(change_figures(comparison)),
     )
-    if reasons:
-        raise KobenchError("\n  ".join(["The gate failed.", *reasons]))
+    gate = comparison.gate
+    if gate and not gate.passed:
+        raise KobenchError("\n  ".join(["The gate failed.", *gate.reasons]))
     if gate:
-        output.note(f"The gate passed: no score is clearly worse by more than {fail_if_worse:g} points.")
+        output.note(
+            f"The gate passed: no score or subset is clearly worse by more than {gate.points:g} points."
+        )

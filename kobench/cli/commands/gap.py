@@ -1,3 +1,5 @@
+"""`kobench gap`"""
+
 from typing import Annotated
 
 import typer

@@ -1,9 +1,13 @@
+"""`kobench leaderboard`"""
+
 from typing import Annotated
 
 import typer
 
 from kobench.cli import comparing
 from kobench.cli.groups import grouped
+
+_DIFFERENCES_PRINTED = 3
 
 
 def register(app: typer.Typer) -> None:
@@ -26,11 +30,18 @@ def leaderboard(
         raise InputError("These runs hold no scores under speech or text. Run `kobench eval` with either.")
     others = (
         shown.overall_table(board),
+        shown.official_table(board),
+        shown.published_table(board),
         *shown.subset_tables(board),
         shown.confusion_table(board.confusions),
         shown.retrieval_table(board.retrievals),
         shown.latency_table(board.latencies),
         shown.usage_table(board),
     )
-    printed = [shown.leaderboard_table(board, signatures=signatures), *others]
-    flags.present(board.to_json(), [shown.leaderboard_table(board), *others], printed)
+    written = [shown.leaderboard_table(board), *others, shown.differing_table(board, most=None)]
+    printed = [
+        shown.leaderboard_table(board, signatures=signatures),
+        *others,
+        shown.differing_table(board, most=_DIFFERENCES_PRINTED),
+    ]
+    flags.present(board.to_json(), written, printed)

@@ -3,7 +3,7 @@ import random
 import pytest
 from scipy.stats import spearmanr
 
-from kobench.analysis.calibration.judges import Pair, calibrate, measure_agreement
+from kobench.analysis.judge_agreement import LabelAndVerdict, check_judge, measure_agreement
 from kobench.backends.base import ModelSettings
 from kobench.backends.specs import open_model
 from kobench.core.cache import Cache
@@ -11,6 +11,7 @@ from kobench.core.concurrency import run_sync
 from kobench.core.errors import InputError
 from kobench.core.scheduler import Scheduler
 from kobench.evaluation.metrics.rubrics import load_rubric
+from kobench.evaluation.metrics.settings import MetricSettings
 from tests.fakes.openai_server import FakeOpenAI, http_error
 from tests.support import kobench, kobench_json, write_jsonl
 
@@ -18,7 +19,7 @@ ROW = {"id": "1", "language": "ko", "question": "수도는?", "prediction": "서
 
 
 def pairs(*values):
-    return [Pair(str(index), *pair) for index, pair in enumerate(values)]
+    return [LabelAndVerdict(str(index), *pair) for index, pair in enumerate(values)]
 
 
 def calibrated(path, server):
@@ -26,7 +27,7 @@ def calibrated(path, server):
         model = open_model("openai:grader", ModelSettings(base_urls=(server.url,)))
         try:
             with Cache() as cache:
-                return await calibrate(path, model, Scheduler(cache))
+                return await check_judge(path, model, MetricSettings(), Scheduler(cache))
         finally:
             await model.close()
 

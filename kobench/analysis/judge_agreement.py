@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,12 +13,12 @@ from kobench.backends.base import Model
 from kobench.core.concurrency import for_each
 from kobench.core.errors import CallFailed, InputError
 from kobench.core.items import Item
+from kobench.core.runs import Answer
 from kobench.core.scheduler import Scheduler
 from kobench.data import AS_FOUND, ReadOptions
 from kobench.data.item_files import language_of
 from kobench.data.tables import Row, read_table
 from kobench.data.tables.columns import PREDICTION
-from kobench.evaluation.metrics.base import Answer
 from kobench.evaluation.metrics.judges import Judge
 from kobench.evaluation.metrics.rubrics import Rubric, load_rubric, yes_or_no
 from kobench.evaluation.metrics.settings import MetricSettings
@@ -29,29 +29,32 @@ _REFERENCE = ("reference", "ref", "answer")
 
 
 @dataclass(frozen=True)
-class Labelled:
+class _LabelledReply:
     item: Item
     answer: Answer
     label: float
 
 
 @dataclass(frozen=True)
-class Pair:
+class LabelAndVerdict:
+    """A person's label of one reply, and the judge's verdict on it."""
+
     # Rows with one id, such as two people's labels of one reply, are resampled together.
     id: str
     label: float
-    verdict: int
+    verdict: float
 
 
 @dataclass
-class _Tally:
-    pairs: list[Pair] = field(default_factory=list)
+class _LanguageTally:
+    pairs: list[LabelAndVerdict] = field(default_factory=list)
     left_out: Counter[str] = field(default_factory=Counter)
 
 
-async def calibrate(
+async def check_judge(
     path: Path,
     model: Model,
+    settings: MetricSettings,
     scheduler: Scheduler,
     rubric_name: str | None = None,
     language: str | None = None,
@@ -62,26 +65,26 @@ async def calibrate(
     rows = partial(read_table, path, reading)
     rubric_name = rubric_name or _fitting_rubric(rows())
     rubric = load_rubric(rubric_name)
-    judge = Judge(MetricSettings(judge=model), rubric_name)
+    judge = Judge(replace(settings, judge=model), rubric_name)
     total = sum(1 for _ in _labelled(rows(), rubric, language))
     if not total:
         raise InputError(f"{path} has no row with a label. Put a person's verdict in a column named label.")
-    tallies: dict[str, _Tally] = defaultdict(_Tally)
+    tallies: dict[str, _LanguageTally] = defaultdict(_LanguageTally)
     reasons: Counter[str] = Counter()
     done = 0
 
-    async def work(row: Labelled) -> tuple[Labelled, dict[str, Any]]:
+    async def work(row: _LabelledReply) -> tuple[_LabelledReply, dict[str, Any]]:
         try:
             return row, (await judge.ask(row.item, row.answer, scheduler)).detail
         except CallFailed as error:
             return row, {"errors": str(error)}
 
-    def consume(result: tuple[Labelled, dict[str, Any]]) -> None:
+    def consume(result: tuple[_LabelledReply, dict[str, Any]]) -> None:
         nonlocal done
         row, detail = result
         tally = tallies[row.item.language]
         if "verdict" in detail:
-            tally.pairs.append(Pair(row.item.id, row.label, detail["verdict"]))
+            tally.pairs.append(LabelAndVerdict(row.item.id, row.label, detail["verdict"]))
         else:
             kind = "errors" if "errors" in detail else "unscored"
             tally.left_out[kind] += 1
@@ -107,8 +110,11 @@ async def calibrate(
     }
 
 
-def measure_agreement(pairs: list[Pair], rubric: Rubric) -> dict[str, Any]:
-    """Each figure and its interval, or None where the labels leave it undefined."""
+def measure_agreement(pairs: list[LabelAndVerdict], rubric: Rubric) -> dict[str, Any]:
+    """Work out the agreement, kappa, Spearman's correlation and the bias, each with its interval.
+
+    A figure is None where the labels leave it undefined.
+    """
     figures: dict[str, Any] = {
         key: None for name in ("agreement", "kappa", "spearman", "bias") for key in (name, f"{name}_ci95")
     }
@@ -169,7 +175,7 @@ def _label(row: Row) -> float:
         raise row.error(f"the label {text!r} is not a number, correct or incorrect. Correct it.") from None
 
 
-def _labelled(table: Iterable[Row], rubric: Rubric, language: str | None) -> Iterator[Labelled]:
+def _labelled(table: Iterable[Row], rubric: Rubric, language: str | None) -> Iterator[_LabelledReply]:
     for row in table:
         if not row.filled("label"):
             continue
@@ -182,7 +188,7 @@ def _labelled(table: Iterable[Row], rubric: Rubric, language: str | None) -> Ite
         row.require(*PREDICTION)
         audio = row.audio("reply_audio") if "audio" in rubric.needs else None
         answer = Answer(row.text(*PREDICTION), audio=audio if isinstance(audio, Path) else None)
-        yield Labelled(_item(row, rubric, language), answer, label)
+        yield _LabelledReply(_item(row, rubric, language), answer, label)
 
 
 def _item(row: Row, rubric: Rubric, language: str | None) -> Item:
