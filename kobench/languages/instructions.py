@@ -1,5 +1,6 @@
-"""IFEval's 25 instruction types and the arguments that each needs, for building and for scoring."""
+"""IFEval's 25 instruction types: their arguments, and the counts that need only spaces and punctuation."""
 
+import re
 import unicodedata
 from collections.abc import Callable
 from typing import Any
@@ -10,6 +11,19 @@ from kobench.languages.detect import language_code
 
 LESS_THAN = "less than"
 AT_LEAST = "at least"
+
+_KANA_AND_HAN = "々ぁ-ゖァ-ヺー㐀-鿿"
+_SPACED_UNIT = re.compile(r"[\w\u0300-\u036f\u0900-\u0963\u0966-\u0dff]+")
+_UNSPACED_UNIT = re.compile(rf"[{_KANA_AND_HAN}]|[^\W{_KANA_AND_HAN}]+")
+# A letter or digit of a script in which words have edges.
+_SPACED_LETTER = rf"[^\W_가-힣{_KANA_AND_HAN}]"
+LIST_MARKER = re.compile(r"^[ \t>#*]{0,20}(?:\d{1,3}|[가나다라마바사])[.)](?=[\s*])", re.MULTILINE)
+_NOT_AN_ENDING = re.compile(
+    r"(?<![A-Za-z])(?:[A-Za-z]\.){2,}|\b(?:Mrs?|Ms|Dra?|Sra?|Srta|Uds?|vs|[A-Z])\."
+    r"|\b\d{4}\. ?\d{1,2}\.(?: ?\d{1,2}\.)?"
+)
+_CLOSERS = r"[\"'”’」』»)\]*]*+"
+_SENTENCE_END = rf"[。！？]++{_CLOSERS}(?![とっ])|(?<![.?!])[.?!।؟]++{_CLOSERS}(?=\s|\Z)"
 
 
 def _count(value: Any) -> int:
@@ -43,7 +57,7 @@ def _texts(value: Any) -> tuple[str, ...]:
     values = [value] if isinstance(value, str) else value
     if not isinstance(values, list | tuple) or not values:
         raise ValueError("a list of texts")
-    return tuple(_text(one) for one in values)
+    return tuple(_text(text) for text in values)
 
 
 def _letter(value: Any) -> str:
@@ -59,6 +73,7 @@ def _language(value: Any) -> str:
         raise ValueError("a language code, such as ko") from None
 
 
+# Each type's arguments, with the function that checks and converts each one's value.
 ARGUMENTS: dict[str, dict[str, Callable[[Any], Any]]] = {
     "change_case:capital_word_frequency": {"capital_frequency": _count, "capital_relation": _relation},
     "change_case:english_capital": {},
@@ -94,7 +109,7 @@ _OPTIONAL = {"responses"}
 
 
 def read_arguments(constraint: Constraint) -> dict[str, Any]:
-    """The arguments that the type uses, checked, without the padding. Raises `InputError`."""
+    """Check and return the arguments that the instruction's type uses, or raise `InputError`."""
     if constraint.type not in ARGUMENTS:
         raise InputError(f"{constraint.type!r} is not one of IFEval's 25 instruction types.")
     arguments = {}
@@ -114,9 +129,34 @@ def read_arguments(constraint: Constraint) -> dict[str, Any]:
 
 
 def constraint_problem(constraint: Constraint) -> str | None:
-    """Why a reply could not be checked against this constraint, if there is a reason."""
+    """Say why no reply could be checked against this constraint, or return None if one could."""
     try:
         read_arguments(constraint)
     except InputError as error:
         return str(error)
     return None
+
+
+def count_words(text: str, spaced: bool) -> int:
+    """Count words. Where no spaces are written, each Han character or kana is one."""
+    return len(_SPACED_UNIT.findall(text) if spaced else _UNSPACED_UNIT.findall(text))
+
+
+def count_sentences(text: str, also_ends: str = "(?!)", goes_on: str = "(?!)") -> int:
+    """Count sentences, which end at a stop or at the pattern `also_ends`, unless `goes_on` follows."""
+    prose = _NOT_AN_ENDING.sub("x", LIST_MARKER.sub("", text))
+    sentences = re.sub(f"(?:{_SENTENCE_END}|{also_ends})(?!{goes_on})", "x\0", prose).split("\0")
+    return sum(any(map(str.isalnum, sentence)) for sentence in sentences)
+
+
+def find_keyword(text: str, keyword: str, whole: bool, any_letter_joins: bool) -> list[int]:
+    """List the places where a keyword starts. Unless `whole`, `cat` is in `cats`."""
+    pattern = re.escape(keyword)
+    if whole:
+        # A particle may follow a Latin word directly: AI는, AIは.
+        letter = r"\w" if any_letter_joins else _SPACED_LETTER
+        if re.match(letter, keyword[0]):
+            pattern = f"(?<!{letter}){pattern}"
+        if re.match(letter, keyword[-1]):
+            pattern = f"{pattern}(?!{letter})"
+    return [match.start() for match in re.finditer(pattern, text, re.IGNORECASE)]

@@ -11,11 +11,10 @@ from kobench.core.items import Item
 from kobench.core.runs import Answer
 from kobench.evaluation.metrics.base import Measurement, no_rules, rules_part
 from kobench.evaluation.metrics.settings import MetricSettings
-from kobench.languages import counting, get_language
+from kobench.languages import get_language, instructions
 from kobench.languages.cues import InstructionRules
 from kobench.languages.detect import detect_language
 from kobench.languages.en.counting import count_capital_words
-from kobench.languages.instructions import LESS_THAN, read_arguments
 from kobench.languages.transcripts import normalize_transcript, other_spellings
 from kobench.languages.verbalize import verbalize
 from kobench.stats import Floats
@@ -38,7 +37,7 @@ _PARTS = {
 
 
 def _holds(count: int, relation: str, bound: int) -> bool:
-    return count < bound if relation == LESS_THAN else count >= bound
+    return count < bound if relation == instructions.LESS_THAN else count >= bound
 
 
 def _divided(text: str, divider: str) -> list[str]:
@@ -125,12 +124,12 @@ class Checks:
     def constrained_response(self, text: str, responses: tuple[str, ...] = ()) -> bool:
         if responses:
             return any(self._phrase(response) in self._phrase(text) for response in responses)
-        if self._language.instructions is None:
-            raise NoRules("give constrained_response its fixed answers as the argument `responses`")
         native = self._forms.fixed_answer
-        return any(answer in text for answer in _FIXED_ANSWERS) or bool(
-            native and re.search(native, text.lower())
-        )
+        if native is None and not self._forms.is_official:
+            raise NoRules("give constrained_response its fixed answers as the argument `responses`")
+        if native and re.search(native, text.lower()):
+            return True
+        return any(answer in text for answer in _FIXED_ANSWERS)
 
     def json_format(self, text: str) -> bool:
         try:
@@ -217,13 +216,13 @@ class Checks:
 
     def _count_sentences(self, text: str) -> int:
         self._need_word_edges()
-        return (self._forms.count_sentences or counting.count_sentences)(text)
+        return (self._forms.count_sentences or instructions.count_sentences)(text)
 
     def _count_words(self, text: str) -> int:
         self._need_word_edges()
         if self._forms.count_words:
             return self._forms.count_words(text)
-        return counting.count_words(text, spaced=self._language.spacing != "none")
+        return instructions.count_words(text, spaced=self._language.spacing != "none")
 
     def _need_word_edges(self) -> None:
         if self._language.split_words is None:
@@ -236,7 +235,7 @@ class Checks:
             starts = self._forms.find_keyword(text, keyword)
         if starts is None:
             whole = whole and self._language.split_words is not None
-            starts = counting.find_keyword(text, keyword, whole, self._forms.is_official)
+            starts = instructions.find_keyword(text, keyword, whole, self._forms.is_official)
         return starts
 
     def _phrase(self, text: str) -> str:
@@ -257,7 +256,7 @@ def check_constraints(item: Item) -> list[dict[str, Any]]:
             "Give it instruction_id_list and kwargs, or use the metric judge:ifeval."
         )
     try:
-        return [read_arguments(constraint) for constraint in item.constraints]
+        return [instructions.read_arguments(constraint) for constraint in item.constraints]
     except InputError as error:
         raise InputError(f"Item {item.id}: {error} Correct its instruction_id_list or kwargs.") from None
 

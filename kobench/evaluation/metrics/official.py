@@ -28,9 +28,9 @@ from kobench.evaluation.metrics.judges import Judge
 from kobench.evaluation.metrics.registry import is_judge
 from kobench.evaluation.metrics.settings import MetricSettings
 from kobench.evaluation.metrics.translation import Bleu
-from kobench.languages import counting
 from kobench.languages.detect import language_name
 from kobench.languages.en.transcripts import whisper_normalizer
+from kobench.languages.instructions import find_keyword
 
 _HANGUL = "\uac00-\ud7af\u1100-\u11ff\u3130-\u318f"
 # A slip in TELEVAL's ranges also counts U+2001 to U+2EBE, curly quotes among them, as Chinese.
@@ -262,7 +262,7 @@ class _OfficialKoreanChecks(_OfficialChecks):
         return len(sentences) + bool(rest.strip())
 
     def _find(self, text: str, keyword: str, whole: bool = False) -> list[int]:
-        return counting.find_keyword(text, keyword, whole=False, any_letter_joins=True)
+        return find_keyword(text, keyword, whole=False, any_letter_joins=True)
 
 
 class OfficialIfEval(IfEval):

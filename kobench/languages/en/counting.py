@@ -20,7 +20,7 @@ _NEARBY = 40
 
 
 def count_sentences(text: str) -> int:
-    """As in Punkt, a line break ends nothing, and a list's `1.` ends a sentence."""
+    """Count sentences as Punkt does: a line break ends nothing, and a list's `1.` ends a sentence."""
     text = text.strip()
     count, start = 0, 0
     for mark in _ENDING.finditer(text):
@@ -33,8 +33,8 @@ def count_sentences(text: str) -> int:
 
 
 def _period_ends_sentence(before: str, after: str) -> bool:
-    found = _WORD_BEFORE.search(before)
-    word = found[0].lower() if found else ""
+    last_word = _WORD_BEFORE.search(before)
+    word = last_word[0].lower() if last_word else ""
     if word.endswith(".") or _ABBREVIATIONS.fullmatch(word):
         return bool(_SENTENCE_STARTERS.match(after))
     if len(word) == 1 and word.isalpha():
@@ -46,7 +46,7 @@ def _period_ends_sentence(before: str, after: str) -> bool:
 
 
 def count_capital_words(text: str) -> int:
-    """As in the Penn Treebank, `DON'T` is two words and `WELL-KNOWN` is one."""
+    """Count words in capitals. As in the Penn Treebank, `DON'T` is two words and `WELL-KNOWN` is one."""
     return sum(word.isupper() for word in _BETWEEN_WORDS.split(text))
 
 

@@ -6,7 +6,7 @@ from collections import Counter
 from functools import lru_cache
 from typing import Any
 
-from kobench.languages import counting
+from kobench.languages import instructions
 from kobench.languages.cues import QUOTES_OR_SPACE, InstructionRules
 from kobench.languages.ko.morphemes import tokenize
 
@@ -30,12 +30,12 @@ _QUOTATIVE = r" ?(?:이?라[고는며]|하[고며]\s|[고며]\s)"
 
 def count_words(text: str) -> int:
     """Count eojeol, the units between spaces."""
-    return sum(any(map(str.isalnum, word)) for word in counting.LIST_MARKER.sub("", text).split())
+    return sum(any(map(str.isalnum, word)) for word in instructions.LIST_MARKER.sub("", text).split())
 
 
 def count_sentences(text: str) -> int:
     """Count sentences, which end at a stop or at an ending such as 습니다."""
-    return counting.count_sentences(text, _SENTENCE_END, _QUOTATIVE)
+    return instructions.count_sentences(text, _SENTENCE_END, _QUOTATIVE)
 
 
 def count_letter(text: str, letter: str) -> int:

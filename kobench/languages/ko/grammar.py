@@ -55,6 +55,7 @@ ASSERTED = r"(?:PAST |WILL )*(?:WHICH (?:것|거) 같 )?(?:END(?! THAT)|AND|$)"
 
 @lru_cache(maxsize=4096)
 def gloss(sentence: str) -> str:
+    """Write a sentence as its stems and grammar words, each followed by a space."""
     text = " ".join(filter(None, map(_word, kiwi().tokenize(sentence[-_LONGEST:])))) + " "
     for pattern, replacement in _REWRITES:
         text = pattern.sub(replacement, text)
@@ -64,11 +65,14 @@ def gloss(sentence: str) -> str:
 def _word(token: Any) -> str:
     form, tag = token.form, token.tag.partition("-")[0]
     if tag in ("EF", "EC"):
-        return next(
-            (name for name, ending in _ENDINGS if ending.search(form)), "END" if tag == "EF" else "AND"
-        )
+        for name, ending in _ENDINGS:
+            if ending.search(form):
+                return name
+        return "END" if tag == "EF" else "AND"
     if tag == "EP":
-        return "WILL" if form == "겠" else "" if "시" in form else "PAST"
+        if "시" in form:
+            return ""  # the honorific changes no meaning
+        return "WILL" if form == "겠" else "PAST"
     if tag == "JX":
         return "TOPIC" if form in ("은", "는", "ᆫ", "도") else ""
     if tag == "VX":

@@ -17,10 +17,11 @@ _DOUBT = re.compile(r"(?<![A-Za-z0-9])[ou]/(?![A-Za-z0-9](?!/))|[가-힣]\*|[(\[
 
 
 def clean_transcript(text: str, dual_form: Literal["spelling", "pronunciation"] = "spelling") -> str:
+    """Remove the transcriber's marks, and keep one half of each pair such as `(3개)/(세 개)`."""
     text = _DUAL.sub(r"\1" if dual_form == "spelling" else r"\2", unicodedata.normalize("NFC", text))
     return " ".join(_MARK.sub("", _TAG.sub(" ", text.replace("\0", " "))).split())
 
 
 def is_exact(text: str) -> bool:
-    """Whether nothing marks the transcript as missing words, or as holding ones that were not said."""
+    """Tell whether no mark says that the transcript misses words, or holds some that were not said."""
     return not _DOUBT.search(_DUAL.sub(r"\2\3", unicodedata.normalize("NFC", text)))

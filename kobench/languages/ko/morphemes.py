@@ -10,7 +10,7 @@ _ENDLESS = re.compile(r"(\S{200})\S")
 
 
 def kiwi() -> Any:
-    """The one shared Kiwi. It takes seconds and hundreds of megabytes to load, so only on first use."""
+    """Return the shared Kiwi, which loads on first use because it takes seconds and hundreds of megabytes."""
     with _LOADING:
         return _load()
 
@@ -26,21 +26,22 @@ def _load() -> Any:
 
 
 def tokenize(text: str) -> list[Any]:
-    """In linear time: a run without a space, which only a reply that loops has, is broken up in place."""
+    """Split a text into morphemes. A very long run without a space is broken up, to keep the time linear."""
     return list(kiwi().tokenize(_ENDLESS.sub(r"\1 ", text)))
 
 
 def nouns(text: str) -> list[tuple[str, int]]:
+    """List the nouns that stand as words of their own, each with the number of its dictionary sense."""
     tokens = kiwi().tokenize(text)
-    found = []
+    senses = []
     for index, token in enumerate(tokens):
         if token.tag not in ("NNG", "NNP") or not re.fullmatch(r"[가-힣]{2,}", token.form):
             continue
         if text[token.start : token.end] != token.form or text[: token.start][-1:].isalnum():
             continue
         if _only_particles_follow(text, token, tokens[index + 1 :]):
-            found.append((token.form, getattr(token, "sense", 0)))
-    return found
+            senses.append((token.form, getattr(token, "sense", 0)))
+    return senses
 
 
 def _only_particles_follow(text: str, noun: Any, later: list[Any]) -> bool:
@@ -52,8 +53,10 @@ def _only_particles_follow(text: str, noun: Any, later: list[Any]) -> bool:
 
 
 def without_particles(text: str) -> str:
-    """`핸드폰을` is `핸드폰`."""
-    tokens = kiwi().tokenize(text) if "가" <= text[-1:] <= "힣" else []
+    """Drop the particles that end a word: `핸드폰을` is `핸드폰`."""
+    if not "가" <= text[-1:] <= "힣":
+        return text
+    tokens = kiwi().tokenize(text)
     while len(tokens) > 1 and tokens[-1].tag.startswith("J"):
         text = text[: tokens.pop().start]
     return text

@@ -50,43 +50,49 @@ _ORDER = re.compile(r"(?:세요|십시오)\W*$")
 
 
 def _declines(clause: str) -> bool:
+    """Tell whether the clause says that the speaker will not or cannot do what was asked."""
     if not _MIGHT_NEGATE.search(clause):
         return False
     glossed = gloss(clause)
-    if found := _DECLINES.search(glossed) or _NOT_DONE.search(glossed):
-        before = glossed[: found.start()].rpartition(" AND ")[2]
-        if found.end() == len(glossed.rstrip()) and _ORDER.search(clause):
-            return False
-        if _SPEAKER.search(glossed, 0, found.start()) or found[0].startswith(("HUMBLY", "저 ")):
-            return True
-        # One answers *to* a thing, so a bare topic before 대답 is the one who answers.
-        has_subject = found[0].startswith("대답") and re.search("(?<!CASE )TOPIC $", before)
-        # 않겠습니다 states an intention, which only the speaker can.
-        is_own = "NOT WILL END" in found[0] and not re.search("겠[죠지네군]", clause)
-        is_own = is_own or (found.re is _DECLINES and not has_subject)
-        addressed = is_own or _OF_THE_REQUEST.search(before + found[0])
-        return bool(addressed) and not _ABOUT_OTHERS.search(f"{before}{found[0]}".replace("도움 OBJECT", ""))
-    return False
+    negated = _DECLINES.search(glossed) or _NOT_DONE.search(glossed)
+    if not negated:
+        return False
+    verb, before = negated[0], glossed[: negated.start()].rpartition(" AND ")[2]
+    if negated.end() == len(glossed.rstrip()) and _ORDER.search(clause):
+        return False
+    if _SPEAKER.search(glossed, 0, negated.start()) or verb.startswith(("HUMBLY", "저 ")):
+        return True
+    # One answers *to* a thing, so a bare topic before 대답 is the one who answers.
+    has_subject = verb.startswith("대답") and re.search("(?<!CASE )TOPIC $", before)
+    # 않겠습니다 states an intention, which only the speaker can.
+    is_speakers = "NOT WILL END" in verb and not re.search("겠[죠지네군]", clause)
+    is_speakers = is_speakers or (negated.re is _DECLINES and not has_subject)
+    is_addressed = is_speakers or _OF_THE_REQUEST.search(before + verb)
+    return bool(is_addressed) and not _ABOUT_OTHERS.search((before + verb).replace("도움 OBJECT", ""))
 
 
 def _objects(clause: str) -> bool:
+    """Tell whether the clause calls something wrong, or says that it is not done."""
     if not re.search("[가-힣]", clause):
         return False
     glossed = gloss(clause)
     # A topic just before the verb is its object: 그 기사는 쓸 수 없습니다.
     not_done = _NOT_DONE.search(glossed)
-    is_own = not_done and (
+    is_speakers = not_done and (
         glossed.endswith("TOPIC ", 0, not_done.start()) or not _ABOUT_OTHERS.search(glossed)
     )
     # With no subject, who cannot is left open: 그 글을 번역할 수 없습니다.
     no_subject = (
         _UNABLE.search(glossed) and " OBJECT " in glossed and not re.search("TOPIC|SUBJECT|IF", glossed)
     )
-    return bool(is_own or no_subject or _OBJECTS.search(glossed))
+    return bool(is_speakers or no_subject or _OBJECTS.search(glossed))
 
 
 def _unable(clause: str) -> bool:
-    glossed = gloss(clause) if re.search("[없못않안]|어[렵려]", clause) else ""
+    """Tell whether the clause says that the speaker cannot do something, in whatever verb."""
+    if not re.search("[없못않안]|어[렵려]", clause):
+        return False
+    glossed = gloss(clause)
     # With no subject or topic at all, the speaker is the one who does not: 그 메일을 작성할 수 없습니다.
     is_bare = " OBJECT " in glossed and not re.search("TOPIC|SUBJECT|CASE|IF|PAST", glossed)
     if glossed == "되 NOT END " or (is_bare and _NOT_DONE.search(glossed) and not _ORDER.search(clause)):

@@ -19,11 +19,14 @@ _NUMBER = re.compile(
 
 
 def without_fillers(text: str) -> str:
-    return _FILLER.sub("", clean_transcript(text) if _MARKED.search(text) else text)
+    """Remove fillers such as 음 and 어, and a transcriber's marks."""
+    if _MARKED.search(text):
+        text = clean_transcript(text)
+    return _FILLER.sub("", text)
 
 
 def respell(first: str, second: str) -> Iterator[tuple[str, str]]:
-    """Both texts with numbers and Latin letters as they are said, if they write them differently."""
+    """Yield both texts with numbers and Latin letters as they are said, if they write them differently."""
     if ")/(" in first:
         yield clean_transcript(first, "pronunciation"), second
         first = clean_transcript(first)
@@ -36,7 +39,7 @@ def respell(first: str, second: str) -> Iterator[tuple[str, str]]:
 
 
 def _said(text: str) -> str:
-    return _TO_READ.sub(lambda found: _read_aloud(found[0]), text)
+    return _TO_READ.sub(lambda words: _read_aloud(words[0]), text)
 
 
 @lru_cache(maxsize=50_000)
@@ -47,7 +50,7 @@ def _read_aloud(words: str) -> str:
 
 
 def _as_read_in(text: str, other: str) -> str:
-    """Each number in the reading that the other text gives it: 30명 is 서른 명, but 삼십 명 is right too."""
+    """Write each number as the other text reads it: 30명 is 서른 명, but 삼십 명 is right too."""
     spoken = other.replace(" ", "")
 
     def read(number: re.Match[str]) -> str:
@@ -55,12 +58,10 @@ def _as_read_in(text: str, other: str) -> str:
         readings = [read_number(written), read_number(written).replace("점", "쩜")]
         if not number[2]:
             readings += [native(int(whole)), native(int(whole), before_counter=False)]
-            readings += [
-                digit_by_digit(whole),
-                digit_by_digit(whole, "공"),
-                f"일{readings[0]}" * (whole[0] == "1"),
-            ]
-        heard = [one for one in readings if one and one.replace(" ", "") + number[3] in spoken]
+            readings += [digit_by_digit(whole), digit_by_digit(whole, "공")]
+            if whole.startswith("1"):
+                readings.append(f"일{readings[0]}")  # 일백 for 백
+        heard = [words for words in readings if words and words.replace(" ", "") + number[3] in spoken]
         return max(heard, key=len, default=written)
 
     return _NUMBER.sub(read, text)
