@@ -116,10 +116,14 @@ def places(reply: str, answer: str, wording: Wording) -> Iterator[Place]:
 
 def _places_as_written(said: Text, wanted: Text, wording: Wording) -> Iterator[Place]:
     """Find an answer that only looks like a numeral. 열 세 개 still does not have 세 개, nor "minus 5" 5."""
-    text = said.text
-    for start, end in said.find(wanted):
-        numerals = [(low, low + len(text[low:high].rstrip())) for low, high, _ in wording.numerals(text)]
-        if any(low < edge < high for low, high in numerals for edge in (start, end)):
+    text, spans = said.text, list(said.find(wanted))
+    if not spans:
+        return
+    inside_numerals: set[int] = set()
+    for low, high, _ in wording.numerals(text):
+        inside_numerals.update(range(low + 1, low + len(text[low:high].rstrip())))
+    for start, end in spans:
+        if start in inside_numerals or end in inside_numerals:
             continue
         opening = wording.with_digits(text[max(0, start - 12) : start] + "1")
         if not (opening.endswith("-1") and text[start].isdigit()):

@@ -31,7 +31,7 @@ _TOKEN_ROLE = re.compile(
     re.IGNORECASE,
 )
 # The same with the control tokens skipped, which leaves the role alone on its line.
-_BARE_ROLE = re.compile(r"(?:^|(?<=[.?!。]))(system|user|assistant|model)\n", re.MULTILINE)
+_BARE_ROLE = re.compile(r"^(system|user|assistant|model)\r?\n", re.MULTILINE)
 # A turn as a dialogue is typed. Some models run "Human:" on from their last word.
 _LABELLED_ROLE = re.compile(
     r"(?:^(?:#{1,3} )?|(?<=[^\sA-Za-z*])(?=Human:)|(?<= )(?=ASSISTANT:|USER:))"
@@ -117,27 +117,36 @@ def _role(mark: re.Match[str]) -> str:
     return mark[mark.lastindex or 0].lower()
 
 
-def _without_plain_turns(text: str, is_writing: bool) -> str:
-    """Drop the turns of a chat that is written without control tokens."""
-    for role in (_BARE_ROLE, _LABELLED_ROLE):
-        marks = list(role.finditer(text))
-        if not marks:
-            continue
-        opening = text[: marks[0].start()].strip()
-        roles = [_role(mark) for mark in marks]
-        if role is _LABELLED_ROLE and is_writing:
-            # Only a turn that follows finished prose is taken for an invented one, and not for a dialogue.
-            if roles[0] == "human" and opening.endswith(tuple(".!?。")) and not _LINE_LABEL.search(opening):
-                text = opening
-        elif not opening:
-            if any(name in _MODEL_ROLES for name in roles):
-                text = _model_turn(text, role).strip()
-        elif roles[0] in _MODEL_ROLES and role is _BARE_ROLE:
-            # The echo of the prompt has lost its first role.
-            text = _model_turn(text[marks[0].start() :], role).strip()
-        elif roles[0] not in ("system", *_MODEL_ROLES) and not opening.endswith((":", "：")):
-            text = opening
+def _without_bare_turns(text: str) -> str:
+    """Drop the other turns of a chat whose roles each stand alone on a line."""
+    marks = list(_BARE_ROLE.finditer(text))
+    roles = [_role(mark) for mark in marks]
+    if not any(role in _MODEL_ROLES for role in roles):
+        return text
+    if marks[0].start() == 0 or roles[0] == "user":
+        return _model_turn(text, _BARE_ROLE).strip()
+    if roles[0] == "assistant":  # an echo of the prompt that has lost its first role
+        return _model_turn(text[marks[0].start() :], _BARE_ROLE).strip()
     return text
+
+
+def _without_labelled_turns(text: str, is_writing: bool) -> str:
+    """Drop the other turns of a chat that is typed as a dialogue."""
+    marks = list(_LABELLED_ROLE.finditer(text))
+    if not marks:
+        return text
+    opening, roles = text[: marks[0].start()].strip(), [_role(mark) for mark in marks]
+    if is_writing:
+        # Only a turn that follows finished prose is taken for an invented one, and not for a dialogue.
+        is_invented = (
+            roles[0] == "human" and opening.endswith(tuple(".!?。")) and not _LINE_LABEL.search(opening)
+        )
+    elif not opening:
+        has_reply = any(role in _MODEL_ROLES for role in roles)
+        return _model_turn(text, _LABELLED_ROLE).strip() if has_reply else text
+    else:
+        is_invented = roles[0] not in ("system", *_MODEL_ROLES) and not opening.endswith((":", "："))
+    return opening if is_invented else text
 
 
 def strip_wrappers(text: str, language: str = "en", is_writing: bool = False) -> str:
@@ -148,7 +157,7 @@ def strip_wrappers(text: str, language: str = "en", is_writing: bool = False) ->
     """
     if not _MAY_BE_WRAPPED.search(text):
         return text.strip()
-    text = _without_plain_turns(strip_reasoning(text), is_writing)
+    text = _without_labelled_turns(_without_bare_turns(strip_reasoning(text)), is_writing)
     if not is_writing:
         text = _TIMESTAMP.sub("", text).strip() or text
     whole = _WHOLE_ANSWER.fullmatch(text)

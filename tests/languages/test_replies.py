@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kobench.languages.ko.grammar import gloss
-from kobench.languages.replies import strip_wrappers
+from kobench.languages.replies import strip_wrappers, transcripts_within
 
 
 @pytest.mark.parametrize(
@@ -37,6 +37,31 @@ def test_other_openings_stay(reply):
 @given(st.text("ab 서울.:'\n", max_size=20))
 def test_thinking_in_front_changes_nothing(reply):
     assert strip_wrappers(f"<think>B</think>{reply}") == strip_wrappers(reply) == reply.strip()
+
+
+@pytest.mark.parametrize(
+    "piece",
+    [
+        "Human: Hello.\nRobot: Hi.\nHuman: Bye.",
+        "User: Hello.\nAssistant: Hi.",
+        "A short play.\n\nUser: Hello.\nAssistant: Hi.",
+        "Three words:\nmodel\nuser\nsystem\nand that is all",
+        "1\n00:00:01,000 --> 00:00:02,000\nHello.",
+    ],
+)
+def test_a_written_piece_may_be_a_dialogue_or_subtitles(piece):
+    assert strip_wrappers(piece, is_writing=True) == piece
+
+
+def test_an_invented_turn_after_a_written_piece_goes():
+    assert strip_wrappers("Roses are red.\nHuman: Another!", is_writing=True) == "Roses are red."
+
+
+@settings(derandomize=True, max_examples=100, deadline=None, database=None)
+@given(st.text("ab 서울.:'\"\n1", max_size=30))
+def test_a_transcript_within_a_reply_adds_no_words(reply):
+    for transcript in transcripts_within(reply):
+        assert transcript != reply and set(transcript) <= set(reply)
 
 
 @pytest.mark.parametrize(
