@@ -14,6 +14,7 @@ from kobench.analysis.pairing import (
     scored_in_all,
     signature_differences,
 )
+from kobench.analysis.trials import MISSING
 from kobench.stats import ALPHA, holm, rank_correlation, ranks
 
 # A ranking uses only the questions that every model was asked, so their samples may differ.
@@ -116,7 +117,7 @@ def _rank(gaps: list[Gap], seed: int) -> Ranking | None:
         if (source_ranks[one] - source_ranks[other]) * (target_ranks[one] - target_ranks[other]) < 0
     ]
     p_values = [
-        max(Pairing(sides[one], sides[other]).lead(seed).p_value for sides in (source, target))
+        max(_p_of_lead(source[one], source[other], seed), _p_of_lead(target[other], target[one], seed))
         for one, other in swaps
     ]
     return Ranking(
@@ -132,3 +133,9 @@ def _rank(gaps: list[Gap], seed: int) -> Ranking | None:
             for (one, other), p_value, adjusted in zip(swaps, p_values, holm(p_values), strict=True)
         ),
     )
+
+
+def _p_of_lead(ahead: Side, behind: Side, seed: int) -> float:
+    """Test a lead as if every reply that the model behind lacks had been right."""
+    lead = Pairing(ahead, behind.counting_right(MISSING)).lead(seed)
+    return lead.p_value if lead.value > 0 else 1.0

@@ -110,7 +110,7 @@ def _points(table: ScoreTable, degradations: list[str], gap: Gap | None, seed: i
         side, loss = Side(table, questions, ids), None
         if name and "" in levels:
             # Counted wrong, a failure on clean audio would shrink the loss.
-            loss = Pairing(Side(table, levels[""], ids, right=MISSING), side).lead(seed)
+            loss = Pairing(Side(table, levels[""], ids, right=("failed",)), side).lead(seed)
         widening = _widening(gap, name, seed) if name and gap else None
         missing = sum(trial.doubt in MISSING for trial in flatten(questions, ids))
         points.append(Point(_split(name)[1] if name else CLEAN, side.estimate(seed), loss, widening, missing))

@@ -169,6 +169,13 @@ def test_replies_with_no_verdict_gain_no_place(write):
     assert ranks(write(*runs)) == {"b": (None, 1), "a": (None, 2)}
 
 
+def test_missing_replies_make_no_change_of_places_significant(write):
+    fails_in_korean = Planted(model="a").add("en", [1] * 40).add("ko", [1] * 10 + ["error"] * 30)
+    steady = Planted(model="b").add("en", right(25, 40)).add("ko", right(25, 40))
+    [ranking] = find_gaps(write(fails_in_korean, steady)).rankings
+    assert [reversal.significant for reversal in ranking.reversals] == [False]
+
+
 def test_results_become_data_frames(write):
     runs = write(*checkpoints({1: 90, 2: 50}))
     assert compare_runs(runs).to_pandas()["change"].tolist() == [-40]
