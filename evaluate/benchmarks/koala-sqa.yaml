@@ -60,10 +60,10 @@ subsets:
     metadata: {noise: clean}
     clips: SQA/clean/KCSAT
     prompt_file: {section: ksat}
-    protocol: {option_format: "({number}){text}", answer_format: "({number})"}
+    protocol: {scorer: koala-kcsat, option_format: "({number}){text}", answer_format: "({number})"}
   kcsat-noisy:
     files: SQA/KCSAT_noise.jsonl
     metadata: {noise: noisy}
     clips: SQA/noise/KCSAT
     prompt_file: {section: ksat}
-    protocol: {option_format: "({number}){text}", answer_format: "({number})"}
+    protocol: {scorer: koala-kcsat, option_format: "({number}){text}", answer_format: "({number})"}

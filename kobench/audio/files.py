@@ -2,7 +2,6 @@
 
 import io
 import re
-import struct
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from typing import IO, Any
 import numpy as np
 import soundfile
 
+from kobench.audio import wav
 from kobench.audio.clip import Clip, Samples
 from kobench.core.errors import CallFailed
 
@@ -21,14 +21,12 @@ RATES = range(1_000, 384_001)
 _MOST_SAMPLES = LONGEST_HOURS * 3600 * 48_000
 _RAW_RATE = 16_000
 _BLOCK = 1 << 16
-_HEAD = 4096
 _MOST_BAD_PACKETS = 8
+_MOST_MENDED_BYTES = 1 << 30
 # A float file that peaks above this was saved on another scale, and would be clipped flat on the way out.
 _OVER_SCALE = 2.0
 # Channels cancel where their mix has under this share of the power that unrelated channels would give.
 _CANCELLED = 0.25
-# Programs that stream a WAV write a size from here up, as they do not know the real one yet.
-_UNKNOWN_WAV_SIZE = 0x7FFF_0000
 
 # libsndfile reads MP3 too, but guesses the length of a variable-rate file and stops there.
 _SOUNDFILE_MAGIC = (b"RIFF", b"RIFX", b"RF64", b"riff", b"fLaC", b"OggS", b"FORM", b"NIST", b".snd", b"caff")
@@ -71,13 +69,15 @@ def read_audio(source: Path | bytes, channel: int | None = None) -> Clip:
                 raise _Refused(f"has no channel {channel}: it has {count}, counted from 0. Name one of them")
             if channel is None and count > 1:
                 mono, powers = block.mean(axis=1), block.var(axis=0, dtype=np.float64)
-                energies |= {at: energies.get(at, 0) + power for at, power in enumerate(powers)}
+                for index, power in enumerate(powers):
+                    energies[index] = energies.get(index, 0) + power
                 mixed += float(mono.var(dtype=np.float64))
                 unrelated += powers.sum() / count**2
             else:
                 mono = block[:, channel or 0]
             decoded += mono.tobytes()
     if mixed < _CANCELLED * unrelated:
+        # Channels in opposite phase cancel when they are mixed, so the loudest is taken alone.
         del decoded
         return read_audio(source, max(energies, key=energies.__getitem__))
     samples = np.frombuffer(decoded, dtype=np.float32)
@@ -88,32 +88,40 @@ def read_audio(source: Path | bytes, channel: int | None = None) -> Clip:
 
 
 def audio_seconds(source: Path | bytes) -> float:
-    """The length, without decoding. It does not prove that the samples are sound."""
+    """Measure a clip's length without decoding it, which does not prove that its samples are intact."""
     with _opened(source) as stream:
         frames = stream.frames or sum(map(len, _checked_blocks(stream)))
     return frames / stream.rate
 
 
 def as_wav(source: Path | bytes) -> bytes | None:
-    """The source as `wav_bytes` would write it, if that takes no decoding. Tags are left behind."""
+    """Give the source as `wav_bytes` would write it, with no tags. Returns None if that takes decoding."""
     with _binary(source) as (file, size):
-        layout = _wav_layout(file.read(_HEAD))
-        if layout is None:
+        header = wav.parse_header(file.read(wav.HEAD_BYTES))
+        if header is None or header.description != wav.mono_16_bit(header.rate):
             return None
-        description, start, length = layout
-        rate = int.from_bytes(description[4:8], "little")
-        if description != _mono_16_bit(rate) or not length or length % 2 or start + length > size:
+        is_whole = header.length and header.length % 2 == 0 and header.start + header.length <= size
+        if not is_whole or wav.has_uncounted_samples(file, header, size):
             return None
-        _check_limits(rate, length // 2)
-        file.seek(start)
-        return _wav(file.read(length), rate)
+        _check_limits(header.rate, header.length // 2)
+        file.seek(header.start)
+        return wav.wav_of_pcm(file.read(header.length), header.rate)
+
+
+def counts_only_first_chunk(source: Path | bytes) -> bool:
+    """Say whether the source is a streamed WAV file whose header counts some of its samples, but not all."""
+    with _binary(source) as (file, size):
+        header = wav.parse_header(file.read(wav.HEAD_BYTES))
+        return header is not None and header.length > 0 and wav.has_uncounted_samples(file, header, size)
 
 
 def wav_bytes(clip: Clip) -> bytes:
-    return _wav(_pcm(clip).tobytes(), clip.rate)
+    """Encode a clip as a 16-bit WAV file."""
+    return wav.wav_of_pcm(_pcm(clip).tobytes(), clip.rate)
 
 
 def flac_bytes(clip: Clip) -> bytes:
+    """Encode a clip as a 16-bit FLAC file."""
     buffer = io.BytesIO()
     soundfile.write(buffer, _pcm(clip), clip.rate, format="FLAC", subtype="PCM_16")
     return buffer.getvalue()
@@ -122,31 +130,6 @@ def flac_bytes(clip: Clip) -> bytes:
 def _pcm(clip: Clip) -> np.ndarray[Any, np.dtype[np.int16]]:
     scaled = clip.samples * np.float32(32768)
     return np.clip(np.rint(scaled, out=scaled), -32768, 32767, out=scaled).astype("<i2")
-
-
-def _mono_16_bit(rate: int) -> bytes:
-    return struct.pack("<HHIIHH", 1, 1, rate, rate * 2 % 2**32, 2, 16)
-
-
-def _wav(pcm: bytes, rate: int) -> bytes:
-    fields = (b"RIFF", 36 + len(pcm), b"WAVEfmt ", 16, _mono_16_bit(rate), b"data", len(pcm))
-    return struct.pack("<4sI8sI16s4sI", *fields) + pcm
-
-
-def _wav_layout(head: bytes) -> tuple[bytes, int, int] | None:
-    """A WAV file's format description, and the start and stated length of its samples."""
-    if head[:4] != b"RIFF" or head[8:12] != b"WAVE":
-        return None
-    description, position = b"", 12
-    while position + 8 <= len(head):
-        name, length = struct.unpack_from("<4sI", head, position)
-        position += 8
-        if name == b"data":
-            return description, position, length
-        if name == b"fmt ":
-            description = head[position : position + 16]
-        position += length + length % 2
-    return None
 
 
 @contextmanager
@@ -169,10 +152,11 @@ def _binary(source: Path | bytes) -> Iterator[tuple[IO[bytes], int]]:
 @contextmanager
 def _opened(source: Path | bytes) -> Iterator[_Stream]:
     with _binary(source) as (file, size):
-        head = file.read(_HEAD)
-        file.seek(0)
+        head = file.read(wav.HEAD_BYTES)
         _check_head(head, size)
-        if head.startswith(_SOUNDFILE_MAGIC) and (sound := _try_soundfile(file)):
+        file = _with_all_samples(file, head, size)
+        sound = _try_soundfile(file) if head.startswith(_SOUNDFILE_MAGIC) else None
+        if sound:
             reader = _soundfile_stream(sound)
         elif isinstance(source, Path) and source.suffix.lower() == ".pcm":
             reader = _raw_stream(file, size)
@@ -183,6 +167,20 @@ def _opened(source: Path | bytes) -> Iterator[_Stream]:
             yield stream
 
 
+def _with_all_samples(file: IO[bytes], head: bytes, size: int) -> IO[bytes]:
+    """Give the file at its start, or a mended copy if it is a WAV file that understates its length."""
+    header = wav.parse_header(head)
+    if header is None or not wav.has_uncounted_samples(file, header, size):
+        file.seek(0)
+        return file
+    if size > _MOST_MENDED_BYTES:
+        raise _Refused("holds far more than its header says. Export it again")
+    try:
+        return wav.mended(file, header, size)
+    except ValueError as error:
+        raise _Refused(f"{error}. Export it again") from None
+
+
 def _check_head(head: bytes, size: int) -> None:
     if not head:
         raise _Refused("is empty (0 bytes). Copy or download it again")
@@ -190,11 +188,12 @@ def _check_head(head: bytes, size: int) -> None:
         raise _Refused("is a Git LFS pointer, not audio. Run git lfs pull")
     if not _BINARY_BYTE.search(head) and not head.startswith((b"ID3", b"NIST")):
         raise _Refused(f"is text, not audio. {_FORMATS}")
-    if layout := _wav_layout(head):
-        _, start, length = layout
+    header = wav.parse_header(head)
+    if header and not header.length_is_placeholder:
+        stated = header.start + header.length
         # Some writers count their own header in the length.
-        if size + _HEAD < start + length and length < _UNKNOWN_WAV_SIZE:
-            raise _Refused(f"is cut short ({size:,} of {start + length:,} bytes). Copy or download it again")
+        if size + wav.HEAD_BYTES < stated:
+            raise _Refused(f"is cut short ({size:,} of {stated:,} bytes). Copy or download it again")
 
 
 def _check_limits(rate: int, frames: int) -> None:
@@ -216,7 +215,7 @@ def _checked_blocks(stream: _Stream) -> Iterator[Samples]:
 
 
 def _try_soundfile(file: IO[bytes]) -> Any:
-    """libsndfile's reader, or None where FFmpeg may do better: another codec, or no length in the header."""
+    """Open a file with libsndfile. Returns None for another codec or a missing length, which FFmpeg reads."""
     try:
         sound = soundfile.SoundFile(file)
     except soundfile.SoundFileError:
@@ -285,7 +284,7 @@ def _ffmpeg_stream(file: IO[bytes]) -> Iterator[_Stream]:
 
 
 def _decoded_frames(container: Any, track: Any) -> Iterator[Any]:
-    """Many sound MP3 files have a tag between or after their frames, which does not decode."""
+    """Decode a track, passing over a few bad packets: many intact MP3 files have a tag among their frames."""
     import av
 
     good = bad = 0
@@ -302,7 +301,7 @@ def _decoded_frames(container: Any, track: Any) -> Iterator[Any]:
 
 
 def _packet_seconds(container: Any, track: Any) -> float:
-    """The length without decoding, counted only as far as the limit."""
+    """Add up the packets' durations without decoding them, and only as far as the limit."""
     ticks, most = 0, LONGEST_HOURS * 3600 / float(track.time_base)
     for packet in container.demux(track):
         ticks += packet.duration or 0

@@ -23,7 +23,10 @@ _STYLES = ("letter", "text", "from 0", "from 1")
 
 
 def resolve_key(reference: str, options: Sequence[str]) -> int | None:
-    """The option that a letter or a text names. None if it names none, or two: `AnswerKeys` settles more."""
+    """Find the option that a letter or a text names. Returns None if it names none, or two.
+
+    `AnswerKeys` settles more cases, by looking at the other rows.
+    """
     return _agreed(_readings(reference, options), _BY_NAME)
 
 
@@ -37,13 +40,15 @@ class AnswerKeys:
     _from_one: bool = False
 
     def observe(self, reference: str, options: Sequence[str], from_one: bool = False) -> None:
-        """`from_one` says that the file numbers these options, as an exam does."""
-        if readings := _readings(reference, options):
+        """Learn from one row's key. `from_one` says that the file numbers its options, as an exam does."""
+        readings = _readings(reference, options)
+        if readings:
             self._styles &= readings.keys()
         self._has_positions |= from_one or not any(option[:1].isdigit() for option in options)
         self._from_one |= from_one
 
     def resolve(self, reference: str, options: Sequence[str]) -> int | None:
+        """Find the option that a key names in this file's way of writing keys, or return None."""
         styles = self._styles & _BY_NAME or (self._styles if self._has_positions else set())
         if self._from_one and "from 1" in self._styles:
             styles = self._styles - {"from 0"}
@@ -54,7 +59,7 @@ class AnswerKeys:
         return key
 
     def problem(self, reference: str, options: Sequence[str]) -> str:
-        """Why `resolve` gave None, and the fix."""
+        """Explain why `resolve` gave None, and how to fix the key."""
         readings = _readings(reference, options)
         answer = f"the answer {reference[:80]!r}"
         if readings.keys() >= _BY_NAME:
@@ -79,17 +84,21 @@ def _agreed(readings: dict[str, int], styles: set[str] | frozenset[str]) -> int 
 
 
 def _readings(reference: str, options: Sequence[str]) -> dict[str, int]:
-    """The option that the reference names in each way of writing keys."""
+    """Find the option that the reference names in each way of writing keys."""
     reference = reference.strip()
-    found = {"text": _by_text(reference, options)}
-    if match := _LETTER.fullmatch(unicodedata.normalize("NFKC", reference)):
-        found["letter"] = LETTERS.find(match[1].upper())
-    elif found["text"] is None and (index := _by_label(reference, options)) is not None:
+    indexes = {"text": _by_text(reference, options)}
+    match = _LETTER.fullmatch(unicodedata.normalize("NFKC", reference))
+    if match:
+        indexes["letter"] = LETTERS.find(match[1].upper())
+    elif indexes["text"] is None:
         # A label with its text is certain, so it fits a file of any style.
-        found = dict.fromkeys(_STYLES, index)
-    if _NUMBER.fullmatch(reference) and (number := float(reference)).is_integer():
-        found |= {"from 0": int(number), "from 1": int(number) - 1}
-    return {style: index for style, index in found.items() if index is not None and 0 <= index < len(options)}
+        indexes = dict.fromkeys(_STYLES, _by_label(reference, options))
+    if _NUMBER.fullmatch(reference) and float(reference).is_integer():
+        number = int(float(reference))
+        indexes |= {"from 0": number, "from 1": number - 1}
+    return {
+        style: index for style, index in indexes.items() if index is not None and 0 <= index < len(options)
+    }
 
 
 def _by_text(reference: str, options: Sequence[str]) -> int | None:
@@ -97,20 +106,21 @@ def _by_text(reference: str, options: Sequence[str]) -> int | None:
         return options.index(reference)
     wanted = _folded(reference)
     matches = [index for index, option in enumerate(options) if _folded(option) == wanted]
-    return matches[0] if len(matches) == 1 else None
+    # An option that is repeated word for word is one answer. Options that differ only in case are two.
+    return matches[0] if len({options[index] for index in matches}) == 1 else None
 
 
 def labelled_index(reference: str) -> int | None:
-    """The position that a key such as `B`, `(2) Seoul`, `②` or `2번` names, whatever the options are."""
-    match = _LABELLED.fullmatch(reference) or _LABELLED.fullmatch(f"{reference})" * reference.isalpha())
+    """Find the position that a key such as `B`, `(2) Seoul`, `②` or `2번` names, whatever the options are."""
+    match = _LABELLED.fullmatch(reference)
+    if match is None and reference.isalpha():
+        match = _LABELLED.fullmatch(f"{reference})")
     if match is None or match["number"] in ("0", "00"):
         return None
-    if match["letter"] or match["hangul"]:
-        return (
-            LETTERS.index(match["letter"].upper())
-            if match["letter"]
-            else HANGUL_LABELS.index(match["hangul"])
-        )
+    if match["letter"]:
+        return LETTERS.index(match["letter"].upper())
+    if match["hangul"]:
+        return HANGUL_LABELS.index(match["hangul"])
     return int(match["number"] or unicodedata.numeric(match["circled"])) - 1
 
 

@@ -1,13 +1,11 @@
 """Where a table's audio is: finding the file that a row names, and unpacking embedded clips."""
 
 import hashlib
-import io
 import os
 import shutil
 import tarfile
 import tempfile
 import unicodedata
-import wave
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -146,14 +144,12 @@ def wav_of_samples(samples: list[float], rate: int, place: str) -> bytes:
     """Make a WAV file of the decoded samples that some datasets store instead of a file."""
     import numpy as np
 
-    buffer = io.BytesIO()
+    from kobench.audio.wav import wav_of_pcm
+
     try:
         pcm = np.clip(np.rint(np.asarray(samples, dtype=np.float32) * 32768), -32768, 32767)
         if pcm.ndim != 1 or not np.isfinite(pcm).all() or not 0 < rate < 1_000_000:
             raise ValueError
     except (ValueError, TypeError):
         raise InputError(f"{place}: the audio should be one channel of samples, with its rate.") from None
-    with wave.open(buffer, "wb") as file:
-        file.setparams((1, 2, rate, 0, "NONE", ""))
-        file.writeframes(pcm.astype("<i2").tobytes())
-    return buffer.getvalue()
+    return wav_of_pcm(pcm.astype("<i2").tobytes(), rate)

@@ -10,7 +10,7 @@ _WRITTEN, _SPOKEN = ("written", "표기"), ("spoken", "reading", "읽기", "발�
 
 
 def read_lexicon(path: Path, language: str, reading: ReadOptions = AS_FOUND) -> dict[str, str]:
-    """The readings for one language. A row that names no `language` is for every language."""
+    """Read the spoken forms of one language, by their written forms. A row with no language is for all."""
     readings: dict[str, str] = {}
     for row in read_table(path, reading):
         written, spoken = row.text(*_WRITTEN), row.text(*_SPOKEN)

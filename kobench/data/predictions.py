@@ -13,8 +13,16 @@ from kobench.core.items import Item, letter
 from kobench.core.runs import Answer
 from kobench.data import AS_FOUND, ReadOptions
 from kobench.data.answer_keys import AnswerKeys, labelled_index
+from kobench.data.harness_logs import without_harness_habits
 from kobench.data.item_files import language_of
-from kobench.data.layouts.entries import Groups, aliases, any_and_all, read_all_of, read_constraints
+from kobench.data.layouts.entries import (
+    Groups,
+    aliases,
+    any_and_all,
+    code_switching_labels,
+    read_all_of,
+    read_constraints,
+)
 from kobench.data.layouts.options import (
     counts_from_one,
     option_columns,
@@ -24,16 +32,13 @@ from kobench.data.layouts.options import (
 )
 from kobench.data.tables import Row, read_table, with_columns
 from kobench.data.tables.cells import BadCell, loose_name
-from kobench.data.tables.columns import LANGUAGE, PREDICTION, QUESTION, meanings
+from kobench.data.tables.columns import ID, LANGUAGE, PREDICTION, QUESTION, REFERENCE, meanings
 from kobench.data.tables.text import notice
 from kobench.languages.detect import language_code
 
-_ID = ("id", "key", "index", "question_id", "doc_id", "번호", "문항번호", "문제번호", "아이디")
-_REFERENCE = (
-    *("reference", "ref", "answer", "references", "answers", "ground_truth", "answer_ko"),
-    *("정답", "정답번호", "모범답안", "참조", "참조문", "target", "gold", "correct_answer", "正解", "答案"),
-)
 _QUESTION = (*QUESTION, "question_ko")
+# GSM8K's references work the problem out, and give the answer after this mark.
+_WORKED_ANSWER = re.compile(r"\n#### *(\S[^\n]*)\s*\Z")
 # Beside `reference` and `answer`, any column that is not one of these could be the reply.
 _NO_REPLY = re.compile(
     r"(sourceid|subset|split|task|category|subject|dataset|benchmark|model|condition|speaker|gender|age|dialect"
@@ -41,7 +46,9 @@ _NO_REPLY = re.compile(
     r"|(question|options|choices|answer)(en|ko)|unnamed\d+)"
 )
 
-_TRANSCRIPTS, _TRANSLATIONS = ("cer", "wer"), ("bleu", "chrf")
+_CODE_SWITCHING = ("mer", "pier")
+_TRANSCRIPTS = ("cer", "wer", *_CODE_SWITCHING)
+_TRANSLATIONS = ("bleu", "chrf")
 _NEED_OPTIONS = ("choice", "choice_logprob")
 _USE_OPTIONS = (*_NEED_OPTIONS, "macro_f1", "yesno", "language_id", "contains", "exact", "f1", "judge")
 _NEED_REFERENCE = (*_TRANSCRIPTS, *_TRANSLATIONS, *(name for name in _USE_OPTIONS if name != "judge"))
@@ -51,9 +58,10 @@ _FORMATS_WITHOUT_NULLS = (".csv", ".tsv", ".xlsx")
 
 @dataclass(slots=True)
 class Prediction:
-    """One row. `text` is None where the model gave no reply, which is not the same as an empty one."""
+    """One row of a file of replies. `text` is None where the call failed, unlike an empty reply."""
 
     row: Row
+    # "" in a file of replies to a benchmark that has no column of ids.
     id: str
     # "" where neither the row nor the user names one.
     language: str
@@ -68,10 +76,11 @@ class Prediction:
         return self.row.text("condition").lower()
 
     def answer(self) -> Answer:
+        """Give the reply in the form that metrics take."""
         logprobs = self.row.structured("option_logprobs")
         if logprobs is not None:
             if not isinstance(logprobs, dict) or not all(
-                isinstance(x, int | float | None) for x in logprobs.values()
+                isinstance(value, int | float | None) for value in logprobs.values()
             ):
                 raise self.row.error("""'option_logprobs' should be like {"A": -0.1, "B": -2.4}.""")
             logprobs = {
@@ -81,13 +90,11 @@ class Prediction:
 
 
 def read_replies(path: Path, reading: ReadOptions = AS_FOUND) -> Iterator[Prediction]:
-    """Replies to a benchmark's items. Ids may repeat: the caller knows what else tells two rows apart."""
+    """Read replies to a benchmark's items. Ids may repeat or be missing: the caller matches rows to items."""
     file = read_predictions(path, "", None, reading)
     for row in file.rows():
-        row.require(*_ID)
-        yield Prediction(
-            row, _id(row, 0), language_of(row), _reply(row, file.columns(row)[0], file.has_nulls)
-        )
+        text = _reply(row, file.columns(row)[0], file.has_nulls)
+        yield Prediction(row, _id(row, ""), language_of(row), text)
 
 
 def read_predictions(
@@ -96,29 +103,36 @@ def read_predictions(
     language: str | None,
     reading: ReadOptions = AS_FOUND,
 ) -> "Predictions":
-    """`language` keeps that language's rows of a file that names them, and is that of one that does not."""
-    metric, language = metric.partition(":")[0], language_code(language) if language else ""
+    """Open a file of replies with their references, or such rows from Python, to be scored by `metric`.
+
+    `language` picks that language's rows of a file that names them, and is that of a file that does not.
+    """
+    metric = metric.partition(":")[0]
+    language = language_code(language) if language else ""
     if isinstance(source, Path):
         has_nulls = source.suffix.lower() not in _FORMATS_WITHOUT_NULLS
-        return Predictions(lambda: read_table(source, reading), metric, language, has_nulls)
+        return Predictions(
+            lambda: without_harness_habits(read_table(source, reading)), metric, language, has_nulls
+        )
     given = (Row.of(f"row {number}", row.items(), Path()) for number, row in enumerate(source, start=1))
-    rows = list(with_columns(given, reading.columns))
+    rows = list(without_harness_habits(with_columns(given, reading.columns)))
     return Predictions(lambda: rows, metric, language)
 
 
 @dataclass
 class Predictions:
-    """Replies beside their references. Without `has_nulls`, as in a spreadsheet, a blank is an empty text."""
+    """A table of replies beside their references, from which each row's item can be made."""
 
     rows: Callable[[], Iterable[Row]]
     metric: str
     language: str
+    # False for a format such as CSV, in which a blank cell is an empty text and not a failed call.
     has_nulls: bool = True
-    # Whole once every row has been read.
+    # Complete once every row has been read.
     notes: set[str] = field(default_factory=set)
     _keys: AnswerKeys = field(default_factory=AnswerKeys)
     _most_options: int = _USUAL_MOST_OPTIONS
-    _found: dict[tuple[str, ...], tuple[str | None, str | None]] = field(default_factory=dict)
+    _columns_by_header: dict[tuple[str, ...], tuple[str | None, str | None]] = field(default_factory=dict)
 
     def __iter__(self) -> Iterator[Prediction]:
         if self.metric in _USE_OPTIONS:
@@ -126,7 +140,7 @@ class Predictions:
         places: dict[tuple[str, str], int] = {}
         others: Counter[str] = Counter()
         for number, row in enumerate(self.rows(), start=1):
-            name, language = _id(row, number), self._language(row)
+            name, language = _id(row, str(number)), self._language(row)
             if self.language not in ("", language):
                 others[language] += 1
                 continue
@@ -139,7 +153,9 @@ class Predictions:
             if self.metric in _TRANSCRIPTS and self.has_nulls and row.values[reference or ""] is None:
                 raise row.error(f'{reference!r} is null. For a clip with no speech, write "".')
             text = _reply(row, reply, self.has_nulls, self.metric != "ifeval")
-            yield Prediction(row, name, language, (text or "") if self.metric == "choice_logprob" else text)
+            if self.metric == "choice_logprob":
+                text = text or ""
+            yield Prediction(row, name, language, text)
         if others:
             named = ", ".join(sorted(others))
             if not places:
@@ -149,53 +165,73 @@ class Predictions:
                 )
             self.notes.add(f"{others.total():,} rows in {named} are left out: --language is {self.language}.")
 
-    def item(self, one: Prediction) -> Item:
-        row, column = one.row, self.columns(one.row)[1]
+    def item(self, prediction: Prediction) -> Item:
+        """Make the item that a row's reply answers, with what the metric needs of it."""
+        row, column = prediction.row, self.columns(prediction.row)[1]
         fields: dict[str, Any] = {}
         if self.metric == "ifeval":
             row.require("instruction_id_list")
             fields["constraints"] = read_constraints(row)
         elif self.metric in _TRANSCRIPTS:
             value = row.values[column or ""]
-            is_one = isinstance(value, str) and not value.startswith(('["', "['"))
-            fields["answers"] = (value,) if is_one else row.texts(column or "") or ("",)
+            if isinstance(value, str) and not value.startswith(('["', "['")):
+                fields["answers"] = (value,)
+            else:
+                fields["answers"] = row.texts(column or "") or ("",)
+            if self.metric in _CODE_SWITCHING:
+                fields["metadata"] = code_switching_labels(row)
         elif self.metric != "refusal":
-            row = self._split(row, column)
+            row = self._with_inline_options(row, column)
             fields = self._answers(row, column)
         # What 네 means depends on the question, and a judge reads it too.
         if self.metric not in (*_TRANSCRIPTS, *_TRANSLATIONS):
-            fields["question"] = row.text("prompt" if self.metric == "ifeval" else "question", *_QUESTION)
-        return Item(id=one.id, source_id=one.source_id, language=one.language, **fields)
+            fields["question"] = self._question(row)
+        return Item(id=prediction.id, source_id=prediction.source_id, language=prediction.language, **fields)
+
+    def _question(self, row: Row) -> str:
+        if self.metric == "ifeval":
+            return row.text("prompt", *_QUESTION)
+        # AudioBench's logs have the question, with its options, in `text`.
+        if row.column("model_prediction") and row.column("answer") and not row.column(*_QUESTION):
+            return row.text("text")
+        return row.text(*_QUESTION)
 
     def _language(self, row: Row) -> str:
         # For these metrics the column is the language that was spoken, and not that of the references.
         spoken = self.metric in (*_TRANSLATIONS, "language_id") and self.language
         names = ("answer_language", *(() if spoken else LANGUAGE))
-        if not (language := language_of(row, columns=names) or self.language):
+        language = language_of(row, columns=names) or self.language
+        if not language:
             raise row.error("no language is named. Give --language, or fill in a 'language' column.")
         return language
 
     def columns(self, row: Row) -> tuple[str | None, str | None]:
-        """Those of the reply and of the reference."""
-        if (names := tuple(row.values)) not in self._found:
-            reference = row.column(*_REFERENCE)
-            if self.metric in _TRANSCRIPTS and reference in (None, "answer_ko"):
-                reference = row.column("question_ko") or reference
-            if reference is None and self.metric in _NEED_REFERENCE and not row.column("all_of"):
-                row.require(*_REFERENCE)
-            self._found[names] = self._reply_column(row, reference), reference
-            # Some toolkits keep the answer that they found in a reply beside the true one.
-            if reference == "answer" and (
-                other := row.column("ground_truth", "gold", "target", "label", "정답")
-            ):
-                notice(
-                    f"The reference is read from 'answer', not {other!r}. --column reference=NAME chooses."
-                )
-        return self._found[names]
+        """Name the row's columns for the reply and for the reference."""
+        header = tuple(row.values)
+        if header not in self._columns_by_header:
+            reference = self._reference_column(row)
+            self._columns_by_header[header] = self._reply_column(row, reference), reference
+        return self._columns_by_header[header]
+
+    def _reference_column(self, row: Row) -> str | None:
+        reference = row.column(*REFERENCE)
+        if self.metric in _TRANSCRIPTS and reference in (None, "answer_ko"):
+            # KoALa's, HiKE's and NeMo's names for the true transcript.
+            reference = row.column("question_ko") or reference or row.column("text_normalized", "text")
+        if reference is None and self.metric in _TRANSLATIONS and row.column("pred_text"):
+            reference = row.column("text")
+        if reference is None and self.metric in _NEED_REFERENCE and not row.column("all_of"):
+            row.require(*REFERENCE)
+        # Some toolkits keep the answer that they found in a reply beside the true one.
+        rival = row.column("ground_truth", "gold", "target", "label", "정답")
+        if reference == "answer" and rival:
+            notice(f"The reference is read from 'answer', not {rival!r}. --column reference=NAME chooses.")
+        return reference
 
     def _reply_column(self, row: Row, reference: str | None) -> str | None:
-        """`answer` is usually the key. To take it for the reply by mistake would score 100."""
-        if reply := row.column(*PREDICTION):
+        """Find the column of replies. `answer` is the last resort: if it is the key, all would score 100."""
+        reply = row.column(*PREDICTION)
+        if reply:
             other = row.column(*(name for name in PREDICTION if row.column(name) != reply))
             if other and other != "resps":
                 notice(f"The reply is read from {reply!r}, not {other!r}. --column prediction=NAME chooses.")
@@ -209,9 +245,10 @@ class Predictions:
                 f"there is no 'prediction' column. The columns are: {', '.join(every.values)[:300]}. "
                 "Name the one that holds the replies with --column prediction=NAME."
             )
-        known = {every.column(name) for name in (*_ID, *_REFERENCE, "답변")} | {*option_columns(every)}
+        known = {every.column(name) for name in (*ID, *REFERENCE, "답변")} | {*option_columns(every)}
         rest = (name for name in every.values if not (name in known or _NO_REPLY.fullmatch(loose_name(name))))
-        if others := [name for name in rest if meanings([name]) in ([], ["text"])]:
+        others = [name for name in rest if meanings([name]) in ([], ["text"])]
+        if others:
             raise row.error(
                 f"the reply could be in {' or '.join(map(repr, (answer or 'answer', *others)))[:300]}, so "
                 f"the columns are ambiguous. Name it, such as --column prediction={others[0][:80]}."
@@ -225,13 +262,15 @@ class Predictions:
     def _learn_keys(self) -> None:
         for row in self.rows():
             column = self.columns(row)[1]
-            row = self._split(row, column)
-            if options := self._options(row, column):
+            row = self._with_inline_options(row, column)
+            options = self._options(row, column)
+            if options:
                 self._keys.observe(_key_text(row, column), options, counts_from_one(row))
-            elif self.metric in _NEED_OPTIONS and (index := labelled_index(_key_text(row, column))):
+            elif self.metric in _NEED_OPTIONS:
+                index = labelled_index(_key_text(row, column)) or 0
                 self._most_options = max(self._most_options, index + 1)
 
-    def _split(self, row: Row, column: str | None) -> Row:
+    def _with_inline_options(self, row: Row, column: str | None) -> Row:
         return with_inline_options(row, column) if column and self.metric in _USE_OPTIONS else row
 
     def _options(self, row: Row, column: str | None) -> tuple[str, ...]:
@@ -239,7 +278,7 @@ class Predictions:
         is_lettered = self.metric == "yesno" and labelled_index(_key_text(row, column)) in (0, 1)
         if options or not (is_lettered or self.metric in (*_NEED_OPTIONS, "macro_f1")):
             return options
-        inline = split_question(row.text(*_QUESTION))
+        inline = split_question(self._question(row))
         return inline[1] if inline else ()
 
     def _answers(self, row: Row, column: str | None) -> dict[str, Any]:
@@ -268,19 +307,26 @@ class Predictions:
         return key
 
 
-def _id(row: Row, number: int) -> str:
-    column = row.column(*_ID)
-    if not (name := row.text(column) if column else str(number)):
+def _id(row: Row, default: str) -> str:
+    column = row.column(*ID)
+    if column is None:
+        return default
+    name = row.text(column)
+    if not name:
         raise row.error(f"{column!r} is blank. Give each row its own id.")
     return name
 
 
 def _reply(row: Row, column: str | None, has_nulls: bool, json_is_list: bool = False) -> str | None:
-    """A list in JSON's quotes may be the reply itself, where a model was asked for one."""
+    """Read a reply, which toolkits may wrap in a list.
+
+    Without `json_is_list`, a list in JSON's quotes is the reply itself, since a model may be asked for one.
+    """
     if column is None:
         return None
     value = row.values[column]
-    if isinstance(value, str) and value.startswith(("['", "[['", *(('["', '[["') if json_is_list else ()))):
+    list_starts = ("['", "[['", '["', '[["') if json_is_list else ("['", "[['")
+    if isinstance(value, str) and value.startswith(list_starts):
         listed = row.structured(column)
         value = listed if isinstance(listed, list) and len(listed) == 1 else value
     while isinstance(value, list):
@@ -305,13 +351,19 @@ def _key_text(row: Row, column: str | None) -> str:
 
 
 def _aliases(row: Row, column: str | None, bars: bool) -> tuple[tuple[str, ...], Groups]:
+    """Read a reference as `answers` and `all_of`. `bars` says whether `a | b` is a list."""
     value = row.structured(column) if column else None
     if isinstance(value, dict) or (
-        isinstance(value, list) and any(isinstance(one, dict | list) for one in value)
+        isinstance(value, list) and any(isinstance(member, dict | list) for member in value)
     ):
         try:
             return any_and_all(value)
         except BadCell as problem:
             raise row.error(f"{column!r} {problem}.") from None
-    answers = (aliases(row, column) if bars else row.texts(column)) if column else ()
+    worked = _WORKED_ANSWER.search(value) if isinstance(value, str) else None
+    answers: tuple[str, ...] = ()
+    if worked:
+        answers = (worked[1].strip(),)
+    elif column:
+        answers = aliases(row, column) if bars else row.texts(column)
     return tuple(dict.fromkeys((*answers, *aliases(row, "aliases")))), read_all_of(row)

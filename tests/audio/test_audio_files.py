@@ -1,4 +1,6 @@
+import asyncio
 import contextlib
+import hashlib
 import io
 import struct
 
@@ -12,6 +14,8 @@ from hypothesis import strategies as st
 from kobench.audio import files
 from kobench.audio.clip import Clip
 from kobench.audio.files import UnreadableAudio, as_wav, audio_seconds, flac_bytes, read_audio, wav_bytes
+from kobench.audio.sound import Sound
+from kobench.core.hashing import fingerprint
 from tests.support import write_tone
 
 
@@ -174,3 +178,50 @@ def test_channels_that_cancel_are_not_mixed_to_silence(form):
     assert [level(tone(), 0 * tone(), channel) for channel in (0, 1)] == pytest.approx([1, 0], abs=0.1)
     with pytest.raises(UnreadableAudio, match="has no channel 2: it has 2"):
         level(tone(), tone(), 2)
+
+
+def with_stated_length(content, length):
+    return (
+        content[:4]
+        + struct.pack("<I", min(length + 36, 2**32 - 1))
+        + content[8:40]
+        + struct.pack("<I", length)
+        + content[44:]
+    )
+
+
+@pytest.mark.parametrize(
+    "length", [0, 4096, 6400, 10**9, 2 * 10**9, 2 * 10**9 - 36, 2**30 - 1, 2**31 - 1, 2**32 - 1]
+)
+def test_a_streamed_wav_is_read_whole_whatever_length_its_header_states(length):
+    whole = wav_bytes(Clip(tone(), 16_000))
+    streamed = with_stated_length(whole, length)
+    assert wav_bytes(read_audio(streamed)) == asyncio.run(Sound(streamed).wav()) == whole
+    assert audio_seconds(streamed) == 1
+
+
+def test_a_stream_whose_chunks_each_have_a_header_is_joined():
+    chunks = [wav_bytes(Clip(part, 16_000)) for part in np.split(tone(), 4)]
+    assert wav_bytes(read_audio(b"".join(chunks))) == wav_bytes(Clip(tone(), 16_000))
+    with pytest.raises(UnreadableAudio, match="different formats"):
+        read_audio(chunks[0] + wav_bytes(Clip(tone(), 8_000)))
+
+
+@pytest.mark.parametrize(
+    "tag", [b"LIST\xe8\x03\0\0", b"\0bext\xe8\x03\0\0", b"ID3\x04\0\0\0\0", b"_PMX\xe8\x03\0\0"]
+)
+def test_a_tag_after_the_samples_is_not_sound(tag):
+    whole = wav_bytes(Clip(tone(), 16_000))
+    assert as_wav(whole + tag + b"x" * 1000) == wav_bytes(read_audio(whole + tag + b"x" * 1000)) == whole
+
+
+def test_a_large_file_that_was_cut_short_is_not_taken_for_a_stream():
+    with pytest.raises(UnreadableAudio, match="cut short"):
+        read_audio(with_stated_length(wav_bytes(Clip(tone(), 16_000)), 317_520_044))
+
+
+def test_replies_to_the_first_chunk_alone_are_not_reused():
+    whole = wav_bytes(Clip(tone(), 16_000))
+    for content, is_reused in ((whole, True), (with_stated_length(whole, 6400), False)):
+        first_release_key = fingerprint(hashlib.sha256(content).hexdigest(), False, "", "", None)
+        assert (Sound(content).key() == first_release_key) == is_reused

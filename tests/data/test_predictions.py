@@ -6,8 +6,11 @@ import pytest
 
 from kobench.core.errors import InputError
 from kobench.data import ReadOptions
+from kobench.data.benchmarks import BenchmarkSpec, load_benchmarks
+from kobench.data.corpora import open_corpus
 from kobench.data.predictions import read_predictions, read_replies
-from tests.support import kobench, kobench_json, write_jsonl
+from kobench.data.tables.columns import ID
+from tests.support import kobench, kobench_json, write_jsonl, write_tone
 
 CASES = Path(__file__).parent / "cases"
 
@@ -118,3 +121,86 @@ def test_numbered_keys_need_no_options_and_a_second_key_is_named(tmp_path):
     rows = [{"answer": key, "gold": "", "prediction": "C"} for key in ("③", "3번")]
     done = kobench("score", write_jsonl(tmp_path / "a.jsonl", rows), "--metric", "choice", "--language", "ko")
     assert "choice 100.00" in done.stdout and "from 'answer', not 'gold'" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "metric", "language", "scores"),
+    [
+        ("lm-eval-invalid.jsonl", "contains", "en", [100, 0]),
+        ("lm-eval-worked-target.jsonl", "contains", "en", [100, 0]),
+        ("audiobench.json", "choice", "en", [100, 100, 0]),
+        ("nemo-output.json", "cer", "ko", [40, 0]),
+    ],
+)
+def test_the_logs_of_other_harnesses(name, metric, language, scores):
+    scored = kobench_json("score", CASES / name, "--metric", metric, "--language", language)
+    assert [round(item["score"]) for item in scored["items"]] == scores
+
+
+def test_a_log_with_several_filters_counts_each_sample_once():
+    rows = [
+        {"doc_id": n, "target": "7", "resps": [["It is 7."]], "filtered_resps": [found], "filter": name}
+        for name, found in (("strict-match", "[invalid]"), ("flexible-extract", "7"))
+        for n in range(2)
+    ]
+    assert replies(*rows) == ["It is 7.", "It is 7."]
+
+
+def test_a_log_of_likelihoods_answers_with_the_likeliest_option(tmp_path):
+    requests = {
+        f"gen_args_{n}": {"arg_0": "Q:", "arg_1": f" {text}"} for n, text in enumerate(("1", "0", "a"))
+    }
+    pairs = [["-3.5", "False"], ["-0.2", "True"], ["-9", "False"]]
+    rows = [{"doc_id": n, "target": str(n), "arguments": requests, "filtered_resps": pairs} for n in range(3)]
+    scored = kobench_json(
+        "score", write_jsonl(tmp_path / "a.jsonl", rows), "--metric", "choice", "--language", "en"
+    )
+    assert [item["score"] for item in scored["items"]] == [0, 100, 0]
+
+
+@pytest.mark.parametrize("column", ID)
+def test_every_reader_knows_the_same_ids(tmp_path, column):
+    row = {column: "k7", "question": "왜?", "prediction": "a", "reference": "a", "audio": "1.wav"}
+    path = write_jsonl(tmp_path / "a.jsonl", [row])
+    write_tone(tmp_path / "1.wav")
+    (benchmark,) = load_benchmarks(BenchmarkSpec((str(path),)))
+    readers = (
+        benchmark.items(),
+        read_replies(path),
+        read_predictions(path, "exact", "ko"),
+        open_corpus(str(path)).utterances(),
+    )
+    assert [next(iter(reader)).id for reader in readers] == ["k7"] * 4
+
+
+def test_voicebenchs_results_have_no_ids(tmp_path):
+    (reply,) = read_replies(write_jsonl(tmp_path / "a.jsonl", [{"prompt": "Why?", "response": "Because."}]))
+    assert (reply.id, reply.text) == ("", "Because.")
+
+
+def test_hikes_predictions_bring_their_loanwords_and_tags():
+    row = {
+        "text": "Bug가 있다.",
+        "text_normalized": "bug가 있다",
+        "text_pier_labeled": "<tag bug> <tag 가> 있다",
+    }
+    row |= {"loanwords": '[{"Korean": "버그", "English": "bug"}]', "pred_text": "버그가 있다"}
+    file = read_predictions([row], "mer", "ko")
+    (item,) = map(file.item, file)
+    assert item.answers == ("bug가 있다",)
+    assert item.metadata == {"loanwords": [["버그", "bug"]], "pier_reference": row["text_pier_labeled"]}
+
+
+@pytest.mark.parametrize(
+    ("options", "reference", "key"),
+    [(["a", "an", "the"], "a", "A"), (["an", "the", "a"], "C", "C"), (["Dog", "Cat", "Cat"], "cat", "B")],
+)
+def test_options_may_repeat_or_be_the_word_a(options, reference, key):
+    file = read_predictions([{"options": options, "reference": reference, "prediction": ""}], "choice", "en")
+    assert [file.item(row).answers for row in file] == [(key,)]
+
+
+def test_the_word_a_as_a_key_follows_the_other_rows():
+    rows = [{"options": ["the", "a", "an"], "reference": word, "prediction": ""} for word in ("a", "an")]
+    file = read_predictions(rows, "choice", "en")
+    assert [file.item(row).answers for row in file] == [("B",), ("C",)]

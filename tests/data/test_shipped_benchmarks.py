@@ -10,10 +10,10 @@ import soundfile
 from kobench.core.errors import InputError
 from kobench.data import ReadOptions
 from kobench.data.benchmarks import BenchmarkSpec, load_benchmarks
-from kobench.data.layouts.definitions import read_suite, shipped, shipped_names, suite_names
+from kobench.data.layouts.definitions import published_scores, read_suite, shipped, shipped_names, suite_names
 from kobench.data.loading import LAYOUTS
 from kobench.evaluation.metrics.registry import get_aggregate
-from tests.fakes.datasets import clip, write_parquet, write_split
+from tests.fakes.datasets import clip, write_parquet, write_split, write_voicebench
 from tests.support import kobench, kobench_json, read_jsonl, shared, write_jsonl, write_tone
 
 
@@ -69,6 +69,20 @@ HUB_SETS = [
         "ko",
         "김",
     ),
+    (
+        "hike",
+        "data",
+        "test",
+        {
+            "sample_id": "s",
+            "text_normalized": "bug가 있다",
+            "text_pier_labeled": "<tag bug> <tag 가> 있다",
+            "loanwords": '[{"Korean": "버그", "English": "bug"}]',
+            "cs_level": "word",
+        },
+        "ko",
+        "bug가 있다",
+    ),
     ("mmau", "data", "test", {"question": "Note?", "choices": ["C", "A"], "answer": "A"}, "en", "A"),
     (
         "televal/ceval",
@@ -119,6 +133,41 @@ FILE_SETS = [
         "你 好",
     ),
     ("nonspeech7k", {"metadata of test set.csv": "Filename,Classname\n1.wav,cough"}, "test/1.wav", "cough"),
+    ("nonspeech7k", {"metadata of test set.csv": "Filename,Classname\n1.wav,yawm"}, "test/1.wav", "yawn"),
+    (
+        "common-voice/ko",
+        {"ko/test.tsv": 'client_id\tpath\tsentence\nc\t1.wav\t"네" 했다', "ko/train.tsv": "path\n2.wav"},
+        "ko/clips/1.wav",
+        '"네" 했다',
+    ),
+    (
+        "mmar",
+        {
+            "MMAR-meta.json": json.dumps(
+                [
+                    {
+                        "id": "a",
+                        "audio_path": "./audio/a.wav",
+                        "question": "?",
+                        "choices": ["x", "y"],
+                        "answer": "y",
+                    }
+                ]
+            )
+        },
+        "audio/a.wav",
+        "y",
+    ),
+    (
+        "koala-asr/common-voice",
+        {
+            "ASR/output/commonvoice_test.jsonl": json.dumps(
+                {"index": "0", "raw": "commonvoice_wav/1.wav", "question_ko": "네"}
+            )
+        },
+        "ASR/output/commonvoice_wav/1.wav",
+        "네",
+    ),
     ("tut2017", {"meta.txt": "audio/1.wav\tcity_center\tb01"}, "audio/1.wav", "city center"),
     ("cochlscene", {}, "Test/SubwayStation/1.wav", "subway station"),
     ("speaker-id", {"clips.csv": "audio,answer\n1.wav,Mina"}, "1.wav", "Mina"),
@@ -149,6 +198,80 @@ def test_a_set_that_is_a_tree_of_files(tmp_path, name, files, audio, answer):
         (tmp_path / path).write_text(text, encoding="utf-8")
     (item,) = items(name, tmp_path)
     assert (item.audio, item.answer_texts) == (str(tmp_path / audio), (answer,))
+
+
+def test_mtbench_is_a_dialogue_that_is_run_only_by_name(tmp_path):
+    row = {"question_id": 81, "turns": ["Write a poem.", "Shorten it."], "audio1": clip(1), "audio2": clip(2)}
+    write_parquet(write_voicebench(tmp_path) / "mtbench" / "test-00000-of-00001.parquet", [row])
+    (item,) = items("voicebench/mtbench", tmp_path)
+    assert [(turn.question, turn.reply) for turn in item.turns] == [("Write a poem.", "")]
+    assert item.question == "Shorten it." and item.turns[0].audio not in (None, item.audio)
+    assert len(load_benchmarks(BenchmarkSpec(("voicebench",), reading=ReadOptions(data=tmp_path)))) == 9
+
+
+def test_voicebench_ja_stands_unpaired_beside_voicebench(tmp_path):
+    question = "首都はどこですか。\nA. 大阪\nB. 東京\nC. 京都\nD. 奈良"
+    write_split(tmp_path / "jamc-qa", "test", [{"text": question, "answer_choice": "B", "category": "x"}])
+    write_split(tmp_path / "elyza", "test", [{"text": "挨拶して", "reference": "こんにちは"}])
+    elyza, jamc = load_benchmarks(BenchmarkSpec(("voicebench-ja",), reading=ReadOptions(data=tmp_path)))
+    assert [item.answer_texts for item in (*elyza.items(), *jamc.items())] == [("こんにちは",), ("東京",)]
+    assert (jamc.info.family, jamc.info.paired, jamc.info.prompts) == ("voicebench/mmsu", False, ("",))
+
+
+def test_koalas_prompts_come_from_the_users_copy_for_each_condition(tmp_path):
+    row = {"index": 0, "question": "?", "choices": ["가", "나"], "answer": "가", "new_answer": "나"}
+    manifest = write_jsonl(
+        tmp_path / "SCA-QA" / "kpop_clean.jsonl", [row | {"new_context": "나", "raw": "1.wav"}]
+    )
+    write_tone(tmp_path / "SCA-QA" / "1.wav")
+
+    def info(data):
+        return load_benchmarks(BenchmarkSpec(("koala-sca-qa/kpop",), reading=ReadOptions(data=data)))[0].info
+
+    assert info(tmp_path).protocol.wording == "paraphrased"
+    (tmp_path / "prompts.yaml").write_text(
+        "kdisentqa: [{prompt_speech: Listen, prompt_text_only: Recall, answer_suffix: '>'}]"
+    )
+    for data in (tmp_path, manifest.parent, manifest):
+        assert info(data).protocol.wording == "authors"
+        assert info(data).prompts == ("{question}\n\nListen\n\n질문: {instruction}\n\n{options}>",)
+        assert info(data).protocol.prompts_under["silence"][0].startswith("Recall\n")
+    (tmp_path / "prompts.yaml").write_text("kdisentqa: [{prompt_speech: Listen}]")
+    with pytest.raises(InputError, match="no text for 'answer_suffix'"):
+        info(tmp_path)
+
+
+def test_a_suite_goes_on_without_the_sets_whose_clips_users_must_fetch(tmp_path):
+    row = {"index": "0", "raw": "audio/1.wav", "question_ko": "네", "answer_en": "Hi", "answer_ko": "안녕"}
+    write_jsonl(tmp_path / "Translation" / "etri_tst-HE_clean.jsonl", [row | {"raw": "audio/talk.wav"}])
+    write_jsonl(tmp_path / "ASR" / "zeroth_korean_test_clean.jsonl", [row])
+    write_tone(tmp_path / "audio" / "1.wav")
+    (loaded,) = load_benchmarks(BenchmarkSpec(suite="koala", reading=ReadOptions(data=tmp_path)))
+    assert loaded.info.name == "koala-asr/zeroth" and "koala-translation/he" in loaded.notes[-1]
+    with pytest.raises(InputError, match=r"talk\.wav' does not exist"):
+        items("koala-translation/he", tmp_path)
+
+
+def test_koalas_published_scores_are_those_of_its_leaderboard():
+    board = json.loads((shared("koala-bench") / "leaderboard-data.json").read_text(encoding="utf-8"))
+    rates = {entry["model"].rpartition("/")[2]: entry["tasks"]["ASR"] for entry in board["entries"]}
+    theirs = {
+        "zeroth": "zeroth_korean_test",
+        "zeroth-noisy": "zeroth_korean_test_noisy",
+        "ksponspeech-clean": "ksponspeech_eval_clean",
+        "ksponspeech-other": "ksponspeech_eval_other",
+    }
+    for subset, column in theirs.items():
+        rows = published_scores(f"koala-asr/{subset}")
+        assert rows and all(row.score == float(rates[row.model][column]["display"]) for row in rows)
+
+
+def test_voicebenchs_published_scores_add_up_to_its_overall_ones():
+    scores = Counter()
+    for part in shipped("voicebench").parts():
+        for row in published_scores(part.name):
+            scores[row.model] += row.score * (20 if row.scale == "1-5" else 1) / 9
+    assert [round(score, 2) for score in scores.values()] == [86.75, 87.80, 76.91, 74.86]
 
 
 def test_fleurs_translation_joins_languages_by_sentence(tmp_path):
@@ -286,6 +409,7 @@ def test_every_definition_and_suite_names_things_that_exist():
     parts = [part for name in shipped_names() for part in shipped(name).parts()]
     for part in parts:
         assert part.title and part.layout in (*LAYOUTS, "plain")
+        assert part.group == "speaker-id" or (part.protocol and part.checked.data != "nothing")
         assert get_aggregate(part.metric).name == part.metric
     names = {part.name for part in parts} | set(shipped_names())
     assert all(set(read_suite(suite).benchmarks) <= names for suite in suite_names())
@@ -297,3 +421,5 @@ def test_the_list_command():
     assert "korean" in [suite["name"] for suite in listed["suites"]]
     shown = kobench("list", "kvoicebench").stdout
     assert "Apache-2.0" in shown and "judge:ifeval" in shown and "Run on real data: no" in shown
+    assert "Data checked against: a copy of its dataset card" in shown
+    assert all(set(entry["checked"]) == {"prompt", "scorer", "data"} for entry in listed["benchmarks"])

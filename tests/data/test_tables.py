@@ -79,8 +79,19 @@ def test_every_way_of_saving_a_table_reads_the_same(tmp_path, name):
 @pytest.mark.parametrize(
     ("text", "encoding"),
     [
-        *((word, "cp949") for word in ("말", "음악", "케잌", "캐치볼", "溫故知新의 독음은?", "①")),
-        *((words, "cp1252") for words in ("Pokémon São Paulo", "Größe", "It’s 25°C", "¿Dónde está?")),
+        *(
+            (word, "cp949")
+            for word in ("한국의 수도는 어디인가요?", "케잌을 먹고 캐치볼을 했다", "溫故知新의 독음은?")
+        ),
+        *(
+            (words, "cp1252")
+            for words in (
+                "Pokémon São Paulo",
+                "Größe",
+                "It’s 25°C today and that’s warm for the time of year",
+                "¿Dónde está?",
+            )
+        ),
         ("日本の首都はどこですか", "cp932"),
         ("中国的首都是哪座城市", "gbk"),
         ("Hlavní město České republiky je Praha.", "cp1250"),

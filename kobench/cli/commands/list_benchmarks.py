@@ -16,7 +16,7 @@ def list_benchmarks(
     name: Annotated[str | None, typer.Argument(help="A benchmark to show in full.")] = None,
     as_json: options.Json = False,
 ) -> None:
-    """Show the benchmarks and suites, and which have been run on real data."""
+    """Show the benchmarks and suites, and what each was checked against."""
     from kobench.data.layouts.definitions import describe_benchmarks, describe_suites
 
     benchmarks, suites = describe_benchmarks(name), [] if name else describe_suites()
@@ -31,15 +31,22 @@ def list_benchmarks(
 def _print_all(benchmarks: list[dict[str, Any]], suites: list[dict[str, Any]]) -> None:
     rows = [
         {
-            "Benchmark": each["name"],
-            "What it is": each["title"],
-            "Languages": " ".join(dict.fromkeys(part["language"] or "any" for part in each["subsets"])),
-            "Data": "--data" if each["needs_copy"] else "Hub",
-            "Run on real data": each["tested"] or "no",
+            "Benchmark": benchmark["name"],
+            "What it is": benchmark["title"],
+            "Languages": " ".join(dict.fromkeys(part["language"] or "any" for part in benchmark["subsets"])),
+            "Data": "--data" if benchmark["needs_copy"] else "Hub",
         }
-        for each in benchmarks
+        for benchmark in benchmarks
     ]
     print_table("", rows)
+    checks = [
+        {
+            "Benchmark": benchmark["name"],
+            **{part.capitalize(): evidence for part, evidence in benchmark["checked"].items()},
+        }
+        for benchmark in benchmarks
+    ]
+    print_table("What each part was checked against", checks)
     print_table("", [{"Suite": suite["name"], "What it is": suite["title"]} for suite in suites])
     say("`kobench list NAME` shows a benchmark's subsets, source, licence and citation.")
 
@@ -48,6 +55,8 @@ def _print_one(benchmark: dict[str, Any]) -> None:
     say(f"{benchmark['name']}: {benchmark['title']}")
     for key in ("source", "licence", "citation"):
         say(f"{key.capitalize()}: {benchmark[key]}")
+    for part, evidence in benchmark["checked"].items():
+        say(f"{part.capitalize()} checked against: {evidence}")
     say(f"Run on real data: {benchmark['tested'] or 'no'}\n")
     headings = {"name": "Name", "language": "Language", "metric": "Metric", "rows": "Published rows"}
     print_table("", [{headings[key]: part[key] for key in headings} for part in benchmark["subsets"]])

@@ -10,12 +10,14 @@ from kobench.core.errors import InputError
 from kobench.data import AS_FOUND, ReadOptions
 from kobench.data.corpora import lists
 from kobench.data.corpora.folders import AUDIO_SUFFIXES, Folder, nfc, stated_licence
+from kobench.data.corpora.kaldi import read_kaldi
 from kobench.data.corpora.lhotse import is_lhotse, read_lhotse
-from kobench.data.corpora.tables import COLUMNS, read_labels, read_rows
+from kobench.data.corpora.tables import COLUMNS, has_known_labels, read_labels, read_rows
 from kobench.data.corpora.timed import audio_of, read_timed
 from kobench.data.corpora.utterance import Utterance, known
 from kobench.data.datasets import NamedData, find, revision_of
 from kobench.data.item_files import ItemFilter
+from kobench.data.layouts.definitions import NOT_STATED
 from kobench.data.tables import TABLE_SUFFIXES, read_table
 
 __all__ = ["Corpus", "Utterance", "known", "open_corpus"]
@@ -29,18 +31,23 @@ _SUBTITLES = (".srt", ".vtt")
 
 @dataclass(frozen=True)
 class Corpus:
+    """An opened corpus. Each call of `utterances` reads it from the start."""
+
     info: SourceInfo
     utterances: Callable[[], Iterator[Utterance]]
 
 
 def open_corpus(name: str, reading: ReadOptions = AS_FOUND) -> Corpus:
-    if unknown := sorted(reading.columns.keys() - COLUMNS.keys()):
+    """Open a corpus by its path, Hub id or shipped name. Its layout is recognized when it is first read."""
+    unknown = sorted(reading.columns.keys() - COLUMNS.keys())
+    if unknown:
         raise InputError(f"A corpus has no field {unknown[0]!r}. Its fields are: {', '.join(COLUMNS)}.")
     named = find(name, reading)
-    if (path := named.path) is None:
+    path = named.path
+    if path is None:
         revision = revision_of(map(named.dataset, named.parts))
         origin = named.definition.name if named.folder else named.definition.source
-        licence = None if named.definition.licence == "not stated" else named.definition.licence
+        licence = None if named.definition.licence == NOT_STATED else named.definition.licence
         return Corpus(
             SourceInfo(name=origin, revision=revision, licence=licence), lambda: _of_datasets(named)
         )
@@ -62,14 +69,16 @@ def _of_subsets(
     utterances: Iterator[Utterance], subsets: tuple[str, ...], name: object
 ) -> Iterator[Utterance]:
     wanted = ItemFilter(subsets=subsets)
-    yield from (one for one in utterances if wanted.admits_subset(one.labels.get("subset", "")))
+    yield from (
+        utterance for utterance in utterances if wanted.admits_subset(utterance.labels.get("subset", ""))
+    )
     wanted.check(name)
 
 
 def _of_file(folder: Folder, path: Path) -> Iterator[Utterance]:
     suffix, reading = path.suffix.lower(), folder.reading
     if path.name.lower() == "wav.scp":
-        utterances = lists.read_kaldi(folder, path.parent)
+        utterances = read_kaldi(folder, path.parent)
     elif is_lhotse(folder, path):
         utterances = read_lhotse(folder, [path])
     elif suffix in (".textgrid", *_SUBTITLES):
@@ -84,53 +93,71 @@ def _of_file(folder: Folder, path: Path) -> Iterator[Utterance]:
 
 
 def _of_folder(folder: Folder, named: NamedData) -> Iterator[Utterance]:
+    """Read a folder in the first layout that fits it. The more telling layouts are tried first."""
     chosen, split = folder.chosen, folder.reading.split
-    if manifests := chosen(
-        [path for path in folder.ending(".jsonl", ".jsonl.gz") if is_lhotse(folder, path)]
-    ):
+    manifests = chosen([path for path in folder.ending(".jsonl", ".jsonl.gz") if is_lhotse(folder, path)])
+    if manifests:
         return read_lhotse(folder, manifests)
+
     tables = folder.ending(*TABLE_SUFFIXES)
     on_top = [path for path in tables if path.parent == folder.root]
-    for stem in (split, *_TABLE_NAMES) if not split or len(on_top) == 1 else (split,):
-        if found := [path for path in on_top if path.stem.lower() == stem]:
-            return _of_file(folder, _only(found, folder))
-    if found := chosen([path for path in folder.files if path.name.lower() == "wav.scp"]):
+    stems = (split,) if split and len(on_top) != 1 else (split, *_TABLE_NAMES)
+    for stem in stems:
+        usual_tables = [path for path in on_top if path.stem.lower() == stem]
+        if usual_tables:
+            return _of_file(folder, _only(usual_tables, folder))
+
+    kaldi_lists = chosen([path for path in folder.files if path.name.lower() == "wav.scp"])
+    if kaldi_lists:
         # Kaldi copies a data folder's lists into subfolders, one for each job.
-        places = dict.fromkeys(path.parent for path in found)
+        places = dict.fromkeys(path.parent for path in kaldi_lists)
         tops = [place for place in places if places.keys().isdisjoint(place.parents)]
-        return chain.from_iterable(lists.read_kaldi(folder, place) for place in tops)
-    for suffix, read in (
-        (".trans.txt", lists.read_librispeech),
-        (".textgrid", read_timed),
-        (".trn", lists.read_scripts),
-    ):
-        if found := chosen(folder.ending(suffix)):
-            return read(folder, found)
+        return chain.from_iterable(read_kaldi(folder, place) for place in tops)
+
+    readers = {".trans.txt": lists.read_librispeech, ".textgrid": read_timed, ".trn": lists.read_scripts}
+    for suffix, read in readers.items():
+        transcripts = chosen(folder.ending(suffix))
+        if transcripts:
+            return read(folder, transcripts)
     if folder.ending(".parquet", ".arrow"):
         return _of_datasets(named)
-    labels, subtitles = (
-        folder.ending(".json"),
-        [one for one in folder.ending(*_SUBTITLES) if audio_of(folder, one)],
-    )
+
+    subtitles = [path for path in folder.ending(*_SUBTITLES) if audio_of(folder, path)]
     # Recognizers and downloaders write other files beside the subtitles, under the same name.
     if subtitles and all(audio_of(folder, path) for path in tables):
         return _of_subtitles(folder, chosen(subtitles))
-    is_labelled = any(map(folder.audio_for, labels)) or len(labels) > _MOST_MANIFESTS
-    if is_labelled or "." in folder.reading.columns.get("text", ""):
+    labels = folder.ending(".json")
+    if _are_labels(folder, labels):
         return read_labels(folder, chosen(labels))
     if tables:
-        unasked = Folder(folder.root, replace(folder.reading, subsets=()))
         # Among several tables a subset is a file's name, and within one it is a column's value.
-        among, within = (folder, unasked) if len(tables) > 1 else (unasked, folder)
-        return _of_file(within, _only(among.chosen(on_top or tables), folder))
+        without_subsets = Folder(folder.root, replace(folder.reading, subsets=()))
+        if len(tables) > 1:
+            return _of_file(without_subsets, _only(folder.chosen(on_top or tables), folder))
+        return _of_file(folder, _only(without_subsets.chosen(tables), folder))
+    return _of_texts(folder)
+
+
+def _are_labels(folder: Folder, paths: list[Path]) -> bool:
+    """Say whether JSON files are a label for each recording, and not manifests."""
+    if len(paths) > _MOST_MANIFESTS or "." in folder.reading.columns.get("text", ""):
+        return True
+    return any(folder.audio_for(path) or has_known_labels(folder, path) for path in paths)
+
+
+def _of_texts(folder: Folder) -> Iterator[Utterance]:
+    """Read a folder that has only plain text beside its clips: one list, or a transcript for each clip."""
     texts = folder.ending(".txt", ".list", ".lab")
-    loose = {path: lists.separator_of(folder, path) for path in texts if not folder.audio_for(path)}
+    separators = {path: lists.separator_of(folder, path) for path in texts if not folder.audio_for(path)}
+    listings = [path for path, separator in separators.items() if separator == "|"]
     # Without bars a list could be of labels, so it gives way to a transcript beside each clip.
-    barred = [path for path, separator in loose.items() if separator == "|"]
-    if found := chosen(barred or [path for path in loose if loose[path] and len(loose) == len(texts)]):
-        return lists.read_list(folder, _only(found, folder))
-    if found := chosen(folder.ending(*AUDIO_SUFFIXES)):
-        return lists.read_sidecars(folder, found)
+    if not listings and len(separators) == len(texts):
+        listings = [path for path, separator in separators.items() if separator]
+    if listings:
+        return lists.read_list(folder, _only(folder.chosen(listings), folder))
+    clips = folder.chosen(folder.ending(*AUDIO_SUFFIXES))
+    if clips:
+        return lists.read_sidecars(folder, clips)
     raise InputError(
         f"{folder.root} holds no audio and no table. Give a folder with a metadata.csv that has the columns "
         "`audio` and `text`, or one in a layout that docs/input-files.md lists."
@@ -147,7 +174,7 @@ def _of_subtitles(folder: Folder, paths: list[Path]) -> Iterator[Utterance]:
     yield from read_timed(folder, [path for stems in by_audio.values() for path in stems.values()])
     if not (folder.reading.split or folder.reading.subsets):
         yield from lists.read_sidecars(
-            folder, [one for one in folder.ending(*AUDIO_SUFFIXES) if one not in by_audio]
+            folder, [clip for clip in folder.ending(*AUDIO_SUFFIXES) if clip not in by_audio]
         )
 
 

@@ -31,33 +31,34 @@ _OTHERS = {"CC0 1.0": r"\bCC0\b", "Apache-2.0": r"Apache License\W+Version 2", "
 
 @dataclass(frozen=True)
 class Folder:
+    """A corpus's folder, with ways to find and read the files in it."""
+
     root: Path
     reading: ReadOptions
 
     @cached_property
     def files(self) -> list[Path]:
-        """In an order that is the same on every system, without hidden files and kobench's own output."""
-        found = []
+        """All files but hidden ones and kobench's own output, in an order that is the same everywhere."""
+        paths = []
         for parent, folders, names in os.walk(self.root):
             folders[:] = [name for name in folders if not _is_left_out(Path(parent, name))]
-            found += [Path(parent, name) for name in names if not name.startswith((".", "~$"))]
-        return sorted(filterfalse(poses_as_pcm, found), key=lambda path: nfc(path.as_posix()))
+            paths += [Path(parent, name) for name in names if not name.startswith((".", "~$"))]
+        return sorted(filterfalse(poses_as_pcm, paths), key=lambda path: nfc(path.as_posix()))
 
     def ending(self, *suffixes: str) -> list[Path]:
         return [path for path in self.files if path.name.lower().endswith(suffixes)]
 
     def chosen(self, paths: list[Path]) -> list[Path]:
-        """Those whose folders or names bear the split and one of the subsets that were asked for."""
+        """Keep the paths whose folders or names bear the split and one of the subsets asked for."""
         for flag, wanted in (("split", [self.reading.split or ""]), ("subset", self.reading.subsets)):
-            # The folder's own name counts only where no name within it does.
-            found = [
-                [path for path in paths if one in self.name_of(path)]
-                or (paths if one in self.root.resolve().name else [])
-                for one in wanted
-            ]
-            if paths and [] in found:
-                raise InputError(f"{self.root} has no {wanted[found.index([])]!r} {flag}. Check --{flag}.")
-            paths = list(dict.fromkeys(path for some in found for path in some)) or paths
+            kept: list[Path] = []
+            for name in wanted:
+                matches = [path for path in paths if name in self.name_of(path)]
+                # The folder's own name counts only where no name within it does.
+                if paths and not matches and name not in self.root.resolve().name:
+                    raise InputError(f"{self.root} has no {name!r} {flag}. Check --{flag}.")
+                kept += matches or paths
+            paths = list(dict.fromkeys(kept)) or paths
         return paths
 
     def encoding(self, path: Path) -> str:
@@ -69,7 +70,7 @@ class Folder:
         )
 
     def lines(self, path: Path) -> Iterator[tuple[str, str]]:
-        """Each line that is not blank, after its place. A list with none is a failed export, and an error."""
+        """Yield the place and text of each line that is not blank. A list with none is an error."""
         empty = True
         for number, line in enumerate(text_lines(path, encoding_of(path, self.reading.encoding)), start=1):
             if line.strip():
@@ -79,13 +80,15 @@ class Folder:
             raise InputError(f"{path} is empty. Write it again, or delete it.")
 
     def name_of(self, path: Path) -> str:
-        """A file's id: its place in the corpus, without its suffix."""
+        """Give a file's id: its place in the corpus, without its suffix."""
         return nfc(path.relative_to(self.root).with_suffix("").as_posix())
 
     def audio_for(self, label: Path, name: str = "") -> Path | None:
-        """The audio with this name, or with the label file's. Corpora often keep the two in twin trees."""
+        """Find the nearest audio with this name, or with the label file's. It may be in a twin tree."""
         given = PurePosixPath(nfc(name.replace("\\", "/") or label.name))
-        stem = given.stem if not name or given.suffix.lower() in AUDIO_SUFFIXES else given.name
+        # Some of AI Hub's labels misspell the suffix, as in `.wavp`.
+        has_suffix = not name or given.suffix.lower().startswith(AUDIO_SUFFIXES)
+        stem = given.stem if has_suffix else given.name
         places = set(nfc(label.parent.as_posix()).split("/"))
         by_nearness: dict[tuple[bool, int], list[Path]] = defaultdict(list)
         for path in self._audio_by_stem.get(stem, ()):
@@ -116,31 +119,33 @@ def _is_left_out(folder: Path) -> bool:
 
 
 def nfc(text: str) -> str:
+    """Compose a file name's Hangul, and make it safe to store."""
     # A name in a legacy encoding reaches Python with surrogates, which no JSON file can hold.
     return unicodedata.normalize("NFC", text).encode(errors="backslashreplace").decode()
 
 
 def beside(folder: Path, *names: str) -> Path | None:
-    """The file with the first of these names, in any letter case."""
+    """Find the file with the first of these names, in any letter case."""
     files = {path.name.lower(): path for path in sorted(folder.iterdir())}
-    found = (files[name.lower()] for name in names if name.lower() in files)
-    return next((path for path in found if path.is_file()), None)
+    matches = (files[name.lower()] for name in names if name.lower() in files)
+    return next((path for path in matches if path.is_file()), None)
 
 
 def find_upwards(name: str, folder: Path) -> Path | None:
-    """Toolkits write paths from a recipe's top folder, a few levels above the manifest."""
+    """Find a clip from a folder or the three above it, since toolkits write paths from a recipe's top."""
     with suppress(InputError):
         return find_audio(name, folder, None, "", folder.resolve().parents[:3]) if name else None
     return None
 
 
 def first_and_rest(line: str) -> tuple[str, str]:
+    """Split a line into its first word and the rest."""
     first, *rest = line.split(maxsplit=1)
     return first, "".join(rest)
 
 
 def stated_licence(folder: Path) -> str | None:
-    """A short name where the licence is a well-known one, else its first line."""
+    """Name a folder's licence: a well-known one by its short name, another by its file's first line."""
     path = min(
         (path for path in folder.iterdir() if _LICENCE.fullmatch(path.name) and path.is_file()), default=None
     )

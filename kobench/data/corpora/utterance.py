@@ -12,16 +12,19 @@ from unicodedata import normalize
 from kobench.core.errors import InputError
 from kobench.data.tables.cells import as_text
 
-_UNKNOWN = (
-    *("", "-", "?", "n/a", "na", "nan", "none", "null", "unknown", "unk", "other", "others", "notprovided"),
-    *("미상", "불명", "없음", "해당없음", "모름", "알수없음", "기타"),
+_UNKNOWN = re.compile(
+    r"|-|\?|n/a|na|nan|none|null|unknown|unk|others?|notprovided|미상|불명|없음|해당없음|모름|알수없음|기타"
 )
 # Labelling tools let neighbouring segments touch.
 _OVERLAP_SECONDS = 0.1
+# A stated length beyond this is in another unit, such as milliseconds or bytes.
+_LONGEST_SECONDS = 1000
 
 
 @dataclass(frozen=True, slots=True)
 class Utterance:
+    """A clip or a segment of a corpus, with what its labels say about it."""
+
     id: str
     audio: Path | bytes | None
     text: str = ""
@@ -50,19 +53,20 @@ class Utterance:
 
 
 def known(label: str) -> str:
-    """The label, or "" where it only says that nobody knows."""
-    if "".join(label.casefold().split()) in _UNKNOWN:
+    """Give a label, or "" where it only says that nobody knows."""
+    if _UNKNOWN.fullmatch("".join(label.casefold().split())):
         return ""
     # pandas writes the 2 of a column with gaps as 2.0.
     return label.removesuffix(".0") if label.removesuffix(".0").isdecimal() else label
 
 
 def described(label: Callable[[str], str]) -> dict[str, Any]:
-    """An utterance's fields that say who speaks and how."""
+    """Read an utterance's fields that say who speaks and how."""
     return {name: known(label(name)) for name in ("speaker", "gender", "age", "dialect", "honorific")}
 
 
 def labels_of(values: Mapping[str, object]) -> dict[str, str]:
+    """Keep those values that are a known text or number, as an utterance's `labels`."""
     texts = {
         name: known(as_text(value)) for name, value in values.items() if isinstance(value, str | int | float)
     }
@@ -70,11 +74,12 @@ def labels_of(values: Mapping[str, object]) -> dict[str, str]:
 
 
 def unreadable(name: str, audio: Path | None, error: InputError) -> Utterance:
+    """Stand in for an utterance whose transcript cannot be read, so that it is dropped with that reason."""
     return Utterance(name, audio, problem=("unreadable_transcript", str(error)))
 
 
 def seconds(text: object, place: str) -> float:
-    """A time as `12.5`, `12,5` or `0:00:12.5`."""
+    """Read a time that is written as `12.5`, `12,5` or `0:00:12.5`."""
     if re.fullmatch(r"[1-9]\d{0,2},\d{3}", str(text)):
         point, whole = (str(text).replace(",", mark) for mark in (".", ""))
         raise InputError(
@@ -90,23 +95,32 @@ def seconds(text: object, place: str) -> float:
     return total
 
 
+def stated_seconds(value: object) -> float | None:
+    """Read the length that a label gives its audio. Returns None unless it is plausibly in seconds."""
+    try:
+        length = float(str(value))
+    except ValueError:
+        return None
+    return length if 0 < length < _LONGEST_SECONDS else None
+
+
 def marking_overlaps(segments: Iterable[Utterance]) -> Iterator[Utterance]:
-    """Each file's segments in time order. Where two people speak at once, no label or transcript holds."""
+    """Put each file's segments in time order, and give a problem to those in which two people speak."""
     tracks: dict[object, list[Utterance]] = {}
-    for one in segments:
-        tracks.setdefault((one.session, one.channel), []).append(one)
+    for segment in segments:
+        tracks.setdefault((segment.session, segment.channel), []).append(segment)
     return chain.from_iterable(map(_of_one_track, tracks.values()))
 
 
 def _of_one_track(segments: list[Utterance]) -> Iterator[Utterance]:
     ordered = sorted(segments, key=lambda segment: segment.start)
     spoken_over: set[int] = set()
-    for index, one in enumerate(ordered):
+    for index, segment in enumerate(ordered):
         for later in range(index + 1, len(ordered)):
-            if one.end is not None and ordered[later].start >= one.end - _OVERLAP_SECONDS:
+            if segment.end is not None and ordered[later].start >= segment.end - _OVERLAP_SECONDS:
                 break
-            if ordered[later].speaker != one.speaker:
+            if ordered[later].speaker != segment.speaker:
                 spoken_over |= {index, later}
-    for index, one in enumerate(ordered):
+    for index, segment in enumerate(ordered):
         overlap = ("overlapping_speech", "Another speaker talks at the same time.")
-        yield replace(one, problem=overlap) if index in spoken_over else one
+        yield replace(segment, problem=overlap) if index in spoken_over else segment

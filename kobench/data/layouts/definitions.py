@@ -43,8 +43,8 @@ class PromptFile(Record):
 class Checked(Record):
     """What each part of a shipped benchmark was checked against."""
 
-    prompt: str = "nothing: it is kobench's own"
-    scorer: str = "nothing: it is kobench's own"
+    prompt: str = "nothing"
+    scorer: str = "nothing"
     data: str = "nothing"
 
 

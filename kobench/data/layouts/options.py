@@ -61,7 +61,7 @@ _ASKS = re.compile(r"\?|(?:세요|시오|나요|니까)(?:[.!]|$)")
 
 
 def split_inline(text: str, in_cell: bool = False) -> tuple[str, tuple[str, ...]] | None:
-    """A question and the labelled options that follow it, or None if there are not at least two."""
+    """Split a question from the labelled options that follow it. Returns None without at least two."""
     # Labels that start their lines are surer than labels anywhere, such as the end of "vitamin A."
     for anchor in (r"(?m)^[ \t]*", ""):
         runs = [
@@ -80,10 +80,11 @@ def split_inline(text: str, in_cell: bool = False) -> tuple[str, tuple[str, ...]
 
 
 def split_question(text: str) -> tuple[str, tuple[str, ...]] | None:
-    """The question and its options, without any instruction after them."""
+    """Split a question from its options, and drop any instruction on how to answer that follows them."""
     cuts = [closing.start() for closing in _CLOSING.finditer(text)][:5]
     for end in (*cuts, len(text)):
-        if split := split_inline(text[:end]):
+        split = split_inline(text[:end])
+        if split:
             question, (*earlier, last) = split
             if not any("\n" in option for option in earlier):
                 last = last.split("\n")[0].strip()
@@ -95,13 +96,14 @@ def split_question(text: str) -> tuple[str, tuple[str, ...]] | None:
 
 
 def with_inline_options(row: Row, *keys: str) -> Row:
-    """An exam's row whose key is the number of an option within its question, with those in a column."""
+    """Move an exam's numbered options out of its question into a column, if its key is such a number."""
     column, key = row.filled(*QUESTION), row.get(*keys)
     number = re.fullmatch(r"(\d)(?:\.0)?|[①-⑩].*|\d ?번|\(\d\)", str(key).strip())
     if not (column and number) or row.filled("task", "question_ko", *OPTIONS[:-1], *option_columns(row)):
         return row
     text, box = row.text(column), row.get(OPTIONS[-1])
-    if (box and not _STATEMENTS.match(str(box))) or not (split := split_question(text)):
+    split = split_question(text)
+    if not split or (box and not _STATEMENTS.match(str(box))):
         return row
     question, options = split
     position = int(number[1]) - 1 if number[1] else labelled_index(number[0])
@@ -114,12 +116,12 @@ def with_inline_options(row: Row, *keys: str) -> Row:
 
 
 def _has_more_labels(text: str, count: int) -> bool:
-    """Whether some options share a line, as in a grid of two by two."""
+    """Say whether some options share a line, as in a grid of two by two."""
     return any(len(_label_run(text, labels, form)) > count + 1 for labels, form in _STYLES[:2])
 
 
 def _label_run(text: str, labels: Sequence[str], form: str) -> list[re.Match[str]]:
-    """The longest run of labels in order. Of equally long runs, the one that starts last."""
+    """Find the longest run of labels in order. Of equally long runs, take the one that starts last."""
     best: list[re.Match[str]] = []
     for first in list(re.finditer(form.format(labels[0]), text))[-20:]:
         run = [first]
@@ -140,7 +142,7 @@ def _label_run(text: str, labels: Sequence[str], form: str) -> list[re.Match[str
 
 
 def option_columns(row: Row, suffix: str = "") -> list[str]:
-    """Columns such as `A, B, C`, `option_a, option_b` or `선지1, 선지2` or `①, ②`."""
+    """Find the columns that hold an option each, such as `A, B, C`, `선지1, 선지2` or `①, ②`."""
     return _option_columns(tuple(row.values), suffix)
 
 
@@ -157,31 +159,34 @@ def _option_columns(columns: tuple[str, ...], suffix: str) -> list[str]:
 
 
 def unread_options(row: Row, key: str) -> list[str]:
-    """Columns such as `답안1, 답안2, 답안3` in which the key could be a position."""
-    index = int(key) - 1 if key in _NUMBERS else labelled_index(key) if len(key) < 4 else None
+    """Find unknown columns, such as `답안1, 답안2, 답안3`, among which the key could be a position."""
+    index = labelled_index(f"{key})" if key in _NUMBERS else key)
+    if index is None or len(key) > 3:
+        return []
     runs: dict[str, list[str]] = {}
-    for column in row.values if index is not None else ():
+    for column in row.values:
         if column[-1:] in "123456789abcde" and row.filled(column):
             runs.setdefault(column[:-1], []).append(column)
-    return next((run for run in runs.values() if len(run) > max(2, index or 0)), [])
+    return next((run for run in runs.values() if len(run) > max(2, index)), [])
 
 
 def statement_columns(row: Row) -> list[str]:
-    """In an exam, 보기 beside other options is the box of statements that the question refers to."""
+    """Find an exam's box of statements that the question refers to: a 보기 column beside other options."""
     boxes = [column for column in row.values if re.fullmatch(r"<?보기>?\s*\d*", column)]
     others = [row.filled(*OPTIONS[:-1]), *filter(row.filled, option_columns(row))] if boxes else []
     return [column for column in boxes if any(others) and column not in others and row.filled(column)]
 
 
 def counts_from_one(row: Row) -> bool:
-    """Whether the options bear the numbers 1, 2, 3, which a key that is a number would then name."""
-    if columns := option_columns(row):
+    """Say whether the options bear the numbers 1, 2, 3, which a key that is a number would then name."""
+    columns = option_columns(row)
+    if columns:
         return bool(re.search("[1①]", columns[0]))
     return bool(_FIRST_OF_NUMBERED.match(str(row.get(*OPTIONS))))
 
 
 def read_options(row: Row, suffix: str = "") -> tuple[str, ...]:
-    """A row's options without their labels. `suffix` picks a translation's columns, such as `_ko`."""
+    """Read a row's options without their labels. `suffix` picks a translation's columns, such as `_ko`."""
     names = OPTIONS[:-1] if not suffix and statement_columns(row) else OPTIONS
     value = row.structured(*(name + suffix for name in names))
     if value is None:
@@ -211,16 +216,20 @@ def read_options(row: Row, suffix: str = "") -> tuple[str, ...]:
 
 
 def _in_cell(text: str) -> list[str]:
+    """Split one cell into options, at the most telling separator that it has."""
     if text.startswith("["):
         raise BadCell
     for separator in (r"\n", r"\|"):
-        if len(parts := re.split(separator, text)) > 1 and not split_inline(parts[0], True):
+        parts = re.split(separator, text)
+        if len(parts) > 1 and not split_inline(parts[0], True):
             return [part.strip() for part in parts if part.strip() or separator != r"\n"]
-    if (inline := split_inline(text, True)) and not inline[0]:
+    inline = split_inline(text, True)
+    if inline and not inline[0]:
         return list(inline[1])
     # A comma between digits may be a thousands separator.
     for separator in (";", r",\s|,(?!\d{3})|(?<!\d),", " / "):
-        if len(parts := re.split(separator, text)) > 1:
+        parts = re.split(separator, text)
+        if len(parts) > 1:
             return [part.strip() for part in parts]
     return [text]
 

@@ -39,14 +39,15 @@ def read_table(path: Path, reading: ReadOptions = AS_FOUND) -> Iterator[Row]:
 
 
 def with_columns(rows: Iterable[Row], columns: Mapping[str, str]) -> Iterator[Row]:
-    """The rows with their columns named as the user maps them."""
+    """Rename the rows' columns as the user maps them. A mapped column that is not there is an error."""
     for number, row in enumerate(rows):
-        for column in () if number else filter(None, columns.values()):
-            row.require(column)
+        if number == 0:
+            row.require_each(*filter(None, columns.values()))
         yield row.renamed(columns)
 
 
 def check_size(path: Path) -> None:
+    """Refuse a text table that is over the size limit."""
     size, is_packed = path.stat().st_size, path.suffix.lower() in TABLE_SUFFIXES[len(_TEXT_SUFFIXES) :]
     if size > limits.TEXT_FILE_BYTES and not is_packed:
         raise InputError(
@@ -56,8 +57,9 @@ def check_size(path: Path) -> None:
 
 
 def _rows(named: Path, reading: ReadOptions) -> Iterator[Row]:
-    """The reader is chosen by what the file holds, since extensions are often wrong."""
-    if (path := as_on_disk(named)) is None:
+    """Read a file with the reader that suits its content, since extensions are often wrong."""
+    path = as_on_disk(named)
+    if path is None:
         raise InputError(f"{named} does not exist. Check the path.")
     if not path.is_file():
         raise InputError(f"{named} is not a regular file. Name a file in {_FORMATS}.")

@@ -16,9 +16,11 @@ _BATCH_ROWS = 64
 
 
 def read_arrow(path: Path) -> Iterator[Row]:
+    """Read the rows of a Parquet or Arrow file, a few at a time."""
     number = 0
     try:
-        for batch in (_arrow_batches if path.suffix.lower() == ".arrow" else _parquet_batches)(path):
+        batches = _arrow_batches(path) if path.suffix.lower() == ".arrow" else _parquet_batches(path)
+        for batch in batches:
             names = batch.schema.names
             for cells in zip(*map(_values, batch.columns), strict=True):
                 number += 1

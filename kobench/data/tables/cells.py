@@ -26,7 +26,7 @@ class BadCell(ValueError):
 
 
 def clean(value: Any, depth: int = 0) -> Any:
-    """Text in NFC, and nothing that JSON cannot hold, apart from bytes."""
+    """Normalize a cell: text becomes NFC, and any value but bytes becomes one that JSON can hold."""
     if isinstance(value, str):
         if len(value) > limits.FIELD_CHARACTERS:
             raise BadCell(f"is longer than the limit of {limits.FIELD_CHARACTERS:,} characters")
@@ -47,26 +47,29 @@ def clean(value: Any, depth: int = 0) -> Any:
 
 
 def trimmed(text: str) -> str:
+    """Strip spaces and invisible characters from both ends."""
     return text.strip().strip(_INVISIBLE).strip()
 
 
 @lru_cache(maxsize=4096)
 def column_name(header: str) -> str:
+    """Give the name under which a row keeps a column: trimmed and in lower case."""
     return trimmed(unicodedata.normalize("NFC", header)).lower()
 
 
 @lru_cache(maxsize=4096)
 def loose_name(header: str) -> str:
-    """`Source ID`, `source-id` and `sourceId` all name `source_id`."""
+    """Reduce a name for comparing, so that `Source ID`, `source-id` and `sourceId` are the same."""
     return re.sub(r"[\s_.*:-]+", "", unicodedata.normalize("NFKC", column_name(header)))
 
 
 def is_blank(value: Any) -> bool:
+    """Say whether a cell holds nothing."""
     return value is None or value == [] or (isinstance(value, str) and not trimmed(value))
 
 
 def as_text(value: Any) -> str:
-    """A number reads as a person typed it: spreadsheets and pandas store 7 as 7.0."""
+    """Turn a cell into text. A number reads as it was typed, though spreadsheets store 7 as 7.0."""
     if isinstance(value, str):
         return trimmed(value).replace("\u00a0", " ")
     if value is None:
@@ -81,7 +84,7 @@ def as_text(value: Any) -> str:
 
 
 def structured(value: Any) -> Any:
-    """The list or object that a cell spells in JSON or as Python prints it; any other value unchanged."""
+    """Parse a list or object that a cell spells in JSON or as Python prints it. Other values pass."""
     if not isinstance(value, str):
         return value
     text = trimmed(value)
@@ -110,6 +113,7 @@ def _parse(text: str) -> Any:
 
 
 def as_texts(value: Any) -> tuple[str, ...]:
+    """Turn a cell into its texts: those of a list, or its one value."""
     parsed = structured(value)
     if not isinstance(parsed, list):
         parsed = [value]

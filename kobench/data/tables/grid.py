@@ -21,20 +21,23 @@ _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 
 
 def split_header(lines: Iterable[Line]) -> tuple[tuple[str, ...], Iterator[Line]]:
-    """The columns' names, and the lines below them that are not blank."""
+    """Find the columns' names, and give them with the lines below that are not blank."""
     filled = (line for line in lines if not all(map(is_blank, line[1])))
-    if not (head := list(islice(filled, _HEADER_SEARCH_LINES))):
+    head = list(islice(filled, _HEADER_SEARCH_LINES))
+    if not head:
         return (), filled
     index = _header_index([cells for _, cells in head])
     return _names(head[index][1]), chain(head[index + 1 :], filled)
 
 
 def grid_rows(lines: Iterable[Line], source: str, folder: Path, overflow_fix: str) -> Iterator[Row]:
+    """Turn lines of cells into rows. `overflow_fix` is the advice for a line wider than the header."""
     header, body = split_header(lines)
     named = [(index, name) for index, name in enumerate(header) if name]
     last = named[-1][0] if named else 0
     for number, cells in body:
         place, padded = f"{source}, row {number}", [*cells, *[None] * (len(header) - len(cells))]
+        # Files that were joined end to end repeat their header.
         if last and str(padded[last]).strip().lower() == header[last] and _names(cells) == header:
             continue
         if not all(map(is_blank, cells[last + 1 :])):
@@ -43,13 +46,14 @@ def grid_rows(lines: Iterable[Line], source: str, folder: Path, overflow_fix: st
 
 
 def _header_index(head: Sequence[Sequence[Any]]) -> int:
-    """The first line that names usual columns, else the first that is about as wide as the table."""
+    """Find the header: the first line that names known columns, else the first as wide as the table."""
     widths = [sum(not is_blank(cell) for cell in cells) for cells in head]
     usual = [index for index, cells in enumerate(head) if len(meanings(cells)) >= 2]
     if not usual:
         return next((index for index, width in enumerate(widths) if width * 2 > max(widths)), 0)
     # In a header of two lines, merged cells repeat the upper one's names in the lower.
-    return usual[0] + (usual[0] + 1 in usual and widths[usual[0] + 1] > widths[usual[0]])
+    upper, lower = usual[0], usual[0] + 1
+    return lower if lower in usual and widths[lower] > widths[upper] else upper
 
 
 def _names(cells: Sequence[Any]) -> tuple[str, ...]:
@@ -57,6 +61,7 @@ def _names(cells: Sequence[Any]) -> tuple[str, ...]:
 
 
 def read_delimited(path: Path, encoding: str) -> Iterator[Row]:
+    """Read a CSV or TSV file, whichever separator it uses."""
     # The limit is global, and other libraries raise it.
     csv.field_size_limit(max(csv.field_size_limit(), limits.ROW_CHARACTERS))
     delimiter = _delimiter(path, encoding)
@@ -66,10 +71,11 @@ def read_delimited(path: Path, encoding: str) -> Iterator[Row]:
 
 
 def _delimiter(path: Path, encoding: str) -> str:
-    """Judged by the header where one is known, since a row's sentences and lists have commas of their own."""
+    """Find the separator, from the header if it is known, since a row's sentences have commas too."""
     filled = (line[:2000] for line in text_lines(path, encoding) if line.strip())
     head = list(islice(filled, _HEADER_SEARCH_LINES)) or [""]
-    if hint := _EXCEL_HINT.fullmatch(head[0]):
+    hint = _EXCEL_HINT.fullmatch(head[0])
+    if hint:
         return hint[1]
     headers = (line for line in head if len(meanings(re.split('[,\t;|"]', line))) >= 2)
     sniffer = csv.Sniffer()
@@ -99,9 +105,8 @@ def _lines(path: Path, encoding: str, delimiter: str, quoted: bool) -> Iterator[
                 )
             # Excel's `sep=;` line and the fence of pasted Markdown are no rows.
             short = delimiter.join(cells) if len(cells) <= 2 else ""
-            if not (
-                short and ((number == 1 and _EXCEL_HINT.fullmatch(short)) or re.fullmatch(r"```\w*", short))
-            ):
+            is_hint = number == 1 and _EXCEL_HINT.fullmatch(short)
+            if not short or not (is_hint or re.fullmatch(r"```\w*", short)):
                 yield number, cells
     except csv.Error:
         raise InputError(
@@ -111,7 +116,7 @@ def _lines(path: Path, encoding: str, delimiter: str, quoted: bool) -> Iterator[
 
 
 def _has_quoted_cells(path: Path, encoding: str) -> bool:
-    """Spreadsheets quote TSV cells as in CSV. Scripts do not, and then a quote must not swallow rows."""
+    """Say whether a TSV file quotes its cells, as spreadsheets do. In a script's file a quote is text."""
     try:
         lines = _lines(path, encoding, "\t", quoted=True)
         if not sum("\n" in cell and "\t" in cell for _, cells in lines for cell in cells):

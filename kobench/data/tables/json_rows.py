@@ -34,7 +34,7 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 _DECODER = json.JSONDecoder(strict=False, object_pairs_hook=_object)
 
 
-class _Values:
+class _JsonStream:
     """Reads one JSON value at a time from a file, holding little more than that value."""
 
     def __init__(self, file: TextIO, path: Path) -> None:
@@ -43,6 +43,7 @@ class _Values:
         self.line = 1
 
     def peek(self) -> str:
+        """Give the first character of the next value, or "" at the end of the file."""
         while True:
             gap = _BETWEEN_ROWS.match(self._text, self._at)
             assert gap is not None
@@ -54,6 +55,7 @@ class _Values:
         self._advance(self._at + 1)
 
     def take(self, limit: int) -> Any:
+        """Read the next value, which may be up to `limit` characters long."""
         while True:
             try:
                 value, end = _DECODER.raw_decode(self._text, self._at)
@@ -95,12 +97,14 @@ class _Values:
 
 
 def read_json(path: Path, encoding: str) -> Iterator[Row]:
+    """Read the rows of a JSON or JSON Lines file."""
     with open_text(path, encoding) as file:
         yield from json_rows(file, path)
 
 
 def json_rows(file: TextIO, path: Path) -> Iterator[Row]:
-    values = _Values(file, path)
+    """Read rows from an open file. `path` names it in errors."""
+    values = _JsonStream(file, path)
     if values.peek() == "[":
         values.skip()
         yield from _streamed(values, path, end="]")
@@ -111,7 +115,8 @@ def json_rows(file: TextIO, path: Path) -> Iterator[Row]:
         line = values.line
         first = values.take(limits.JSON_OBJECT_CHARACTERS)
         alone = not values.peek() and path.suffix.lower() == ".json" and isinstance(first, dict)
-        if alone and (rows := _rows_inside(first)) is not None:
+        rows = _rows_inside(first) if alone else None
+        if rows is not None:
             yield from (_row(fields, path, number) for number, fields in enumerate(rows, start=1))
         else:
             yield _row(first, path, line)
@@ -119,9 +124,9 @@ def json_rows(file: TextIO, path: Path) -> Iterator[Row]:
 
 
 def json_document(path: Path, encoding: str) -> Any:
-    """The one value that a file holds, cleaned as a cell is."""
+    """Read the one JSON value that a file holds, cleaned as a cell is."""
     with open_text(path, encoding) as file:
-        values = _Values(file, path)
+        values = _JsonStream(file, path)
         if not values.peek():
             raise InputError(f"{path} is empty. Copy or download it again.")
         value = values.take(limits.JSON_OBJECT_CHARACTERS)
@@ -133,8 +138,8 @@ def json_document(path: Path, encoding: str) -> Any:
         raise InputError(f"{path}: a field {problem}. Shorten or simplify it.") from None
 
 
-def _streamed(values: _Values, path: Path, end: str) -> Iterator[Row]:
-    """A row of JSON Lines is numbered by its line, and one of a list by its position."""
+def _streamed(values: _JsonStream, path: Path, end: str) -> Iterator[Row]:
+    """Yield rows up to `end`. A row of JSON Lines is numbered by its line, one of a list by position."""
     position = 0
     while (start := values.peek()) != end:
         if not start:
@@ -152,7 +157,7 @@ def _row(fields: Any, path: Path, number: int) -> Row:
 
 
 def _rows_inside(document: dict[str, Any]) -> list[Any] | None:
-    """The rows of a file that is one object, or None if that object is itself the only row."""
+    """Find the rows in a file that is one object. Returns None if that object is itself the only row."""
     members = list(document.values())
     columns, data = document.get("columns"), document.get("data")
     if isinstance(columns, list) and isinstance(data, list) and all(isinstance(row, list) for row in data):
@@ -168,7 +173,7 @@ def _rows_inside(document: dict[str, Any]) -> list[Any] | None:
 
 
 def _from_columns(document: dict[str, Any]) -> list[Any] | None:
-    """pandas and `datasets` write a table column by column."""
+    """Read a table that is written column by column, as pandas and `datasets` do."""
     members = list(document.values())
     if all(isinstance(member, dict) for member in members):
         indexes = dict.fromkeys(index for member in members for index in member)

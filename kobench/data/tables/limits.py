@@ -22,8 +22,10 @@ EXPANSION_FREE_BYTES = 64 * MIB
 
 
 def expands_too_far(expanded: int, stored: int) -> bool:
+    """Say whether compressed data expands far more than any real table does."""
     return expanded > max(EXPANSION_FREE_BYTES, EXPANSION_RATIO * stored)
 
 
 def size_text(size: int) -> str:
+    """Write a number of bytes for a message, such as `1.5 GiB`."""
     return f"{size / GIB:.3g} GiB" if size >= GIB else f"{size / MIB:.3g} MiB"

@@ -51,13 +51,18 @@ _KOREAN_DATES = dict.fromkeys((*range(27, 37), *range(50, 59)), "yyyy-mm-dd") | 
 
 
 def read_spreadsheet(path: Path, wanted: tuple[str, ...]) -> Iterator[Row]:
+    """Read the wanted sheets of a workbook or, if none is named, those that hold its data."""
     try:
         _check_expansion(path)
         with path.open("rb") as file:
             with warnings.catch_warnings(action="ignore"):
                 book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
-            sheets = _named(book, wanted, path) or [s for s in book.worksheets if s.sheet_state == "visible"]
-            headers = {s.title: names for s in sheets if (names := split_header(_lines(s))[0])}
+            visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+            headers = {}
+            for sheet in _named(book, wanted, path) or visible:
+                header, _ = split_header(_lines(sheet))
+                if header:
+                    headers[sheet.title] = header
 
             def rows(title: str) -> Iterator[Row]:
                 source = f"{path}, sheet {title}" if len(book.worksheets) > 1 else str(path)
@@ -67,7 +72,7 @@ def read_spreadsheet(path: Path, wanted: tuple[str, ...]) -> Iterator[Row]:
 
             titles = [*headers] if wanted or len(headers) < 2 else _tables(book, headers, path)
             if len(titles) > 1 and _restart_ids(map(rows, titles)):
-                yield from _told_apart({title: rows(title) for title in titles}, path)
+                yield from _with_sheet_names({title: rows(title) for title in titles}, path)
             else:
                 yield from chain.from_iterable(map(rows, titles))
     except _DAMAGE as error:
@@ -75,31 +80,33 @@ def read_spreadsheet(path: Path, wanted: tuple[str, ...]) -> Iterator[Row]:
 
 
 def _named(book: Any, wanted: tuple[str, ...], path: Path) -> list[Any]:
-    by_name = {loose_name(sheet.title): sheet for sheet in book.worksheets} | {s.title: s for s in book}
-    found = [by_name.get(name, by_name.get(loose_name(name))) for name in wanted]
-    if None in found:
+    by_name = {loose_name(sheet.title): sheet for sheet in book.worksheets} | {
+        sheet.title: sheet for sheet in book
+    }
+    sheets = [by_name.get(name, by_name.get(loose_name(name))) for name in wanted]
+    if None in sheets:
         choices = ", ".join(book.sheetnames)
-        raise InputError(f"{path} has no sheet {wanted[found.index(None)]!r}. Choose from: {choices}.")
-    return found
+        raise InputError(f"{path} has no sheet {wanted[sheets.index(None)]!r}. Choose from: {choices}.")
+    return sheets
 
 
 def _restart_ids(sheets: Iterable[Iterator[Row]]) -> bool:
-    """Whether sheets give the same ids to other questions. A copy, or a second model's sheet, does not."""
+    """Say whether sheets use the same ids for different questions, which a copy of a sheet does not."""
     asked: dict[tuple[str, str], str] = {}
     differs: Counter[bool] = Counter()
     for rows in sheets:
-        own = {
+        questions = {
             (row.text(*LANGUAGE), row.text(*ID)): str(row.get(*QUESTION, *TRANSCRIPT, *AUDIO))
             for row in rows
             if row.filled(*ID) and not row.filled("source_id")
         }
-        differs.update(asked[key] != own[key] for key in own.keys() & asked.keys())
-        asked |= own
+        differs.update(asked[key] != questions[key] for key in questions.keys() & asked.keys())
+        asked |= questions
     return differs[True] > differs[False]
 
 
-def _told_apart(sheets: dict[str, Iterator[Row]], path: Path) -> Iterator[Row]:
-    """Sheets that are all named after languages are translations, and others are subsets."""
+def _with_sheet_names(sheets: dict[str, Iterator[Row]], path: Path) -> Iterator[Row]:
+    """Make each sheet's name its rows' language, if all are named after languages, or else their subset."""
     try:
         languages = {title: language_code(title) for title in sheets}
     except InputError:
@@ -111,19 +118,20 @@ def _told_apart(sheets: dict[str, Iterator[Row]], path: Path) -> Iterator[Row]:
             if languages:
                 yield row if row.filled(*LANGUAGE) else row.with_values(language=languages[title])
             else:
-                ids = {column: f"{title}-{row.text(column)}"} if (column := row.filled(*ID)) else {}
+                column = row.filled(*ID)
+                ids = {column: f"{title}-{row.text(column)}"} if column else {}
                 yield row.with_values(**ids, subset=row.text("subset") or title)
 
 
 def _is_example(sheet: Any) -> bool:
-    """By its name, or by a mark such as `(예시)` in each of its few rows."""
+    """Say whether a sheet is an example, by its name or by a mark such as `(예시)` in each of a few rows."""
     lines = [cells for _, cells in islice(split_header(_lines(sheet))[1], _MOST_EXAMPLES + 1)]
     marked = (any(_EXAMPLE_CELL.match(str(cell)) for cell in cells[:2]) for cells in lines)
     return bool(_EXAMPLE.search(sheet.title)) or (len(lines) <= _MOST_EXAMPLES and all(marked))
 
 
 def _tables(book: Any, headers: dict[str, tuple[str, ...]], path: Path) -> list[str]:
-    """The first sheet of data, and every other that holds the same things. An example is no data."""
+    """Choose the first sheet of data that is no example, and every other that has the same columns."""
     usual = [title for title, header in headers.items() if len(meanings(header)) >= 2] or [*headers]
     titles = [title for title in usual if not _is_example(book[title])] or usual
     first = set(headers[titles[0]]) - {""}
@@ -155,13 +163,14 @@ def _check_expansion(path: Path) -> None:
 
 
 def _lines(sheet: Any, source: str = "", exact: Collection[int] = ()) -> Iterator[Line]:
-    """With a `source`, the sheet is read as data, in which an error cell is refused."""
+    """Yield a sheet's lines of cells. Given a `source` to name in the message, an error cell is refused."""
     # Some writers state a wrong size, which would hide rows.
     sheet.reset_dimensions()
     merged = _merged_rows(sheet)
     spanning: dict[int, tuple[int, Any]] = {}
     for number, cells in enumerate(islice(sheet.iter_rows(), _SHEET_ROWS), start=1):
-        if source and (bad := next((cell for cell in cells if cell.data_type == "e"), None)):
+        bad = next((cell for cell in cells if cell.data_type == "e"), None)
+        if source and bad:
             raise InputError(
                 f"{source}, row {number}: cell {bad.coordinate} holds the error {bad.value}. "
                 "Correct it, or format it as text."
@@ -177,7 +186,7 @@ def _lines(sheet: Any, source: str = "", exact: Collection[int] = ()) -> Iterato
 
 
 def _merged_rows(sheet: Any) -> dict[int, dict[int, int]]:
-    """By its first row and column, each merged cell's last row. openpyxl's streaming reader skips them."""
+    """Find each merged cell's last row, by its first row and column. openpyxl's streaming skips these."""
     merged: dict[int, dict[int, int]] = {}
     with sheet._get_source() as xml:
         text = b""
@@ -190,6 +199,7 @@ def _merged_rows(sheet: Any) -> dict[int, dict[int, int]]:
 
 
 def _shown(cell: Any, exact: bool) -> Any:
+    """Give a cell's value as Excel shows it. With `exact`, a number or a time is not rounded."""
     value = cell.value
     if isinstance(value, str):
         return _ESCAPED_CHARACTER.sub(lambda code: chr(int(code[1], 16)), value).replace("\r\n", "\n")

@@ -194,3 +194,73 @@ def test_start_time_cuts_only_a_recording_that_rows_share(tmp_path, second, star
     clips(tmp_path, "a.wav", "b.wav")
     rows = [{"audio": name, "start_time": at, "end_time": at + 1} for name, at in (("a.wav", 1), (second, 3))]
     assert read(write_jsonl(tmp_path / "list.jsonl", rows), "start") == starts
+
+
+@pytest.mark.parametrize(
+    ("command", "channel"),
+    [
+        ("ffmpeg -i a.wav -f wav -ar 16000 -ac 1 - |", None),
+        ("/usr/bin/ffmpeg -nostdin -v 8 -i 'a.wav' -acodec pcm_s16le -f wav pipe:1 2>/dev/null |", None),
+        ("ffmpeg -i a.wav -map_channel 0.0.1 -f wav - |", 1),
+        ("sox a.wav -t wav - rate 16k |", None),
+        ("sox a.wav -r 16000 -b 16 -c 1 -t wav - remix 2 rate -v 8000 dither|", 1),
+        ("cat a.wav | sox -t wav - -t wav -r 16k - |", None),
+    ],
+)
+def test_a_command_that_only_decodes_or_resamples_stands_for_its_file(tmp_path, command, channel):
+    (clip,) = clips(tmp_path, "a.wav")
+    write(tmp_path / "wav.scp", f"u {command}\n")
+    assert (read(tmp_path, "audio"), read(tmp_path, "channel")) == ([clip], [channel])
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "sox a.wav -t wav - speed 0.9 |",
+        "sox a.wav -t wav - rate 16k trim 0 1 |",
+        "cat a.wav | sox -t wav - -t wav - tempo 1.1 |",
+        "ffmpeg -ss 3 -i a.wav -f wav - |",
+        "ffmpeg -i a.wav -af atempo=2 -f wav - |",
+        "flac -cd --until=100 a.wav |",
+        "sox -t raw -r 8000 b.pcm -t wav - |",
+        "sox -m a.wav b.pcm -t wav - |",
+        "wav-reverberate a.wav - |",
+    ],
+)
+def test_a_command_that_makes_another_sound_gives_no_audio(tmp_path, command):
+    clips(tmp_path, "a.wav")
+    (tmp_path / "b.pcm").write_bytes(bytes(320))
+    write(tmp_path / "wav.scp", f"u {command}\n")
+    assert read(tmp_path, "audio") == [None]
+
+
+def write_nikl_dialogue(folder):
+    speakers = [{"id": "SD1", "age": "20대", "sex": "여성"}, {"id": "SD2", "age": "50대", "sex": "남성"}]
+    turns = [
+        {"id": f"SDRW1.1.1.{n}", "form": text, "speaker_id": f"SD{n}", "start": 3 * n, "end": 3 * n + 2.5}
+        for n, text in enumerate(SENTENCES[:2], start=1)
+    ]
+    document = {"id": "SDRW1.1", "metadata": {"speaker": speakers}, "utterance": turns}
+    write_jsonl(folder / "json" / "SDRW1.json", [{"id": "SDRW1", "document": [document]}])
+
+
+def test_nikls_dialogues_have_a_clip_for_each_turn(tmp_path):
+    write_nikl_dialogue(tmp_path)
+    expected = clips(tmp_path / "pcm" / "SDRW1", "SDRW1.1.1.1.wav", "SDRW1.1.1.2.wav")
+    paths = {"text": "document.utterance.form", "audio": "document.utterance.id"}
+    assert read(tmp_path, "audio") == read(tmp_path, "audio", columns=paths) == expected
+    assert (read(tmp_path, "gender"), read(tmp_path, "age")) == (["여성", "남성"], ["20대", "50대"])
+    assert (read(tmp_path, "start"), read(tmp_path, "labelled_seconds")) == ([0, 0], [2.5, 2.5])
+
+
+def test_nikls_times_cut_a_whole_recording_where_the_turns_have_no_clips(tmp_path):
+    write_nikl_dialogue(tmp_path)
+    recording = clips(tmp_path, "SDRW1.wav")
+    assert (read(tmp_path, "audio"), read(tmp_path, "start")) == (recording * 2, [3, 6])
+
+
+def test_ai_hubs_labels_may_misspell_the_suffix_and_state_the_length(tmp_path):
+    said = {"stt": SENTENCES[0], "fileNm": "a.wavp", "recrdTime": "2.500"}
+    write_jsonl(tmp_path / "labels" / "a.json", [{"발화정보": said}])
+    expected = clips(tmp_path / "sounds", "a.wav")
+    assert (read(tmp_path, "audio"), read(tmp_path, "labelled_seconds")) == (expected, [2.5])
