@@ -10,7 +10,7 @@ metric: contains
 overall: televal-robustness
 protocol: {scorer: televal}
 checked:
-  scorer: TELEVAL's matcher, on real replies; its judges were not
+  scorer: TELEVAL's matcher, on real replies
   data: TELEVAL's registry of its folders and columns
 subsets:
   babble: {files: noise-zh/babble_-5dB-zh/*.parquet}

@@ -11,7 +11,7 @@ metric: contains
 pairing: none
 protocol: {scorer: televal}
 checked:
-  scorer: TELEVAL's matcher, on real replies; its judges were not
+  scorer: TELEVAL's matcher, on real replies; the judges are kobench's own
   data: TELEVAL's registry of its folders and columns
 subsets:
   # Basic knowledge

@@ -13,7 +13,7 @@ pairing: none
 prompts: [""]
 protocol: {why_no_scorer: the authors' FlexEval metrics have not been reproduced}
 checked:
-  prompt: that same harness
+  prompt: a third party's harness that runs the authors' scorer
   data: a third party's harness that runs the authors' scorer; no row was seen
 subsets:
   elyza: {task: open, metric: "judge:open"}

@@ -81,6 +81,8 @@ def _to_translate(entry: Entry, subset: str) -> Entry:
     item = item.replace(
         source_id=item.id,
         subset=subset or item.subset,
+        # The published key is of no use in a build, where an audit may correct it.
+        metadata={name: value for name, value in item.metadata.items() if name != "published_reference"},
         options_spoken=item.options_spoken or (bool(item.options) and will_be_spoken),
     )
     return replace(entry, item=item, keep_audio=keep_audio)

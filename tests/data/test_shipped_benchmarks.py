@@ -237,7 +237,7 @@ def test_koalas_prompts_come_from_the_users_copy_for_each_condition(tmp_path):
         assert info(data).prompts == ("{question}\n\nListen\n\n질문: {instruction}\n\n{options}>",)
         assert info(data).protocol.prompts_under["silence"][0].startswith("Recall\n")
     (tmp_path / "prompts.yaml").write_text("kdisentqa: [{prompt_speech: Listen}]")
-    with pytest.raises(InputError, match="no text for 'answer_suffix'"):
+    with pytest.raises(InputError, match="no text for 'prompt_text_only'"):
         info(tmp_path)
 
 

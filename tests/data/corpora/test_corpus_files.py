@@ -14,12 +14,9 @@ from kobench.data.corpora import open_corpus
 from tests.data.corpora.test_corpora import textgrid, write
 from tests.support import write_jsonl, write_tone
 
-KALDI = {
-    "wav.scp": "r wav/a b.wav\n",
-    "segments": "u r 1 2\n",
-    "text": "u 오늘은 날씨가 좋습니다\n",
-    "utt2spk": "u kim\n",
-}
+# One syllable would be too little to tell its code page by.
+SENTENCE = "오늘은 날씨가 좋습니다"
+KALDI = {"wav.scp": "r wav/a b.wav\n", "segments": "u r 1 2\n", "text": "u 말\n", "utt2spk": "u kim\n"}
 RECORDING = {"id": "r", "sources": [{"type": "file", "channels": [0], "source": "wav/a b.wav"}]}
 SAID = {
     "id": "s",
@@ -27,7 +24,7 @@ SAID = {
     "start": 1,
     "duration": 1,
     "channel": 0,
-    "text": "오늘은 날씨가 좋습니다",
+    "text": SENTENCE,
     "speaker": 7,
 }
 SHORT_GRID = (
@@ -55,16 +52,14 @@ def write_kaldi(folder, changes):
     "changes",
     [
         {"wav.scp": None, "wav.SCP": KALDI["wav.scp"]},
-        {"text": None, "segments": None, "text.txt": "u 오늘은 날씨가 좋습니다\n", "Segments": "u r 1 2\n"},
+        {"text": None, "segments": None, "text.txt": "u 말\n", "Segments": "u r 1 2\n"},
         {"wav.scp": 'r "wav\\a b.wav"\n'},
         {"wav.scp": "r sox 'wav/a b.wav' -t wav - |\n"},
     ],
 )
 def test_kaldi_lists_from_windows(tmp_path, clip, changes):
     write_kaldi(tmp_path, changes)
-    assert read(tmp_path, "audio", "text", "start", "end", "speaker") == [
-        (clip, "오늘은 날씨가 좋습니다", 1, 2, "kim")
-    ]
+    assert read(tmp_path, "audio", "text", "start", "end", "speaker") == [(clip, "말", 1, 2, "kim")]
 
 
 @pytest.mark.parametrize(
@@ -72,10 +67,7 @@ def test_kaldi_lists_from_windows(tmp_path, clip, changes):
     [
         ({"text": ""}, "text is empty"),
         ({"segments": "\n"}, "segments is empty"),
-        (
-            {"text": "u,오늘은 날씨가 좋습니다\n"},
-            "text starts with 'u,오늘은 날씨가 좋습니다', and has none of the folder's ids",
-        ),
+        ({"text": "u,말\n"}, "text starts with 'u,말', and has none of the folder's ids"),
         ({"spk2gender": "lee f\n"}, "spk2gender starts with 'lee'"),
         ({"segments": "u r 1 2\nu r 3 4\n"}, "line 2: u is listed twice"),
         ({"segments": "u r 1,200 1,300\n"}, "line 1: the time '1,200' could be 1.200 or 1200"),
@@ -92,10 +84,7 @@ def test_a_kaldi_list_that_would_be_lost_or_misread_is_refused(tmp_path, changes
     [
         ("supervisions.JSONL", json.dumps(SAID).encode()),
         ("supervisions.jsonl", json.dumps(SAID | {"channel": "0", "speaker": 7.0}).encode()),
-        (
-            "supervisions.jsonl",
-            json.dumps(SAID | {"text": unicodedata.normalize("NFD", "오늘은 날씨가 좋습니다")}).encode(),
-        ),
+        ("supervisions.jsonl", json.dumps(SAID | {"text": unicodedata.normalize("NFD", "말")}).encode()),
         ("supervisions.jsonl", json.dumps(SAID, ensure_ascii=False).encode("cp949")),
         ("supervisions.jsonl", json.dumps([SAID], indent=1).encode("utf-16")),
         ("supervisions.jsonl.gz", gzip.compress(json.dumps(SAID).encode(), mtime=0)),
@@ -105,9 +94,7 @@ def test_a_kaldi_list_that_would_be_lost_or_misread_is_refused(tmp_path, changes
 def test_lhotse_manifests(tmp_path, clip, name, content):
     write_jsonl(tmp_path / "recordings.jsonl", [RECORDING])
     (tmp_path / name).write_bytes(content)
-    assert read(tmp_path, "audio", "text", "start", "end", "speaker") == [
-        (clip, "오늘은 날씨가 좋습니다", 1, 2, "7")
-    ]
+    assert read(tmp_path, "audio", "text", "start", "end", "speaker") == [(clip, SENTENCE, 1, 2, "7")]
 
 
 @pytest.mark.parametrize(
@@ -166,7 +153,7 @@ def test_a_transcript_over_the_limit_is_dropped_unread(tmp_path, clip):
 
 def test_a_script_with_backslashes(tmp_path):
     _, wanted = (write(tmp_path / name / "1.pcm", "\0\1") for name in "ab")
-    write(tmp_path / "eval.trn", "b\\1.pcm :: 오늘은 날씨가 좋습니다\n")
+    write(tmp_path / "eval.trn", "b\\1.pcm :: 말\n")
     assert read(tmp_path, "id", "audio") == [("1", wanted)]
 
 
@@ -174,10 +161,7 @@ def test_an_ai_hub_label_that_a_script_rewrote(tmp_path, clip):
     turns = [{"speaker_id": 1.0, "start": n, "end": n + 1, "form": "\u1106\u1161\u11af"} for n in (0, 1)]
     label = {"speaker": [{"id": 1, "sex": "여", "age": 34.0}, {"id": 2, "sex": "남"}], "utterance": turns}
     write(clip.with_suffix(".json"), "// checked\n" + json.dumps(label))
-    assert (
-        read(tmp_path, "text", "speaker", "gender", "age")
-        == [("오늘은 날씨가 좋습니다", "1", "여", "34")] * 2
-    )
+    assert read(tmp_path, "text", "speaker", "gender", "age") == [("말", "1", "여", "34")] * 2
     write(clip.with_suffix(".json"), '{"text": "가",\n}')
     with pytest.raises(InputError, match=r"^\S+ b\.json, line 1: this is not valid JSON .* on line 2"):
         read(tmp_path)
