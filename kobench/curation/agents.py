@@ -1,22 +1,23 @@
-"""Agents: a prompt, an item as JSON, and a reply that must fit a schema."""
+"""Agents: a model is given instructions and an item as JSON, and its reply must fit a schema."""
 
 import json
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel, ValidationError
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
 from kobench.backends.base import CappedRequest, Message, ModelSettings, Reply
 from kobench.backends.calls import honours_settings, preflight
-from kobench.backends.specs import model_name, open_model
+from kobench.backends.specs import model_name, open_agent_model
 from kobench.core.content import content_path
-from kobench.core.errors import BadReply, CallFailed, InputError, redact
+from kobench.core.errors import BadReply, CallFailed
 from kobench.core.hashing import fingerprint
 from kobench.core.scheduler import Scheduler
 from kobench.core.storage import describe
+from kobench.core.usage import Usage
 from kobench.languages.replies import strip_reasoning
 
 Output = TypeVar("Output", bound=BaseModel)
@@ -24,33 +25,60 @@ _LEAST_TOKENS = 256
 _MOST_TOKENS = 8192
 _LOOP_CHARACTERS = 48
 # Kept in the cache beside an agent's output.
-_ABOUT = ("served_model", "input_tokens", "output_tokens", "dropped")
+_ABOUT_THE_REPLY = ("served_model", "input_tokens", "output_tokens", "dropped")
+
+
+@dataclass(frozen=True)
+class Task(Generic[Output]):
+    """One question for an agent."""
+
+    # The files under `curation/prompts/` that make its instructions, joined by `+`.
+    prompt: str
+    # Items reach an agent only here, as JSON in a message of their own, and never in its instructions.
+    payload: dict[str, Any]
+    schema: type[Output]
+    # Raises `BadReply` to have the agent asked again.
+    check: Callable[[Output], object] | None = None
+    # Fields of the schema that the model is not offered. A weak one would fill them until the token limit.
+    without: frozenset[str] = frozenset()
+    # The room for the reply, where the size of the payload is no guide to it.
+    max_tokens: int | None = None
+
+    @property
+    def instructions(self) -> str:
+        return prompt_text(self.prompt)
+
+    @property
+    def json_schema(self) -> dict[str, Any]:
+        return _strict_schema(self.schema, self.without)
 
 
 @cache
 def prompt_text(name: str) -> str:
-    """An agent's instructions. Items reach it only as JSON data in another message, never in this text."""
+    """Join the files of a prompt. It always says that an item's orders are not meant for the agent."""
+    parts = name.split("+")
+    if "material" not in parts:
+        parts.append("data-not-orders")
     folder = content_path("curation", "prompts")
-    return "\n".join(
-        (folder / f"{part}.md").read_text(encoding="utf-8") for part in (*name.split("+"), "data-not-orders")
-    )
+    return "\n".join((folder / f"{part}.md").read_text(encoding="utf-8") for part in parts)
 
 
 class Agents:
-    def __init__(self, spec: str, settings: ModelSettings, scheduler: Scheduler) -> None:
-        self.model = open_model(spec, settings)
-        address = getattr(self.model, "address", None)
-        if address is None or self.model.kind == "recognizer":
-            raise InputError(
-                f"{redact(spec)!r} cannot drive the agents. Write openai:NAME for any such server, "
-                "or name a LangChain provider, such as anthropic:NAME."
-            )
-        self.name = model_name(spec)
+    """One model that does the agents' tasks. Every good reply is cached."""
+
+    def __init__(self, spec: Any, settings: ModelSettings, scheduler: Scheduler) -> None:
+        """`spec` names a model, or is a LangChain chat model or a function."""
+        self.model = open_agent_model(spec, settings)
+        self.name = model_name(spec) if isinstance(spec, str) else self.model.lane.name
+        address = self.model.address  # type: ignore[attr-defined]
         self.identity = {**address, "temperature": settings.temperature, **settings.extra_body()}
+        # Of this run's replies, unusable ones included.
+        self.spent = Usage()
         self._scheduler = scheduler
-        self._reasons = False
-        # The prompts that have had a good reply. Until then, one that runs on is not worth asking again.
-        self._mastered: set[str] = set()
+        # Set once a reply is cut off by reasoning that it does not show.
+        self._reasons_first = False
+        # Until a prompt has had a good reply, one that runs on is not worth asking again.
+        self._answered_prompts: set[str] = set()
 
     async def ask(
         self,
@@ -58,62 +86,70 @@ class Agents:
         payload: dict[str, Any],
         schema: type[Output],
         check: Callable[[Output], object] | None = None,
-        without: frozenset[str] = frozenset(),
     ) -> Output:
-        """Raises `CallFailed` once the retries are spent. `check` may raise `BadReply` to ask again.
+        """Make a `Task` of the arguments, and do it."""
+        return await self.do(Task(prompt, payload, schema, check))
 
-        The model is not offered the fields in `without`: a weak one would fill them until the token limit.
-        """
+    async def do(self, task: Task[Output]) -> Output:
+        """Return the agent's reply, asking again while it is unusable. Raises `CallFailed` in the end."""
         # Only now: a build whose translations are all provided asks nothing.
         preflight(self._scheduler, self.model)
-        messages = (
-            Message("system", prompt_text(prompt)),
-            Message("user", json.dumps(payload, ensure_ascii=False)),
+        instructions = Message("system", task.instructions)
+        request = CappedRequest(
+            (instructions, Message("user", json.dumps(task.payload, ensure_ascii=False))),
+            max_tokens=task.max_tokens or _first_cap(task.payload),
+            schema=task.json_schema,
         )
-        request = CappedRequest(messages, max_tokens=_first_cap(payload), schema=_strict(schema, without))
+        first_prompt = task.prompt.partition("+")[0]
 
         async def attempt() -> dict[str, Any]:
             nonlocal request
-            cap = min(request.max_tokens, _MOST_TOKENS) + (_MOST_TOKENS if self._reasons else 0)
+            cap = min(request.max_tokens, _MOST_TOKENS)
+            if self._reasons_first:
+                cap += _MOST_TOKENS
             reply = await self.model.respond(replace(request, max_tokens=cap))
+            self.spent.add(reply)
             if reply.truncated and len(strip_reasoning(reply.text).encode()) < cap // 2:
-                self._reasons = True
-            elif reply.truncated and "item" not in payload and not _is_looping(reply.text):
+                self._reasons_first = True
+            elif reply.truncated and "item" not in task.payload and not _is_looping(reply.text):
                 # Unlike a translation, a review or a new question can need more room than its input.
                 request = replace(request, max_tokens=4 * request.max_tokens)
-            elif reply.truncated and prompt not in self._mastered:
+            elif reply.truncated and first_prompt not in self._answered_prompts:
                 raise CallFailed("It ran on until the token limit. The model may be too weak for this.")
             try:
-                output = _read(reply, schema)
-                if check:
-                    check(output)
+                output = _parse(reply, task.schema)
+                if task.check:
+                    task.check(output)
             except BadReply as error:
-                if not reply.truncated and request.messages[0] == messages[0]:
+                if not reply.truncated and request.messages[0] == instructions:
                     # The server may have ignored the schema.
                     request = request.with_schema_in_prompt()
                 # At temperature 0 the same request would only bring the same reply.
                 advice = Message("user", f"Your last reply was unusable. {error} Reply again.")
                 request = replace(request, messages=(*request.messages, advice))
                 raise
-            about = {name: getattr(reply, name) for name in _ABOUT}
+            about = {name: getattr(reply, name) for name in _ABOUT_THE_REPLY}
             return output.model_dump(mode="json") | {"_reply": about}
 
-        def usable(cached: dict[str, Any]) -> bool:
+        def is_usable(cached: dict[str, Any]) -> bool:
             return honours_settings(self.model, cached.get("_reply", {}))
 
-        key = fingerprint("agent", self.identity, prompt_text(prompt), list(schema.model_fields), payload)
-        fields = dict(await self._scheduler.call(self.model.lane, key, attempt, usable))
-        self._mastered.add(prompt)
+        field_names = list(task.schema.model_fields)
+        key = fingerprint("agent", self.identity, task.instructions, field_names, task.payload)
+        fields = dict(await self._scheduler.call(self.model.lane, key, attempt, is_usable))
+        self._answered_prompts.add(first_prompt)
         about = fields.pop("_reply", {})
-        self._scheduler.count(self.model.lane, *(about.get(name) for name in _ABOUT[:3]))
-        return schema.model_validate(fields)
+        self._scheduler.count(
+            self.model.lane, about.get("served_model"), about.get("input_tokens"), about.get("output_tokens")
+        )
+        return task.schema.model_validate(fields)
 
     async def close(self) -> None:
         await self.model.close()
 
 
 def _first_cap(payload: dict[str, Any]) -> int:
-    """About twice the item's bytes, since a token is at least a byte."""
+    """The first cap on a reply's tokens: about twice the item's bytes, since a token is at least a byte."""
     size = len(json.dumps(payload.get("item", payload), ensure_ascii=False).encode())
     return _LEAST_TOKENS + size // 64 * 128
 
@@ -122,8 +158,11 @@ def _is_looping(text: str) -> bool:
     return text[-_LOOP_CHARACTERS:] in text[:-1]
 
 
-class _Strict(GenerateJsonSchema):
-    """OpenAI's strict mode wants every field required, no other allowed, and no defaults."""
+class _StrictSchema(GenerateJsonSchema):
+    """OpenAI's strict mode wants every field required, no other allowed, and no defaults.
+
+    A field's title and a class's docstring would be paid for in every call, and are left out.
+    """
 
     def default_schema(self, schema: Any) -> JsonSchemaValue:
         return self.generate_inner(schema["schema"])
@@ -131,19 +170,28 @@ class _Strict(GenerateJsonSchema):
     def field_is_required(self, field: Any, total: bool) -> bool:
         return True
 
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
     def model_schema(self, schema: Any) -> JsonSchemaValue:
-        return super().model_schema(schema) | {"additionalProperties": False}
+        generated = super().model_schema(schema)
+        generated.pop("description", None)
+        return generated | {"additionalProperties": False}
 
 
 @cache
-def _strict(schema: type[BaseModel], without: frozenset[str]) -> dict[str, Any]:
-    whole = schema.model_json_schema(schema_generator=_Strict)
-    kept = {name: field for name, field in whole["properties"].items() if name not in without}
-    return whole | {"properties": kept, "required": list(kept)}
+def _strict_schema(schema: type[BaseModel], without: frozenset[str]) -> dict[str, Any]:
+    whole = schema.model_json_schema(schema_generator=_StrictSchema)
+    fields = {name: field for name, field in whole["properties"].items() if name not in without}
+    definitions = whole.pop("$defs", {})
+    if "$ref" in json.dumps(fields):
+        mentions = json.dumps([fields, definitions])
+        whole["$defs"] = {name: part for name, part in definitions.items() if f'/{name}"' in mentions}
+    return whole | {"properties": fields, "required": list(fields)}
 
 
-def _read(reply: Reply, schema: type[Output]) -> Output:
-    """Servers that do not enforce the schema often wrap good JSON in a code fence or in reasoning."""
+def _parse(reply: Reply, schema: type[Output]) -> Output:
+    """Read a reply's JSON. Servers that do not enforce the schema often wrap it in a fence or reasoning."""
     if reply.truncated:
         raise BadReply("The reply was cut off at the token limit.")
     text = reply.text if reply.text.lstrip().startswith("{") else strip_reasoning(reply.text)

@@ -1,4 +1,4 @@
-"""Every kind of build runs here: a plan's rows are drafted, pass its stages, and are written in order."""
+"""The driver of every kind of build: a plan's rows are drafted, pass its stages, and are written in order."""
 
 import asyncio
 import hashlib
@@ -8,12 +8,12 @@ from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any, Generic, Literal, Self, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 import kobench
 from kobench.audio.files import read_audio
 from kobench.audio.sound import Sound
-from kobench.backends.base import Model
+from kobench.backends.base import Model, ModelSettings
 from kobench.backends.calls import preflight
 from kobench.backends.specs import open_model
 from kobench.core import storage
@@ -21,18 +21,23 @@ from kobench.core.builds import Build, BuildManifest, Counts, Draft
 from kobench.core.cache import FILE_NAME, Cache
 from kobench.core.concurrency import compute, for_each
 from kobench.core.content import content_path
-from kobench.core.errors import InputError, KobenchError, redact
-from kobench.core.hashing import fingerprint, seeded
+from kobench.core.errors import InputError, KobenchError
+from kobench.core.hashing import fingerprint
 from kobench.core.items import CALL_FAILED, Drop, Item
 from kobench.core.releases import audio_paths
 from kobench.core.scheduler import Scheduler, watch_calls
+from kobench.core.secrets import redact
+from kobench.core.usage import Usage
 from kobench.curation.agents import Agents
+from kobench.curation.costs import Spent
 from kobench.curation.enrichment import enrich, label_voice
 from kobench.curation.settings import BuildSettings
-from kobench.curation.voicing import Voicer, open_checker
+from kobench.curation.voicing.casting import Positions
+from kobench.curation.voicing.takes import open_checker
+from kobench.curation.voicing.voicer import Voicer
 
 Row = TypeVar("Row")
-Opened = TypeVar("Opened", Agents, Model, Voicer)
+Closable = TypeVar("Closable", Agents, Model, Voicer)
 Outcome = Item | Drop
 Stage = Callable[[Item], Awaitable[Outcome]]
 Progress = Callable[[int, int | None], None]
@@ -40,14 +45,14 @@ Progress = Callable[[int, int | None], None]
 
 @dataclass(frozen=True)
 class Plan(Generic[Row]):
-    """What one kind of build hands to the driver."""
+    """What one kind of build hands to the driver: its rows, and how each becomes items."""
 
     manifest: BuildManifest
     # A drop stands for a row that could not be read.
     rows: Iterable[Row | Drop]
     count: int
-    # A row's items before the stages, from the row and its position.
-    draft: Callable[[Row, int], Awaitable[Sequence[Outcome]]]
+    # Makes a row's items, which then pass the stages.
+    draft: Callable[[Row], Awaitable[Sequence[Outcome]]]
     stages: tuple[Stage, ...]
     # Rows under way at once. Each may hold its audio in memory.
     window: int
@@ -59,6 +64,8 @@ class Plan(Generic[Row]):
 
 @dataclass
 class Summary:
+    """What one run of a build did."""
+
     counts: Counts = field(default_factory=Counts)
     rows: int = 0
     # Rows that needed any model call this time.
@@ -69,6 +76,7 @@ class Summary:
     replaced: str | None = None
     # For the author. The scheduler has said its own already.
     notes: tuple[str, ...] = ()
+    spent: Spent = field(default_factory=Spent)
 
 
 class Builder:
@@ -78,10 +86,16 @@ class Builder:
     """
 
     def __init__(self, settings: BuildSettings, on_progress: Progress = lambda *_: None) -> None:
-        self.settings, self.on_progress, self.build = settings, on_progress, Build(settings.out)
+        self.settings = settings
+        self.on_progress = on_progress
+        self.build = Build(settings.out)
         self.resources = AsyncExitStack()
-        self.scheduler = Scheduler(self.resources.enter_context(Cache()), settings.limits)
+        self.scheduler = Scheduler(self.resources.enter_context(Cache()), settings.limits())
+        self.positions = Positions(self.build, self.scheduler)
+        self._labeller_usage = Usage()
+        self._roles: list[Agents | Model | Voicer] = []
         self._claimed = False
+        self._cache_is_open = False
 
     async def __aenter__(self) -> Self:
         return self
@@ -91,19 +105,29 @@ class Builder:
 
     @cached_property
     def agents(self) -> Agents | None:
-        return self._agents("llm")
+        """The model that audits, translates and writes. None without `--llm`."""
+        if self.settings.llm is None:
+            return None
+        return self._opened(Agents(self.settings.llm, self._settings_of("llm"), self.scheduler))
 
     @cached_property
     def critic(self) -> Agents | None:
-        """Gives the second opinions. Another model is less likely to share the first one's mistakes."""
+        """The model that gives second opinions. Another one is less likely to share the first's mistakes."""
         settings = self.settings
-        return self._agents("critic_llm") if settings.critic_llm or settings.critic_llm_arg else self.agents
+        if settings.critic_llm is not None:
+            return self._opened(Agents(settings.critic_llm, self._settings_of("critic_llm"), self.scheduler))
+        if settings.llm is None or not settings.critic_llm_arg:
+            return self.agents
+        derived = self._settings_of("llm").for_role("critic-llm", dict(settings.critic_llm_arg))
+        return self._opened(Agents(settings.llm, derived, self.scheduler))
 
     @cached_property
     def labeller(self) -> Model | None:
-        if not (spec := self.settings.labeller):
+        """The audio model that describes speakers. None without `--labeller`."""
+        spec = self.settings.labeller
+        if not spec:
             return None
-        model = self._opened(open_model(spec, self.settings.role("labeller")))
+        model = self._opened(open_model(spec, self._settings_of("labeller")))
         if model.kind != "chat":
             raise InputError(f"{redact(spec)} cannot describe a voice. Name an audio chat model.")
         preflight(self.scheduler, model, hears=True)
@@ -111,46 +135,61 @@ class Builder:
 
     @cached_property
     def recognizer(self) -> Model:
-        return self._opened(open_checker(self.settings.asr, self.settings.role("asr")))
+        """The model that writes the transcripts that a corpus lacks."""
+        return self._opened(open_checker(self.settings.asr, self._settings_of("asr")))
 
     @cached_property
     def voicer(self) -> Voicer:
-        settings = self.settings
-        voicer = Voicer(self.build, self.scheduler, settings.voicing, self.agents, settings.shared.cluster)
+        """The synthesizers, with the recognizer that checks their clips."""
+        voicer = Voicer(self.build, self.scheduler, self.settings, self.agents, self._shared_settings.cluster)
         preflight(self.scheduler, *voicer.backends)
         return self._opened(voicer)
 
+    @cached_property
+    def _shared_settings(self) -> ModelSettings:
+        return self.settings.model_settings()
+
+    def _settings_of(self, role: str) -> ModelSettings:
+        arguments = dict(getattr(self.settings, f"{role}_arg"))
+        return self._shared_settings.for_role(role.replace("_", "-"), arguments)
+
+    def _opened(self, role: Closable) -> Closable:
+        self.resources.push_async_callback(role.close)
+        self._roles.append(role)
+        return role
+
+    def open_roles(self) -> list[Agents | Model | Voicer | None]:
+        """Open the models of a translated build, so that a mistyped one stops it before any call."""
+        return [self.agents, self.critic, self.labeller, self.voicer]
+
     def expect_agents(self) -> None:
-        """Have them tried ahead of the first call, so that a wrong key shows before any clip is made."""
-        preflight(self.scheduler, *(each.model for each in (self.agents, self.critic) if each))
-
-    def _agents(self, role: Literal["llm", "critic_llm"]) -> Agents | None:
-        spec = getattr(self.settings, role) or self.settings.llm
-        return self._opened(Agents(spec, self.settings.role(role), self.scheduler)) if spec else None
-
-    def _opened(self, part: Opened) -> Opened:
-        self.resources.push_async_callback(part.close)
-        return part
+        """Try the agents ahead of the first call, so that a wrong key shows before any clip is made."""
+        preflight(self.scheduler, *(role.model for role in (self.agents, self.critic) if role))
 
     def open_cache(self) -> None:
-        self.scheduler.cache = self.resources.enter_context(Cache(self.build.folder / FILE_NAME))
+        """Keep calls in the build's folder, and find earlier ones there."""
+        if not self._cache_is_open:
+            self.scheduler.cache = self.resources.enter_context(Cache(self.build.folder / FILE_NAME))
+            self._cache_is_open = True
 
     def claim(self, manifest: BuildManifest | None = None) -> None:
-        """Lock the folder, and keep calls there from now on."""
-        if not self._claimed:
-            if manifest:
-                self.build.claim(manifest)
-            self.resources.enter_context(storage.locked(self.build.folder))
-            if manifest:
-                self.build.begin(manifest)
-            self.open_cache()
-            self._claimed = True
+        """Lock the folder for this build, and open its cache."""
+        if self._claimed:
+            return
+        if manifest:
+            self.build.claim(manifest)
+        self.resources.enter_context(storage.locked(self.build.folder))
+        if manifest:
+            self.build.begin(manifest)
+        self.open_cache()
+        self._claimed = True
 
     def manifest(self, **fields: Any) -> BuildManifest:
+        """Make a manifest that holds this build's settings."""
         return BuildManifest(settings=self.settings.stored(), **fields)
 
     async def voice(self, item: Item) -> Item:
-        """Read the item aloud, or check the recording that it came with."""
+        """The stage that reads an item aloud, or checks the recording that it came with."""
         if item.is_untranslated or (item.audio and not item.question):
             return item
         if item.audio:
@@ -158,30 +197,36 @@ class Builder:
         return await self.voicer.voice(item, self.position(item))
 
     def position(self, item: Item) -> int:
-        """Decides the item's voice. A plan records each row's with `voicer.position_of`."""
-        return self.voicer.position_of(item.source_id, seeded(item.source_id).randrange(2**31))
+        """The lasting position of the item's row, which decides its voice."""
+        return self.positions.of(item.source_id)
 
     async def enrich(self, item: Item) -> Item:
-        path = self.build.path_of(item.audio) if item.audio else None
-        return await compute(lambda: enrich(item, read_audio(path))) if path else item
+        """The stage that measures an item's clip."""
+        if not item.audio:
+            return item
+        path = self.build.path_of(item.audio)
+        return await compute(lambda: enrich(item, read_audio(path)))
 
     async def label(self, item: Item) -> Item:
+        """The stage that has the labeller describe an item's speaker."""
         if self.labeller is None or item.audio is None:
             return item
-        return await label_voice(item, Sound(self.build.path_of(item.audio)), self.labeller, self.scheduler)
+        sound = Sound(self.build.path_of(item.audio))
+        return await label_voice(item, sound, self.labeller, self.scheduler, self._labeller_usage)
 
     async def run(self, plan: Plan[Row]) -> Summary:
-        """An earlier build in the folder stays whole and usable until this one is."""
+        """Build every row of the plan. An earlier build in the folder stays whole until this one is."""
         self.claim(plan.manifest)
         earlier = self.build.manifest()
         summary = Summary(replaced=earlier.name if earlier.name != plan.manifest.name else None)
         sound_rows = unlabelled = 0
 
-        async def work(numbered: tuple[int, Row | Drop]) -> Sequence[Outcome]:
+        async def work(row: Row | Drop) -> Sequence[Outcome]:
             calls = watch_calls()
-            outcomes = await self._outcomes(plan, *numbered)
+            outcomes = await self._outcomes(plan, row)
             summary.rows += 1
-            summary.redone += bool(calls)
+            if calls:
+                summary.redone += 1
             self.on_progress(summary.rows, plan.count)
             return outcomes
 
@@ -190,12 +235,14 @@ class Builder:
             for outcome in outcomes:
                 drafts.add(outcome)
             lost = [reason for outcome in outcomes for reason in lost_calls(outcome)]
-            summary.failures.update(lost[:1])
-            sound_rows += not lost and isinstance(outcomes[0], Item)
+            if lost:
+                summary.failures[lost[0]] += 1
+            elif isinstance(outcomes[0], Item):
+                sound_rows += 1
             unlabelled += sum(map(_is_unlabelled, outcomes))
 
         with self.build.drafting(plan.manifest) as drafts:
-            await for_each(enumerate(plan.rows), work, save, plan.window)
+            await for_each(plan.rows, work, save, plan.window)
             if earlier.counts.items and summary.failures and not sound_rows:
                 cause = summary.failures.most_common(1)[0][0]
                 raise KobenchError(
@@ -209,29 +256,37 @@ class Builder:
             drafts.notes.extend(self.scheduler.notes)
             drafts.usage.update({lane: vars(usage) for lane, usage in self.scheduler.usage.items()})
         summary.counts = self.build.manifest().counts
+        summary.spent = self._spent()
         return summary
 
-    async def _outcomes(self, plan: Plan[Row], position: int, row: Row | Drop) -> Sequence[Outcome]:
+    def _spent(self) -> Spent:
+        usages = [role.spent for role in self._roles if isinstance(role, Agents)]
+        characters = sum(role.clips.characters_spoken for role in self._roles if isinstance(role, Voicer))
+        return Spent.of(Usage.total([*usages, self._labeller_usage]), characters, self.settings.prices())
+
+    async def _outcomes(self, plan: Plan[Row], row: Row | Drop) -> Sequence[Outcome]:
         if isinstance(row, Drop):
             return [row]
-        key = plan.identity and memo_key(plan.identity(row))
+        key = memo_key(plan.identity(row)) if plan.identity else None
         if key and (finished := self._remembered(key)):
             return finished
-        drafted = await plan.draft(row, position)
-        outcomes = await asyncio.gather(*(through(plan.stages, outcome) for outcome in drafted))
-        if key and not any(lost_calls(each) or _is_unlabelled(each) for each in outcomes):
-            stored = [Draft.of(each).model_dump_json(exclude_defaults=True) for each in outcomes]
+        drafted = await plan.draft(row)
+        outcomes = await asyncio.gather(*(_through(plan.stages, outcome) for outcome in drafted))
+        if key and not any(lost_calls(outcome) or _is_unlabelled(outcome) for outcome in outcomes):
+            stored = [Draft.of(outcome).model_dump_json(exclude_defaults=True) for outcome in outcomes]
             self.scheduler.cache.put(key, stored)
         return outcomes
 
     def _remembered(self, key: str) -> list[Outcome]:
         """A finished row's outcomes, unless one of its clips is gone."""
         outcomes = [Draft.model_validate_json(line).record for line in self.scheduler.cache.get(key) or ()]
-        clips = (clip for each in outcomes if isinstance(each, Item) for clip in audio_paths(each))
-        return outcomes if all((self.build.folder / clip).is_file() for clip in clips) else []
+        items = [outcome for outcome in outcomes if isinstance(outcome, Item)]
+        if all((self.build.folder / clip).is_file() for item in items for clip in audio_paths(item)):
+            return outcomes
+        return []
 
 
-async def through(stages: Iterable[Stage], outcome: Outcome) -> Outcome:
+async def _through(stages: Iterable[Stage], outcome: Outcome) -> Outcome:
     for stage in stages:
         if isinstance(outcome, Item):
             outcome = await stage(outcome)
@@ -239,25 +294,29 @@ async def through(stages: Iterable[Stage], outcome: Outcome) -> Outcome:
 
 
 def lost_calls(outcome: Outcome) -> list[str]:
+    """The reason of each model call that failed for this item."""
     if isinstance(outcome, Drop):
         return [outcome.reason] if outcome.code == CALL_FAILED else []
     return [flag.message for flag in outcome.flags if flag.code == CALL_FAILED]
 
 
 def _is_unlabelled(outcome: Outcome) -> bool:
-    history = outcome.history if isinstance(outcome, Item) else ()
-    return any(event.stage == "label" and "error" in event.detail for event in history)
+    if isinstance(outcome, Drop):
+        return False
+    return any(event.stage == "label" and "error" in event.detail for event in outcome.history)
 
 
 def memo_key(identity: object) -> str:
+    """The cache key of a finished row."""
     return fingerprint("row", _code_digest(), identity)
 
 
 @cache
 def _code_digest() -> str:
-    """Any change to the code or prompts voids finished rows. Their calls stay cached, so that is free."""
+    """A hash of the code and prompts. A change voids finished rows, which is free: their calls are cached."""
     package = Path(kobench.__file__).parent
-    parts = ("core", "audio", "languages", "curation")
-    files = [path for part in parts for path in (package / part).rglob("*.py")]
-    paths = sorted([*files, *content_path("curation", "prompts").glob("*.md")])
-    return hashlib.sha256(b"".join(map(Path.read_bytes, paths))).hexdigest()
+    folders = [package / name for name in ("core", "audio", "languages", "curation")]
+    folders.append(content_path("curation", "prompts"))
+    paths = [path for folder in folders for path in folder.rglob("*")]
+    sources = sorted(path for path in paths if path.suffix in (".py", ".md", ".yaml", ".txt"))
+    return hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()

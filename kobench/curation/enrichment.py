@@ -13,6 +13,7 @@ from kobench.core.content import content_path
 from kobench.core.errors import BadReply, CallFailed
 from kobench.core.items import Item, Origin
 from kobench.core.scheduler import Scheduler
+from kobench.core.usage import Usage
 from kobench.languages import get_language
 from kobench.languages.verbalize import has_verbalizer, verbalize
 
@@ -29,7 +30,7 @@ _ENOUGH_SECONDS = 30
 
 
 def enrich(item: Item, clip: Clip) -> Item:
-    """Fill `metadata` and `origins`. What the corpus or a reviewer said is never replaced."""
+    """Add measurements of the clip to the item's metadata. A corpus's or a reviewer's value stays."""
     snr, pitch = measure.noise_level(clip), measure.pitch(clip)
     values: dict[str, Any] = {
         "seconds": round(clip.seconds, 2),
@@ -61,12 +62,14 @@ def with_values(item: Item, values: dict[str, Any], origin: Origin) -> Item:
 
 
 def gender_from_pitch(hertz: float | None) -> str | None:
+    """Guess an adult speaker's gender. None for a pitch at which the two overlap."""
     if hertz is not None and hertz < _MALE_BELOW:
         return "male"
     return "female" if hertz is not None and _FEMALE_ABOVE < hertz < _CHILD_ABOVE else None
 
 
 def noise_class(snr: float) -> str:
+    """Call a signal-to-noise ratio in dB quiet, moderate or noisy."""
     return next((name for lowest, name in _NOISE_CLASSES if snr >= lowest), "noisy")
 
 
@@ -83,8 +86,11 @@ def _rounded(value: float | None) -> float | None:
     return None if value is None else round(value, 1)
 
 
-async def label_voice(item: Item, sound: Sound, model: Model, scheduler: Scheduler) -> Item:
-    """Fill what the corpus left open. A lost call leaves the item as it was, and says so in its history."""
+async def label_voice(item: Item, sound: Sound, model: Model, scheduler: Scheduler, spent: Usage) -> Item:
+    """Have an audio model give the labels that the corpus lacks, and add its tokens to `spent`.
+
+    A lost call leaves the item as it was, and says so in its history.
+    """
     wanted = {
         name: classes
         for name, classes in {**_CLASSES, "dialect": get_language(item.language).dialects}.items()
@@ -95,8 +101,13 @@ async def label_voice(item: Item, sound: Sound, model: Model, scheduler: Schedul
     prompt = content_path("curation", "prompts", "native-voice-labels.md").read_text(encoding="utf-8")
     audio = Sound(sound.source, cut_at=_ENOUGH_SECONDS)
     request = Request((Message("user", f"{prompt}\n{json.dumps(wanted)}", audio),))
+
+    def check(reply: Reply) -> None:
+        spent.add(reply)
+        _parse(reply)
+
     try:
-        heard = _parse(await ask(model, request, scheduler, check=_parse))
+        heard = _parse(await ask(model, request, scheduler, check=check))
     except CallFailed as error:
         return item.evolve("label", {"error": str(error)})
     values = {name: heard[name] for name, classes in wanted.items() if heard.get(name) in classes}

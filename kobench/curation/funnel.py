@@ -11,6 +11,8 @@ _ORDER = ("source", "audit", "rules", "translate", "check", "critic", "verbalize
 
 @dataclass
 class Step:
+    """How many items reached one stage, and how many it dropped or flagged."""
+
     stage: str
     entered: int = 0
     # Items, by reason.
@@ -20,6 +22,8 @@ class Step:
 
 @dataclass(frozen=True)
 class Funnel:
+    """A build's stages in order, with counts of its reviews, fired rules and voices."""
+
     steps: list[Step]
     reviews: Counter[str]
     rules: Counter[str]
@@ -30,6 +34,7 @@ class Funnel:
 
 
 def funnel(build: Build) -> Funnel:
+    """Count where a build's items in the target language went."""
     language = build.manifest().language
     steps: dict[str, Step] = {}
     tallies: dict[str, Counter[str]] = defaultdict(Counter)
@@ -42,8 +47,9 @@ def funnel(build: Build) -> Funnel:
         for event in item.history:
             if event.stage in _ORDER:
                 step(event.stage)
-        for stage, code in {(flag.stage, flag.code) for flag in item.flags} if needs_review(item) else ():
-            step(stage).flagged[code] += 1
+        if needs_review(item):
+            for stage, code in {(flag.stage, flag.code) for flag in item.flags}:
+                step(stage).flagged[code] += 1
         if item.review:
             tallies["reviews"]["stale" if item.review.stale else item.review.status] += 1
         tallies["rules"].update(item.facts.rules)
@@ -60,10 +66,10 @@ def funnel(build: Build) -> Funnel:
             count(item)
         else:
             tallies["source"].update({flag.code for flag in item.flags})
-    ordered = sorted(steps.values(), key=lambda each: _rank(each.stage))
-    for each in ordered:
-        each.entered = remaining
-        remaining -= each.dropped.total()
+    ordered = sorted(steps.values(), key=lambda counts: _rank(counts.stage))
+    for counts in ordered:
+        counts.entered = remaining
+        remaining -= counts.dropped.total()
     return Funnel(
         ordered,
         tallies["reviews"],

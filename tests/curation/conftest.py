@@ -12,7 +12,7 @@ from tests.support import write_jsonl
 
 @pytest.fixture(autouse=True)
 def quick_retries(monkeypatch):
-    monkeypatch.setattr("kobench.curation.settings.Limits", partial(Limits, first_wait=0.001))
+    monkeypatch.setattr("kobench.core.scheduler.Limits", partial(Limits, first_wait=0.001))
 
 
 class Built:
@@ -38,7 +38,7 @@ def curate(tmp_path):
             "tts": "espeak",
             "asr": "none",
         }
-        settings = BuildSettings.of(flags | (voicing or {}) | more)
+        settings = BuildSettings.given(flags | (voicing or {}) | more)
         return Built(settings.out, asyncio.run(run_build(settings)))
 
     return run

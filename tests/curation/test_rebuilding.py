@@ -98,24 +98,6 @@ def test_the_folder_alone_rebuilds(tmp_path):
     assert "--source" in kobench("curate", "--out", tmp_path / "nothing", code=2).stderr
 
 
-def test_a_large_build_prints_its_estimate_first(tmp_path):
-    rows = [{"question": f"What follows {number}?", "answer": "more"} for number in range(100)]
-    command = [
-        "curate",
-        "--source",
-        write_jsonl(tmp_path / "s.jsonl", rows),
-        "--out",
-        tmp_path / "b",
-        *OFFLINE,
-    ]
-    command += ["--llm", "openai:m", "--price", "2,10"]
-    total = kobench_json(*command, "--dry-run")
-    assert total["cost"] == pytest.approx((2 * total["input_tokens"] + 10 * total["output_tokens"]) / 1e6)
-    with FakeOpenAI(agents()) as server:
-        said = kobench(*command, "--base-url", server.url, "--max-calls", 0, code=1).stderr
-    assert "400 calls" in said and f"about {total['cost']:.2f}" in said
-
-
 @cache
 def speech(text):
     return wav_bytes(synthesize(text, "ko", 1.0))

@@ -61,10 +61,8 @@ def agents(words=None, **overrides):
                 return translation(call.payload["item"], words)
             case "AnswerReview":
                 return {"verdict": "correct"}
-            case "BackTranslation":
-                return {"english": "a back-translation"}
             case "Critique":
-                return {"verdict": "faithful"}
+                return {"back_translation": "a back-translation", "verdict": "faithful"}
             case "Reading":
                 return {"spoken": call.payload["draft"]}
         raise AssertionError(f"no scripted reply for {call.schema}")

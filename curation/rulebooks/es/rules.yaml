@@ -16,7 +16,16 @@ rules:
     guidance: >-
       English adjective order does not carry over. Ask instead which phrase is grammatical in Spanish. From
       the source's nouns and adjectives write one correct phrase, and one that differs only in a plain error
-      of agreement or order that can be heard. The correct phrase goes where the source's answer is.
+      that can be heard, on the example's point if there is one. The correct phrase goes where the source's
+      answer is.
+    # Each item is shown one of these, so that a subset tests them all.
+    examples:
+      - {source: "an adjective's gender", target: "una mesa pequeña de madera", wrong: "una mesa pequeño de madera"}
+      - {source: "an adjective's number", target: "unos platos grandes y redondos", wrong: "unos platos grandes y redondo"}
+      - {source: "the article's gender", target: "la vieja bicicleta roja", wrong: "el vieja bicicleta roja"}
+      - {source: "the place of the article", target: "un reloj antiguo de plata", wrong: "reloj un antiguo de plata"}
+      - {source: "de before a material", target: "un bolso negro de cuero", wrong: "un bolso negro a cuero"}
+      - {source: "the short form before a noun", target: "un buen cuchillo francés", wrong: "un bueno cuchillo francés"}
   - id: wordplay
     action: substitute
     when:
@@ -36,10 +45,12 @@ rules:
   - id: english-as-subject
     action: adapt
     when:
-      pattern: '\b(?:grammar|grammatical\w*|past tense|plural of|passive voice|synonyms?|antonyms?|proofread|idiom)\b'
+      pattern: '\b(?:grammar|grammatical\w*|tenses?|plurals?|(?:passive|active) voice|synonyms?|antonyms?|proofread|idioms?|nouns?|verbs?|adverbs?|pronouns?|prepositions?|parts? of speech)\b'
     guidance: >-
-      Where English itself is what is asked about, keep the English words under study, in quotation marks,
-      and translate the rest. If the task cannot be followed by ear that way, call it untranslatable.
+      A question about grammar or words is about English, even where it does not say so. Say that it is, keep
+      the English words under study in quotation marks, and translate the rest. If the task cannot be
+      followed by ear that way, call it untranslatable.
+    must_keep: '(?i)ingl[eé]s'
   - id: imperial-units
     action: adapt
     when:
@@ -84,20 +95,20 @@ rules:
     action: adapt
     when: {constraints: ["keywords:existence"]}
     guidance: >-
-      Give each of `keywords` as one common Spanish word, in its dictionary form, and name those very words
-      in the prompt.
+      Unless the reply must be in another language, give each of `keywords` as one common Spanish word, in
+      its dictionary form. Name those very words in the prompt.
   - id: keywords-forbidden
     action: adapt
     when: {constraints: ["keywords:forbidden_words"]}
     guidance: >-
-      Give each of `forbidden_words` as the Spanish word that a reply would most naturally use, in its
-      dictionary form, and name those very words in the prompt.
+      Unless the reply must be in another language, give each of `forbidden_words` as the Spanish word that
+      a reply would most naturally use, in its dictionary form. Name those very words in the prompt.
   - id: keyword-frequency
     action: adapt
     when: {constraints: ["keywords:frequency"]}
     guidance: >-
-      Give `keyword` as one Spanish word, in its dictionary form, name it in the prompt, and keep the count
-      and its direction (at least, less than).
+      Unless the reply must be in another language, give `keyword` as one Spanish word, in its dictionary
+      form. Name it in the prompt, and keep the count and its direction (at least, less than).
   - id: letter-frequency
     action: adapt
     when: {constraints: ["keywords:letter_frequency"]}

@@ -22,8 +22,17 @@ rules:
     guidance: >-
       Japanese has no fixed adjective order. Ask instead which sentence uses particles and inflections
       correctly. From the source's nouns and adjectives write one correct sentence, and one that differs
-      only in a plainly wrong particle or inflection that can be heard. The correct sentence goes where the
-      source's answer is.
+      only in a plain, audible error on the example's point. The correct sentence goes where the source's
+      answer is.
+    # Each item is shown one of these, so that a subset tests them all.
+    examples:
+      - {source: "the object particle を", target: "小さな木の机を買いました。", wrong: "小さな木の机に買いました。"}
+      - {source: "an い adjective before a noun", target: "古い鉄の自転車があります。", wrong: "古いな鉄の自転車があります。"}
+      - {source: "a な adjective before a noun", target: "きれいなガラスの皿です。", wrong: "きれいのガラスの皿です。"}
+      - {source: "joining adjectives with くて", target: "大きくて丸い時計です。", wrong: "大きいで丸い時計です。"}
+      - {source: "ある for things", target: "赤い革のかばんがあります。", wrong: "赤い革のかばんがいます。"}
+      - {source: "an adjective's past form", target: "その石の橋は長かったです。", wrong: "その石の橋は長いでした。"}
+      - {source: "で for a tool", target: "長い銀のスプーンで食べます。", wrong: "長い銀のスプーンへ食べます。"}
   - id: wordplay
     action: substitute
     when:
@@ -43,10 +52,12 @@ rules:
   - id: english-as-subject
     action: adapt
     when:
-      pattern: '\b(?:grammar|grammatical\w*|past tense|plural of|passive voice|synonyms?|antonyms?|proofread|idiom)\b'
+      pattern: '\b(?:grammar|grammatical\w*|tenses?|plurals?|(?:passive|active) voice|synonyms?|antonyms?|proofread|idioms?|nouns?|verbs?|adverbs?|pronouns?|prepositions?|parts? of speech)\b'
     guidance: >-
-      Where English itself is what is asked about, keep the English words under study, in quotation marks,
-      and translate the rest. If the task cannot be followed by ear that way, call it untranslatable.
+      A question about grammar or words is about English, even where it does not say so. Say that it is, keep
+      the English words under study in quotation marks, and translate the rest. If the task cannot be
+      followed by ear that way, call it untranslatable.
+    must_keep: '英語|英文|[A-Za-z]{2}'
   - id: imperial-units
     action: adapt
     when:
@@ -91,20 +102,20 @@ rules:
     action: adapt
     when: {constraints: ["keywords:existence"]}
     guidance: >-
-      Give each of `keywords` as one common Japanese word, with no particle, and name those very words in
-      the prompt.
+      Unless the reply must be in another language, give each of `keywords` as one common Japanese word,
+      with no particle. Name those very words in the prompt.
   - id: keywords-forbidden
     action: adapt
     when: {constraints: ["keywords:forbidden_words"]}
     guidance: >-
-      Give each of `forbidden_words` as the Japanese word that a reply would most naturally use, with no
-      particle, and name those very words in the prompt.
+      Unless the reply must be in another language, give each of `forbidden_words` as the Japanese word that
+      a reply would most naturally use, with no particle. Name those very words in the prompt.
   - id: keyword-frequency
     action: adapt
     when: {constraints: ["keywords:frequency"]}
     guidance: >-
-      Give `keyword` as one Japanese word, with no particle, name it in the prompt, and keep the count and
-      its direction (at least, less than).
+      Unless the reply must be in another language, give `keyword` as one Japanese word, with no particle.
+      Name it in the prompt, and keep the count and its direction (at least, less than).
   - id: letter-frequency
     action: redesign
     when: {constraints: ["keywords:letter_frequency"]}

@@ -3,11 +3,8 @@
 version: 1
 language: "ko"
 style: >-
-  Write Korean as a person would say it aloud, in 해요체 or 합쇼체, unless the source is plainly casual. Within a
-  dialogue each speaker keeps one speech level and each name one spelling. Write names and loanwords in
-  Hangul, in their established spelling; acronyms, formulas and code stay in Latin letters. Keep numbers as
-  digits. Add no English in brackets. Use 이상 and 이하 only where the bound is included, 초과 and 미만 where it is
-  not.
+  Spoken Korean, polite unless the source is casual. Names and loanwords in their usual Hangul; acronyms,
+  formulas and code in Latin letters; no English in brackets. Keep digits. 이상 and 이하 include the bound.
 
 rules:
   - id: letter-case
@@ -21,13 +18,21 @@ rules:
     when:
       pattern: 'adjective order|order of (?:the )?adjectives'
     guidance: >-
-      Korean has no fixed adjective order. Ask instead which sentence uses particles and endings correctly
-      (다음 중 조사와 어미가 올바른 문장은 무엇인가요?). From the source's nouns and adjectives write one correct sentence, and
-      one that differs only in a plainly wrong particle or ending that can be heard. The correct sentence
-      goes where the source's answer is.
+      Korean has no fixed adjective order. Ask instead which sentence is correct (다음 중 문법에 맞는 문장은
+      무엇인가요?). From the source's noun and adjectives write one correct sentence, and one that differs only
+      in a plain, audible error on the example's point. The correct sentence goes where the source's answer is.
+    # Each item is shown one of these, so that a subset tests them all.
     examples:
-      - source: "Which sentence has the correct adjective order: (A) wooden small table (B) small wooden table"
-        target: "다음 중 조사와 어미가 올바른 문장은 무엇인가요? (A) 작은 나무 탁자을 샀어요. (B) 작은 나무 탁자를 샀어요."
+      - {source: "object particle 을/를", target: "작은 나무 탁자를 샀어요.", wrong: "작은 나무 탁자을 샀어요."}
+      - {source: "subject particle 이/가", target: "낡은 철제 자전거가 넘어졌어요.", wrong: "낡은 철제 자전거이 넘어졌어요."}
+      - {source: "topic particle 은/는", target: "크고 둥근 접시는 비싸요.", wrong: "크고 둥근 접시은 비싸요."}
+      - {source: "와/과", target: "빨간 가죽 가방과 모자를 샀어요.", wrong: "빨간 가죽 가방와 모자를 샀어요."}
+      - {source: "로/으로", target: "긴 은색 숟가락으로 먹어요.", wrong: "긴 은색 숟가락로 먹어요."}
+      - {source: "에/에게, for a thing or a person", target: "작은 유리 꽃병에 물을 부었어요.", wrong: "작은 유리 꽃병에게 물을 부었어요."}
+      - {source: "이에요/예요", target: "이것은 두꺼운 종이 공책이에요.", wrong: "이것은 두꺼운 종이 공책예요."}
+      - {source: "an adjective's ending before a noun", target: "좁은 돌다리를 건넜어요.", wrong: "좁는 돌다리를 건넜어요."}
+      - {source: "the tense that a time word needs", target: "어제 파란 면 셔츠를 입었어요.", wrong: "어제 파란 면 셔츠를 입겠어요."}
+      - {source: "the honorific 께서, which no thing takes", target: "큰 나무 상자가 도착했어요.", wrong: "큰 나무 상자께서 도착했어요."}
   - id: wordplay
     action: substitute
     when:
@@ -47,10 +52,12 @@ rules:
   - id: english-as-subject
     action: adapt
     when:
-      pattern: '\b(?:grammar|grammatical\w*|past tense|plural of|passive voice|synonyms?|antonyms?|proofread|idiom)\b'
+      pattern: '\b(?:grammar|grammatical\w*|tenses?|plurals?|(?:passive|active) voice|synonyms?|antonyms?|proofread|idioms?|nouns?|verbs?|adverbs?|pronouns?|prepositions?|parts? of speech)\b'
     guidance: >-
-      Where English itself is what is asked about, keep the English words under study, in quotation marks,
-      and translate the rest. If the task cannot be followed by ear that way, call it untranslatable.
+      A question about grammar or words is about English, even where it does not say so. Say that it is, keep
+      the English words under study in quotation marks, and translate the rest. If the task cannot be
+      followed by ear that way, call it untranslatable.
+    must_keep: '영어|영문|[A-Za-z]{2}'
   - id: imperial-units
     action: adapt
     when:
@@ -87,45 +94,38 @@ rules:
     action: adapt
     when: {tasks: ["qa"]}
     guidance: >-
-      Give the answer as a bare noun or phrase, with no particle or ending. In `aliases` add what Korean
-      speakers also say for the same thing: other loanword spellings, the native and the Sino-Korean word,
-      and the usual short form. Never add a broader or a different thing.
-    examples:
-      - source: "United States"
-        target: "미국 (aliases: 미합중국, 아메리카 합중국)"
+      The answer is bare, with no particle or ending. `aliases` are other Korean names and spellings of the
+      same thing, never of a broader one.
 
   # One rule for each of IFEval's 25 instruction types.
   - id: keywords-existence
     action: adapt
     when: {constraints: ["keywords:existence"]}
     guidance: >-
-      Give each of `keywords` as one common Korean word, with no particle (a verb in its -다 form), and name
-      those very words in the prompt.
-    examples:
-      - source: "Use the words \"river\" and \"bridge\"."
-        target: "\"강\"과 \"다리\"라는 단어를 넣으세요. (keywords: 강, 다리)"
+      Unless the reply must be in another language, give each of `keywords` as one common Korean word, with
+      no particle (a verb in its -다 form). Name those very words in the prompt.
   - id: keywords-forbidden
     action: adapt
     when: {constraints: ["keywords:forbidden_words"]}
     guidance: >-
-      Give each of `forbidden_words` as the Korean word that a reply would most naturally use, with no
-      particle (a verb in its -다 form), and name those very words in the prompt.
+      Unless the reply must be in another language, give each of `forbidden_words` as the Korean word that a
+      reply would most naturally use, with no particle (a verb in its -다 form). Name those very words in the
+      prompt.
   - id: keyword-frequency
     action: adapt
     when: {constraints: ["keywords:frequency"]}
     guidance: >-
-      Give `keyword` as one Korean word, with no particle (a verb in its -다 form), name it in the prompt,
-      and keep the count and its direction (at least, less than).
+      Unless the reply must be in another language, give `keyword` as one Korean word, with no particle (a
+      verb in its -다 form). Name it in the prompt, and keep the count and its direction (at least, less
+      than).
   - id: letter-frequency
     action: redesign
     when: {constraints: ["keywords:letter_frequency"]}
     guidance: >-
-      Replace the Latin letter with one Hangul consonant or syllable that is about as common (ㅇ, ㄴ or ㄱ for
-      a frequent letter; ㅋ, ㅌ or ㅍ for a rare one). Set `letter` to that one character, write it in the
-      prompt, and keep the count. A symbol such as # stays.
-    examples:
-      - source: "The letter e should appear at least 10 times."
-        target: "자음 'ㅇ'이 10번 이상 나와야 합니다. (letter: ㅇ)"
+      Replace the Latin letter with one Hangul consonant that is about as common. From frequent to rare, the
+      letters e t a o i n s r h l d c u m f p g w y b v k x j q z answer to ㅇ ㄴ ㄱ ㄹ ㅅ ㄷ ㅈ ㅁ ㅎ ㅂ ㅊ ㅌ ㅍ ㅋ.
+      Set `letter` to that one character, write it in the prompt after 자음, and keep the count. A symbol such
+      as # stays.
   - id: response-language
     action: adapt
     when: {constraints: ["language:response_language"]}

@@ -5,12 +5,11 @@ from typing import Annotated
 
 import typer
 
-from kobench.cli import curating, options
+from kobench.cli import options
 from kobench.cli.groups import grouped
-from kobench.cli.input_flags import InputFlags
 from kobench.cli.output import note, print_json, print_table, progress, say
-from kobench.cli.server_flags import ServerFlags
 from kobench.core.errors import KobenchError
+from kobench.curation.settings import BuildSettings, MeasureSettings, as_flags
 
 
 def measure(
@@ -18,19 +17,14 @@ def measure(
     source: Annotated[str, typer.Option(help="A source file whose translations were made by people.")],
     clips: Annotated[int, typer.Option(min=0, help="Measure the audio check too, on this many rows.")] = 0,
     out: Annotated[Path, typer.Option(help="Where finished calls are kept.")] = Path("runs/measure"),
-    selection: curating.Selection,
-    reading: InputFlags,
-    agents: curating.TranslationFlags,
-    audio: curating.AudioFlags,
-    servers: ServerFlags,
-    context: typer.Context,
+    flags: MeasureSettings,
     json: options.Json = False,
 ) -> None:
     """Measure the checks and agents: planted faults caught, false alarms, and chrF against people."""
     from kobench.core.concurrency import run_sync
-    from kobench.curation.measurement.measure import measure as take_measurements
+    from kobench.curation.measurement import measure as take_measurements
 
-    settings = curating.settings_of(context, out=out)
+    settings = BuildSettings.of(as_flags(flags) | {"source": source, "out": out})
     with progress("Measuring") as on_progress:
         findings = run_sync(take_measurements(settings, clips, on_progress))
     counts = sorted(findings.counts.items())

@@ -11,11 +11,18 @@ from kobench.core.errors import BadReply, CallFailed
 from kobench.core.hashing import seeded
 from kobench.core.items import Drop, Item, letter
 from kobench.curation.driver import Builder, Outcome, Plan
-from kobench.curation.faithfulness.editing import find_names, replace_names, split_sentences
 from kobench.curation.faithfulness.narration import loss_code, narrate
-from kobench.curation.faithfulness.passages import STAGE, Passage, plan_for, read_passages
+from kobench.curation.faithfulness.passages import (
+    STAGE,
+    Passage,
+    find_names,
+    plan_for,
+    read_passages,
+    replace_names,
+    split_sentences,
+)
 from kobench.curation.voicing.voicer import has_words
-from kobench.data.layouts.plain import aliases
+from kobench.data.layouts.entries import aliases
 from kobench.languages import get_language
 from kobench.languages.detect import language_name
 from kobench.languages.matching import contains
@@ -34,6 +41,8 @@ Problem = tuple[str, str]
 
 
 class Alteration(BaseModel):
+    """An agent's false answer to put in a passage."""
+
     replacement: str
     aliases: list[str] = []
 
@@ -97,6 +106,7 @@ class _Altered:
 
 
 async def plan(builder: Builder) -> Plan[Passage]:
+    """Read and check the passages, and plan an altered version of each."""
     passages = read_passages(builder.settings)
     for row in (passage.row for passage in passages):
         if not row.texts(*_REPLACEMENT) and row.text(*_ALTERED_PASSAGE):
@@ -108,7 +118,7 @@ async def plan(builder: Builder) -> Plan[Passage]:
     return plan_for(builder, _NOTE, passages, lambda _: partial(_draft, builder))
 
 
-async def _draft(builder: Builder, passage: Passage, position: int) -> list[Outcome]:
+async def _draft(builder: Builder, passage: Passage) -> list[Outcome]:
     item = passage.item
     if problem := _unusable(passage):
         return [Drop.of(item, STAGE, *problem)]
@@ -118,7 +128,7 @@ async def _draft(builder: Builder, passage: Passage, position: int) -> list[Outc
         if problem := next(altered.problems(), None):
             return [Drop.of(item, STAGE, *problem)]
         before, after = split_sentences(item.question), split_sentences(altered.text)
-        narration = await narrate(builder, item, (*before, *after), position)
+        narration = await narrate(builder, item, (*before, *after))
     except CallFailed as error:
         return [Drop.of(item, STAGE, loss_code(error), str(error))]
     detail = {"original": item.question, "fact": passage.answers[0], "replacement": altered.names[0]}

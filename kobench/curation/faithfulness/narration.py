@@ -20,6 +20,8 @@ PAUSE = 0.3
 
 @dataclass(frozen=True)
 class Narration:
+    """The clips of a passage's sentences, which can be joined in any order."""
+
     build: Build
     # The voicer's item. Its turns are the sentences.
     voiced: Item
@@ -33,6 +35,7 @@ class Narration:
         return [(start, start + length) for start, length in zip(starts, lengths, strict=False)]
 
     async def joined(self, sentences: Sequence[str]) -> str:
+        """Store the sentences as one clip, and return its path in the build."""
         rate = self.clips[sentences[0]].rate
         pause = Clip.silence(PAUSE, rate).samples
         parts = [part for sentence in sentences for part in (pause, self.clips[sentence].samples)]
@@ -40,6 +43,7 @@ class Narration:
         return await asyncio.to_thread(lambda: self.build.store_audio(flac_bytes(whole), ".flac"))
 
     def check(self, sentences: Sequence[str]) -> AudioCheck:
+        """The sentences' checks as one, with the error rate weighted by their lengths."""
         checks = [check for sentence in sentences if (check := self.said[sentence].check)]
         rates = [check.error_rate for check in checks if check.error_rate is not None]
         mean = np.average(rates, weights=list(map(len, sentences))) if len(rates) == len(sentences) else None
@@ -83,8 +87,8 @@ class Narration:
         return [Flag(stage=voicer.STAGE, code=check.problems[0], message=message)]
 
 
-async def narrate(builder: Builder, item: Item, sentences: Sequence[str], position: int) -> Narration:
-    """Raises `CallFailed` if a sentence has no sound."""
+async def narrate(builder: Builder, item: Item, sentences: Sequence[str]) -> Narration:
+    """Voice each sentence once, in the item's voice. Raises `CallFailed` if one has no sound."""
     *earlier, last = dict.fromkeys(sentences)
     # As one speaker's turns, the sentences keep one voice through their retakes.
     script = Item(
@@ -94,7 +98,7 @@ async def narrate(builder: Builder, item: Item, sentences: Sequence[str], positi
         question=last,
         turns=tuple(Turn(question=sentence) for sentence in earlier),
     )
-    voiced = await builder.voicer.voice(script, builder.voicer.position_of(item.source_id, position))
+    voiced = await builder.voicer.voice(script, builder.position(item))
     closing = Turn(question=last, spoken=voiced.spoken, audio=voiced.audio, check=voiced.check)
     said = {turn.question: turn for turn in (*voiced.turns, closing)}
     if lost := [flag for flag in voiced.flags if (flag.stage, flag.code) == (voicer.STAGE, CALL_FAILED)]:
@@ -110,8 +114,9 @@ async def narrate(builder: Builder, item: Item, sentences: Sequence[str], positi
 
 
 class NoSound(CallFailed):
-    """The calls succeeded and are cached, so running again would not help."""
+    """The voice made no sound. Its calls succeeded and are cached, so running again would not help."""
 
 
 def loss_code(error: CallFailed) -> str:
+    """The code of the drop that a failed narration leaves."""
     return "silent" if isinstance(error, NoSound) else CALL_FAILED

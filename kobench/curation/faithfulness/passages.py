@@ -1,8 +1,8 @@
-"""A user's table of passages, each with a question about it."""
+"""A user's table of passages: reading it, cutting a passage into sentences, and replacing a name in it."""
 
+import re
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
 from pathlib import Path
 
 from kobench.core.builds import Build, SourceInfo
@@ -12,15 +12,19 @@ from kobench.core.items import SOURCE_LANGUAGE, Item, letter
 from kobench.curation.driver import Builder, Outcome, Plan
 from kobench.curation.row_ids import Marks, RowIds
 from kobench.curation.settings import BuildSettings
+from kobench.curation.voicing.casting import Positions
 from kobench.curation.voicing.voicer import has_words
 from kobench.data import ReadOptions
 from kobench.data.answer_keys import AnswerKeys
 from kobench.data.item_files import UniqueIds, language_of
+from kobench.data.layouts.entries import aliases
 from kobench.data.layouts.options import counts_from_one, read_options
-from kobench.data.layouts.plain import aliases
+from kobench.data.sampling import Candidate, sample_order
 from kobench.data.tables import Row, read_table
 from kobench.data.tables.columns import ANSWER, ID, QUESTION
+from kobench.languages import get_language
 from kobench.languages.detect import detect_language, language_name
+from kobench.languages.phrases import Span, Text
 
 STAGE = "compose"
 # Each row may hold minutes of audio in memory.
@@ -31,6 +35,8 @@ _DETECTION_CHARACTERS = 20_000
 
 @dataclass(frozen=True)
 class Passage:
+    """A row of the table: a passage, a question about it, and its answer."""
+
     # `question` holds the passage, which is what the audio will say, and `instruction` the question.
     item: Item
     # The answer in words, then its other names.
@@ -39,9 +45,9 @@ class Passage:
 
 
 def read_passages(settings: BuildSettings) -> list[Passage]:
-    """Every row is checked here, before a call is paid for."""
+    """Read the table of passages, checking every row before a call is paid for."""
     path = _path(settings)
-    rows = list(islice(_rows(path, settings.reading), settings.limit))
+    rows = list(_rows(path, settings.reading()))
     if not rows:
         raise InputError(f"{path} has no rows. Each needs a passage, a question and an answer.")
     keys, ids = AnswerKeys(), UniqueIds()
@@ -53,9 +59,33 @@ def read_passages(settings: BuildSettings) -> list[Passage]:
     default = _default_language(path, unnamed, settings.language) if unnamed else ""
     passages = []
     for number, (row, language) in enumerate(zip(rows, named, strict=True), start=1):
-        passages.append(passage := _passage(row, number, language or default, keys))
+        passage = _passage(row, number, language or default, keys)
         ids.add(passage.item, row.place)
-    return passages
+        passages.append(passage)
+    return _sampled(passages, settings) if settings.limit else passages
+
+
+def _sampled(passages: list[Passage], settings: BuildSettings) -> list[Passage]:
+    """Draw `--limit` passages by seed, in their order. Those that the build already has are drawn first."""
+    built = {item.instruction for item in _drafted_items(Build(settings.out))}
+    candidates = (Candidate(passage.item.source_id, passage.item.subset) for passage in passages)
+    ranks = {source_id: rank for rank, source_id in enumerate(sample_order(candidates, settings.seed))}
+    items = sorted(
+        (passage.item for passage in passages),
+        key=lambda item: (item.instruction not in built, ranks[item.source_id]),
+    )
+    drawn = {item.id for item in items[: settings.limit]}
+    return [passage for passage in passages if passage.item.id in drawn]
+
+
+def _drafted_items(build: Build) -> Iterator[Item]:
+    """Every item that a build has drafted, dropped ones included."""
+    if not build.has_drafts():
+        return
+    for draft in build.drafts():
+        item = draft.drop.item if draft.drop else draft.item
+        if item:
+            yield item
 
 
 def _with_lasting_ids(builder: Builder, passages: list[Passage]) -> tuple[list[Passage], RowIds | None]:
@@ -64,8 +94,7 @@ def _with_lasting_ids(builder: Builder, passages: list[Passage]) -> tuple[list[P
 
     def from_drafts(build: Build) -> dict[str, Marks]:
         # A draft's passage is altered or reordered, so only its question can be compared.
-        items = (draft.item or (draft.drop and draft.drop.item) for draft in build.drafts())
-        return {item.source_id: (None, None, item.instruction) for item in items if item}
+        return {item.source_id: (None, None, item.instruction) for item in _drafted_items(build)}
 
     ids, items = RowIds.of(builder.build, from_drafts), [passage.item for passage in passages]
     asked = [(item.question, item.instruction) for item in items]
@@ -89,14 +118,15 @@ def plan_for(
     builder: Builder,
     note: str,
     passages: list[Passage],
-    drafter: Callable[[list[Passage]], Callable[[Passage, int], Awaitable[Sequence[Outcome]]]],
+    drafter: Callable[[list[Passage]], Callable[[Passage], Awaitable[Sequence[Outcome]]]],
 ) -> Plan[Passage]:
+    """Claim the folder for a set of passages. `drafter` is given them under their lasting ids."""
     settings, path = builder.settings, _path(builder.settings)
     languages = list(dict.fromkeys(passage.item.language for passage in passages))
     if settings.language and settings.language not in languages:
         raise InputError(f"{path} has no rows in {settings.language}. Change --language or leave it out.")
     for language in languages:
-        builder.voicer.voices(language)
+        builder.voicer.require(language)
     manifest = builder.manifest(
         name=f"{path.stem}-{settings.compose}",
         # As with native speech, the question is text about a recording, and is reviewed as such.
@@ -109,6 +139,7 @@ def plan_for(
     builder.claim(manifest)
     if ids:
         ids.save(builder.build)
+    builder.positions.assign([(one.item.source_id, Positions.text_of(one.item)) for one in passages])
     window = max(WINDOW, settings.concurrency)
     return Plan(manifest, passages, len(passages), drafter(passages), (builder.enrich,), window)
 
@@ -130,10 +161,12 @@ def _rows(path: Path, reading: ReadOptions) -> Iterator[Row]:
 
 
 def _default_language(path: Path, rows: list[Row], given: str | None) -> str:
-    found = detect_language(" ".join(row.text(*_PASSAGE)[:500] for row in rows)[:_DETECTION_CHARACTERS])
-    if given == "ko" and found not in (None, given):
-        raise InputError(f"{path} is in {language_name(found or '')}, and is not translated. Fix --language.")
-    if not (language := given or found):
+    detected = detect_language(" ".join(row.text(*_PASSAGE)[:500] for row in rows)[:_DETECTION_CHARACTERS])
+    if given == "ko" and detected not in (None, given):
+        raise InputError(
+            f"{path} is in {language_name(detected or '')}, and is not translated. Fix --language."
+        )
+    if not (language := given or detected):
         raise InputError(f"{path} does not say its language. Give --language, or add a 'language' column.")
     return language
 
@@ -158,3 +191,69 @@ def _passage(row: Row, number: int, language: str, keys: AnswerKeys) -> Passage:
         answers=names if key is None else (letter(key),),
     )
     return Passage(item.evolve("source"), names if key is None else (choices[key], *names[1:]), row)
+
+
+_CLOSERS = "\"'”’)\\]」』"
+_BREAK = re.compile(f"[.!?…]+[{_CLOSERS}]*\\s+|[。！？]+[{_CLOSERS}]*\\s*|\\s*\\n\\s*")
+_ABBREVIATION = re.compile(
+    r"(?<![\w'’])(?:[A-Z]|Mrs?|Ms|Drs?|Prof|Sra?|Jr|St|Mt|Gen|Lt|Capt|No|vs|e\.g|i\.e)\Z"
+)
+# A quotation's sentence goes on after it: “어디야?” 하고 물었다.
+_GOES_ON = re.compile(r"[a-zà-ÿ]|(?:이?라고|이?라며|이?라는|하고|하며|하는|고) |と")
+_LONGEST_ABBREVIATION = 6
+
+
+def split_sentences(text: str) -> list[str]:
+    """Cut a text into sentences. Every word is in exactly one of them, in order."""
+    sentences, start = [], 0
+    for match in _BREAK.finditer(text):
+        piece, rest = text[start : match.end()], text[match.end() :]
+        if _ends_sentence(text, match) and has_words(piece) and has_words(rest):
+            sentences.append(piece)
+            start = match.end()
+    return [" ".join(sentence.split()) for sentence in (*sentences, text[start:]) if sentence.strip()]
+
+
+def _ends_sentence(text: str, match: re.Match[str]) -> bool:
+    before = text[max(0, match.start() - _LONGEST_ABBREVIATION) : match.start()]
+    after = text[match.end() : match.end() + 1]
+    if match[0].count("\n") > 1:
+        return True
+    if match[0].strip() == ".":
+        # 1950. 6. 25. is one date.
+        in_date = before[-1:].isdigit() and (after.isdigit() or not after.isascii())
+        return not (_ABBREVIATION.search(before) or in_date or after.islower())
+    return not _GOES_ON.match(text, match.end())
+
+
+_IN_THOUSANDS = re.compile(r"\d,\d{3}")
+
+
+def find_names(text: str, names: Sequence[str]) -> list[Span]:
+    """Where any of the names stands as whole words, in order. Of two that overlap, the longer is kept."""
+    whole = Text(text)
+    kept: list[Span] = []
+    spans = [span for name in names for span in whole.find(Text(name))]
+    for start, end in sorted(spans, key=lambda span: span[0] - span[1]):
+        # 500 is not in 1,500.
+        in_number = (start >= 2 and _IN_THOUSANDS.match(text, start - 2)) or _IN_THOUSANDS.match(
+            text, end - 1
+        )
+        if not in_number and all(end <= low or high <= start for low, high in kept):
+            kept.append((start, end))
+    return sorted(kept)
+
+
+def replace_names(text: str, names: Sequence[str], new: str, language: str) -> str:
+    """Put `new` wherever the text has one of the names."""
+    for start, end in reversed(find_names(text, names)):
+        # A name's own final mark is no part of what was match: Apple Inc., 세종(世宗).
+        end = max([end, *(start + len(name) for name in names if text.startswith(name, start))])
+        text = spliced(text[:start], new, text[end:], language)
+    return text
+
+
+def spliced(before: str, name: str, after: str, language: str) -> str:
+    """Put a name between two texts, and make the particle or article beside it agree."""
+    splice = get_language(language).splice
+    return splice(before, name, after) if splice else before + name + after

@@ -8,9 +8,8 @@ from kobench.core.errors import CallFailed
 from kobench.core.hashing import fingerprint
 from kobench.core.items import Drop, Item
 from kobench.curation.driver import Builder, Outcome, Plan
-from kobench.curation.faithfulness.editing import split_sentences
 from kobench.curation.faithfulness.narration import PAUSE, Narration, loss_code, narrate
-from kobench.curation.faithfulness.passages import STAGE, Passage, plan_for, read_passages
+from kobench.curation.faithfulness.passages import STAGE, Passage, plan_for, read_passages, split_sentences
 from kobench.curation.quality.text import squeezed
 from kobench.languages.matching import contains
 
@@ -20,7 +19,7 @@ _EVIDENCE = ("evidence", "evidence_sentence", "근거")
 
 
 class _Unplaceable(Exception):
-    """Its arguments are the drop's code and reason."""
+    """A passage cannot have its evidence in each quarter. The arguments are the drop's code and reason."""
 
 
 def place(others: Sequence[float], evidence: float) -> list[int] | None:
@@ -40,6 +39,7 @@ def place(others: Sequence[float], evidence: float) -> list[int] | None:
 
 
 async def plan(builder: Builder) -> Plan[Passage]:
+    """Read and check the passages, and plan their four versions."""
     passages = read_passages(builder.settings)
     for passage in passages:
         if squeezed(passage.row.text(*_EVIDENCE)) not in squeezed(passage.item.question):
@@ -55,20 +55,21 @@ class _Placer:
     pad_to: float | None
     seed: int
 
-    async def draft(self, passage: Passage, position: int) -> list[Outcome]:
-        """All four versions or none, so that every quarter holds the same questions."""
+    async def draft(self, passage: Passage) -> list[Outcome]:
+        """Make all four versions or none, so that every quarter holds the same questions."""
         try:
-            return [*await self._versions(passage, position)]
+            return [*await self._versions(passage)]
         except _Unplaceable as problem:
             return [Drop.of(passage.item, STAGE, *problem.args)]
         except CallFailed as error:
             return [Drop.of(passage.item, STAGE, loss_code(error), str(error))]
 
-    async def _versions(self, passage: Passage, position: int) -> list[Item]:
-        item, donors, borrowed = passage.item, self._padding(passage), list[str]()
+    async def _versions(self, passage: Passage) -> list[Item]:
+        item, donors = passage.item, self._padding(passage)
+        borrowed: list[str] = []
         evidence, others = _divide(passage)
         while True:
-            narration = await narrate(self.builder, item, (*others, *evidence), position)
+            narration = await narrate(self.builder, item, (*others, *evidence))
             lasts, whole = (narration.spans(part)[-1][1] for part in (evidence, [*others, *evidence]))
             places = place([narration.clips[sentence].seconds for sentence in others], lasts)
             if places and whole >= (self.pad_to or 0):
@@ -78,9 +79,10 @@ class _Placer:
                 raise _Unplaceable("too_short", self._too_short(lasts, whole))
             borrowed.append(donor)
             others += [sentence for sentence in sentences if sentence not in others]
-        item = item.evolve(
-            STAGE, {"evidence": " ".join(evidence)} | ({"padding": borrowed} if borrowed else {})
-        )
+        detail: dict[str, object] = {"evidence": " ".join(evidence)}
+        if borrowed:
+            detail["padding"] = borrowed
+        item = item.evolve(STAGE, detail)
         return [
             await _version(narration, item, [*others[:at], *evidence, *others[at:]], at, lasts, quarter)
             for quarter, at in zip(QUARTERS, places, strict=True)
@@ -92,14 +94,14 @@ class _Placer:
             return
         item = passage.item
         order = sorted(
-            self.passages, key=lambda each: fingerprint(self.seed, item.source_id, each.item.source_id)
+            self.passages, key=lambda other: fingerprint(self.seed, item.source_id, other.item.source_id)
         )
-        for donor in (each.item for each in order if each.item.language == item.language):
+        for donor in (other.item for other in order if other.item.language == item.language):
             sentences = split_sentences(donor.question)
             # A passage that shares a sentence is about the same thing, and could answer the question too.
             if not {*sentences} & {*split_sentences(item.question)}:
                 names = (*passage.answers, *item.options)
-                yield donor.source_id, [each for each in sentences if not _says(each, names, item.language)]
+                yield donor.source_id, [text for text in sentences if not _says(text, names, item.language)]
 
     def _too_short(self, evidence: float, whole: float) -> str:
         if self.pad_to is not None:
@@ -127,7 +129,7 @@ def _divide(passage: Passage) -> tuple[list[str], list[str]]:
     """The sentences of the evidence, and the others."""
     item, fact = passage.item, passage.answers[0]
     sentences = split_sentences(item.question)
-    telling = [index for index, each in enumerate(sentences) if _says(each, passage.answers, item.language)]
+    telling = [index for index, text in enumerate(sentences) if _says(text, passage.answers, item.language)]
     chosen = telling
     if quoted := squeezed(passage.row.text(*_EVIDENCE)):
         forms = list(map(squeezed, sentences))

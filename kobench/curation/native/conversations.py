@@ -10,14 +10,13 @@ from kobench.curation.native.questions import (
     Candidate,
     Material,
     Question,
-    Usage,
+    Quota,
     balanced_rounds,
     class_questions,
     dealt,
 )
-from kobench.curation.native.recordings import Recording
+from kobench.curation.native.recordings import Recording, certain_counts
 from kobench.curation.native.voice_questions import free_voices, voices_in
-from kobench.curation.native.words import certain_counts
 
 # Every conversation has as many turns, so that its length tells nothing.
 _TURNS = 6
@@ -41,6 +40,8 @@ _ORDERS = [
 
 @dataclass(frozen=True)
 class Conversation:
+    """Six turns, each one speaker's clips."""
+
     turns: tuple[tuple[Recording, ...], ...]
 
     @property
@@ -53,10 +54,12 @@ class Conversation:
 
 
 def speaker_counting(material: Material) -> list[Question]:
+    """Ask how many people take part in a conversation."""
     return _counting("speaker_counting", material, _ORDERS, max, "people")
 
 
 def turn_counting(material: Material) -> list[Question]:
+    """Ask how many turns the first speaker has."""
     orders = [order for order in _ORDERS if max(order) == 3]
     return _counting("turn_counting", material, orders, lambda order: order.count(1), "times")
 
@@ -64,8 +67,8 @@ def turn_counting(material: Material) -> list[Question]:
 def _counting(
     capability: str, material: Material, orders: list[Order], count: Callable[[Order], int], unit: str
 ) -> list[Question]:
-    def rounds(found: Iterator[Conversation]) -> list[list[Candidate]]:
-        return balanced_rounds((Candidate(each.parts, str(count(each.order))) for each in found), material)
+    def rounds(talks: Iterator[Conversation]) -> list[list[Candidate]]:
+        return balanced_rounds((Candidate(talk.parts, str(count(talk.order))) for talk in talks), material)
 
     kinds = [[order for order in orders if count(order) == n] for n in sorted(set(map(count, orders)))]
     chosen = rounds(_recorded(material)) or rounds(_joined(material, kinds))
@@ -73,12 +76,14 @@ def _counting(
 
 
 def speaker_order(material: Material) -> list[Question]:
-    wordings, questions = material.wordings("speaker_order"), list[Question]()
+    """Ask in which order the speakers take their turns."""
+    wordings = material.wordings("speaker_order")
+    questions: list[Question] = []
     for conversation in conversations(material, [[order for order in _ORDERS if max(order) == 3]]):
         order = conversation.order
         # The options have as many speakers, so that counting them is not enough.
-        others = material.shuffled(each for each in _ORDERS if max(each) == max(order) and each != order)
-        answer, *distractors = ("-".join(map(str, each)) for each in (order, *others[: MOST_OPTIONS - 1]))
+        others = material.shuffled(one for one in _ORDERS if max(one) == max(order) and one != order)
+        answer, *distractors = ("-".join(map(str, one)) for one in (order, *others[: MOST_OPTIONS - 1]))
         if distractors and len(questions) < material.most:
             asked = next(wordings)
             questions.append(Question("speaker_order", conversation.parts, asked, answer, tuple(distractors)))
@@ -86,12 +91,12 @@ def speaker_order(material: Material) -> list[Question]:
 
 
 def who_said(material: Material) -> list[Question]:
-    """The word is not in its speaker's first turn, so the voice has to be known again."""
+    """Ask who says a word. It is not in its speaker's first turn, so the voice has to be recognized."""
     asking = " ".join(material.wording.questions.get("who_said", ())).casefold()
 
-    def rounds(found: Iterator[Conversation], people: int) -> list[list[Candidate]]:
+    def rounds(talks: Iterator[Conversation], people: int) -> list[list[Candidate]]:
         speakers, candidates = dealt(range(1, people + 1), material.random), []
-        for conversation in found:
+        for conversation in talks:
             parts, order = conversation.parts, conversation.order
             if max(order) != people or not all(part.text and part.exact for part in parts):
                 continue
@@ -113,21 +118,20 @@ def who_said(material: Material) -> list[Question]:
 
 
 def conversations(material: Material, kinds: list[list[Order]] | None = None) -> list[Conversation]:
-    """Those that the corpus recorded, or else joined ones. None shares a clip with another."""
+    """List the corpus's recorded conversations, or else joined ones. None shares a clip with another."""
     kinds = kinds or [[order for order in _ORDERS if max(order) <= 3]]
-    wanted, usage, found = (
-        {order for orders in kinds for order in orders},
-        Usage(material.recipe.per_speaker),
-        [],
-    )
-    for each in material.shuffled(_recorded(material)):
-        if each.order in wanted and usage.allows(each.parts):
-            usage.take(each.parts)
-            found.append(each)
-    return found or list(_joined(material, kinds))
+    wanted = {order for orders in kinds for order in orders}
+    quota = Quota(material.recipe.per_speaker)
+    recorded = []
+    for conversation in material.shuffled(_recorded(material)):
+        if conversation.order in wanted and quota.allows(conversation.parts):
+            quota.take(conversation.parts)
+            recorded.append(conversation)
+    return recorded or list(_joined(material, kinds))
 
 
 def transcript_by_speaker(parts: Sequence[Recording]) -> str:
+    """Write a conversation with a line for each turn, headed by its speaker's number."""
     numbers = _numbered([part.speaker for part in parts])
     turns = groupby(zip(numbers, parts, strict=True), key=lambda pair: pair[0])
     return "\n".join(f"Speaker {n}: {' '.join(part.text for _, part in turn)}" for n, turn in turns)
@@ -142,24 +146,24 @@ def _recorded(material: Material) -> Iterator[Conversation]:
     for clips in sessions.values():
         turns = [tuple(turn) for _, turn in groupby(clips, key=lambda one: one.speaker)]
         for start in range(0, len(turns) - _TURNS + 1, _TURNS):
-            found = Conversation(tuple(turns[start : start + _TURNS]))
-            seconds = sum(part.seconds for part in found.parts)
+            conversation = Conversation(tuple(turns[start : start + _TURNS]))
+            seconds = sum(part.seconds for part in conversation.parts)
             if material.recipe.conversation_seconds / 2 <= seconds <= material.recipe.max_seconds:
-                yield found
+                yield conversation
 
 
 def _joined(material: Material, kinds: list[list[Order]]) -> Iterator[Conversation]:
     """Unrelated speakers' clips, laid out in an order from each kind in turn while any can be filled."""
-    voices, usage = voices_in(material), Usage(material.recipe.per_speaker)
+    voices, quota = voices_in(material), Quota(material.recipe.per_speaker)
     decks = [dealt(orders, material.random) for orders in kinds]
     # Twice as many as are wanted, since not each will suit its question.
     for _ in range(2 * material.most // len(kinds) + 1):
         made = False
         for deck in decks:
-            if found := _cast(free_voices(voices, usage, material), next(deck), material):
-                usage.take(found.parts)
+            if conversation := _cast(free_voices(voices, quota, material), next(deck), material):
+                quota.take(conversation.parts)
                 made = True
-                yield found
+                yield conversation
         if not made:
             return
 
@@ -167,9 +171,10 @@ def _joined(material: Material, kinds: list[list[Order]]) -> Iterator[Conversati
 def _cast(free: list[list[Recording]], order: Order, material: Material) -> Conversation | None:
     """Speakers of one scope, who are known to differ, with clips enough for their turns."""
     for scope in dict.fromkeys(voice[0].scope for voice in free):
-        waiting, cast = [voice for voice in free if voice[0].scope == scope], dict[int, list[Recording]]()
+        waiting = [voice for voice in free if voice[0].scope == scope]
+        cast: dict[int, list[Recording]] = {}
         for number in material.shuffled(range(1, max(order) + 1)):
-            if voice := next((each for each in waiting if len(each) >= order.count(number)), None):
+            if voice := next((clips for clips in waiting if len(clips) >= order.count(number)), None):
                 waiting.remove(voice)
                 cast[number] = list(voice)
         if len(cast) < max(order):

@@ -3,26 +3,25 @@
 import shutil
 from collections import Counter
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 from kobench.audio.sound import Sound
 from kobench.backends.base import Message, Request
 from kobench.backends.calls import ask
-from kobench.backends.specs import model_name
-from kobench.core.builds import SPOOL
+from kobench.backends.specs import is_paid, model_name
+from kobench.core.builds import SPOOL, Build
 from kobench.core.concurrency import compute, for_each
 from kobench.core.errors import CallFailed, InputError
 from kobench.core.items import CALL_FAILED, Drop, Item
+from kobench.curation.costs import Estimate, confirm
 from kobench.curation.driver import Builder, Plan, lost_calls
-from kobench.curation.estimates import Estimate
 from kobench.curation.native import agent_questions
-from kobench.curation.native.items import make_item
-from kobench.curation.native.planning import plan_questions
+from kobench.curation.native.planning import make_item, plan_questions
 from kobench.curation.native.questions import Question
 from kobench.curation.native.recipe import BY_AGENTS, Recipe, load_recipe
 from kobench.curation.native.recordings import Preparer, Recording, sample, without_conflicts
-from kobench.curation.settings import BuildSettings
-from kobench.curation.voicing.settings import NO_RECOGNIZER
+from kobench.curation.settings import NO_RECOGNIZER, BuildSettings
 from kobench.data.corpora import Corpus, open_corpus
 from kobench.data.tables.cells import column_name
 from kobench.languages.detect import detect_language, language_name
@@ -33,36 +32,45 @@ _LANGUAGE_SAMPLE = 50
 Placed = tuple[Question, int, str]
 
 
+def _made_with(build: Build, feature: str) -> bool:
+    """Whether a build's questions have a feature that an earlier version lacked.
+
+    A build from before the feature goes on without it, so that it keeps its questions and their reviews.
+    """
+    return not build.has_drafts() or bool(build.manifest().settings.get(feature))
+
+
 def _open(builder: Builder) -> tuple[Recipe, Corpus]:
     settings = builder.settings
-    # A build from before there were long clips keeps its questions, and so their reviews.
-    long_clips = not builder.build.has_drafts() or builder.build.manifest().settings.get("long_clips", False)
-    recipe = load_recipe(settings.recipe, settings.target, long_clips=long_clips)
-    if settings.capabilities:
-        recipe = recipe.replace(capabilities=tuple(map(column_name, settings.capabilities)))
-    reading = replace(settings.reading, columns=recipe.corpus.columns | settings.columns)
+    recipe = load_recipe(settings.recipe, settings.target, long_clips=_made_with(builder.build, "long_clips"))
+    if settings.capability:
+        recipe = recipe.replace(capabilities=tuple(map(column_name, settings.capability)))
+    reading = replace(settings.reading(), columns={**recipe.corpus.columns, **settings.column})
     corpus = open_corpus(settings.corpus or "", reading)
     _check_columns(corpus, recipe, settings.target)
     return recipe, corpus
 
 
 def estimate(builder: Builder) -> Estimate:
+    """Count the calls that the build needs at most, without making any."""
     recipe, corpus = _open(builder)
-    return _estimate(builder.settings, recipe, [bool(each.text) for each in corpus.utterances()])
+    return _estimate(builder.settings, recipe, [bool(utterance.text) for utterance in corpus.utterances()])
 
 
 def _estimate(settings: BuildSettings, recipe: Recipe, transcribed: list[bool]) -> Estimate:
-    """At most: a corpus may yield fewer questions, and calls that are cached are counted too."""
+    """An upper bound: a corpus may yield fewer questions, and calls that are cached are counted too."""
     used = min(len(transcribed), recipe.max_recordings)
     total = Estimate(rows=len(transcribed), asr_calls=min(used, transcribed.count(False)))
     count = min(used, recipe.per_capability, settings.limit or used) if settings.llm else 0
     for _ in range(count * len(set(recipe.capabilities) & set(BY_AGENTS))):
         agent_questions.add_calls(total)
-    return total.priced(settings.price)
+    return total.priced(settings.prices())
 
 
 async def plan(builder: Builder) -> Plan[Placed]:
-    settings, (recipe, corpus) = builder.settings, _open(builder)
+    """Read the corpus, fill in its transcripts and write the questions. The driver then makes their clips."""
+    settings = builder.settings
+    recipe, corpus = _open(builder)
     agents = builder.agents if set(recipe.capabilities) & set(BY_AGENTS) else None
     if agents:
         builder.expect_agents()
@@ -74,13 +82,17 @@ async def plan(builder: Builder) -> Plan[Placed]:
         language=settings.target,
         sources=(corpus.info.replace(**{name: value for name, value in stated.items() if value}),),
     )
-    manifest = manifest.replace(settings=manifest.settings | {"long_clips": recipe.long_clips})
+    features = {"long_clips": recipe.long_clips, "questions_0_2": _made_with(builder.build, "questions_0_2")}
+    manifest = manifest.replace(settings=manifest.settings | features)
+    if agents and (settings.price or is_paid(agents.model)):
+        utterances = islice(corpus.utterances(), recipe.max_recordings)
+        total = _estimate(settings, recipe, [bool(utterance.text) for utterance in utterances])
+        confirm(total, total.llm_calls, settings)
     builder.claim(manifest)
     spool = settings.out / SPOOL
     spool.mkdir(exist_ok=True)
     builder.resources.callback(shutil.rmtree, spool)
     recordings, drops, notes = _read(builder, corpus, recipe, spool)
-    _estimate(settings, recipe, [bool(one.text) for one in recordings]).announce()
     # Questions about a column's labels alone may be about sounds that are not speech.
     of_speech = len(recipe.label_columns) < len(recipe.capabilities)
     if of_speech and settings.asr != NO_RECOGNIZER and not all(one.text for one in recordings):
@@ -89,14 +101,16 @@ async def plan(builder: Builder) -> Plan[Placed]:
             f"{sum(bool(one.transcriber) for one in recordings):,} transcripts were missing and are "
             "model-written. If the corpus has them, name their column with --column text=NAME."
         )
-    planned = await plan_questions(recordings, recipe, settings, agents)
+    planned = await plan_questions(
+        recordings, recipe, settings, agents, as_in_0_1=not features["questions_0_2"]
+    )
     drops, notes = drops + planned.drops, notes + planned.notes
     if not planned.questions:
         lost = [reason for drop in drops for reason in lost_calls(drop)]
         message = "\n".join([f"{settings.corpus} gave no question.", *lost[:1], *notes])
         raise (CallFailed if lost else InputError)(message)
 
-    async def draft(placed: Placed, _: int) -> list[Item]:
+    async def draft(placed: Placed) -> list[Item]:
         return [await compute(lambda: make_item(*placed, builder.build))]
 
     rows: list[Placed | Drop] = [*drops, *planned.questions]
@@ -108,15 +122,17 @@ async def plan(builder: Builder) -> Plan[Placed]:
 
 def _check_columns(corpus: Corpus, recipe: Recipe, language: str) -> None:
     unknown = set(recipe.label_columns) - recipe.languages[language].questions.keys()
+    if not unknown:
+        return
     columns: set[str] = set()
-    for utterance in corpus.utterances() if unknown else ():
-        if unknown <= (columns := columns | utterance.labels.keys()):
+    for utterance in corpus.utterances():
+        columns |= utterance.labels.keys()
+        if unknown <= columns:
             return
-    if unknown:
-        raise InputError(
-            f"{min(unknown)!r} is neither one of kobench's capabilities nor a column of the corpus. "
-            f"Its other columns are: {', '.join(sorted(columns)) or 'none'}."
-        )
+    raise InputError(
+        f"{min(unknown - columns)!r} is neither one of kobench's capabilities nor a column of the corpus. "
+        f"Its other columns are: {', '.join(sorted(columns)) or 'none'}."
+    )
 
 
 def _read(
@@ -147,8 +163,8 @@ def _read(
     texts = [one.text for one in recordings if one.text][:_LANGUAGE_SAMPLE]
     detected = Counter(filter(None, map(detect_language, texts)))
     if detected and not detected[settings.target]:
-        found, wanted = language_name(detected.most_common(1)[0][0]), language_name(settings.target)
-        notes.append(f"The transcripts look like {found}, not {wanted}. Check --language.")
+        seen, wanted = language_name(detected.most_common(1)[0][0]), language_name(settings.target)
+        notes.append(f"The transcripts look like {seen}, not {wanted}. Check --language.")
     return recordings, drops, notes
 
 

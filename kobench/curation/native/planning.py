@@ -1,18 +1,25 @@
-"""Which questions a build will hold: each capability in each split, within the limit."""
+"""Which questions a native build holds, and the item with its joined clip that each becomes."""
 
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from typing import Any
 
+import numpy as np
+
+from kobench.audio.clip import MODEL_RATE, Clip
+from kobench.audio.files import flac_bytes, read_audio
+from kobench.audio.measure import normalize_loudness
+from kobench.core.builds import Build
 from kobench.core.errors import InputError
 from kobench.core.hashing import seeded
-from kobench.core.items import Drop
+from kobench.core.items import Drop, Item, Origin, letter
 from kobench.curation.agents import Agents
 from kobench.curation.native import agent_questions, conversations, voice_questions, word_questions
-from kobench.curation.native.questions import Material, Question, Unsupported, key_positions
-from kobench.curation.native.recipe import BY_AGENTS, OF_CONVERSATIONS, Recipe
+from kobench.curation.native.questions import Material, Question, Unsupported, item_id, key_positions
+from kobench.curation.native.recipe import BY_AGENTS, OF_CONVERSATIONS, OF_WORDS, Recipe
 from kobench.curation.native.recordings import Recording
 from kobench.curation.settings import BuildSettings
 
@@ -31,6 +38,8 @@ _RULES: dict[str, Callable[[Material], list[Question]]] = {
 
 @dataclass
 class Planned:
+    """The questions of a native build, and what was left out."""
+
     # Each question with its key's position and its split.
     questions: list[tuple[Question, int, str]] = field(default_factory=list)
     drops: list[Drop] = field(default_factory=list)
@@ -38,8 +47,14 @@ class Planned:
 
 
 async def plan_questions(
-    recordings: list[Recording], recipe: Recipe, settings: BuildSettings, agents: Agents | None
+    recordings: list[Recording],
+    recipe: Recipe,
+    settings: BuildSettings,
+    agents: Agents | None,
+    *,
+    as_in_0_1: bool = False,
 ) -> Planned:
+    """Write every capability's questions in every split, and keep an even share of each under a limit."""
     plan = Planned()
     splits = split_by_speaker(recordings, recipe, settings.seed)
     # Rules are free, so they go first, and agents are asked only for their share of a limit.
@@ -52,7 +67,7 @@ async def plan_questions(
         if settings.limit and capability in BY_AGENTS:
             most = min(most, math.ceil(settings.limit / (len(written) + len(wanted) - done)))
         material = Material(
-            splits[split], recipe, settings.target, most, seeded(settings.seed, capability, split)
+            splits[split], recipe, settings.target, most, seeded(settings.seed, capability, split), as_in_0_1
         )
         try:
             written[capability, split] = await _write(capability, material, agents, plan)
@@ -140,3 +155,71 @@ def _group(recording: Recording) -> str:
             "Add a `speaker` column, or keep the recipe's one split."
         )
     return group
+
+
+_PAUSE_SECONDS = 0.7
+
+
+def make_item(question: Question, position: int, split: str, build: Build) -> Item:
+    """Store a question's clip in the build, and make its item with the key at `position`."""
+    parts = question.parts
+    clip = _joined(parts)
+    options = (*question.distractors[:position], question.answer, *question.distractors[position:])
+    stated = _shared_labels(parts)
+    transcriber = next((one.transcriber for one in parts if one.transcriber), None)
+    origins: dict[str, Origin] = {**dict.fromkeys(stated, "corpus"), "answers": question.origin}
+    transcribed = all(one.text for one in parts)
+    if transcribed:
+        origins["question"] = "model-labelled" if transcriber else "corpus"
+    name = item_id(question.capability, parts)
+    item = Item(
+        id=name,
+        source_id=name,
+        language=parts[0].language,
+        task="choice",
+        subset=question.capability,
+        question=" ".join(one.text for one in parts) if transcribed else "",
+        instruction=question.text,
+        audio=build.store_audio(flac_bytes(clip), ".flac"),
+        options=options,
+        answers=(letter(position),),
+        metadata={**stated, "split": split, "recordings": [one.id for one in parts]},
+        origins=origins,
+        flags=question.flags,
+    ).evolve("question", question.evidence | ({"asr": transcriber} if transcriber else {}))
+    if transcriber and question.capability in OF_WORDS:
+        message = f"The key rests on a transcript by {transcriber}. A reviewer must confirm it."
+        item = item.replace(origins=origins | {"answers": "model-labelled"}, flags=())
+        item = item.flagged("question", "estimated_key", message)
+    return item
+
+
+def _joined(parts: tuple[Recording, ...]) -> Clip:
+    clips = [read_audio(one.path) for one in parts]
+    if len(clips) == 1:
+        return clips[0]
+    # One bandwidth and one level, so that only the voices tell the parts apart.
+    rate = min(MODEL_RATE, *(clip.rate for clip in clips))
+    pause = Clip.silence(_PAUSE_SECONDS, rate).samples
+    pieces = [piece for clip in clips for piece in (pause, normalize_loudness(clip.resampled(rate)).samples)]
+    return Clip(np.concatenate(pieces[1:]), rate)
+
+
+def _shared_labels(parts: tuple[Recording, ...]) -> dict[str, Any]:
+    """What the corpus says that holds for every part."""
+    first = parts[0]
+    shared: dict[str, Any] = {
+        name: value
+        for name, value in first.labels.items()
+        if all(one.labels.get(name) == value for one in parts)
+    }
+    speakers = list(dict.fromkeys(one.speaker for one in parts))
+    if len(parts) == 1 and first.speakers:
+        shared["speaker_count"] = first.speakers
+    elif all(speakers):
+        shared["speaker_count"] = len(speakers)
+    elif len(parts) > 1:
+        shared["speaker_count"] = None
+    if all(speakers):
+        shared |= {"speaker": speakers[0]} if len(speakers) == 1 else {"speakers": speakers}
+    return shared

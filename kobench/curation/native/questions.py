@@ -1,4 +1,4 @@
-"""A question before it is voiced, and the bookkeeping that keeps a set of them fair."""
+"""A question about recordings, and the bookkeeping that keeps a set of them fair."""
 
 import random
 from collections import Counter, defaultdict
@@ -22,6 +22,8 @@ class Unsupported(Exception):
 
 @dataclass(frozen=True)
 class Question:
+    """A multiple-choice question, before its clips are joined and its options are put in order."""
+
     capability: str
     # Played one after another.
     parts: tuple[Recording, ...]
@@ -49,28 +51,30 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Material:
-    """What the writer of one capability works with, within one split."""
+    """The recordings and settings from which one capability's questions are written, within one split."""
 
     recordings: Sequence[Recording]
     recipe: Recipe
     language: str
     most: int
     random: random.Random
+    # The build was made by version 0.1, and keeps that version's questions and so their reviews.
+    as_in_0_1: bool = False
 
     @property
     def wording(self) -> Wording:
         return self.recipe.languages[self.language]
 
-    @property
-    def shortness(self) -> int:
-        """Times a passage's number of clips, it sorts the preferred length first."""
-        return -1 if self.recipe.long_clips else 1
+    def length_rank(self, parts: Sequence[Recording]) -> int:
+        """A sort key that puts passages of the recipe's preferred length first."""
+        return -len(parts) if self.recipe.long_clips else len(parts)
 
     def has_room(self, rounds: list[list[Candidate]]) -> bool:
         """Whether one more round fits. The first always does, since part of a round is not balanced."""
         return not rounds or (len(rounds) + 1) * len(rounds[0]) <= self.most
 
     def wordings(self, name: str) -> Iterator[str]:
+        """Deal out the recipe's wordings of one kind of question, without end."""
         texts = self.wording.questions.get(name)
         if not texts and name in self.recipe.label_columns:
             shown = self.wording.label(name).replace("_", " ")
@@ -88,8 +92,8 @@ class Material:
 
 
 @dataclass
-class Usage:
-    """Within a capability, a recording is heard once, and a speaker only so often."""
+class Quota:
+    """Sees that within a capability a recording is heard once, and a speaker only so often."""
 
     per_speaker: int
     # For questions about words, one script read by two people is one recording.
@@ -104,6 +108,7 @@ class Usage:
         return [part.text if self.by_text else part.digest for part in parts]
 
     def load(self, parts: Sequence[Recording]) -> int:
+        """How many questions the most used of these speakers has had."""
         return max((self.speakers[part.speaker] for part in parts if part.speaker), default=0)
 
     def give_back(self, parts: Sequence[Recording]) -> None:
@@ -116,18 +121,18 @@ class Usage:
 
 
 def item_id(capability: str, parts: Sequence[Recording]) -> str:
-    """It stays the same while the clips do, and says nothing of the answer."""
+    """Make an item's id from its clips, so that it lasts as long as they do and hides the answer."""
     return f"{capability}-{fingerprint([part.digest for part in parts])[:10]}"
 
 
 def dealt(values: Sequence[T], generator: random.Random) -> Iterator[T]:
-    """Each value once in random order, again and again: even counts with no pattern."""
+    """Give each value once in random order, again and again, for even counts with no pattern."""
     while True:
         yield from generator.sample(values, len(values))
 
 
 def balanced_rounds(candidates: Iterable[Candidate], material: Material) -> list[list[Candidate]]:
-    """Rounds of one candidate from each class, of like duration, so neither class nor length is a clue."""
+    """Choose rounds of one candidate from each class, of like duration, so that neither is a clue."""
     pools: dict[str, list[Candidate]] = defaultdict(list)
     for candidate in material.shuffled(candidates):
         pools[candidate.label].append(candidate)
@@ -141,30 +146,28 @@ def balanced_rounds(candidates: Iterable[Candidate], material: Material) -> list
 
 
 def _rounds(pools: list[list[Candidate]], material: Material) -> list[list[Candidate]]:
-    usage = Usage(material.recipe.per_speaker, by_text=bool(pools[0][0].word))
+    quota = Quota(material.recipe.per_speaker, by_text=bool(pools[0][0].word))
     rounds: list[list[Candidate]] = []
     while material.has_room(rounds):
         row: list[Candidate] = []
         for pool in pools:
-            free = _first_free(pool, usage)
+            free = _first_free(pool, quota)
             if not free:
                 return rounds
             if row:
                 chosen = min(free, key=lambda candidate: abs(candidate.seconds - row[0].seconds))
             else:
-                chosen = min(
-                    free, key=lambda one: (material.shortness * len(one.parts), usage.load(one.parts))
-                )
-            usage.take(chosen.parts)
+                chosen = min(free, key=lambda one: (material.length_rank(one.parts), quota.load(one.parts)))
+            quota.take(chosen.parts)
             row.append(chosen)
         rounds.append(row)
     return rounds
 
 
-def _first_free(pool: list[Candidate], usage: Usage, enough: int = 200) -> list[Candidate]:
+def _first_free(pool: list[Candidate], quota: Quota, enough: int = 200) -> list[Candidate]:
     free = []
     for candidate in pool:
-        if usage.allows(candidate.parts):
+        if quota.allows(candidate.parts):
             free.append(candidate)
             if len(free) == enough:
                 break
@@ -174,13 +177,16 @@ def _first_free(pool: list[Candidate], usage: Usage, enough: int = 200) -> list[
 def class_questions(
     capability: str, rounds: list[list[Candidate]], material: Material, name: Callable[[str], str]
 ) -> list[Question]:
-    """The options are classes that are answers equally often, and a round shares one wording."""
+    """Turn rounds into questions whose options are the round's classes. A round shares one wording."""
     wordings = material.wordings(capability)
     questions = []
     for row in rounds:
         text = next(wordings)
         for candidate in material.shuffled(row):
             others = material.shuffled(other.label for other in row if other is not candidate)
+            evidence = {"class": candidate.label}
+            if candidate.word:
+                evidence["word"] = candidate.word
             questions.append(
                 Question(
                     capability,
@@ -188,8 +194,7 @@ def class_questions(
                     text.replace("{word}", candidate.word),
                     name(candidate.label),
                     tuple(map(name, others[: MOST_OPTIONS - 1])),
-                    evidence={"class": candidate.label}
-                    | ({"word": candidate.word} if candidate.word else {}),
+                    evidence=evidence,
                 )
             )
     return questions

@@ -1,7 +1,9 @@
-"""A recipe: which questions to ask about a corpus, in which words."""
+"""A recipe: which questions to ask about a corpus, in which words, and what its labels mean."""
 
 import itertools
 import re
+from collections import Counter
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -20,6 +22,7 @@ from kobench.core import storage
 from kobench.core.content import content_path
 from kobench.core.errors import InputError
 from kobench.core.items import Record
+from kobench.data.corpora import known
 from kobench.data.tables.cells import column_name
 from kobench.data.yaml_files import read_yaml
 
@@ -47,6 +50,8 @@ class _Edited(Record):
 
 
 class CorpusSettings(_Edited):
+    """What a recipe says about its corpus: its licence, its columns and what its codes mean."""
+
     licence: str | None
     citation: str | None
     columns: dict[str, str]
@@ -55,6 +60,8 @@ class CorpusSettings(_Edited):
 
 
 class Wording(_Edited):
+    """How the questions and their options are worded in one language."""
+
     questions: dict[str, tuple[str, ...]] = {}
     labels: dict[str, str] = {}
     avoid_words: tuple[str, ...] = ()
@@ -69,13 +76,17 @@ class Wording(_Edited):
         return self
 
     def label(self, name: str) -> str:
+        """A class as an option words it."""
         return self.labels.get(name, name)
 
     def count(self, unit: str, number: str) -> str:
+        """A number of people or times as an option words it."""
         return self.labels.get(unit, "{n}").replace("{n}", number)
 
 
 class Recipe(_Edited):
+    """The settings of a native build. `curation/recipes/kmmau.yaml` explains each."""
+
     version: Literal[1]
     name: str
     capabilities: tuple[Annotated[str, AfterValidator(column_name)], ...] = Field(min_length=1)
@@ -98,6 +109,7 @@ class Recipe(_Edited):
 
     @property
     def label_columns(self) -> list[str]:
+        """The capabilities that ask for a column of the corpus."""
         return [name for name in self.capabilities if name not in _BUILT_IN]
 
     @field_validator("splits")
@@ -119,14 +131,14 @@ class Recipe(_Edited):
 
 
 def load_recipe(name: str, language: str, *, long_clips: bool = True) -> Recipe:
-    """A shipped recipe, or a user's file laid over the shipped `kmmau`."""
+    """Read a shipped recipe, or a user's file laid over the shipped `kmmau`."""
     shipped = {path.stem: path for path in content_path("curation", "recipes").glob("*.yaml")}
     path = shipped.get(name, Path(name).expanduser())
     if not path.is_file():
         raise InputError(f"There is no recipe {name!r}. Use {_BASE}, or the path of a YAML file.")
-    own = {} if name == _BASE else read_yaml(path, RootModel[dict[str, Any]]).root
+    changes = {} if name == _BASE else read_yaml(path, RootModel[dict[str, Any]]).root
     try:
-        recipe = Recipe.model_validate(_overlay(_base() | {"long_clips": long_clips}, own))
+        recipe = Recipe.model_validate(_overlay(_base() | {"long_clips": long_clips}, changes))
     except ValidationError as error:
         raise InputError(f"{path}: {storage.describe(error)}") from None
     if language not in recipe.languages:
@@ -142,9 +154,81 @@ def _base() -> dict[str, Any]:
     return read_yaml(content_path("curation", "recipes", f"{_BASE}.yaml"), RootModel[dict[str, Any]]).root
 
 
-def _overlay(base: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
+def _overlay(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
     merged = dict(base)
-    for key, value in own.items():
+    for key, value in changes.items():
         nested = isinstance(value, dict) and isinstance(base.get(key), dict) and key not in _REPLACED_WHOLE
         merged[key] = _overlay(base[key], value) if nested else value
     return merged
+
+
+_OLDEST = 120
+_DECADES = {
+    "teens": 10,
+    "twenties": 20,
+    "thirties": 30,
+    "forties": 40,
+    "fourties": 40,  # Common Voice's spelling
+    "fifties": 50,
+    "sixties": 60,
+    "seventies": 70,
+    "eighties": 80,
+    "nineties": 90,
+}
+_AGE = r"(\d{1,3})(?:\.\d+)?(대|'?s|세|살|years?(?:old)?)?"
+# Any label outside these lists is a class of its own for the other attributes.
+_CLOSED = ("gender", "honorific")
+
+
+def classify(attribute: str, label: str, recipe: Recipe) -> str | None:
+    """The recipe's class for a label such as `F`, `30대` or `경상도`, or None if it is not clear."""
+    meanings = {code.casefold(): value for code, value in recipe.corpus.values.get(attribute, {}).items()}
+    label = meanings.get(label.casefold(), label)
+    if not known(label):
+        return None
+    folded = re.sub(r"\s*(방언|사투리|dialect)$", "", label.casefold())
+    for name, synonyms in recipe.synonyms.get(attribute, {}).items():
+        if folded in (text.casefold() for text in (name, *synonyms)):
+            return name
+    if attribute == "age":
+        if folded in recipe.age_groups:
+            return folded
+        if span := age_span(folded):
+            groups = recipe.age_groups.items()
+            return next((name for name, (low, high) in groups if low <= span[0] and span[1] <= high), None)
+    # A bare code means nothing to whoever is asked the question.
+    is_code = re.search(r"\d", label) or (len(label) < 2 and label.isascii())
+    if attribute in _CLOSED or is_code:
+        return None
+    return label.casefold() if attribute in recipe.label_columns else label
+
+
+def age_span(label: str) -> tuple[int, int] | None:
+    """The youngest and oldest age in years that a label allows."""
+    text = re.sub(r"\s|^만|초반$|중반$|후반$", "", label)
+    if text in _DECADES:
+        return _DECADES[text], _DECADES[text] + 9
+    if match := re.fullmatch(rf"{_AGE}(?:[-~–]|to){_AGE}", text):
+        return int(match[1]), _last_year(match[3], match[4])
+    if match := re.fullmatch(rf"{_AGE}(\+|이상|이하|미만)?", text):
+        first, last = int(match[1]), _last_year(match[1], match[2])
+        spans = {"+": (first, _OLDEST), "이상": (first, _OLDEST), "이하": (0, last), "미만": (0, first - 1)}
+        return spans.get(match[3], (first, last))
+    return None
+
+
+def distinguishable(classes: Iterable[str], recipe: Recipe) -> set[str]:
+    """Leave out the rarer of any two classes that one speaker could both belong to."""
+    counts = Counter(classes)
+    in_years = {name for name in counts if name in recipe.age_groups}
+    kept = set(counts)
+    if in_years:
+        # `20_to_39` and `adult` cannot be options of one question.
+        kept = max(in_years, kept - in_years, key=lambda names: sum(counts[name] for name in names))
+    for group in recipe.overlapping:
+        kept -= set(sorted(kept.intersection(group), key=lambda name: (-counts[name], name))[1:])
+    return kept
+
+
+def _last_year(number: str, unit: str | None) -> int:
+    return int(number) + (9 if unit in ("대", "s", "'s") else 0)

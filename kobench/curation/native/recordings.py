@@ -1,11 +1,11 @@
-"""From a corpus's rows to checked, single-file clips that questions can be asked about."""
+"""From a corpus's rows to checked, single-file clips, with the words that can be asked about."""
 
 import hashlib
 import heapq
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -15,18 +15,78 @@ from kobench.audio.faults import clip_faults
 from kobench.audio.files import UnreadableAudio, flac_bytes, read_audio
 from kobench.core.hashing import fingerprint
 from kobench.core.items import Drop
-from kobench.curation.native.attributes import classify
-from kobench.curation.native.recipe import Recipe
-from kobench.curation.native.words import Words, find_words
+from kobench.curation.native.recipe import Recipe, age_span, classify
 from kobench.data.corpora import Utterance
+from kobench.languages import get_language
 from kobench.languages.ko.kspon import clean_transcript, is_exact
+
+_SHORTEST_SPACED_WORD = 5
+
+
+@dataclass(frozen=True)
+class Words:
+    """A transcript, and each place where a content word stands on its own, in order."""
+
+    # Its letters alone: a listener hears no spaces, and subtitles place them freely.
+    letters: str
+    standing: tuple[str, ...]
+    # The dictionary sense of each, where the analyzer knows several.
+    senses: tuple[int, ...]
+    inflects: bool = False
+
+
+def find_words(text: str, language: str, avoid: Collection[str]) -> Words:
+    """Find a transcript's content words: its nouns where the language has an analyzer, else long words."""
+    if nouns := get_language(language).nouns:
+        content = nouns(text)
+    else:
+        tokens = re.findall(r"\w+(?:['’-]\w+)*", text.casefold())
+        content = [(token, 0) for token in tokens if token.isalpha() and len(token) >= _SHORTEST_SPACED_WORD]
+    content = [(word, sense) for word, sense in content if word not in avoid]
+    return Words(
+        letters=re.sub(r"[\W_]", "", text.casefold()),
+        standing=tuple(word for word, _ in content),
+        senses=tuple(sense for _, sense in content),
+        inflects=nouns is None,
+    )
+
+
+def certain_counts(parts: Sequence[Words]) -> dict[str, int]:
+    """How often each word is said in consecutive transcripts, in order of first appearance.
+
+    A word is left out if its letters also occur in any other way: inside a compound (`학교`, `중학교`), as a
+    verb's stem (`생각`, `생각하다`), across a space, or in another sense.
+    """
+    letters = "".join(part.letters for part in parts)
+    counts = Counter(word for part in parts for word in part.standing)
+    senses = Counter(
+        word for word, _ in {pair for part in parts for pair in zip(part.standing, part.senses, strict=True)}
+    )
+    inflects = any(part.inflects for part in parts)
+    return {
+        word: count
+        for word, count in counts.items()
+        if senses[word] == 1 and letters.count(_stem(word) if inflects else word) == count
+    }
+
+
+def _stem(word: str) -> str:
+    # Short enough that `story` meets `stories`, and `walked` meets `walk`.
+    return word[: max(3, len(word) - 4)]
+
 
 # Labelling tools round their times, so a segment may end a little after its file.
 _END_SLACK = 0.25
+# A clip with less than this share of the length that its label states has lost some of its words.
+_LEAST_SHARE_OF_LABEL = 0.9
+# One person may be recorded over some years. Ages further apart than this are two people's.
+_MOST_YEARS_APART = 10
 
 
 @dataclass(frozen=True)
 class Recording:
+    """One checked clip of a corpus, with what the corpus says of it."""
+
     id: str
     path: Path = field(repr=False)
     # Of the samples, so that a copy under another name is the same recording.
@@ -44,6 +104,8 @@ class Recording:
     session: str = ""
     speakers: int | None = None
     labels: dict[str, str] = field(default_factory=dict)
+    # The youngest and oldest age that its label allows.
+    years: tuple[int, int] | None = None
     avoid_words: tuple[str, ...] = ()
 
     @property
@@ -59,11 +121,11 @@ class Recording:
 
 
 class _Unusable(Exception):
-    """Its arguments are a drop's code and reason."""
+    """A recording cannot be used. The arguments are its drop's code and reason."""
 
 
 def sample(utterances: Iterable[Utterance], most: int, seed: int, spool: Path) -> tuple[list[Utterance], int]:
-    """Up to `most` by seed, in order, and how many there were. Embedded audio goes to `spool`."""
+    """Draw up to `most` utterances by seed, in their order, and count all. Embedded audio goes to `spool`."""
     kept: list[tuple[int, int, Utterance]] = []
     count = 0
     for count, utterance in enumerate(utterances, start=1):
@@ -81,6 +143,8 @@ def sample(utterances: Iterable[Utterance], most: int, seed: int, spool: Path) -
 
 @dataclass
 class Preparer:
+    """Turns a corpus's utterances into recordings, and counts the labels that fit no class."""
+
     recipe: Recipe
     language: str
     # Where segments cut from longer files are kept until the build is written.
@@ -93,6 +157,7 @@ class Preparer:
         self._read = lru_cache(maxsize=1)(read_audio)
 
     def prepare(self, utterance: Utterance) -> Recording | Drop:
+        """Decode and check one utterance."""
         try:
             return self._recording(utterance)
         except _Unusable as problem:
@@ -114,6 +179,8 @@ class Preparer:
             path.write_bytes(flac_bytes(clip))
         solo = utterance.speakers in (None, 1)
         speaker = utterance.speaker if solo else ""
+        if speaker and utterance.scope:
+            speaker = f"{utterance.scope}/{speaker}"
         return Recording(
             id=utterance.id,
             path=path,
@@ -122,11 +189,12 @@ class Preparer:
             language=self.language,
             text=clean_transcript(utterance.text, self.recipe.corpus.dual_form),
             exact=is_exact(utterance.text),
-            speaker=(f"{utterance.scope}/{speaker}" if utterance.scope else speaker) if speaker else None,
+            speaker=speaker or None,
             scope=utterance.scope,
             session=utterance.session,
             speakers=utterance.speakers,
             labels=dict(self._labels(utterance)) if solo else {},
+            years=self._years(utterance),
             avoid_words=self.recipe.languages[self.language].avoid_words,
         )
 
@@ -139,6 +207,9 @@ class Preparer:
             clip = self._read(utterance.audio, channel=utterance.channel)
         except UnreadableAudio as error:
             raise _Unusable("unreadable_audio", str(error)) from None
+        stated = utterance.labelled_seconds
+        if stated and clip.seconds < min(_LEAST_SHARE_OF_LABEL * stated, stated - _END_SLACK):
+            raise _Unusable("cut_audio", f"It lasts {clip.seconds:.2f} s, and its label says {stated:g} s.")
         start, end = utterance.start, clip.seconds if utterance.end is None else utterance.end
         if not 0 <= start <= end <= clip.seconds + _END_SLACK:
             raise _Unusable("bad_segment", f"It runs from {start:g} to {end:g} s of {clip.seconds:.2f} s.")
@@ -150,6 +221,10 @@ class Preparer:
         if clip.seconds > self.recipe.max_seconds:
             raise _Unusable("too_long", f"It lasts {clip.seconds:.0f} s, over the recipe's max_seconds.")
         return clip
+
+    def _years(self, utterance: Utterance) -> tuple[int, int] | None:
+        label = self.recipe.corpus.values.get("age", {}).get(utterance.age, utterance.age)
+        return age_span(label.casefold()) if label else None
 
     def _labels(self, utterance: Utterance) -> Iterator[tuple[str, str]]:
         named = {name: getattr(utterance, name) for name in ("gender", "age", "dialect", "honorific")}
@@ -164,20 +239,32 @@ class Preparer:
 def without_conflicts(recordings: list[Recording]) -> Iterator[Recording | Drop]:
     """Leave out speakers who may be two people under one name, or one person under two."""
     genders: dict[str | None, set[str]] = defaultdict(set)
+    ages: dict[str | None, set[tuple[int, int]]] = defaultdict(set)
     for one in recordings:
-        if one.speaker and (gender := one.labels.get("gender")):
-            genders[one.speaker].add(gender)
+        if one.speaker and "gender" in one.labels:
+            genders[one.speaker].add(one.labels["gender"])
+        if one.speaker and one.years:
+            ages[one.speaker].add(one.years)
     counts = Counter(one.speaker for one in recordings if one.speaker)
     usual = {_folded(name): name for name, _ in reversed(counts.most_common())}
     for one in recordings:
         if len(genders[one.speaker]) > 1:
             reason = f"The corpus calls speaker {one.speaker} both female and male."
+        elif _years_apart(ages[one.speaker]) > _MOST_YEARS_APART:
+            reason = f"The corpus gives speaker {one.speaker} ages that are far apart."
         elif one.speaker and usual[_folded(one.speaker)] != one.speaker:
             reason = f"Speakers {one.speaker} and {usual[_folded(one.speaker)]} may be the same person."
         else:
             yield one
             continue
         yield one.dropped("corpus", "conflicting_labels", reason)
+
+
+def _years_apart(spans: set[tuple[int, int]]) -> int:
+    """The fewest years between two ages that these labels allow."""
+    if not spans:
+        return 0
+    return max(youngest for youngest, _ in spans) - min(oldest for _, oldest in spans)
 
 
 def _folded(speaker: str) -> str:

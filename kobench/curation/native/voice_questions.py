@@ -5,17 +5,17 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from kobench.core.items import Flag
-from kobench.curation.native.attributes import distinguishable
 from kobench.curation.native.questions import (
     MOST_OPTIONS,
     Candidate,
     Material,
     Question,
+    Quota,
     Unsupported,
-    Usage,
     balanced_rounds,
     class_questions,
 )
+from kobench.curation.native.recipe import distinguishable
 from kobench.curation.native.recordings import Recording
 from kobench.languages import get_language
 
@@ -29,6 +29,7 @@ _ESTIMATED = Flag(
 
 
 def by_label(attribute: str, material: Material) -> list[Question]:
+    """Ask for one of the corpus's labels, such as gender or emotion."""
     labelled = [(one, one.labels[attribute]) for one in material.recordings if attribute in one.labels]
     if not labelled:
         raise Unsupported(f"the corpus has no usable {attribute} labels")
@@ -36,6 +37,7 @@ def by_label(attribute: str, material: Material) -> list[Question]:
 
 
 def honorific_level(material: Material) -> list[Question]:
+    """Ask for the speech level. Without labels it is estimated from the endings, and flagged."""
     if any("honorific" in one.labels for one in material.recordings):
         labelled = [
             (one, one.labels["honorific"]) for one in material.recordings if "honorific" in one.labels
@@ -81,6 +83,7 @@ def _long_enough(candidates: list[Candidate]) -> Iterator[Candidate]:
 
 
 def number_of_speakers(material: Material) -> list[Question]:
+    """Ask how many people speak: in clips that say so, or else in joined ones."""
     counted = [Candidate((one,), str(one.speakers)) for one in material.recordings if one.speakers]
     rounds = balanced_rounds(counted, material)
     if not rounds:
@@ -103,24 +106,24 @@ def voices_in(material: Material) -> list[list[Recording]]:
     return list(voices.values())
 
 
-def free_voices(voices: list[list[Recording]], usage: Usage, material: Material) -> list[list[Recording]]:
+def free_voices(voices: list[list[Recording]], quota: Quota, material: Material) -> list[list[Recording]]:
     """Each speaker's unused clips, the speakers with most to give first."""
-    under_cap = (clips for clips in material.shuffled(voices) if usage.load(clips[:1]) < usage.per_speaker)
-    free = ([one for one in clips if one.digest not in usage.heard] for clips in under_cap)
-    return sorted(filter(None, free), key=lambda clips: (usage.load(clips[:1]), -len(clips)))
+    under_cap = (clips for clips in material.shuffled(voices) if quota.load(clips[:1]) < quota.per_speaker)
+    free = ([one for one in clips if one.digest not in quota.heard] for clips in under_cap)
+    return sorted(filter(None, free), key=lambda clips: (quota.load(clips[:1]), -len(clips)))
 
 
 def _joined_rounds(voices: list[list[Recording]], clips: int, material: Material) -> list[list[Candidate]]:
     """Every question joins the same number of clips, so that length and pauses say nothing."""
-    usage = Usage(material.recipe.per_speaker)
+    quota = Quota(material.recipe.per_speaker)
     rounds: list[list[Candidate]] = []
     while material.has_room(rounds):
         row = []
         for people in range(1, clips + 1):
-            parts = _cast(free_voices(voices, usage, material), people, clips)
+            parts = _cast(free_voices(voices, quota, material), people, clips)
             if not parts:
                 return rounds
-            usage.take(parts)
+            quota.take(parts)
             row.append(Candidate(tuple(material.shuffled(parts)), str(people)))
         rounds.append(row)
     return rounds
@@ -141,28 +144,29 @@ def _cast(free: list[list[Recording]], people: int, clips: int) -> list[Recordin
 
 
 def same_speaker(material: Material) -> list[Question]:
-    """Each round has one speaker twice, and that speaker with someone of the same gender."""
+    """Ask whether two clips have one speaker. Each round pairs a speaker with themself and a like voice."""
     voices = voices_in(material)
-    usage = Usage(material.recipe.per_speaker)
+    quota = Quota(material.recipe.per_speaker)
     rounds: list[list[Candidate]] = []
-    while material.has_room(rounds) and (
-        row := _pairs(free_voices(voices, usage, material), usage, material)
-    ):
+    while material.has_room(rounds):
+        row = _pairs(free_voices(voices, quota, material), quota, material)
+        if not row:
+            break
         rounds.append(row)
     if not rounds:
         raise Unsupported("it needs a speaker with three unlike clips, and another of the same gender")
     return class_questions("same_speaker", rounds, material, material.wording.label)
 
 
-def _pairs(free: list[list[Recording]], usage: Usage, material: Material) -> list[Candidate]:
+def _pairs(free: list[list[Recording]], quota: Quota, material: Material) -> list[Candidate]:
     for clips in free:
         first = clips[0]
-        if len(clips) < 3 or usage.load([first]) + 2 > usage.per_speaker:
+        if len(clips) < 3 or quota.load([first]) + 2 > quota.per_speaker:
             continue
         # Another session, if there is one: otherwise the room and the microphone answer the question.
-        own = sorted(clips[1:], key=lambda one: one.session == first.session)
-        twin = next((one for one in own if _unrelated(first, one)), None)
-        third = next(one for one in own if one is not twin)
+        rest = sorted(clips[1:], key=lambda one: one.session == first.session)
+        twin = next((one for one in rest if _unrelated(first, one)), None)
+        third = next(one for one in rest if one is not twin)
         others = (
             one
             for voice in free
@@ -178,7 +182,7 @@ def _pairs(free: list[list[Recording]], usage: Usage, material: Material) -> lis
                 Candidate(tuple(material.shuffled([third, stranger])), "different"),
             ]
             for candidate in row:
-                usage.take(candidate.parts)
+                quota.take(candidate.parts)
             return row
     return []
 

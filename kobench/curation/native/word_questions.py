@@ -11,14 +11,13 @@ from kobench.curation.native.questions import (
     Candidate,
     Material,
     Question,
+    Quota,
     Unsupported,
-    Usage,
     balanced_rounds,
     class_questions,
     dealt,
 )
-from kobench.curation.native.recordings import Recording
-from kobench.curation.native.words import certain_counts
+from kobench.curation.native.recordings import Recording, certain_counts
 from kobench.languages import get_language
 
 _MOST_JOINED = 4
@@ -50,15 +49,16 @@ def _windows(run: list[Recording], most_joined: int, material: Material) -> Iter
 def _counted(material: Material) -> Iterator[tuple[tuple[Recording, ...], dict[str, int]]]:
     if get_language(material.language).spacing == "none":
         raise Unsupported(f"kobench cannot split {material.language} into words")
-    for parts in sorted(
-        material.shuffled(passages(material)), key=lambda parts: material.shortness * len(parts)
-    ):
+    for parts in sorted(material.shuffled(passages(material)), key=material.length_rank):
         if all(one.exact for one in parts):
             yield parts, certain_counts([one.words for one in parts])
 
 
 def word_order(material: Material) -> list[Question]:
-    """About one speaker of a conversation where there can be one, since a transcript answers the rest."""
+    """Ask which word is said first or last.
+
+    It is asked of one speaker in a conversation where there can be one, since a transcript answers the rest.
+    """
     if material.recipe.long_clips:
         with suppress(Unsupported):
             if questions := list(islice(_order_of_one_speaker(material), material.most)):
@@ -79,10 +79,15 @@ def _said_once(counts: dict[str, int], wordings: Iterable[str], material: Materi
 
 
 def _order_of_one_speaker(material: Material) -> Iterator[Question]:
-    """The key has each place among the options' words equally often. Those ahead of it are other people's."""
+    """Ask which option a named speaker says first, or last.
+
+    Among the options' words, the key has each place that it can have equally often. Those ahead of it are
+    other people's, and at least one behind it is the speaker's own, so that both voice and order are needed.
+    """
     wordings = {end: material.wordings(end) for end in _ENDS_OF_A_SPEAKER}
-    ends, places = dealt(_ENDS_OF_A_SPEAKER, material.random), dealt(range(MOST_OPTIONS), material.random)
-    end, place, sample = next(ends), next(places), material.random.sample
+    ends = dealt(_ENDS_OF_A_SPEAKER, material.random)
+    places = dealt(range(MOST_OPTIONS if material.as_in_0_1 else MOST_OPTIONS - 1), material.random)
+    end, place = next(ends), next(places)
     for conversation in conversations(material):
         parts = conversation.parts
         if not all(part.text and part.exact for part in parts):
@@ -90,19 +95,37 @@ def _order_of_one_speaker(material: Material) -> Iterator[Question]:
         once = _said_once(certain_counts([part.words for part in parts]), _ENDS_OF_A_SPEAKER, material)
         # A transcript shows whose the opening words are.
         turns = list(zip(conversation.turns, conversation.order, strict=True))[1:]
-        said = [(w, who) for turn, who in turns for part in turn for w in part.words.standing if w in once]
-        said = said if end == _ENDS_OF_A_SPEAKER[0] else said[::-1]
+        said = [(word, who) for turn, who in turns for part in turn for word in part.words.standing]
+        said = [(word, who) for word, who in said if word in once]
+        if end == "last_word_of_speaker":
+            said.reverse()
         for index in material.shuffled(range(len(said))):
-            answer, speaker = said[index]
-            ahead = [word for word, who in said[:index] if who != speaker]
-            behind = [word for word, _ in said[index + 1 :]]
-            if len(ahead) >= place and len(behind) >= MOST_OPTIONS - 1 - place:
-                others = material.shuffled([*sample(ahead, place), *sample(behind, MOST_OPTIONS - 1 - place)])
+            distractors = _distractors_around(said, index, place, material)
+            if distractors:
+                answer, speaker = said[index]
                 asked = next(wordings[end]).replace("{n}", str(speaker))
                 evidence = {"asks": end, "speaker": speaker}
-                yield Question("word_order", parts, asked, answer, tuple(others), evidence=evidence)
+                yield Question("word_order", parts, asked, answer, tuple(distractors), evidence=evidence)
                 end, place = next(ends), next(places)
                 break
+
+
+def _distractors_around(said: list[tuple[str, int]], index: int, place: int, material: Material) -> list[str]:
+    """Draw `place` words from ahead of the key at `index`, and the rest from behind it. None if too few."""
+    speaker, sample = said[index][1], material.random.sample
+    ahead = [word for word, who in said[:index] if who != speaker]
+    behind = [word for word, _ in said[index + 1 :]]
+    wanted_behind = MOST_OPTIONS - 1 - place
+    if len(ahead) < place or len(behind) < wanted_behind:
+        return []
+    if material.as_in_0_1:
+        return material.shuffled([*sample(ahead, place), *sample(behind, wanted_behind)])
+    speakers_later = [word for word, who in said[index + 1 :] if who == speaker]
+    if not speakers_later:
+        return []
+    rival = material.random.choice(speakers_later)
+    behind.remove(rival)
+    return material.shuffled([*sample(ahead, place), rival, *sample(behind, wanted_behind - 1)])
 
 
 def _order_questions(
@@ -110,11 +133,11 @@ def _order_questions(
 ) -> list[Question]:
     wordings = {end: material.wordings(end) for end in _ENDS}
     ends = dealt(_ENDS, material.random)
-    usage = Usage(material.recipe.per_speaker, by_text=True)
+    quota = Quota(material.recipe.per_speaker, by_text=True)
     questions: list[Question] = []
     for parts, words in counted:
-        if len(questions) < material.most and len(words) >= size and usage.allows(parts):
-            usage.take(parts)
+        if len(questions) < material.most and len(words) >= size and quota.allows(parts):
+            quota.take(parts)
             ordered = [words[index] for index in sorted(material.random.sample(range(len(words)), size))]
             end = next(ends)
             answer = ordered[0 if end == "first_word" else -1]
@@ -127,6 +150,7 @@ def _order_questions(
 
 
 def word_frequency_counting(material: Material) -> list[Question]:
+    """Ask how many times a word is said."""
     candidates = []
     for parts, counts in _counted(material):
         word_by_count = {n: word for word, n in material.shuffled(counts.items()) if n <= _HIGHEST_COUNT}

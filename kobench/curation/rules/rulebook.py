@@ -1,4 +1,4 @@
-"""Reading a language's rulebook, and finding the rules that fire for an item."""
+"""A language's rulebook and a user's glossary, and the rules that fire for an item."""
 
 import re
 from collections import Counter
@@ -6,54 +6,121 @@ from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import yaml
-from pydantic import field_validator, model_validator
+from pydantic import AfterValidator, ConfigDict, RootModel, field_validator, model_validator
 
 from kobench.core import storage
 from kobench.core.content import content_path
 from kobench.core.errors import InputError
+from kobench.core.hashing import seeded
 from kobench.core.items import Item, Record
-from kobench.curation.rules.glossary import Terms, read_glossary, terms_of
 from kobench.curation.settings import BuildSettings
+from kobench.data.layouts.entries import aliases
+from kobench.data.tables import read_table
 from kobench.data.yaml_files import read_yaml
 from kobench.languages.detect import language_code, language_name
 
+# Each term with its translation, then any others that are right too.
+Terms = dict[str, tuple[str, ...]]
+
+
+class _Mapping(RootModel[dict[str, str | list[str]]]):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+
+def read_glossary(path: Path, source_language: str, language: str) -> Terms:
+    """Read a YAML of `term: translation` lines, or a table with a column for each language."""
+    terms: Terms = {}
+    if path.suffix.lower() in (".yaml", ".yml"):
+        for term, value in read_yaml(path, _Mapping).root.items():
+            given = value.split("|") if isinstance(value, str) else value
+            if wordings := tuple(filter(None, map(str.strip, given))):
+                terms[term] = wordings
+        return terms
+    term_columns = ("term", "source", source_language, language_name(source_language).lower(), "용어", "원어")
+    translation_columns = (
+        "translation",
+        "target",
+        language,
+        language_name(language).lower(),
+        "번역",
+        "번역어",
+    )
+    for row in read_table(path):
+        term, wordings = row.text(*term_columns), aliases(row, *translation_columns)
+        if not term or not wordings:
+            raise row.error(
+                "a glossary's row needs a `term` and a `translation`. Name the columns so, and fill both."
+            )
+        if terms.setdefault(term, wordings) != wordings:
+            raise row.error(
+                f"{term!r} is {terms[term][0]!r} in an earlier row. Write both in one, as `a | b`."
+            )
+    return terms
+
+
+@cache
+def term_pattern(term: str) -> re.Pattern[str]:
+    """The pattern that finds a term or its plural. One with a capital keeps its case: `US` is not `us`."""
+    words = r"[\s-]+".join(map(re.escape, term.split()))
+    # A particle may follow a word of another script.
+    end = r"(?:e?s)?(?![^\W_])" if term[-1].isascii() else ""
+    if re.search("[^aeiou]y$", term):
+        words = f"{words[:-1]}(?:y|ies)"
+    return re.compile(rf"(?<![^\W_]){words}{end}", re.IGNORECASE if term == term.lower() else 0)
+
+
+def terms_of(text: str, terms: Iterable[str]) -> list[str]:
+    """List the terms that a text uses. `cell` does not count inside `cell wall`, where that is a term too."""
+    folded = text.casefold()
+    # The test for a substring spares a large glossary most of its searches.
+    possible = [term for term in terms if term.casefold().split()[0][:-1] in folded]
+    used = []
+    for term in sorted(possible, key=len, reverse=True):
+        text, count = term_pattern(term).subn("\0", text)
+        if count:
+            used.append(term)
+    return used
+
+
 FILE_NAME = "rules.yaml"
+# The id of the rule that carries an item's glossary terms.
+GLOSSARY = "glossary"
+
+
+def _compiles(pattern: str) -> str:
+    try:
+        re.compile(pattern)
+    except re.error as error:
+        raise ValueError(f"not a regular expression: {error}") from None
+    return pattern
+
+
+Pattern = Annotated[str, AfterValidator(_compiles)]
 
 
 class Trigger(Record):
-    """A rule fires when every condition that is given holds. Names may use `*`."""
+    """When a rule fires: every condition that is given must hold. Names may use `*`."""
 
     tasks: tuple[str, ...] = ()
     subsets: tuple[str, ...] = ()
     constraints: tuple[str, ...] = ()
     ids: tuple[str, ...] = ()
     # A regular expression, looked for in the English question and options, ignoring case.
-    pattern: str = ""
+    pattern: Pattern = ""
 
     @field_validator("tasks", "subsets", "constraints", "ids", mode="before")
     @classmethod
     def _one_or_many(cls, value: Any) -> Any:
         return tuple(map(str, value if isinstance(value, list | tuple) else [value]))
 
-    @field_validator("pattern")
-    @classmethod
-    def _compiles(cls, pattern: str) -> str:
-        try:
-            re.compile(pattern)
-        except re.error as error:
-            raise ValueError(f"not a regular expression: {error}") from None
-        return pattern
-
     def holds_for(self, item: Item) -> bool:
         return (
             (not self.tasks or _named(self.tasks, item.task))
             and (not self.subsets or _named(self.subsets, item.subset))
-            and (
-                not self.constraints or any(_named(self.constraints, each.type) for each in item.constraints)
-            )
+            and (not self.constraints or any(_named(self.constraints, one.type) for one in item.constraints))
             and (not self.ids or item.source_id in self.ids)
             and (not self.pattern or re.search(self.pattern, text_of(item), re.IGNORECASE) is not None)
         )
@@ -64,6 +131,8 @@ def _named(patterns: tuple[str, ...], name: str) -> bool:
 
 
 class Example(Record):
+    """A source text with a translation to follow, or one to avoid."""
+
     source: str
     target: str = ""
     # A translation to avoid.
@@ -71,35 +140,54 @@ class Example(Record):
 
 
 class Rule(Record):
+    """What a translator does with the items that a trigger picks out."""
+
     id: str
     action: Literal["adapt", "substitute", "redesign", "delete"]
     when: Trigger = Trigger()
     guidance: str
     examples: tuple[Example, ...] = ()
+    # A translation in which this is not found counts as changed in meaning.
+    must_keep: Pattern = ""
 
     @property
     def changes_meaning(self) -> bool:
         return self.action in ("substitute", "redesign")
 
     def for_agent(self) -> dict[str, Any]:
-        return self.model_dump(mode="json", exclude={"when"}, exclude_defaults=True)
+        """The rule as the translator is shown it."""
+        return self.model_dump(mode="json", exclude={"when", "must_keep"}, exclude_defaults=True)
+
+    def for_item(self, item: Item) -> Self:
+        """The rule as it applies to one item.
+
+        A translator copies the point of a `redesign` rule's example, so each item draws one of them.
+        """
+        if self.action != "redesign" or len(self.examples) < 2:
+            return self
+        return self.replace(examples=(seeded(self.id, text_of(item)).choice(self.examples),))
 
 
 _GLOSSARY = Rule(
-    id="glossary",
+    id=GLOSSARY,
     action="adapt",
     guidance="Wherever an example's `source` occurs, write exactly its `target`.",
 )
 
 
 def terms_in(rules: Iterable[Rule]) -> Terms:
-    examples = [each for rule in rules if rule.guidance == _GLOSSARY.guidance for each in rule.examples]
-    return {
-        one.source: tuple(each.target for each in examples if each.source == one.source) for one in examples
-    }
+    """The glossary's terms among the rules that fired for an item."""
+    terms: Terms = {}
+    for rule in rules:
+        if rule.guidance == _GLOSSARY.guidance:
+            for example in rule.examples:
+                terms[example.source] = (*terms.get(example.source, ()), example.target)
+    return terms
 
 
 class Rulebook(Record):
+    """How items are translated into one language."""
+
     version: Literal[1]
     language: str
     # Sent with every item, so editing it translates everything again.
@@ -116,8 +204,11 @@ class Rulebook(Record):
         return self
 
     def firing(self, item: Item) -> tuple[Rule, ...]:
-        """The item's own terms come as one more rule, so that editing a term redoes only its items."""
-        rules = tuple(rule for rule in self.rules if rule.when.holds_for(item))
+        """The rules that apply to an item.
+
+        Its glossary terms come as one more rule, so that editing a term redoes only the items that have it.
+        """
+        rules = tuple(rule.for_item(item) for rule in self.rules if rule.when.holds_for(item))
         texts = [text_of(item), *(turn.reply for turn in item.turns), *item.answer_texts[:1]]
         examples = tuple(
             Example(source=term, target=wording)
@@ -127,7 +218,7 @@ class Rulebook(Record):
         return (*rules, _GLOSSARY.replace(examples=examples)) if examples else rules
 
     def extended(self, rules: tuple[Rule, ...]) -> Self:
-        """With more rules. One that has the id of an older rule takes its place."""
+        """Add rules. One that has the id of an older rule takes its place."""
         return self.replace(rules=tuple({rule.id: rule for rule in (*self.rules, *rules)}.values()))
 
     def save(self, path: Path, heading: str) -> None:
@@ -137,12 +228,13 @@ class Rulebook(Record):
 
 
 def text_of(item: Item) -> str:
+    """The text in which a trigger's pattern is looked for."""
     earlier = (turn.question for turn in item.turns)
     return "\n".join(filter(None, (*earlier, item.question, item.instruction, *item.options)))
 
 
 def own_rulebook_path(language: str) -> Path:
-    """Under the current folder: in a checkout, that is where the shipped rulebooks are."""
+    """Where a user's rulebook is looked for. In a checkout, the shipped ones are there."""
     return Path("curation", "rulebooks", language, FILE_NAME)
 
 
@@ -150,18 +242,32 @@ def shipped_rulebook_path(language: str) -> Path:
     return content_path("curation", "rulebooks", language, FILE_NAME)
 
 
-def rulebook_of(settings: BuildSettings, source_language: str, *, required: bool) -> Rulebook:
-    """A build's rules and glossary. An author's own translations can do without a rulebook."""
+def is_shipped(path: Path, language: str) -> bool:
+    """Whether a file is the shipped rulebook, or an unedited copy of it."""
+    shipped = shipped_rulebook_path(language)
+    return shipped.is_file() and path.read_bytes() == shipped.read_bytes()
+
+
+def rulebook_of(settings: BuildSettings, source_language: str = "", *, required: bool = False) -> Rulebook:
+    """Read a build's rules and glossary. An author's own translations can do without a rulebook."""
     language = settings.target
-    if required or settings.rules or _found(language):
+    if required or settings.rules or _default_path(language):
         rulebook = load_rulebook(language, settings.rules, settings.out)
     else:
         rulebook = Rulebook(version=1, language=language)
-    terms = read_glossary(settings.glossary, source_language, language) if settings.glossary else {}
+    if settings.glossary is None:
+        return rulebook
+    terms = read_glossary(settings.glossary, source_language or settings.translated_from, language)
     return rulebook.replace(terms=rulebook.terms | terms)
 
 
-def _found(language: str) -> Path | None:
+def accepted_rules(build_folder: Path) -> tuple[Rule, ...]:
+    """The rules that were accepted for one build, which apply on top of the language's."""
+    path = build_folder / FILE_NAME
+    return read_yaml(path, Rulebook).rules if path.is_file() else ()
+
+
+def _default_path(language: str) -> Path | None:
     return next(filter(Path.is_file, (own_rulebook_path(language), shipped_rulebook_path(language))), None)
 
 
@@ -171,8 +277,8 @@ def _shipped(path: Path) -> Rulebook:
 
 
 def load_rulebook(language: str, chosen: Path | None, build_folder: Path) -> Rulebook:
-    """The language's rulebook, with the rules that were accepted for this build."""
-    path = chosen or _found(language)
+    """Read the chosen rulebook or else the language's, with the rules that were accepted for this build."""
+    path = chosen or _default_path(language)
     if path is None:
         raise InputError(
             f"{language_name(language)} has no rulebook. Start one with `kobench rules new {language}`."
@@ -182,12 +288,11 @@ def load_rulebook(language: str, chosen: Path | None, build_folder: Path) -> Rul
         raise InputError(
             f"{path} is a rulebook for {rulebook.language}. Pass --language {rulebook.language}."
         )
-    rulebook, accepted = rulebook.replace(language=language), build_folder / FILE_NAME
-    return rulebook.extended(read_yaml(accepted, Rulebook).rules) if accepted.is_file() else rulebook
+    return rulebook.replace(language=language).extended(accepted_rules(build_folder))
 
 
 def start_rulebook(language: str, path: Path) -> None:
-    """A copy of the shipped rulebook to edit, or of the template where there is none."""
+    """Write a copy of the shipped rulebook to edit, or of the template where there is none."""
     if path.exists():
         raise InputError(f"{path} exists already. Edit it, or choose another --out.")
     shipped = shipped_rulebook_path(language)

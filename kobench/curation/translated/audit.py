@@ -1,4 +1,4 @@
-"""Checks a source's answer before it is translated, so that a correction reaches both languages."""
+"""The audit: an agent checks a source's answer first, so that a correction reaches both languages."""
 
 from typing import Any, Literal
 
@@ -7,75 +7,75 @@ from pydantic import BaseModel
 from kobench.core.errors import BadReply, CallFailed
 from kobench.core.hashing import seeded
 from kobench.core.items import CALL_FAILED, Item, letter
-from kobench.curation.agents import Agents
+from kobench.curation.agents import Agents, Task
 from kobench.data.answer_keys import resolve_key
 
 STAGE = "audit"
 
 
 class AnswerReview(BaseModel):
+    """The auditor's reply."""
+
     reasoning: str = ""
     verdict: Literal["correct", "wrong", "doubtful"]
     correction: str = ""
 
 
 class MetaReview(BaseModel):
+    """The reply of the agent that chooses between the source's answer and a correction."""
+
     reasoning: str = ""
     right: Literal["unsure", "first", "second", "both", "neither"]
 
 
 def is_auditable(item: Item) -> bool:
+    """Whether the item has an answer that can be right or wrong."""
     return item.task in ("qa", "choice", "yesno") and bool(item.answers)
 
 
-def review_payload(item: Item) -> dict[str, Any]:
-    return {**_question(item), "answers": item.answer_texts}
+def audit_task(item: Item) -> Task[AnswerReview]:
+    """What the auditor is asked about one item."""
 
-
-async def audit(item: Item, reviewer: Agents, meta_reviewer: Agents) -> Item:
     def check(review: AnswerReview) -> None:
         if review.verdict == "wrong":
             _corrected(item, review.correction)
 
+    return Task("audit+material", {**_question(item), "answers": item.answer_texts}, AnswerReview, check)
+
+
+async def audit(item: Item, reviewer: Agents, meta_reviewer: Agents) -> Item:
+    """Check the item's answer. It is corrected only if two agents agree, and is flagged if in doubt."""
     try:
-        review = await reviewer.ask("audit", review_payload(item), AnswerReview, check)
+        review = await reviewer.do(audit_task(item))
         detail = {"model": reviewer.name, "verdict": review.verdict, "reasoning": review.reasoning}
         if review.verdict == "wrong":
             return await _second_opinion(item, _corrected(item, review.correction), detail, meta_reviewer)
     except CallFailed as error:
         return item.evolve(STAGE, {"error": str(error)}).flagged(STAGE, CALL_FAILED, f"Not audited: {error}")
     item = item.evolve(STAGE, detail)
-    return item.flagged(STAGE, "doubtful", review.reasoning) if review.verdict == "doubtful" else item
+    if review.verdict == "doubtful":
+        return item.flagged(STAGE, "doubtful", review.reasoning)
+    return item
 
 
 async def _second_opinion(item: Item, corrected: Item, detail: dict[str, Any], meta_reviewer: Agents) -> Item:
-    """The meta-reviewer sees neither the reviewer's reasons nor which answer is the source's."""
+    """Ask which answer is right, showing neither the auditor's reasons nor which is the source's."""
     old, new = item.answer_texts[0], corrected.answer_texts[0]
     if new.casefold() in map(str.casefold, item.answer_texts):
         return item.evolve(STAGE, detail).flagged(STAGE, "doubtful", detail["reasoning"])
     first, second = seeded("meta-review", item.source_id).sample((old, new), 2)
-    opinion = await meta_reviewer.ask(
-        "meta-review", {**_question(item), "first": first, "second": second}, MetaReview
-    )
+    payload = {**_question(item), "first": first, "second": second}
+    opinion = await meta_reviewer.ask("meta-review+material", payload, MetaReview)
     upheld = {"first": first, "second": second}.get(opinion.right)
-    decision = "accepted" if upheld == new else "rejected" if upheld == old else "unsettled"
-    detail |= {
-        "was": item.answer_texts,
-        "correction": new,
-        "decision": decision,
-        "meta_review": opinion.reasoning,
-    }
-    if decision == "accepted":
+    detail |= {"was": item.answer_texts, "correction": new, "meta_review": opinion.reasoning}
+    if upheld == old:
+        return item.evolve(STAGE, detail | {"decision": "rejected"})
+    if upheld == new:
         # A key that models changed is the first thing that a person should see.
-        return corrected.evolve(STAGE, detail).flagged(
-            STAGE, "key_corrected", f"The answer {old!r} became {new!r}."
-        )
-    item = item.evolve(STAGE, detail)
-    return (
-        item
-        if decision == "rejected"
-        else item.flagged(STAGE, "doubtful", f"The answer may be {new!r}, not {old!r}.")
-    )
+        corrected = corrected.evolve(STAGE, detail | {"decision": "accepted"})
+        return corrected.flagged(STAGE, "key_corrected", f"The answer {old!r} became {new!r}.")
+    item = item.evolve(STAGE, detail | {"decision": "unsettled"})
+    return item.flagged(STAGE, "doubtful", f"The answer may be {new!r}, not {old!r}.")
 
 
 def _question(item: Item) -> dict[str, Any]:

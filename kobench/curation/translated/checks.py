@@ -1,4 +1,4 @@
-"""What can be shown to be wrong with a translation without asking a model."""
+"""The deterministic checks: what can be shown to be wrong with a translation without asking a model."""
 
 import re
 import unicodedata
@@ -7,8 +7,7 @@ from decimal import Decimal
 from typing import Any
 
 from kobench.core.items import Constraint, Flag, Item, letter
-from kobench.curation.rules.glossary import Terms, term_pattern, terms_of
-from kobench.curation.rules.rulebook import Rule, terms_in
+from kobench.curation.rules.rulebook import Rule, Terms, term_pattern, terms_in, terms_of
 from kobench.curation.translated.leftovers import left_in_english, leftover
 from kobench.curation.translated.wording import FIXED_ARGUMENTS, as_list, bound_of
 from kobench.languages import get_language
@@ -43,29 +42,39 @@ def check_translation(
     *,
     redesigned: bool = False,
 ) -> list[Flag]:
-    """`stated_answer` is the translator's own wording of the right option, which shows a changed order."""
+    """List the problems of a translation. A `redesigned` one is not compared with its source's meaning.
+
+    `stated_answer` is the translator's wording of the right option, which shows a changed order.
+    """
     problems = list(_structure(source, target))
     if not any(code in UNUSABLE for code, _ in problems):
         problems += [*_key(target, stated_answer), *_arguments(source, target), *_leak(source, target)]
-        problems += [*_speech_level(target), *_glossary(source, target, terms_in(rules))]
+        terms = terms_in(rules)
+        problems += [*_speech_level(target), *_glossary(source, target, terms)]
         # What the glossary prescribes is right, whatever letters or numbers it has.
-        pairs = [_without_terms(pair, terms_in(rules)) for pair in _pairs(source, target)]
-        problems += _leftovers(source, target, pairs, terms_in(rules))
+        pairs = [_without_terms(pair, terms) for pair in _pairs(source, target)]
+        problems += _leftovers(source, target, pairs, terms)
         if not redesigned:
             problems += _meaning(source, target, pairs)
     return [Flag(stage=STAGE, code=code, message=message) for code, message in problems]
 
 
+def is_usable(problems: Sequence[Flag]) -> bool:
+    """Whether an item with these problems can be asked at all."""
+    return not any(flag.code in UNUSABLE for flag in problems)
+
+
 def check_reading(item: Item) -> list[Flag]:
-    """A spoken form that a reviewer wrote may say the text's numbers in another way, but not other ones."""
-    edits = (each.detail for each in reversed(item.history) if each.stage == "edit")
-    edit = next((each for each in edits if each["after"].get("spoken")), None)
+    """Flag a reviewer's spoken form if it changes the text's numbers or its negation."""
+    edits = (event.detail for event in reversed(item.history) if event.stage == "edit")
+    edit = next((edit for edit in edits if edit["after"].get("spoken")), None)
     if edit is None or edit["after"]["spoken"] != item.spoken:
         return []
     texts = (item.transcript, edit["before"]["spoken"], edit["after"]["spoken"])
     written, old, new = (set(numbers_in(text, item.language)) for text in texts)
-    negated = {is_negated(text, item.language) for text in texts[::2]}
-    if written - new and (gained := new - old - written):
+    negated = {is_negated(text, item.language) for text in (item.transcript, item.spoken or "")}
+    gained = new - old - written
+    if written - new and gained:
         message = f"The spoken form says {_listed(gained)} where the text has {_listed(written - new)}."
     elif negated == {True, False}:
         message = "Only one of the spoken form and the text has a negation."
@@ -75,7 +84,7 @@ def check_reading(item: Item) -> list[Flag]:
 
 
 def not_run(*languages: str) -> dict[str, str]:
-    """Each check that kobench cannot make between these languages, and what to tell the author."""
+    """List the checks that kobench cannot make between these languages, each with a note for the author."""
     checks = {"numbers": "numbers in words", "negation": "negation", "bounds": 'bounds such as "at least"'}
     return {
         name: f"The check of {what} did not run: kobench has no such rules for {language_name(language)}."
@@ -86,16 +95,20 @@ def not_run(*languages: str) -> dict[str, str]:
 
 
 def recorded(source: Item, target: Item, problems: list[Flag]) -> Item:
-    """The translation with the checks in its history."""
-    skipped = [*not_run(source.language, target.language)]
-    return target.evolve(STAGE, detail(problems) | ({"not_run": skipped} if skipped else {}))
+    """Add what the checks found, and those that could not run, to the translation's history."""
+    findings = detail(problems)
+    if skipped := not_run(source.language, target.language):
+        findings["not_run"] = list(skipped)
+    return target.evolve(STAGE, findings)
 
 
 def detail(problems: list[Flag]) -> dict[str, Any]:
+    """The problems as a history entry holds them."""
     return {"problems": [{"code": flag.code, "message": flag.message} for flag in problems]}
 
 
 def _pairs(source: Item, target: Item) -> list[_Pair]:
+    """Each part of the item: its name in a message, its source text and its translation."""
     pairs = [
         ("The question", source.question, target.question),
         ("The instruction", source.instruction, target.instruction),
@@ -119,15 +132,14 @@ def _structure(source: Item, target: Item) -> Iterator[Problem]:
         )
     elif len(set(map(_squeezed, target.options))) < len(set(map(_squeezed, source.options))):
         yield "options_repeat", "Options that differ in the source are the same in the translation."
-    yield from (
-        ("empty", f"{name} is empty.") for name, _, after in _pairs(source, target) if not after.strip()
-    )
+    for name, _, after in _pairs(source, target):
+        if not after.strip():
+            yield "empty", f"{name} is empty."
     if source.answers and not target.answers:
         yield "empty", "The answer is empty."
     if not any(map(constraint_problem, source.constraints)):
-        yield from (
-            ("constraint_invalid", each) for each in map(constraint_problem, target.constraints) if each
-        )
+        for problem in filter(None, map(constraint_problem, target.constraints)):
+            yield "constraint_invalid", problem
 
 
 def _key(target: Item, stated: str) -> Iterator[Problem]:
@@ -143,7 +155,7 @@ def _glossary(source: Item, target: Item, terms: Terms) -> Iterator[Problem]:
         pairs.append(("The answer", source.answers[0], "\n".join(target.answers)))
     for name, before, after in pairs:
         for term in terms_of(before, terms):
-            if not any(_squeezed(each) in _squeezed(after) for each in terms[term]):
+            if not any(_squeezed(wording) in _squeezed(after) for wording in terms[term]):
                 yield "glossary", f"{name} must have {terms[term][0]!r} for {term!r}, as the glossary says."
 
 
@@ -162,21 +174,20 @@ def _leftovers(source: Item, target: Item, pairs: list[_Pair], terms: Terms) -> 
             return left_in_english(before, after)
         return leftover(before, after, _text(target))
 
-    code, language = (
-        f"leftover_{'source' if target.language == 'en' else 'english'}",
-        language_name(source.language),
-    )
+    code = "leftover_source" if target.language == "en" else "leftover_english"
+    language = language_name(source.language)
     for name, before, after in pairs:
-        if found := left(before, after):
-            yield code, f"{name} still has {language}: {found!r}."
+        if stretch := left(before, after):
+            yield code, f"{name} still has {language}: {stretch!r}."
     # A model may slip into Chinese or Japanese.
     written_in = detect_language(target.question) if source.question.isascii() else None
     if target.language == "ko" and written_in in ("zh", "ja"):
         yield "wrong_language", f"The question is in {language_name(written_in)}."
     # With no answer in the item's language, every right reply in that language would be scored wrong.
-    answers = target.answers if source.task == "qa" and source.answers else ()
-    if answers and all(left(*_without_terms(("", source.answers[0], each), terms)[1:]) for each in answers):
-        yield code, f"The answer is still only in {language}: {answers[0]!r}."
+    if source.task == "qa" and source.answers and target.answers:
+        answers = [_without_terms(("", source.answers[0], answer), terms) for answer in target.answers]
+        if all(left(before, after) for _, before, after in answers):
+            yield code, f"The answer is still only in {language}: {target.answers[0]!r}."
 
 
 def _meaning(source: Item, target: Item, pairs: list[_Pair]) -> Iterator[Problem]:
@@ -191,26 +202,26 @@ def _meaning(source: Item, target: Item, pairs: list[_Pair]) -> Iterator[Problem
         if changed := changed_notation(before, source.language, after, target.language):
             yield "numbers", f"{name} {changed}."
         negated = is_negated(before, source.language), is_negated(after, target.language)
-        ours, theirs = bounds_in(before, source.language), bounds_in(after, target.language)
-        for bound in ours:
-            near = _near(theirs, bound.number)
-            if near and not {b.is_floor for b in near} & {b.is_floor for b in _near(ours, bound.number)}:
-                yield "bound", f"{name} says {near[0]}, and its source says {bound}."
+        source_bounds, target_bounds = bounds_in(before, source.language), bounds_in(after, target.language)
+        for bound in source_bounds:
+            translated = _near(target_bounds, bound.number)
+            directions = {near.is_floor for near in _near(source_bounds, bound.number)}
+            if translated and not any(near.is_floor in directions for near in translated):
+                yield "bound", f"{name} says {translated[0]}, and its source says {bound}."
         if dropped := missing_bound(before, source.language, after, target.language):
             yield "bound", f"{name} lost the bound {dropped}."
         if added := missing_bound(after, target.language, before, source.language):
             yield "bound", f"{name} gained the bound {added}."
         if None not in negated and negated[0] != negated[1]:
             yield "negation", f"{name} {'lost its' if negated[0] else 'gained a'} negation."
-        if not _SHORTEST * _size(before) - _SLACK / 5 <= _size(after) <= _LONGEST * _size(before) + _SLACK:
-            yield (
-                "length",
-                f"{name} is much {'longer' if _size(after) > _size(before) else 'shorter'} than its source.",
-            )
+        if _size(after) < _SHORTEST * _size(before) - _SLACK / 5:
+            yield "length", f"{name} is much shorter than its source."
+        elif _size(after) > _LONGEST * _size(before) + _SLACK:
+            yield "length", f"{name} is much longer than its source."
     if source.task == "qa" and source.answers and target.answers:
         changes = [
-            _changed_numbers(each, target.answers[0], source.language, target.language)
-            for each in source.answers
+            _changed_numbers(answer, target.answers[0], source.language, target.language)
+            for answer in source.answers
         ]
         if all(changes):
             yield "answer_key", f"The answer {changes[0]}."
@@ -224,7 +235,7 @@ def _changed_numbers(before: str, after: str, source_language: str, language: st
 
 
 def _near(bounds: list[Bound], number: Decimal | int) -> list[Bound]:
-    """ "At most 3" is stored as "less than 4", so a number may be one off."""
+    """The bounds within 1 of a number, since "at most 3" is stored as "less than 4"."""
     return [bound for bound in bounds if abs(bound.number - number) <= 1]
 
 
@@ -238,25 +249,26 @@ def _moved_options(source: Item, target: Item) -> list[int]:
     after = [marks(option, target.language) for option in target.options]
     return [
         index
-        for index, found in enumerate(after)
-        if found and not found <= before[index] and any(found <= other for other in before)
+        for index, held in enumerate(after)
+        if held and not held <= before[index] and any(held <= other for other in before)
     ]
 
 
 def _arguments(source: Item, target: Item) -> Iterator[Problem]:
-    """The scorer looks for an argument's value, so the prompt has to ask for that very value."""
+    """Check that the prompt asks for the very value of each IFEval argument, which the scorer looks for."""
     prompt = f"{target.question}\n{target.instruction}"
     asked = numbers_in(prompt, target.language)
     for constraint in target.constraints:
-        alike = [each.arguments for each in source.constraints if each.type == constraint.type]
+        alike = [old.arguments for old in source.constraints if old.type == constraint.type]
         for name, value in constraint.arguments.items():
             if name in FIXED_ARGUMENTS:
                 continue
             if isinstance(value, int | float):
-                kept = any(each.get(name) == value for each in alike)
-                missing = [] if kept or any(abs(n - Decimal(value)) <= 1 for n in asked) else [value]
+                is_unchanged = any(arguments.get(name) == value for arguments in alike)
+                is_asked = any(abs(number - Decimal(value)) <= 1 for number in asked)
+                missing = [] if is_unchanged or is_asked else [value]
             else:
-                missing = [each for each in as_list(value) if _squeezed(each) not in _squeezed(prompt)]
+                missing = [word for word in as_list(value) if _squeezed(word) not in _squeezed(prompt)]
             if missing:
                 message = f"The prompt does not ask for {missing[0]!r}, the {name} of {constraint.type}."
                 yield "constraint_argument", message
@@ -265,20 +277,23 @@ def _arguments(source: Item, target: Item) -> Iterator[Problem]:
 
 
 def _wrong_bound(source: Item, target: Item, constraint: Constraint) -> str | None:
-    if (scored := bound_of(constraint)) is None or get_language(target.language).bounds is None:
+    """Say so if the prompt's floor or ceiling is not the one that a reply is scored against."""
+    scored = bound_of(constraint)
+    if scored is None or get_language(target.language).bounds is None:
         return None
     if scored.is_floor and scored.edge == 1:
         return None  # "Use it" says as much.
-    ours, theirs = (
-        _near(bounds_in(f"{each.question}\n{each.instruction}", each.language), scored.number)
-        for each in (source, target)
-    )
-    if scored not in map(bound_of, source.constraints):
-        ours = [scored]
+
+    def stated_in(item: Item) -> list[Bound]:
+        return _near(bounds_in(f"{item.question}\n{item.instruction}", item.language), scored.number)
+
     # IFEval's own prompts are at times one off their arguments, or give a range or an exact count.
-    if not ours or {each[1:] for each in theirs} & {each[1:] for each in (scored, *ours)}:
+    in_source = stated_in(source) if scored in map(bound_of, source.constraints) else [scored]
+    allowed = {(bound.is_floor, bound.edge) for bound in (scored, *in_source)}
+    in_target = stated_in(target)
+    if not in_source or any((bound.is_floor, bound.edge) in allowed for bound in in_target):
         return None
-    asked = theirs[0] if theirs else "no such bound"
+    asked = in_target[0] if in_target else "no such bound"
     return f"{constraint.type} is scored as {scored}, and the prompt asks for {asked}."
 
 
@@ -315,7 +330,7 @@ def _squeezed(text: str) -> str:
 
 
 def _size(text: str) -> int:
-    return sum(2 if unicodedata.east_asian_width(each) == "W" else 1 for each in text if each.isalnum())
+    return sum(2 if unicodedata.east_asian_width(char) == "W" else 1 for char in text if char.isalnum())
 
 
 def _listed(numbers: set[Decimal]) -> str:

@@ -1,68 +1,60 @@
-"""Back-translation, and a critic that compares it with the source."""
+"""The critic: an agent that translates an item back, and compares it with its source."""
 
 from typing import Any, Literal
 
 from pydantic import BaseModel
 
 from kobench.core.items import Flag, Item
-from kobench.curation.agents import Agents
-from kobench.curation.rules.rulebook import Rule
+from kobench.curation.agents import Agents, Task
+from kobench.curation.rules.rulebook import GLOSSARY, Rule
 from kobench.curation.translated.wording import words_of
 from kobench.languages.detect import language_name
 
 STAGE = "critic"
 
 
-class BackTranslation(BaseModel):
-    english: str
-
-
 class Critique(BaseModel):
-    reasoning: str = ""
+    """The critic's reply."""
+
+    back_translation: str = ""
     verdict: Literal["faithful", "flawed"]
     problem: str = ""
 
 
-def prompt_for(name: str, source: Item) -> str:
-    return name if source.language == "en" else f"{name}+other-source"
-
-
-def direction(source: Item) -> dict[str, str]:
-    return {} if source.language == "en" else {"source_language": language_name(source.language)}
-
-
-def back_payload(source: Item, target: Item) -> dict[str, Any]:
-    """Without the source or the answers, which keep English aliases: either could be copied."""
-    words = words_of(target.replace(turns=tuple(turn.replace(answers=()) for turn in target.turns)))
-    shown = {
-        name: words[name] for name in ("dialogue", "question", "instruction", "options") if name in words
-    }
-    return {"language": language_name(target.language), "item": shown} | direction(source)
-
-
-def critic_payload(
-    source: Item, target: Item, back_translation: str, rules: tuple[Rule, ...]
-) -> dict[str, Any]:
-    return {
-        "language": language_name(target.language),
-        "source": words_of(source),
-        "translation": words_of(target),
-        "back_translation": back_translation,
-        "rules": [rule.for_agent() for rule in rules],
-    } | direction(source)
+def critic_task(source: Item, target: Item, rules: tuple[Rule, ...]) -> Task[Critique]:
+    """What the critic is asked about one translation. What the checks cover, such as terms, is left out."""
+    parts = ["critic", "material"]
+    payload: dict[str, Any] = {"language": language_name(target.language)}
+    if source.language != "en":
+        parts.append("other-source")
+        payload["source_language"] = language_name(source.language)
+    if any(rule.changes_meaning for rule in rules):
+        parts.append("translate/critic-redesign")
+    guidance = [rule.guidance for rule in rules if rule.id != GLOSSARY]
+    if guidance:
+        payload["rules"] = guidance
+    payload |= {"translation": words_of(_without_source_answers(target, source)), "source": words_of(source)}
+    return Task("+".join(parts), payload, Critique)
 
 
 async def criticize(
     source: Item, target: Item, rules: tuple[Rule, ...], agents: Agents
 ) -> tuple[str, list[Flag]]:
-    """The back-translation, and the critic's objection if it has one."""
-    back = (
-        await agents.ask(prompt_for("back-translate", source), back_payload(source, target), BackTranslation)
-    ).english
-    critique = await agents.ask(
-        prompt_for("critic", source), critic_payload(source, target, back, rules), Critique
-    )
+    """Return the critic's back-translation, and its objection if it has one."""
+    critique = await agents.do(critic_task(source, target, rules))
     if critique.verdict == "faithful":
-        return back, []
-    message = critique.problem or critique.reasoning or "The critic found the translation flawed."
-    return back, [Flag(stage=STAGE, code="unfaithful", message=message)]
+        return critique.back_translation, []
+    message = critique.problem or "The critic found the translation flawed."
+    return critique.back_translation, [Flag(stage=STAGE, code="unfaithful", message=message)]
+
+
+def _without_source_answers(target: Item, source: Item) -> Item:
+    """The source's answers are kept as aliases on purpose, and would look untranslated to the critic."""
+    if target.options:
+        return target
+    aliases = [alias for alias in target.answers[1:] if alias not in source.answers]
+    return target.replace(
+        answers=(*target.answers[:1], *aliases),
+        all_of=tuple(group for group in target.all_of if group not in source.all_of),
+        turns=tuple(turn.replace(answers=turn.answers[:1]) for turn in target.turns),
+    )

@@ -18,10 +18,8 @@ _CODE = re.compile(
     r"\b(?:SELECT|INSERT|UPDATE|DELETE|CREATE)\b|^(?:git|sudo|pip|npm|docker|grep|chmod|mkdir|def|import) "
     r"|^for \w+ in range\b"
 )
-_BEFORE_CODE, _AFTER_CODE = (
-    re.compile(r"(?:[=<>{_\\]|--|[A-Za-z]\.) ?$"),
-    re.compile(r" ?[=<>{}_]|\.[a-z]| -+\w"),
-)
+_BEFORE_CODE = re.compile(r"(?:[=<>{_\\]|--|[A-Za-z]\.) ?$")
+_AFTER_CODE = re.compile(r" ?[=<>{}_]|\.[a-z]| -+\w")
 # A title, whose small words alone are in lower case, or a species.
 _NAME = re.compile(
     r"[A-Z]\S*(?: (?:[A-Z]\S*|a|an|the|of|and|in|on|to|for|with|it|is|at|from))* [A-Z]\S*"
@@ -37,51 +35,49 @@ _COPIED_WORDS = 4
 
 
 def leftover(source: str, translation: str, item_text: str) -> str | None:
-    """The first stretch that looks untranslated. Names, titles, acronyms, code and formulas do not count.
+    """Find a stretch that looks untranslated. Names, titles, acronyms, code and formulas do not count.
 
     `item_text` is all of the translated item, which shows whether its language shares the alphabet.
     """
     text = _KEPT.sub(" ", translation)
     for quoted in _KEPT.findall(source):
-        text = text if quoted[0] == "(" else text.replace(quoted[1:-1] or quoted, " ")
-    if not _own_letters(item_text):
+        if not quoted.startswith("("):
+            text = text.replace(quoted[1:-1] or quoted, " ")
+    if not _has_other_script(item_text):
         is_copy = source == translation == item_text.partition("\n")[0] and _ORDINARY_WORD.search(text)
         return translation if is_copy else _copied(source, text)
-    has_own_script = bool(_own_letters(translation))
-    return _latin(source, text if has_own_script else translation, has_own_script)
+    is_mixed = _has_other_script(translation)
+    return _latin(source, text if is_mixed else translation, is_mixed)
 
 
 def left_in_english(source: str, translation: str) -> str | None:
     """The first word of another script that a translation into English copied, outside quotation marks."""
     words = _WORD.findall(_KEPT.sub(" ", translation))
-    return next((word for word in words if _own_letters(word) and word[-2:] in source), None)
+    return next((word for word in words if _has_other_script(word) and word[-2:] in source), None)
 
 
-def _own_letters(text: str) -> list[str]:
-    return [
-        each
-        for each in set(text)
-        if each.isalpha() and not re.search("LATIN|GREEK", unicodedata.name(each, ""))
-    ]
+def _has_other_script(text: str) -> bool:
+    """Whether the text has a letter that is neither Latin nor, as in a formula, Greek."""
+    names = (unicodedata.name(char, "") for char in set(text) if char.isalpha())
+    return any("LATIN" not in name and "GREEK" not in name for name in names)
 
 
-def _latin(source: str, text: str, has_own_script: bool) -> str | None:
-    for found in _LATIN_RUN.finditer(text):
-        run, before, after = (
-            found[0],
-            text[max(0, found.start() - 3) : found.start()],
-            text[found.end() :][:4],
-        )
+def _latin(source: str, text: str, is_mixed: bool) -> str | None:
+    """The first run of English words in a text of another script. `is_mixed`: it has that script too."""
+    for match in _LATIN_RUN.finditer(text):
+        run = match[0]
+        before = text[max(0, match.start() - 3) : match.start()]
+        after = text[match.end() : match.end() + 4]
         is_code = _CODE.search(run) or _BEFORE_CODE.search(before) or _AFTER_CODE.match(after)
         # A name is part of the sentence around it, so a particle follows it.
-        is_name = _NAME.fullmatch(run) and _own_letters(after[:1])
-        if has_own_script and (is_code or is_name or re.search(_MENTIONED.format(re.escape(run)), source)):
+        is_name = _NAME.fullmatch(run) and _has_other_script(after[:1])
+        if is_mixed and (is_code or is_name or re.search(_MENTIONED.format(re.escape(run)), source)):
             continue
         words = [word for word in _ORDINARY_WORD.findall(run) if word.lower() not in _NOTATION]
         lower_case = [word for word in run.split() if word.islower() and len(word) > 1]
         # One small word is enough where the stretch is the source's own: "in South Korea".
         least = 1 if " " in run and run in source else 2
-        if words and (not has_own_script or len(lower_case) >= least):
+        if words and (not is_mixed or len(lower_case) >= least):
             return str(run)
     return None
 

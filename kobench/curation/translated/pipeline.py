@@ -1,104 +1,263 @@
-"""`kobench curate --source`: the plan of a translated build, and the calls that it still needs."""
+"""`kobench curate --source`: how a row becomes a pair of items, and the calls that this still needs."""
 
-from kobench.core.errors import InputError
-from kobench.core.items import Drop
-from kobench.curation.driver import Builder, Plan, memo_key
-from kobench.curation.estimates import Estimate, tokens_in
-from kobench.curation.settings import BuildSettings
-from kobench.curation.translated import audit, checks, critic
-from kobench.curation.translated.pairs import PairMaker
-from kobench.curation.translated.translate import REPAIRS, in_language, translation_payload
-from kobench.curation.translated.wording import Translation, words_of
-from kobench.curation.voicing.settings import NO_RECOGNIZER
-from kobench.data.sources import Entry
+import asyncio
+import os
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property, partial
+
+from kobench.audio.files import UnreadableAudio
+from kobench.backends.specs import is_paid
+from kobench.core.builds import Build
+from kobench.core.cache import FILE_NAME
+from kobench.core.errors import InputError, warn
+from kobench.core.hashing import fingerprint
+from kobench.core.items import Drop, Item
+from kobench.core.releases import with_audio
+from kobench.curation.costs import LARGE_BUILD, Estimate, confirm, tokens_in
+from kobench.curation.driver import Builder, Outcome, Plan, memo_key
+from kobench.curation.rules.rulebook import Rulebook, rulebook_of
+from kobench.curation.settings import DEFAULT_LLM, NO_RECOGNIZER, BuildSettings
+from kobench.curation.translated import audit, checks, critic, translate
+from kobench.curation.translated.earlier import EarlierTranslations
+from kobench.curation.translated.rows import Rows, digest, has_question, store_clip, unreadable
+from kobench.curation.translated.wording import words_of
+from kobench.data.layouts.entries import Entry
 
 _WINDOW = 256
-# Fewer rows than this cannot make a large build, and are spared the estimate's pass.
-_MANY_ROWS = 50
+# No row takes more calls than this, so fewer rows are spared the estimate's pass over the source.
+_MANY_ROWS = LARGE_BUILD // 10
 # Rules of thumb: a translation runs to twice its source's tokens.
 _TRANSLATION_GROWTH = 2
-_REASONING_TOKENS = 120
-_JSON_TOKENS = 50
+_REASONING_TOKENS = 80
+_JSON_TOKENS = 30
 
 
 async def plan(builder: Builder) -> Plan[Entry]:
-    pairs, settings = PairMaker(builder), builder.settings
-    rows, source_language = pairs.rows, settings.input.source_language
+    """Check the source and the models, get the user's consent to a large bill, and claim the folder."""
+    rows, pairs = _prepare(builder)
+    settings, language = builder.settings, builder.settings.target
     if rows.untranslated and settings.llm is None:
         raise InputError(
-            f"{len(rows.untranslated)} of {rows.count} rows of {rows.name} have no translation, such as "
-            f"{rows.untranslated[0]!r}. Pass --llm openai:NAME, or give each a question_{pairs.language}."
+            f"{len(rows.untranslated)} of {rows.count} rows of {rows.origin.name} have no translation, such "
+            f"as {rows.untranslated[0]!r}. Set OPENAI_API_KEY to have {DEFAULT_LLM} make them, name another "
+            f"model with --llm, or give each a question_{language}."
         )
     manifest = builder.manifest(
-        name=rows.name,
+        name=rows.origin.name,
         kind="translated",
-        language=pairs.language,
-        source_language=source_language,
-        sources=(rows.info,),
-        notes=(*rows.notes, *checks.not_run(source_language, pairs.language).values()),
+        language=language,
+        source_language=settings.translated_from,
+        sources=(rows.origin.info,),
+        notes=(*rows.origin.notes, *checks.not_run(settings.translated_from, language).values()),
     )
+    if rows.count >= _MANY_ROWS:
+        total = pairs.estimate(rows)
+        confirm(total, _paid_calls(builder, total), settings)
     if rows.untranslated or settings.check_provided:
         builder.expect_agents()
     builder.claim(manifest)
-    rows.save_ids()
-    if rows.count >= _MANY_ROWS:
-        estimate_pairs(pairs).announce()
-    stages = (builder.voice, builder.enrich, builder.label)
-    window = max(_WINDOW, 8 * settings.concurrency)
-    return Plan(manifest, rows, rows.count, pairs.draft, stages, window, pairs.identity, rows.keep)
+    rows.register(builder.positions)
+    return Plan(
+        manifest,
+        rows,
+        rows.count,
+        pairs.draft,
+        stages=(builder.voice, builder.enrich, builder.label),
+        window=max(_WINDOW, 8 * settings.concurrency),
+        identity=pairs.identity,
+        keep=lambda: rows.keep(builder.scheduler.cache),
+    )
 
 
 def estimate(builder: Builder) -> Estimate:
-    pairs = PairMaker(builder)
-    if builder.build.is_at(builder.build.folder):
+    """Count the calls that the build still needs, without making any."""
+    rows, pairs = _prepare(builder)
+    return pairs.estimate(rows)
+
+
+def _prepare(builder: Builder) -> tuple[Rows, "PairMaker"]:
+    """Read the source and open every model, so that a mistake in either shows before any call."""
+    settings = builder.settings
+    if settings.target == settings.translated_from:
+        raise InputError("The source is in that language already. Name another with --language.")
+    rows = Rows.read(builder.build, settings)
+    if settings.llm is None and (rows.untranslated or settings.check_provided):
+        builder.settings = settings = _with_default_llm(builder.build, settings)
+    if settings.llm is None and (settings.check_provided or settings.critic_llm):
+        raise InputError("--check-provided and --critic-llm need --llm.")
+    pairs = PairMaker(builder, rulebook_of(settings, required=bool(rows.untranslated)))
+    builder.open_roles()
+    if rows.any_voiced:
+        builder.voicer.require(settings.target, () if rows.untranslated else rows.first_translations)
+        builder.voicer.require(settings.translated_from)
+    if (builder.build.folder / FILE_NAME).is_file():
         builder.open_cache()
-    return estimate_pairs(pairs)
+    return rows, pairs
 
 
-def estimate_pairs(pairs: PairMaker) -> Estimate:
-    total = Estimate(rows=pairs.rows.count)
-    for entry in pairs.rows:
-        if isinstance(entry, Drop) or pairs.early_drop(entry):
-            total.dropped += 1
-        elif pairs.builder.scheduler.cache.get(memo_key(pairs.identity(entry))):
-            total.finished += 1
-        else:
-            _add_agents(total, entry, pairs)
-            _add_audio(total, entry, pairs.settings)
-    return total.priced(pairs.settings.price)
-
-
-def _add_agents(total: Estimate, entry: Entry, pairs: PairMaker) -> None:
-    item, rules = entry.item, pairs.rules_for(entry)
-    words, rounds = tokens_in(words_of(item)), 1 if entry.provided else 1 + REPAIRS
-    if pairs.audits(entry):
-        total.add_call("audit", audit.AnswerReview, audit.review_payload(item), _REASONING_TOKENS, most=2)
-    if entry.provided is None:
-        payload = translation_payload(item, pairs.rulebook, rules)
-        total.add_call("translate", Translation, payload, _TRANSLATION_GROWTH * words + _JSON_TOKENS, rounds)
-    if pairs.runs("critic", entry):
-        target = in_language(item, pairs.language)
-        total.add_call(
-            "back-translate", critic.BackTranslation, critic.back_payload(item, target), words, rounds
+def _with_default_llm(build: Build, settings: BuildSettings) -> BuildSettings:
+    """Name the default agents' model, where there is a key for it."""
+    if not os.environ.get("OPENAI_API_KEY", "").strip():
+        return settings
+    earlier = build.manifest().settings.get("llm") if build.has_drafts() else None
+    if earlier not in (None, DEFAULT_LLM):
+        raise InputError(
+            f"{build.folder} was translated by {earlier}. Name that or another model with --llm, "
+            f"or repeat the build with `kobench curate --out {build.folder}`."
         )
-        payload = critic.critic_payload(item, target, item.question, rules)
-        total.add_call("critic", critic.Critique, payload, _REASONING_TOKENS, rounds)
-        total.input_tokens += 2 * (_TRANSLATION_GROWTH - 1) * words
+    warn(f"The agents' model is {DEFAULT_LLM}. Name another with --llm.")
+    return replace(settings, llm=DEFAULT_LLM)
 
 
-def _add_audio(total: Estimate, entry: Entry, settings: BuildSettings) -> None:
-    if entry.keep_audio:
-        return
-    item = entry.item
-    last = " ".join([item.question, *(item.options if item.options_spoken else ())])
-    own = entry.provided and entry.provided.audio
-    lines = [
-        (last, entry.audio is not None),
-        *((turn.question, turn.audio is not None) for turn in item.turns),
-    ]
-    for text, has_english_audio in lines:
-        clips = (not has_english_audio or bool(settings.english_tts)) + (not (own and text is last))
-        total.tts_calls += clips
-        total.most_tts_calls += clips * settings.takes
-        total.tts_characters += clips * len(text)
-        total.asr_calls += 0 if settings.asr == NO_RECOGNIZER else 2
+def _paid_calls(builder: Builder, total: Estimate) -> int:
+    """How many of the estimated calls go to a service that bills for them."""
+    clips = builder.voicer.clips
+    agents = [role.model for role in (builder.agents, builder.critic) if role]
+    paid = 0
+    if builder.settings.price or any(map(is_paid, agents)):
+        paid += total.llm_calls
+    if is_paid(clips.synthesizer) or is_paid(clips.english_synthesizer):
+        paid += total.tts_calls
+    if clips.recognizer and is_paid(clips.recognizer):
+        paid += total.asr_calls
+    if builder.labeller and is_paid(builder.labeller):
+        paid += 2 * (total.rows - total.finished - total.dropped)
+    return paid
+
+
+@dataclass(frozen=True)
+class PairMaker:
+    """Makes a row's source item and its translation, ready to be voiced."""
+
+    builder: Builder
+    rulebook: Rulebook
+
+    async def draft(self, entry: Entry) -> list[Outcome]:
+        """Audit and translate a row. The result is both items, or one drop for the pair."""
+        if drop := self._early_drop(entry):
+            return [drop]
+        source = entry.item.evolve("source", id=f"{entry.item.source_id}-{entry.item.language}")
+        try:
+            source, target_audio = await asyncio.to_thread(self._with_recordings, source, entry)
+        except UnreadableAudio as error:
+            return [unreadable(source, self.rulebook.language, error)]
+        source, target = self._earlier_pair(source, entry) or await self._new_pair(source, entry)
+        if isinstance(target, Drop):
+            return [target]
+        if entry.keep_audio or not target.is_untranslated:
+            target = target.replace(audio=target_audio)
+        return [source, translate.unpaired_if_unlike(target, self.rulebook.firing(entry.item))]
+
+    async def _new_pair(self, source: Item, entry: Entry) -> tuple[Item, Outcome]:
+        agents, critic = self.builder.agents, self.builder.critic
+        if agents and critic and self._audits(entry):
+            source = await audit.audit(source, agents, critic)
+        if not self._runs("critic", entry):
+            critic = None
+        if entry.provided:
+            language, rules = self.rulebook.language, self.rulebook.firing(entry.item)
+            return source, await translate.use_provided(source, entry.provided, language, rules, critic)
+        assert agents is not None
+        return source, await translate.Translator(self.rulebook, agents, critic).translate(source)
+
+    def _earlier_pair(self, source: Item, entry: Entry) -> tuple[Item, Outcome] | None:
+        return None if entry.provided else self._earlier.find(source)
+
+    @cached_property
+    def _earlier(self) -> EarlierTranslations:
+        return EarlierTranslations(self.builder.build, self.builder.settings, self.rulebook)
+
+    def _early_drop(self, entry: Entry) -> Drop | None:
+        """The drop of a row that leaves before anything is paid for."""
+        draft = translate.in_language(entry.item, self.rulebook.language)
+        if not has_question(entry):
+            reason = "The question has no words, only punctuation or symbols."
+            return Drop.of(draft, "source", "no_words", reason)
+        if entry.provided:
+            return None
+        return translate.deleted_by(draft, self.rulebook.firing(entry.item))
+
+    def _runs(self, stage: str, entry: Entry) -> bool:
+        """Whether a row passes an agent's stage. One that came translated does so only on request."""
+        settings = self.builder.settings
+        return stage not in settings.skip and (settings.check_provided or entry.provided is None)
+
+    def _audits(self, entry: Entry) -> bool:
+        # The agents read text, so they cannot check an answer that is in a recording.
+        return self._runs("audit", entry) and audit.is_auditable(entry.item) and not entry.keep_audio
+
+    def _with_recordings(self, source: Item, entry: Entry) -> tuple[Item, str | None]:
+        """Store the row's recordings. Return the source item, and its translation's clip if it has one."""
+        store = partial(store_clip, self.builder.build)
+        source = with_audio(source, store).replace(audio=entry.audio and store(entry.audio))
+        if entry.provided and entry.provided.audio:
+            return source, store(entry.provided.audio)
+        return source, source.audio if entry.keep_audio else None
+
+    def identity(self, entry: Entry) -> object:
+        """Everything that a row's finished items depend on."""
+        provided = entry.provided
+        clips = [entry.audio, *(turn.audio for turn in entry.item.turns)]
+        if provided:
+            clips.append(provided.audio)
+        return [
+            self._shared_identity,
+            entry.item.model_dump_json(),
+            entry.keep_audio,
+            provided and repr(asdict(provided)),
+            [rule.model_dump_json() for rule in self.rulebook.firing(entry.item)],
+            list(map(digest, clips)),
+        ]
+
+    @cached_property
+    def _shared_identity(self) -> str:
+        settings, roles = self.builder.settings, self.builder.open_roles()
+        choices = [settings.target, sorted(settings.skip), settings.check_provided]
+        return fingerprint([role and role.identity for role in roles], choices, self.rulebook.style)
+
+    def estimate(self, rows: Rows) -> Estimate:
+        """Count the calls of the rows that are not finished."""
+        total = Estimate(rows=rows.count)
+        for entry in rows:
+            if isinstance(entry, Drop) or self._early_drop(entry):
+                total.dropped += 1
+            elif self.builder.scheduler.cache.get(memo_key(self.identity(entry))):
+                total.finished += 1
+            else:
+                self._add_agent_calls(total, entry)
+                self._add_audio_calls(total, entry)
+        return total.priced(self.builder.settings.prices())
+
+    def _add_agent_calls(self, total: Estimate, entry: Entry) -> None:
+        item = entry.item
+        if self._earlier_pair(item, entry):
+            return
+        words = tokens_in(words_of(item))
+        rounds = 1 if entry.provided else 1 + translate.REPAIRS
+        if self._audits(entry):
+            total.add_call(audit.audit_task(item), _REASONING_TOKENS, most=2)
+        if entry.provided is None:
+            task = translate.translator_task(item, self.rulebook, repair={})
+            total.add_call(task, _TRANSLATION_GROWTH * words + _JSON_TOKENS, rounds)
+        if self._runs("critic", entry):
+            target = translate.in_language(item, self.rulebook.language)
+            review = critic.critic_task(item, target, self.rulebook.firing(item))
+            total.add_call(review, words + _JSON_TOKENS, rounds)
+            total.input_tokens += (_TRANSLATION_GROWTH - 1) * words
+
+    def _add_audio_calls(self, total: Estimate, entry: Entry) -> None:
+        if entry.keep_audio:
+            return
+        item, settings = entry.item, self.builder.settings
+        question = " ".join([item.question, *item.options]) if item.options_spoken else item.question
+        turns = [turn.question for turn in item.turns]
+        lines = list(turns)
+        if not (entry.provided and entry.provided.audio):
+            lines.append(question)
+        if entry.audio is None:
+            lines += [*turns, question]
+        total.tts_calls += len(lines)
+        total.most_tts_calls += len(lines) * settings.takes
+        total.tts_characters += sum(map(len, lines))
+        if settings.asr != NO_RECOGNIZER:
+            total.asr_calls += 2 * (1 + len(turns))

@@ -1,36 +1,51 @@
-"""An item's words as the translator sees and returns them."""
+"""An item's words as the translator is shown them, and the item that its reply makes."""
 
+import re
 import unicodedata
 from decimal import Decimal
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel
 
-from kobench.core.errors import BadReply
+from kobench.core.errors import BadReply, InputError
 from kobench.core.items import Constraint, Item, Turn
+from kobench.languages.detect import language_code
 from kobench.languages.instructions import AT_LEAST, LESS_THAN
-from kobench.languages.quantities import Bound
+from kobench.languages.quantities import Bound, numbers_in
 
 Text = Annotated[str, AfterValidator(lambda text: unicodedata.normalize("NFC", text).strip())]
 # These arguments name a relation or a language for the scorer, and stay as they are.
 FIXED_ARGUMENTS = ("relation", "let_relation", "capital_relation", "language")
+# These are words that a reply must use or avoid, so they are in the reply's language.
+_REPLY_WORDS = ("keywords", "keyword", "forbidden_words", "first_word", "end_phrase", "letter")
+# "Explain in Spanish why", and not "in Spanish schools".
+_IN_A_LANGUAGE = re.compile(
+    r"\b(?:in|into) (?:only )?([A-Z][a-z]{3,})"
+    r"(?=[.,;:!?]|$| (?:about|and|how|language|only|that|what|why|with|without|using)\b)"
+)
 
 
 class Argument(BaseModel):
+    """One argument of one of an item's IFEval constraints."""
+
     constraint: int
     name: str
     values: list[Text]
 
 
 class Exchange(BaseModel):
+    """An earlier turn of a dialogue."""
+
     question: Text
     reply: Text = ""
     answers: list[Text] = []
 
 
 class Translation(BaseModel):
+    """The translator's reply."""
+
     dialogue: list[Exchange] = []
-    question: Text
+    question: Text = ""
     instruction: Text = ""
     options: list[Text] = []
     answer: Text = ""
@@ -41,12 +56,12 @@ class Translation(BaseModel):
     note: str = ""
 
 
-# The fields of a `Translation` that mean nothing unless the item has them.
-ONLY_IF_GIVEN = frozenset({"dialogue", "instruction", "options", "required_parts", "arguments"})
-
-
 def words_of(item: Item) -> dict[str, Any]:
-    """In the shape of a `Translation`, less what the item does not have."""
+    """The item's text in the shape of a `Translation`, without the fields that it lacks.
+
+    A yes-or-no key is left out: it is stored in English whatever the item's language.
+    """
+    answers = () if item.task == "yesno" else item.answer_texts
     fields = {
         "dialogue": [
             {"question": turn.question, "reply": turn.reply, "answers": turn.answers} for turn in item.turns
@@ -54,27 +69,66 @@ def words_of(item: Item) -> dict[str, Any]:
         "question": item.question,
         "instruction": item.instruction,
         "options": item.options,
-        "answer": item.answer_texts[0] if item.answers else "",
-        "aliases": item.answer_texts[1:],
+        "answer": next(iter(answers), ""),
+        "aliases": answers[1:],
         "required_parts": item.all_of,
-        "arguments": [
-            {
-                "constraint": index,
-                "type": constraint.type,
-                "name": name,
-                "values": list(map(str, as_list(value))),
-            }
-            | (
-                {"must_ask_for": str(bound)}
-                if (bound := bound_of(constraint)) and value == bound.number
-                else {}
-            )
-            for index, constraint in enumerate(item.constraints)
-            for name, value in constraint.arguments.items()
-            if name not in FIXED_ARGUMENTS
-        ],
     }
     return {name: value for name, value in fields.items() if value}
+
+
+def unused_fields(words: dict[str, Any]) -> frozenset[str]:
+    """The fields of a `Translation` that mean nothing for an item with these words."""
+    used = {*words, "outcome", "note"}
+    if "answer" in words and "options" not in words:
+        used.add("aliases")
+    return frozenset(Translation.model_fields.keys() - used)
+
+
+def arguments_of(item: Item, *, with_counts: bool) -> list[dict[str, Any]]:
+    """The IFEval arguments that a translator may change.
+
+    Counts are offered only where a rule redesigns the item, and then as the prompt words them.
+    """
+    arguments = []
+    for index, constraint in enumerate(item.constraints):
+        for name, value in constraint.arguments.items():
+            if name in FIXED_ARGUMENTS or (name in _REPLY_WORDS and names_reply_language(item)):
+                continue
+            if not isinstance(value, int | float):
+                values = as_list(value)
+            elif with_counts:
+                values = [int(value) - _count_offset(item, constraint, value)]
+            else:
+                continue
+            arguments.append({"constraint": index, "name": name, "values": list(map(str, values))})
+    return arguments
+
+
+def verbatim_words(item: Item) -> list[str]:
+    """The words that a translation must leave alone, because the item fixes the language of the reply."""
+    if not names_reply_language(item):
+        return []
+    arguments = (pair for constraint in item.constraints for pair in constraint.arguments.items())
+    return [word for name, value in arguments if name in _REPLY_WORDS for word in as_list(value)]
+
+
+def names_reply_language(item: Item) -> bool:
+    """Whether the item asks for a reply in a language other than its own."""
+    named = [constraint.arguments.get("language") for constraint in item.constraints]
+    named += _IN_A_LANGUAGE.findall(f"{item.question} {item.instruction}".strip())
+    for name in filter(None, named):
+        try:
+            if language_code(name) != item.language:
+                return True
+        except InputError:
+            continue
+    return False
+
+
+def _count_offset(item: Item, constraint: Constraint, count: float) -> int:
+    """1 where the argument is one above the prompt's number: "at most 150" is stored as less than 151."""
+    asked = numbers_in(f"{item.question}\n{item.instruction}", item.language)
+    return int(bound_of(constraint) is not None and count not in asked and count - 1 in asked)
 
 
 def bound_of(constraint: Constraint) -> Bound | None:
@@ -83,64 +137,75 @@ def bound_of(constraint: Constraint) -> Bound | None:
     counts = [value for value in constraint.arguments.values() if isinstance(value, int | float)]
     if not relations or not counts:
         return None
-    is_floor, count = relations[0] == AT_LEAST, Decimal(int(counts[0]))
-    return Bound(count, is_floor, count - (not is_floor))
+    count = Decimal(int(counts[0]))
+    if relations[0] == AT_LEAST:
+        return Bound(count, is_floor=True, edge=count)
+    return Bound(count, is_floor=False, edge=count - 1)
 
 
-def reworded(draft: Item, translation: Translation) -> Item:
-    """The item in the translation's words. The key stays where it was, whatever the translator says."""
-    if len(translation.dialogue) != len(draft.turns) and draft.turns:
-        raise BadReply(f"The dialogue must have {len(draft.turns)} exchanges.")
-    if draft.all_of and list(map(len, translation.required_parts)) != list(map(len, draft.all_of)):
+def reworded(source: Item, draft: Item, translation: Translation, offered: list[dict[str, Any]]) -> Item:
+    """Put a translation's words into the draft of the translated item.
+
+    The key stays where it was, and only the `offered` arguments change, whatever the translator says.
+    """
+    if len(translation.dialogue) != len(source.turns) and source.turns:
+        raise BadReply(f"The dialogue must have {len(source.turns)} exchanges.")
+    if source.all_of and list(map(len, translation.required_parts)) != list(map(len, source.all_of)):
         raise BadReply("`required_parts` must have one translation for each part.")
+    exchanges = zip(draft.turns, translation.dialogue, strict=False)
     return draft.replace(
-        question=translation.question if draft.question else "",
-        instruction=translation.instruction if draft.instruction else "",
-        options=tuple(translation.options) if draft.options else (),
-        answers=_answers(draft, translation),
-        all_of=(*map(tuple, translation.required_parts), *draft.all_of) if draft.all_of else (),
-        constraints=tuple(
-            _constraint(index, each, translation) for index, each in enumerate(draft.constraints)
-        ),
-        turns=tuple(
-            _turn(turn, exchange) for turn, exchange in zip(draft.turns, translation.dialogue, strict=False)
-        ),
+        question=translation.question if source.question else "",
+        instruction=translation.instruction if source.instruction else "",
+        options=tuple(translation.options) if source.options else (),
+        answers=_answers(source, translation),
+        all_of=(*map(tuple, translation.required_parts), *source.all_of) if source.all_of else (),
+        constraints=_constraints(source, translation, offered),
+        turns=tuple(_turn(turn, exchange) for turn, exchange in exchanges),
     )
 
 
 def as_list(value: Any) -> list[Any]:
+    """An argument's values, whether it has one or several."""
     return list(value) if isinstance(value, list | tuple) else [value]
 
 
-def _answers(draft: Item, translation: Translation) -> tuple[str, ...]:
-    if draft.options or draft.task == "yesno" or not draft.answers:
-        return draft.answers
-    # A reply may well give a name in its English spelling, so the source's answers stay right.
-    english = draft.answers if draft.task == "qa" and translation.outcome == "same_meaning" else ()
-    return _distinct(translation.answer, *translation.aliases, *english)
+def _answers(source: Item, translation: Translation) -> tuple[str, ...]:
+    if source.options or source.task == "yesno" or not source.answers:
+        return source.answers
+    answers = [translation.answer, *translation.aliases]
+    if source.task == "qa" and translation.outcome == "same_meaning" and translation.answer:
+        # A reply may well give a name in its English spelling, so the source's answers stay right.
+        answers += source.answers
+    return _distinct(*answers)
 
 
 def _turn(turn: Turn, exchange: Exchange) -> Turn:
     answers = _distinct(*exchange.answers, *turn.answers) if turn.answers else ()
-    return turn.replace(
-        question=exchange.question, reply=exchange.reply if turn.reply else "", answers=answers
-    )
+    reply = exchange.reply if turn.reply else ""
+    return turn.replace(question=exchange.question, reply=reply, answers=answers)
 
 
 def _distinct(*answers: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, answers)))
 
 
-def _constraint(index: int, constraint: Constraint, translation: Translation) -> Constraint:
-    arguments = dict(constraint.arguments)
+def _constraints(
+    source: Item, translation: Translation, offered: list[dict[str, Any]]
+) -> tuple[Constraint, ...]:
+    changeable = {(argument["constraint"], argument["name"]) for argument in offered}
+    constraints = list(source.constraints)
     for argument in translation.arguments:
-        name, values = argument.name, argument.values
-        if argument.constraint != index or name not in arguments or name in FIXED_ARGUMENTS or not values:
+        if (argument.constraint, argument.name) not in changeable or not argument.values:
             continue
-        if isinstance(arguments[name], int | float):
-            if not values[0].isdecimal():
-                raise BadReply(f"The argument {name} must be a whole number.")
-            arguments[name] = int(values[0])
-        else:
-            arguments[name] = values[0] if isinstance(arguments[name], str) else values
-    return constraint.replace(arguments=arguments)
+        constraint = constraints[argument.constraint]
+        old = source.constraints[argument.constraint].arguments[argument.name]
+        new: object = argument.values
+        if isinstance(old, str):
+            new = argument.values[0]
+        elif isinstance(old, int | float):
+            if not argument.values[0].isdecimal():
+                raise BadReply(f"The argument {argument.name} must be a whole number.")
+            new = int(argument.values[0]) + _count_offset(source, constraint, old)
+        arguments = constraint.arguments | {argument.name: new}
+        constraints[argument.constraint] = constraint.replace(arguments=arguments)
+    return tuple(constraints)

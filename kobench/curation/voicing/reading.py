@@ -24,7 +24,7 @@ class Reading(BaseModel):
 class Script:
     text: str
     settled_by_agent: tuple[str, ...] = ()
-    flag: Flag | None = None
+    flags: tuple[Flag, ...] = ()
 
 
 async def write_script(
@@ -35,7 +35,7 @@ async def write_script(
         return Script(draft.text)
     doubt = f"{', '.join(draft.ambiguous)} can be read in more than one way."
     if agents is None:
-        return Script(draft.text, flag=Flag(stage=STAGE, code="ambiguous_reading", message=doubt))
+        return Script(draft.text, flags=(Flag(stage=STAGE, code="ambiguous_reading", message=doubt),))
 
     def check(reading: Reading) -> None:
         if any(character.isdigit() for character in reading.spoken):
@@ -53,4 +53,4 @@ async def write_script(
     try:
         return Script((await agents.ask("read-aloud", payload, Reading, check)).spoken, draft.ambiguous)
     except CallFailed as error:
-        return Script(draft.text, flag=Flag(stage=STAGE, code=CALL_FAILED, message=f"{doubt} {error}"))
+        return Script(draft.text, flags=(Flag(stage=STAGE, code=CALL_FAILED, message=f"{doubt} {error}"),))

@@ -1,4 +1,4 @@
-"""One synthesis of one text, and the check of one clip. Both are cached."""
+"""Synthesizing one take of a line, and checking one clip. Both are cached."""
 
 import re
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ from kobench.core.concurrency import compute
 from kobench.core.hashing import fingerprint
 from kobench.core.items import SOURCE_LANGUAGE, AudioCheck
 from kobench.core.scheduler import Scheduler
-from kobench.curation.voicing.settings import VoiceSettings
+from kobench.curation.settings import BuildSettings
 from kobench.languages.transcripts import clip_error_rate
 from kobench.languages.verbalize import verbalize
 
@@ -39,6 +39,8 @@ class Line:
 
 @dataclass(frozen=True)
 class Take:
+    """One reading of a line by one voice, and what the check found in it."""
+
     voice: Voice
     speed: float
     # None where the synthesizer gave no sound.
@@ -46,6 +48,7 @@ class Take:
     check: AudioCheck
 
     def summary(self) -> dict[str, Any]:
+        """The take as an item's history records it."""
         return {
             "voice": self.voice.name,
             "speed": self.speed,
@@ -53,20 +56,29 @@ class Take:
         }
 
 
-@dataclass(frozen=True)
-class Studio:
+@dataclass
+class ClipMaker:
+    """Synthesizes clips into a build, and checks them with a recognizer."""
+
     build: Build
     scheduler: Scheduler
     synthesizer: Synthesizer
     english_synthesizer: Synthesizer
     recognizer: Model | None
-    settings: VoiceSettings
+    settings: BuildSettings
+    # The author's own readings in the target language: how each written form is spoken.
+    lexicon: dict[str, str]
+    # Sent to a synthesizer in this run.
+    characters_spoken: int = 0
+
+    def lexicon_for(self, language: str) -> dict[str, str]:
+        return {} if language == SOURCE_LANGUAGE else self.lexicon
 
     def synthesizer_for(self, language: str) -> Synthesizer:
         return self.english_synthesizer if language == SOURCE_LANGUAGE else self.synthesizer
 
     async def take(self, line: Line, voice: Voice, speed: float, number: int) -> Take:
-        """`number` tells a second try with the same voice and speed from the first."""
+        """Synthesize and check a line. `number` tells a second try with the same voice from the first."""
         synthesizer = self.synthesizer_for(line.language)
 
         def finish(clip: Clip) -> dict[str, Any]:
@@ -83,6 +95,7 @@ class Studio:
             import pyloudnorm  # noqa: F401
 
             clip = await synthesizer.speak(line.spoken, line.language, voice.name, speed)
+            self.characters_spoken += len(line.spoken)
             return await compute(lambda: finish(clip))
 
         def still_there(made: dict[str, Any]) -> bool:
@@ -95,10 +108,12 @@ class Studio:
         )
 
     async def faults(self, line: Line, audio: str) -> tuple[str, ...]:
+        """What the waveform alone shows to be wrong with a clip."""
         path = self.build.path_of(audio)
         return await compute(lambda: clip_faults(read_audio(path), line.spoken, line.language))
 
     async def listen(self, line: Line, audio: str | None, faults: tuple[str, ...] = ()) -> AudioCheck:
+        """Have the recognizer write the clip down, and compare that with the line."""
         name = model_name(self.settings.asr)
         if audio is None:
             return AudioCheck(asr=name, transcript="", error_rate=100.0, problems=faults)
@@ -107,10 +122,10 @@ class Studio:
         request = Request((Message("user", audio=Sound(self.build.path_of(audio))),), line.language)
         transcript = (await ask(self.recognizer, request, self.scheduler)).text
         spellings = [transcript]
-        if lexicon := self.settings.lexicon_for(line.language):
+        if lexicon := self.lexicon_for(line.language):
             spellings.append(verbalize(transcript, line.language, lexicon).text)
         rate, heard = min(
-            (clip_error_rate(line.written, line.spoken, each, line.language), each) for each in spellings
+            (clip_error_rate(line.written, line.spoken, text, line.language), text) for text in spellings
         )
         problems = faults
         if rate > self.settings.max_error_rate:
@@ -121,7 +136,7 @@ class Studio:
 
 
 def open_checker(spec: str, settings: ModelSettings) -> Model:
-    """A recognizer for checking clips."""
+    """Open a recognizer with the settings that suit checking clips."""
     return open_recognizer(spec, fast_by_default(spec, settings))
 
 

@@ -1,24 +1,26 @@
 """Gives an item its audio, making a clip again until it passes the check or the takes run out."""
 
 import asyncio
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from kobench.audio.files import flac_bytes, read_audio
 from kobench.audio.measure import normalize_loudness
-from kobench.backends.base import Backend, Placement, Voice
+from kobench.backends.base import Backend, ModelSettings, Placement, Voice
 from kobench.backends.specs import model_name, open_synthesizer
-from kobench.backends.voices import RECORDING, voice_kind, voice_licence
+from kobench.backends.voices import RECORDING, require_readable, voice_kind, voice_licence
 from kobench.core.builds import Build
 from kobench.core.concurrency import compute
 from kobench.core.errors import CallFailed
-from kobench.core.hashing import fingerprint
 from kobench.core.items import CALL_FAILED, SOURCE_LANGUAGE, AudioCheck, Item, Turn
 from kobench.core.scheduler import Scheduler
 from kobench.curation.agents import Agents
+from kobench.curation.settings import NO_RECOGNIZER, BuildSettings
 from kobench.curation.voicing import reading
-from kobench.curation.voicing.settings import NO_RECOGNIZER, VoiceSettings, cast
-from kobench.curation.voicing.takes import Line, Studio, Take, open_checker
+from kobench.curation.voicing.casting import cast, named_voices
+from kobench.curation.voicing.takes import ClipMaker, Line, Take, open_checker
+from kobench.data.lexicon import read_lexicon
 
 STAGE = "verify"
 _SYNTHESIZE, _RETAKE = "synthesize", "retake"
@@ -28,48 +30,70 @@ _OF_A_SYNTHESIZER = ("voice_engine", "voice_licence", "voice_gender")
 
 
 def has_words(text: str) -> bool:
+    """Whether the text has anything to read aloud."""
     return any(character.isalnum() for character in text)
 
 
 class Voicer:
+    """Voices items: it writes out what is to be said, and keeps the best of a few checked takes."""
+
     def __init__(
         self,
         build: Build,
         scheduler: Scheduler,
-        settings: VoiceSettings,
+        settings: BuildSettings,
         agents: Agents | None = None,
         cluster: Placement | None = None,
     ) -> None:
         self.settings = settings
         self._agents = agents
         self._descriptions: dict[tuple[str, str], dict[str, str]] = {}
-        synthesizer = english = open_synthesizer(settings.tts, settings.for_role("tts", cluster))
+        # The agents' temperature and token cap are not for these roles.
+        shared = ModelSettings(settings.base_url, arguments=dict(settings.model_arg), cluster=cluster)
+        of_tts = shared.for_role("tts", dict(settings.tts_arg))
+        synthesizer = english = open_synthesizer(settings.tts, of_tts)
         if settings.english_tts:
-            english = open_synthesizer(settings.english_tts, settings.for_role("english-tts", cluster))
+            # One engine for both sides is reached in one way.
+            inherited = of_tts if settings.english_tts == settings.tts else shared
+            of_english = inherited.for_role("english-tts", dict(settings.english_tts_arg))
+            english = open_synthesizer(settings.english_tts, of_english)
         recognizer = None
+        self.backends: list[Backend] = [synthesizer, english]
         if settings.asr != NO_RECOGNIZER:
-            recognizer = open_checker(settings.asr, settings.for_role("asr", cluster))
-        self.studio = Studio(
-            build,
-            scheduler,
-            synthesizer,
-            english,
-            recognizer,
-            settings,
-        )
-        self.backends: list[Backend] = [synthesizer, english, *filter(None, [recognizer])]
+            recognizer = open_checker(settings.asr, shared.for_role("asr", dict(settings.asr_arg)))
+            self.backends.append(recognizer)
+        lexicon = read_lexicon(settings.lexicon, settings.target) if settings.lexicon else {}
+        self.clips = ClipMaker(build, scheduler, synthesizer, english, recognizer, settings, lexicon)
 
     @property
     def identity(self) -> list[Any]:
-        settings = self.settings.model_dump(exclude={"base_urls", "arguments", "role_arguments"})
-        return [[backend.identity for backend in self.backends], settings]
+        """Everything that can change a voiced item, apart from the item."""
+        names = ("tts", "english_tts", "asr", "voice", "seed", "max_error_rate", "takes")
+        choices = [getattr(self.settings, name) for name in names]
+        return [[backend.identity for backend in self.backends], choices, self.clips.lexicon]
+
+    def require(self, language: str, texts: Sequence[str] = ()) -> None:
+        """Refuse a language that has no voice, or whose script (or these `texts`) its voice cannot read."""
+        if not self._named_voices(language):
+            require_readable(self.clips.synthesizer_for(language), language, texts)
 
     def voices(self, language: str) -> tuple[Voice, ...]:
-        return self.settings.voices_for(self.studio.synthesizer_for(language), language)
+        """The voices that `--voice` names for a language, or else the synthesizer's own."""
+        return self._named_voices(language) or self.clips.synthesizer_for(language).voices(language)
+
+    def _named_voices(self, language: str) -> tuple[Voice, ...]:
+        # A name with no language is one of `--tts`.
+        with_unmarked = self._spec_for(language) == self.settings.tts
+        return named_voices(self.settings.voice, language, with_unmarked=with_unmarked)
+
+    def _spec_for(self, language: str) -> str:
+        if language == SOURCE_LANGUAGE and self.settings.english_tts:
+            return self.settings.english_tts
+        return self.settings.tts
 
     def describe(self, language: str, voice: str) -> dict[str, str]:
         """What an item's metadata says of its voice, for the report and the release's card."""
-        spec = self.settings.tts_for(language)
+        spec = self._spec_for(language)
         if (spec, voice) not in self._descriptions:
             self._descriptions[spec, voice] = {
                 "voice_engine": model_name(spec),
@@ -78,15 +102,8 @@ class Voicer:
             }
         return self._descriptions[spec, voice]
 
-    def position_of(self, source_id: str, default: int) -> int:
-        """Where an item stood when it was first seen: adding a row to the source must not recast the rest."""
-        cache, key = self.studio.scheduler.cache, fingerprint("position", source_id)
-        if (position := cache.get(key)) is None:
-            cache.put(key, position := default)
-        return int(position)
-
     async def voice(self, item: Item, position: int) -> Item:
-        """A lost call or a failed check is a flag on the item. Turns that have audio keep it."""
+        """Give the item, and each turn that has none, a clip. A lost call or a failed check is a flag."""
         return await self._voiced(item, cast(self.voices(item.language), self.settings.seed, position))
 
     async def retake(self, item: Item, position: int, *, other_voice: bool = False) -> Item:
@@ -117,35 +134,33 @@ class Voicer:
 
     async def adopt(self, item: Item, recording: Path | bytes) -> Item:
         """Put a person's recording in place of the item's clip, and check it. Raises `UnreadableAudio`."""
-        audio = await compute(
-            lambda: self.studio.build.store_audio(
-                flac_bytes(normalize_loudness(read_audio(recording))), ".flac"
-            )
-        )
+        content = await compute(lambda: flac_bytes(normalize_loudness(read_audio(recording))))
+        audio = self.clips.build.store_audio(content, ".flac")
         item = _without_verdict(item).replace(audio=audio, voice=None, spoken=None)
-        return await self.verify_kept(item, own=True)
+        return await self.verify_kept(item, by_author=True)
 
-    async def verify_kept(self, item: Item, *, own: bool = False) -> Item:
+    async def verify_kept(self, item: Item, *, by_author: bool = False) -> Item:
         """Check a recording. It is never replaced, only flagged.
 
-        An author's `own` is held to all that a take is. The source's English may be cut from running talk.
+        An author's recording is held to all that a take is. The source's English is not, since it may
+        be cut from running talk.
         """
-        own = own or item.language != SOURCE_LANGUAGE
+        by_author = by_author or item.language != SOURCE_LANGUAGE
         options = item.options if item.options_spoken and not item.spoken else ()
         script = await reading.write_script(
-            item.spoken or item.question, options, item.language, self.settings.lexicon_for(item.language)
+            item.spoken or item.question, options, item.language, self.clips.lexicon_for(item.language)
         )
         line = Line(item.transcript, script.text, item.language)
         metadata = {name: value for name, value in item.metadata.items() if name not in _OF_A_SYNTHESIZER}
         item = item.replace(metadata=metadata | {"voice_kind": RECORDING})
         try:
-            faults = await self.studio.faults(line, item.audio) if own and item.audio else ()
-            check = await self.studio.listen(line, item.audio, faults)
+            faults = await self.clips.faults(line, item.audio) if by_author and item.audio else ()
+            check = await self.clips.listen(line, item.audio, faults)
         except CallFailed as error:
             return item.flagged(STAGE, CALL_FAILED, f"The audio could not be checked: {error}")
         detail = {"audio": "kept from the source", **check.model_dump(mode="json")}
         item = item.evolve(STAGE, detail, check=check)
-        return _flag_if_failed(item, check, "The recording" if own else "The source's clip")
+        return _flag_if_failed(item, check, "The recording" if by_author else "The source's clip")
 
     async def _voiced(self, item: Item, voices: list[Voice]) -> Item:
         if not has_words(item.spoken or item.question):
@@ -157,20 +172,20 @@ class Voicer:
             return item.flagged(STAGE, CALL_FAILED, f"The audio could not be made or checked: {error}")
 
     async def _verbalized(self, item: Item) -> Item:
-        lexicon = self.settings.lexicon_for(item.language)
+        lexicon = self.clips.lexicon_for(item.language)
         if item.spoken is None:
             options = item.options if item.options_spoken else ()
             script = await reading.write_script(item.question, options, item.language, lexicon, self._agents)
-            detail = {"spoken": script.text} | (
-                {"agent": script.settled_by_agent} if script.settled_by_agent else {}
-            )
-            flags = (*item.flags, *filter(None, [script.flag]))
+            detail: dict[str, Any] = {"spoken": script.text}
+            if script.settled_by_agent:
+                detail["agent"] = script.settled_by_agent
+            flags = (*item.flags, *script.flags)
             item = item.evolve(reading.STAGE, detail, spoken=script.text, flags=flags)
         turns = []
         for turn in item.turns:
             if turn.spoken is None and turn.audio is None:
                 script = await reading.write_script(turn.question, (), item.language, lexicon, self._agents)
-                item = item.replace(flags=(*item.flags, *filter(None, [script.flag])))
+                item = item.replace(flags=(*item.flags, *script.flags))
                 turn = turn.replace(spoken=script.text)
             turns.append(turn)
         return item.replace(turns=tuple(turns))
@@ -183,7 +198,10 @@ class Voicer:
 
         def voice_of(speaker: str | None) -> list[Voice]:
             # In a dialogue a speaker keeps one voice, so only the speed changes between takes.
-            return [voices[speakers.index(speaker) % len(voices) if speaker else 0]] if item.turns else voices
+            if not item.turns:
+                return voices
+            number = speakers.index(speaker) if speaker else 0
+            return [voices[number % len(voices)]]
 
         async def voiced(turn: Turn) -> Turn:
             if turn.audio is not None or turn.spoken is None:
@@ -222,7 +240,7 @@ class Voicer:
         speeds = _SPEEDS_AFTER_REVIEW if turned_down else _SPEEDS
         for number in range(self.settings.takes + len(turned_down)):
             voice, speed = alike[number % len(alike)], speeds[min(number // len(alike), len(speeds) - 1)]
-            take = await self.studio.take(line, voice, speed, first + number)
+            take = await self.clips.take(line, voice, speed, first + number)
             if take.audio not in turned_down:
                 takes.append(take)
                 if take.check.passed:

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from kobench.analysis.faithfulness import find_faithfulness
 from kobench.core.builds import Build
 from kobench.core.errors import InputError, Stopped
-from kobench.curation.faithfulness.editing import replace_names, split_sentences
+from kobench.curation.faithfulness.passages import replace_names, split_sentences
 from kobench.curation.quality.checking import check_path
 from tests.fakes.openai_server import http_error
 from tests.fakes.tones import compose, evaluate

@@ -40,6 +40,7 @@ def check_keys(build, rows):
             "turn_counting": f"{turns.count(turns[0])}번",
             "speaker_order": "-".join(str(number[speaker]) for speaker in turns),
         }
+        assert item.subset != "word_order" or len(own) >= 2
         assert len(turns) == 6 and item.answer_texts == (expected[item.subset],)
 
 

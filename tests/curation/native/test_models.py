@@ -9,8 +9,9 @@ from kobench.audio.clip import Clip
 from kobench.core.errors import Stopped
 from kobench.core.items import Item
 from kobench.curation.enrichment import enrich
-from tests.curation.native.corpus import NOUNS, SENTENCES, curate, write_corpus
+from tests.curation.native.corpus import NOUNS, SENTENCES, corpus_rows, curate, speakers_heard, write_corpus
 from tests.fakes.openai_server import FakeOpenAI, http_error
+from tests.support import write_jsonl
 
 AGENTS = "{capabilities: [fact_extraction], passage_seconds: 0, passage_characters: 5}"
 
@@ -61,6 +62,37 @@ def test_an_agent_question_needs_a_real_span_a_confirmation_and_a_failed_guess(t
     written = Counter(call.payload["transcript"] for call in server.calls if call.schema == "Written")
     assert written.pop(SENTENCES[2]) >= 3
     assert list(written.values()) == [1] * 5
+
+
+def test_a_lucky_blind_guess_drops_nothing_and_the_writer_is_told_of_a_splice(tmp_path):
+    def guesses_a(call):
+        if call.schema == "Written":
+            first_clip = call.payload["transcript"].splitlines()[0]
+            written = {"suitable": True, "question": "화자가 말한 것은?", "evidence": first_clip}
+            answer = min(noun for noun in NOUNS if noun in first_clip)
+            return written | {"answer": answer, "distractors": ["연필", "구름", "모래"]}
+        if call.schema and "transcript" in call.payload:
+            return {"choice": next(key for key, text in call.payload["options"].items() if text in NOUNS)}
+        return {"choice": "A"}
+
+    corpus = write_corpus(tmp_path / "corpus", 12)
+    with FakeOpenAI(chat=guesses_a) as server:
+        build = curate(
+            corpus, tmp_path / "b", "capabilities: [fact_extraction]", **through(server, llm="openai:m")
+        )
+    assert build.manifest().counts.items and not list(build.dropped())
+    writing = [call for call in server.calls if call.schema == "Written"]
+    spliced = [len(call.payload["transcript"].splitlines()) > 1 for call in writing]
+    assert any(spliced) and spliced == ["separate clips" in str(call.messages[0]) for call in writing]
+
+
+def test_one_name_with_ages_decades_apart_keys_nothing(tmp_path):
+    rows = corpus_rows(tmp_path, 4)
+    for row in rows[12:18]:
+        row["speaker"] = "s0"
+    build = curate(write_jsonl(tmp_path / "c.jsonl", rows), tmp_path / "b", capability="number_of_speakers")
+    for item in build.items():
+        assert item.answer_texts == (f"{len(set(speakers_heard(build.path_of(item.audio))))}명",)
 
 
 def test_a_lost_call_is_a_drop_that_the_next_run_makes_good(tmp_path):

@@ -4,9 +4,8 @@ from collections import Counter, defaultdict
 import pytest
 
 from kobench.core.errors import InputError
-from kobench.curation.native.attributes import classify, distinguishable
-from kobench.curation.native.recipe import OF_CONVERSATIONS, load_recipe
-from kobench.curation.native.words import certain_counts, find_words
+from kobench.curation.native.recipe import OF_CONVERSATIONS, classify, distinguishable, load_recipe
+from kobench.curation.native.recordings import certain_counts, find_words
 from kobench.curation.quality.checking import check_path
 from tests.curation.native.corpus import NOUNS, SENTENCES, corpus_rows, curate, speakers_heard, write_corpus
 from tests.support import shared, write_jsonl, write_tone

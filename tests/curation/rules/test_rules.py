@@ -60,7 +60,7 @@ def test_a_deleted_item_costs_nothing_and_a_redesigned_one_is_marked(curate):
 
 @pytest.mark.parametrize(
     ("language", "question", "answer"),
-    [("ja", "フランスの首都はどこですか？", "パリ"), ("es", "¿Cuál es la capital de Francia?", "París")],
+    [("ja", "フランスのしゅとはどこですか？", "パリ"), ("es", "¿Cuál es la capital de Francia?", "París")],
 )
 def test_other_shipped_languages_build(curate, language, question, answer):
     with FakeOpenAI(agents(Translation=lambda _: {"question": question, "answer": answer})) as server:
@@ -68,6 +68,7 @@ def test_other_shipped_languages_build(curate, language, question, answer):
             [{"id": "q", "question": "What is the capital of France?", "answer": "Paris"}],
             server,
             language=language,
+            voice=f"{language}={language}",
         )
     item = built.items[f"q-{language}"]
     assert item.question == question and item.audio

@@ -38,15 +38,14 @@ def test_a_translation_is_paired_keeps_its_key_and_has_its_history(curate):
     assert [event.stage for event in korean.history] == [
         *("source", "audit", "translate", "check", "critic", "verbalize", "synthesize", "verify", "enrich")
     ]
-    assert schemas(server) == ["AnswerReview", "Translation", "BackTranslation", "Critique"]
-    assert "Australia" not in asked(server)[2].text
+    assert schemas(server) == ["AnswerReview", "Translation", "Critique"]
 
 
 def test_the_translator_is_offered_only_the_fields_that_the_item_has(curate):
     with FakeOpenAI(agents(WORDS)) as server:
         curate([CHOICE], server)
     schema = asked(server)[1].body["response_format"]["json_schema"]["schema"]
-    assert list(schema["properties"]) == ["question", "options", "answer", "aliases", "outcome", "note"]
+    assert list(schema["properties"]) == ["question", "options", "answer", "outcome", "note"]
 
 
 def test_a_short_answer_gains_aliases(curate):
@@ -146,7 +145,7 @@ def test_an_unusable_reply_is_retried_then_flagged_and_the_build_goes_on(curate,
         assert built.codes("sum-ko") == [] and built.summary.failures.total() == 1
         server.chat, server.calls = agents(WORDS), []
         assert curate([CAPITAL, SUM], server).codes("q-ko") == []
-    assert schemas(server) == ["Translation", "BackTranslation", "Critique"]
+    assert schemas(server) == ["Translation", "Critique"]
 
 
 def test_json_in_a_code_fence_is_used(curate):
@@ -168,7 +167,7 @@ def test_max_calls_stops_and_the_rest_resumes_with_no_call_repeated(curate):
             curate([CAPITAL, SUM], server, max_calls=3)
         assert len(server.calls) == 3
         assert curate([CAPITAL, SUM], server).summary.counts.items == 2
-        assert len(asked(server)) == 8
+        assert len(asked(server)) == 6
         assert curate([CAPITAL, SUM], server).summary.redone == 0
 
 

@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from kobench.core.items import Item
-from kobench.curation.measurement.measure import measure
+from kobench.curation.measurement import measure
 from kobench.curation.settings import BuildSettings
 from kobench.curation.translated.checks import check_translation
 from tests.support import shared

@@ -46,15 +46,15 @@ def test_voicebench_to_a_gap_table(tmp_path):
         assert (llm.calls, edge.calls, out.exists()) == ([], [], False)
         result = kobench_json(*command, env=env)
         assert (
-            (estimate["llm_calls"], estimate["tts_calls"]) == (len(llm.calls) - 1, len(edge.calls)) == (8, 2)
+            (estimate["llm_calls"], estimate["tts_calls"]) == (len(llm.calls) - 1, len(edge.calls)) == (6, 4)
         )
-        assert {call.language for call in edge.calls} == {"ko"}
+        assert {call.language for call in edge.calls} == {"ko", "en"}
 
         items = list(Build.open(out).items())
         assert (result["items"], result["dropped"]) == (2, 0)
         assert [(len(item.options), item.answers) for item in items] == [(4, ("B",))] * 2 + [(4, ("A",))] * 2
         assert all(item.check.asr == "whisper:tiny" for item in items) and items[0].check.error_rate < 40
-        assert items[0].transcript.endswith(ASK) and items[0].question == "Which animal can fly?"
+        assert items[0].voice and items[0].question == "Which animal can fly?"
 
         llm.chat = lambda call: "B" if call.text.isascii() else "모르겠어요"
         printed = kobench(

@@ -136,14 +136,14 @@ def test_bounds_are_read_as_ifevals_authors_scored_them():
     assert len(agree) > 100 and sum(agree) / len(agree) >= 0.97
 
 
-def test_the_agent_is_shown_the_bound_and_mends_a_flipped_one(curate):
+def test_the_agent_is_told_of_a_flipped_bound_and_mends_it(curate):
     def translate(payload):
         return {"question": f"비를 50단어 {'이하로' if 'problems' in payload else '이상으로'} 묘사해 주세요."}
 
     with FakeOpenAI(agents(Translation=translate)) as server:
         built = curate([{name: value for name, value in RAIN.items() if name != "question_ko"}], server)
-    first = next(call for call in server.calls if call.schema == "Translation")
-    assert first.payload["item"]["arguments"][0]["must_ask_for"] == "at most 50"
+    repair = [call for call in server.calls if call.schema == "Translation"][1]
+    assert "at most 50" in repair.payload["problems"][0]
     assert "이하" in built.items["reversed-bound-ko"].question and built.codes("reversed-bound-ko") == []
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from kobench.core.items import Item
-from kobench.curation.translated.provided import apply_provided
+from kobench.curation.translated.translate import apply_provided
 from kobench.data.sources import Provided
 
 

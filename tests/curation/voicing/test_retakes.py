@@ -12,7 +12,8 @@ from kobench.core.builds import Build
 from kobench.core.cache import Cache
 from kobench.core.items import Item, Turn
 from kobench.core.scheduler import Scheduler
-from kobench.curation.voicing import Voicer, VoiceSettings
+from kobench.curation.settings import BuildSettings
+from kobench.curation.voicing.voicer import Voicer
 
 KOREAN = "다음 중에서 세계에서 가장 높은 산이 있는 나라는 어디인가요?"
 ENGLISH = "Which river runs through the capital city of France?"
@@ -27,7 +28,7 @@ def voicer(tmp_path):
     def make(heard=None, **settings):
         (tmp_path / "ear.py").write_text(f"def hear(request): return {heard!r}", encoding="utf-8")
         asr = "none" if heard is None else f"python:{tmp_path / 'ear.py'}:hear"
-        settings = VoiceSettings(**{"tts": "espeak", "asr": asr, "takes": 1, **settings})
+        settings = BuildSettings.of({"tts": "espeak", "asr": asr, "takes": 1, **settings})
         return Voicer(Build(tmp_path), Scheduler(cache), settings)
 
     with Cache() as cache:
@@ -69,11 +70,12 @@ def test_a_lost_last_word_fails_a_clip_whose_error_rate_passes(voicer, text, lan
 
 
 def stored(voicer, text):
-    return voicer.studio.build.store_audio(wav_bytes(synthesize(text, "en-us")), ".wav")
+    return voicer.clips.build.store_audio(wav_bytes(synthesize(text, "en-us")), ".wav")
 
 
-def test_the_lexicon_reads_the_text_and_the_transcript(voicer):
-    voiced = voicer("KAIST는 어디에", lexicon={"KAIST": "한국과학기술원"}).voice(item("KAIST는 어디에?"), 0)
+def test_the_lexicon_reads_the_text_and_the_transcript(voicer, tmp_path):
+    (tmp_path / "lexicon.csv").write_text("written,spoken\nKAIST,한국과학기술원\n", encoding="utf-8")
+    voiced = voicer("KAIST는 어디에", lexicon=tmp_path / "lexicon.csv").voice(item("KAIST는 어디에?"), 0)
     made = asyncio.run(voiced)
     assert made.spoken.startswith("한국과학기술원") and made.check.error_rate == 0
 

@@ -94,7 +94,9 @@ def test_the_sources_audio_is_kept_and_a_file_that_is_not_audio_never_enters(cur
     original = wav_bytes(synthesize(ROW["question"], "en-us", 1.0))
     (tmp_path / "q.wav").write_bytes(original)
     (tmp_path / "notes.wav").write_text("not sound")
-    built = curate([{**ROW, "audio": "q.wav"}, {**ROW, "id": "../../bad", "audio": "notes.wav"}])
+    built = curate(
+        [{**ROW, "audio": "q.wav"}, {**ROW, "id": "../../bad", "audio": "notes.wav"}], keep_recordings=True
+    )
     kept = soundfile.read(built.build.path_of(built.items["q-en"].audio), dtype="int16")[0]
     assert np.array_equal(kept, soundfile.read(io.BytesIO(original), dtype="int16")[0])
     assert built.dropped["../../bad"].code == "unreadable_audio"
@@ -128,13 +130,15 @@ def test_a_dialogue_recorded_in_part_is_synthesized_whole(curate, tmp_path):
         "turns": [{"question": "Hello.", "reply": "Hi."}],
         "turns_ko": [{"question": "안녕하세요.", "reply": "네."}],
     }
-    english = curate([{**ROW, **turns, "audio": "last.wav"}]).items["q-en"]
+    english = curate([{**ROW, **turns, "audio": "last.wav"}], keep_recordings=True).items["q-en"]
     assert english.voice and english.turns[0].audio
 
 
 def test_a_named_clip_is_kept_in_another_format_and_synthesized_where_absent(curate, tmp_path):
     write_tone(tmp_path / "audio" / "1.flac", seconds=1.5)
     row = {"question": "Who barks?", "answer": "dog", "question_ko": "누가 짖나요?", "answer_ko": "개"}
-    items = curate([row | {"id": name, "Wav Filename": f"{name}.wav"} for name in "12"]).items
+    items = curate(
+        [row | {"id": name, "Wav Filename": f"{name}.wav"} for name in "12"], keep_recordings=True
+    ).items
     assert (items["1-en"].voice, items["1-en"].metadata["seconds"]) == (None, 1.5)
     assert items["2-en"].voice

@@ -1,0 +1,207 @@
+"""A pair differs in language alone, and the agents are told only what is true of their item."""
+
+import json
+
+import pytest
+
+from kobench.core import storage
+from kobench.core.cache import FILE_NAME
+from kobench.core.items import Item
+from kobench.curation.costs import tokens_in
+from kobench.curation.rules.rulebook import load_rulebook
+from kobench.curation.translated.wording import names_reply_language
+from tests.fakes.agents import agents
+from tests.fakes.openai_server import FakeOpenAI, text_of
+from tests.support import write_tone
+
+RECORDED = {"id": "q", "question": "Is it red?", "task": "open", "audio": "q.wav", "question_ko": "빨간가요?"}
+
+
+def ifeval(question, kind, **arguments):
+    return {"id": "i", "question": question, "instruction_id_list": [kind], "kwargs": [arguments]}
+
+
+def calls_for(server, schema):
+    return [call for call in server.calls if call.schema == schema]
+
+
+def as_made_by_0_1(folder, *settings):
+    """Take from a build what version 0.1 did not store, and the cache, whose keys had other prompts."""
+    manifest = json.loads((folder / "build.json").read_text())
+    for name in settings:
+        del manifest["settings"][name]
+    storage.write_json(folder / "build.json", manifest)
+    drafts = (folder / "drafts.jsonl").read_text(encoding="utf-8")
+    (folder / "drafts.jsonl").write_text(drafts.replace('"prompts":2,', ""), encoding="utf-8")
+    for path in folder.glob(f"{FILE_NAME}*"):
+        path.unlink()
+
+
+@pytest.mark.parametrize(
+    ("row", "flags", "recorded"),
+    [
+        (RECORDED, {}, []),
+        (RECORDED, {"keep_recordings": True}, ["en"]),
+        (RECORDED | {"audio_ko": "q.wav"}, {}, ["en", "ko"]),
+        (
+            {
+                "id": "q",
+                "instruction": "What is it?",
+                "audio": "q.wav",
+                "answer": "tone",
+                "instruction_ko": "뭔가요?",
+            },
+            {},
+            ["en", "ko"],
+        ),
+    ],
+)
+def test_both_sides_are_voiced_alike(curate, tmp_path, row, flags, recorded):
+    write_tone(tmp_path / "q.wav")
+    items = curate([row], **flags).items.values()
+    assert all(item.audio for item in items)
+    assert [item.language for item in items if item.voice is None] == recorded
+
+
+def test_a_build_of_version_0_1_keeps_its_recordings(curate, tmp_path):
+    write_tone(tmp_path / "q.wav")
+    before = curate([RECORDED], keep_recordings=True).items
+    as_made_by_0_1(tmp_path / "build", "keep_recordings")
+    assert curate([RECORDED]).items == curate([RECORDED]).items == before
+
+
+def test_a_build_of_version_0_1_keeps_its_translations_until_a_row_or_its_terms_change(curate, tmp_path):
+    rows = [
+        {"id": name, "question": f"What does a {name} eat?", "answer": "food"}
+        for name in ("cat", "dog", "cow")
+    ]
+    with FakeOpenAI(agents()) as server:
+        before = curate(rows, server).items
+        as_made_by_0_1(tmp_path / "build")
+        server.calls.clear()
+        after = curate(rows, server).items
+        assert not any(call.schema for call in server.calls)
+        assert [item.content_hash() for item in after.values()] == [
+            item.content_hash() for item in before.values()
+        ]
+        rows[0]["question"] = "What does a cat drink?"
+        (tmp_path / "terms.yaml").write_text("dog: 개", encoding="utf-8")
+        curate(rows, server, glossary=tmp_path / "terms.yaml")
+    asked = {call.payload["item"]["question"] for call in calls_for(server, "Translation")}
+    assert asked == {"What does a cat drink?", "What does a dog eat?"}
+
+
+def test_a_limit_is_a_sample_that_a_rebuild_keeps(curate):
+    rows = [
+        {"id": n, "question": f"Say {n}.", "question_ko": f"{n} 해요.", "task": "open"} for n in range(40)
+    ]
+    first = curate(rows[10:], limit=3).items.keys()
+    assert first != {f"{n}-{language}" for n in (10, 11, 12) for language in ("en", "ko")}
+    assert curate(rows, limit=3).items.keys() == first
+
+
+def test_a_voice_follows_its_question_when_rows_are_renumbered(curate):
+    def clips(*numbers):
+        rows = [{"question": f"Say {n}.", "question_ko": f"{n} 해요.", "task": "open"} for n in numbers]
+        items = curate([row | {"id": place} for place, row in enumerate(rows)]).items.values()
+        return {item.question: item.audio for item in items}
+
+    assert clips(2, 3, 4, 5).items() <= clips(9, 2, 3, 4, 5).items()
+
+
+@pytest.mark.parametrize(("language", "returned", "stored"), [("ko", [], 51), ("ja", ["100"], 101)])
+def test_a_count_is_kept_by_code_and_a_word_limit_leaves_the_gap(
+    curate, tmp_path, language, returned, stored
+):
+    row = ifeval("Write a slogan in at most 50 words.", "length_constraints:number_words", num_words=51)
+    row["kwargs"][0]["relation"] = "less than"
+    question = {"ko": "구호를 50단어 이하로 써 주세요.", "ja": "スローガンを100文字以内で書いてください。"}[
+        language
+    ]
+    reply = {
+        "question": question,
+        "arguments": [{"constraint": 0, "name": "num_words", "values": returned or ["50"]}],
+    }
+    with FakeOpenAI(
+        agents(Translation=lambda _: reply), speech=lambda _: write_tone(tmp_path / "t.wav").read_bytes()
+    ) as server:
+        item = curate([row], server, language=language, tts="openai:t").items[f"i-{language}"]
+    assert not any("51" in call.text for call in server.calls)
+    assert (item.constraints[0].arguments["num_words"], item.meaning_changed) == (stored, True)
+    assert not [flag for flag in item.flags if flag.stage in ("check", "critic")]
+
+
+def test_a_word_that_a_reply_in_spanish_must_avoid_stays_spanish(curate):
+    question = 'Explain in Spanish why breakfast matters, without using the word "comida".'
+
+    def translate(payload):
+        word = "comida" if "problems" in payload else "음식"
+        argument = {"constraint": 0, "name": "forbidden_words", "values": [word]}
+        return {
+            "question": f'"{word}"라는 단어 없이 아침이 왜 중요한지 스페인어로 설명하세요.',
+            "arguments": [argument],
+        }
+
+    with FakeOpenAI(agents(Translation=translate)) as server:
+        built = curate([ifeval(question, "keywords:forbidden_words", forbidden_words=["comida"])], server)
+    item = built.items["i-ko"]
+    assert calls_for(server, "Translation")[0].payload["item"]["verbatim"] == ["comida"]
+    assert item.constraints[0].arguments == {"forbidden_words": ["comida"]} and "comida" in item.question
+
+
+@pytest.mark.parametrize(
+    ("question", "named"),
+    [
+        ("Write a poem in French.", True),
+        ("Reply in Hindi only, please.", True),
+        ("Describe life in French schools.", False),
+        ("Describe a day in Paris.", False),
+    ],
+)
+def test_a_language_counts_as_the_replys_only_where_it_is(question, named):
+    assert names_reply_language(Item(id="q", source_id="q", language="en", question=question)) == named
+
+
+def test_a_yes_or_no_key_is_shown_to_neither_translator_nor_critic(curate):
+    with FakeOpenAI(agents()) as server:
+        built = curate(
+            [{"id": "q", "question": "Is the sun a star?", "task": "yesno", "answer": "yes"}], server
+        )
+    assert built.items["q-ko"].answers == ("yes",) and built.codes("q-ko") == []
+    assert not any(
+        "yes" in json.dumps(call.payload)
+        for call in server.calls
+        if call.schema in ("Translation", "Critique")
+    )
+
+
+@pytest.mark.parametrize(
+    ("korean", "changed"), [("수동태는 언제 쓰나요?", True), ("영어 수동태는 언제 쓰나요?", False)]
+)
+def test_a_question_about_english_that_no_longer_is_one_is_marked(curate, korean, changed):
+    with FakeOpenAI(agents(Translation=lambda _: {"question": korean})) as server:
+        built = curate([{"id": "q", "question": "When is the passive voice used?", "task": "open"}], server)
+    assert built.items["q-ko"].meaning_changed == changed
+
+
+def test_redesigned_items_are_shown_different_examples(tmp_path):
+    rulebook, shown = load_rulebook("ko", None, tmp_path), set()
+    for number in range(30):
+        question = f"Which sentence has the correct adjective order: {number} old red cars"
+        (rule,) = rulebook.firing(
+            Item(id="q", source_id="q", language="en", task="choice", question=question)
+        )
+        (example,) = rule.examples
+        shown.add(example.source)
+    assert len(shown) >= 7
+
+
+def test_a_row_is_three_calls_with_the_fixed_text_first(curate):
+    rows = [{"id": name, "question": f"What does a {name} eat?", "answer": "food"} for name in ("cat", "dog")]
+    with FakeOpenAI(agents()) as server:
+        curate(rows, server)
+    calls = [call for call in server.calls if call.schema]
+    sent = [[call.body["response_format"], *map(text_of, call.messages)] for call in calls]
+    assert len(calls) == 6 and sum(map(tokens_in, sent)) / len(rows) < 1200
+    cat, dog = ("".join(map(text_of, call.messages)) for call in calls_for(server, "Translation"))
+    assert cat.partition('"item"')[0] == dog.partition('"item"')[0]
