@@ -15,9 +15,10 @@ from kobench.audio.measure import FRAME_SECONDS, frame_levels, speech_frames
 from kobench.core.builds import Build
 from kobench.core.cache import Cache
 from kobench.core.scheduler import Scheduler
-from kobench.curation.measurement.measure import Findings, measure_audio
-from kobench.curation.voicing import Voicer, VoiceSettings
+from kobench.curation.measurement import Findings, measure_audio
+from kobench.curation.settings import BuildSettings
 from kobench.curation.voicing.takes import Line
+from kobench.curation.voicing.voicer import Voicer
 from kobench.languages.verbalize import verbalize
 
 # About one English word, or two Korean syllables.
@@ -33,11 +34,11 @@ def without_ending(clip: Clip) -> Clip:
     return Clip(np.pad(kept, (0, clip.rate // 4)), clip.rate)
 
 
-async def measure_endings(clips: list[tuple[Line, Clip]], studio) -> Counter[str]:
+async def measure_endings(clips: list[tuple[Line, Clip]], maker) -> Counter[str]:
     """Of the clips under the error rate's limit: false alarms when whole, and catches when cut."""
 
     async def problems(line: Line, clip: Clip) -> tuple[str, ...]:
-        return (await studio.listen(line, studio.build.store_audio(flac_bytes(clip), ".flac"))).problems
+        return (await maker.listen(line, maker.build.store_audio(flac_bytes(clip), ".flac"))).problems
 
     counts: Counter[str] = Counter()
     for line, clip in clips:
@@ -48,19 +49,21 @@ async def measure_endings(clips: list[tuple[Line, Clip]], studio) -> Counter[str
     return counts
 
 
-async def main(asr: str = VoiceSettings().asr, only: str = "") -> None:
+async def main(asr: str = BuildSettings().asr, only: str = "") -> None:
     findings = Findings()
     with tempfile.TemporaryDirectory() as folder, Cache() as cache:
-        studio = Voicer(Build(Path(folder)), Scheduler(cache), VoiceSettings(tts="espeak", asr=asr)).studio
+        maker = Voicer(
+            Build(Path(folder)), Scheduler(cache), BuildSettings.of({"tts": "espeak", "asr": asr})
+        ).clips
         for language in CORPORA:
             clips = [
                 (Line(row.text, verbalize(row.text, language).text, language), read_audio(row.audio))
                 for row in recordings()
                 if row.language == language
             ]
-            print(language, dict(await measure_endings(clips, studio)), flush=True)
+            print(language, dict(await measure_endings(clips, maker)), flush=True)
             if only != "endings":
-                await measure_audio(clips, studio, findings)
+                await measure_audio(clips, maker, findings)
     for kind, count in findings.counts.items():
         print(f"{kind}: {count.by_checks} of {count.cases}")
 

@@ -1,4 +1,4 @@
-"""`kobench eval` with Whisper on short real clips, against faster-whisper with the same weights and precision.
+"""`kobench eval` with Whisper on short real clips, against faster-whisper with the same weights.
 
 python -m benchmarks.whisper_speed [--size base] [--every 1] [--precision int8]
 """

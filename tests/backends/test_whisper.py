@@ -23,7 +23,7 @@ from kobench.backends.whisper.checkpoint import Checkpoint
 from kobench.backends.whisper.engine import Hypothesis
 from kobench.backends.whisper.weights import Weights
 from kobench.core.errors import CallFailed, InputError, Stopped
-from kobench.curation.voicing import open_checker
+from kobench.curation.voicing.takes import open_checker
 from tests.support import shared
 
 QUESTION = "What is the capital of France?"

@@ -11,9 +11,11 @@ from kobench.cli.app import app
 
 def _command(command, path):
     yield path
-    for position, parameter in enumerate(command.params):
+    position = 0
+    for parameter in command.params:
         if parameter.param_type_name == "argument":
-            yield f"{path} argument {position + 1}"
+            position += 1
+            yield f"{path} argument {position}"
         else:
             yield from (f"{path} {flag}" for flag in (*parameter.opts, *parameter.secondary_opts))
     for name, inner in sorted(getattr(command, "commands", {}).items()):
