@@ -5,6 +5,7 @@ phrases:
   reject: 반려
   retake: 다시 녹음
   other_voice: 다른 목소리
+  same_answer: 두 정답의 뜻이 같음
   written: 답을 적었음
   cannot_tell: 모르겠음
   unknown: 모름
@@ -28,6 +29,7 @@ phrases:
   Source item: 원문 문항
   Rebuilt since its last review: 지난 검수 뒤에 다시 만들어졌습니다
   Reviewed before: 전에 검수한 문항입니다
+  Earlier edit, set aside: 작성자가 글을 바꿔 반영하지 않은 이전 수정
   Adapted: 원문과 다른 것을 묻도록 바꾼 문항입니다
   Its audio passed the check: 음성 검사는 통과했지만 점수가 낮습니다
   The audio cannot be read: 음성 파일을 열 수 없습니다
@@ -62,10 +64,21 @@ phrases:
   it is marked accept, but is still in English: 승인이라고 했지만 아직 영어입니다
   it is marked accept, but has no audio: 승인이라고 했지만 음성이 없습니다
   it is marked accept, but fails: 승인이라고 했지만 아니요인 항목이 있습니다
+  it is marked accept, but only one side's: 승인이라고 했지만 정답이 한쪽만 고쳐졌습니다
+  the key is an estimate: 정답이 추정값인데, 검수자가 다르게 답했거나 답하지 못했습니다
+  the arguments must keep their lines: 채점 조건은 줄을 그대로 두고 = 뒤만 고쳐야 합니다
+  an argument cannot be scored: 채점할 수 없는 조건입니다
+  an argument is empty: 채점 조건의 값이 비어 있습니다
+  an argument must be a whole number: 채점 조건의 값은 정수여야 합니다
   # A sheet's columns, and what can be wrong with a row.
   id: 문항 번호입니다. 고치지 마세요
   why: 검수하는 이유
-  source_text: 원문
+  source_context: 원문의 참고 사항
+  source_question: 원문 질문
+  source_options: 원문 보기
+  source_answer: 원문 정답. 객관식 정답은 한쪽만 고쳐도 양쪽이 함께 바뀝니다
+  source_arguments: 원문의 채점 조건
+  arguments: 채점 조건. = 뒤만 고칩니다
   source_audio: 원문 음성
   audio: 음성
   transcript: 인식기가 들은 내용
@@ -76,12 +89,12 @@ phrases:
   options: 보기. 한 줄에 하나씩 씁니다
   answer: 정답
   metadata: 메타데이터
-  decision: "판정: 승인, 수정, 반려, 다시 녹음, 다른 목소리"
+  decision: "판정: 승인, 수정, 반려, 다시 녹음, 다른 목소리, 같은 정답"
   reason: 사유나 메모
   recording: 직접 녹음한 파일의 이름. 이 파일과 같은 폴더에 둡니다
   reviewer: 검수자 이름
   task: 고치지 마세요
-  The decision: 판정은 승인, 수정, 반려, 다시 녹음, 다른 목소리 가운데 하나여야 합니다
+  The decision: 판정은 승인, 수정, 반려, 다시 녹음, 다른 목소리, 같은 정답 가운데 하나여야 합니다
   Several people review this item: 여러 사람이 검수하는 문항입니다. reviewer 열에 이름을 써 주세요
   An earlier row decides: 같은 문항을 다르게 판정한 행이 앞에 있습니다. 하나를 지워 주세요
   The `task` cell is empty: task 칸이 비었습니다. 받은 파일에서 다시 복사해 주세요
@@ -139,3 +152,6 @@ flags:
   no_other_voice: 다른 목소리가 없습니다. 읽는 형태를 고치거나 직접 녹음해 주세요
   disputed: 검수자들의 판정이 다릅니다
   unusable: 반영할 수 없는 판정이 있습니다
+  objected: 한 검수자가 반려하거나 고쳤고, 다른 검수자는 아직 보지 않았습니다
+  pair_disagrees: 정답이 한쪽만 바뀌었습니다. 다른 쪽도 맞춰 주세요
+  label_differs: 정답과 레이블 가운데 하나만 바뀌었습니다

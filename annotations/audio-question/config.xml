@@ -31,7 +31,7 @@
       </View>
       <View className="field options">
         <Header value="보기 · Options"/>
-        <TextArea name="option_list" toName="audio" rows="1" editable="true" showSubmitButton="false" maxSubmissions="0" skipDuplicates="true"/>
+        <TextArea name="option_list" toName="audio" rows="1" editable="true" showSubmitButton="false" maxSubmissions="0"/>
       </View>
       <View className="field">
         <Header value="정답 · Answer"/>

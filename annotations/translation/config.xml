@@ -2,7 +2,7 @@
      decoder=none lets a player take a data: URL. -->
 <View className="form kobench">
   <View className="why"><Text name="why" value="$why"/></View>
-  <View className="columns">
+  <View className="columns three">
     <View>
       <View className="field">
         <Header value="번역 음성 · Translated clip"/>
@@ -13,18 +13,35 @@
         <Text name="transcript" value="$transcript"/>
       </View>
       <View className="field">
-        <Header value="원문 · Source"/>
-        <Text name="source_text" value="$source_text"/>
+        <Header value="원문 음성 · Source clip"/>
         <Audio name="source_audio" value="$source_audio" hotkey="w" decoder="none" height="16"/>
       </View>
+      <Text name="source_context" value="$source_context"/>
       <Text name="context" value="$context"/>
     </View>
     <View>
       <View className="field">
+        <Header value="원문 · Source"/>
+        <TextArea name="source_question" toName="audio" rows="2" editable="true" showSubmitButton="false" maxSubmissions="0"/>
+      </View>
+      <View className="field options">
+        <Header value="원문 보기 · Source's options"/>
+        <TextArea name="source_option_list" toName="audio" rows="1" editable="true" showSubmitButton="false" maxSubmissions="0"/>
+      </View>
+      <View className="field">
+        <Header value="원문 정답 · Source's answer"/>
+        <TextArea name="source_answer" toName="audio" rows="2" editable="true" showSubmitButton="false" maxSubmissions="0"/>
+        <View className="key"><Choices name="source_key" toName="audio" value="$source_keys" choice="single-radio" showInline="true"/></View>
+      </View>
+      <View className="field">
+        <Header value="원문 채점 조건 · Source's arguments"/>
+        <TextArea name="source_arguments" toName="audio" rows="2" editable="true" showSubmitButton="false" maxSubmissions="0"/>
+      </View>
+    </View>
+    <View>
+      <View className="field">
         <Header value="번역문 · Translation"/>
-        <TextArea name="question" toName="audio" rows="2" editable="true" showSubmitButton="false" maxSubmissions="1" required="true"
-                  visibleWhen="choice-unselected" whenTagName="decision" whenChoiceValue="reject"
-                  requiredMessage="질문을 써 주세요. Write the question."/>
+        <TextArea name="question" toName="audio" rows="2" editable="true" showSubmitButton="false" maxSubmissions="1"/>
       </View>
       <View className="field">
         <Header value="읽는 형태 · Spoken form (edit only to fix a reading)"/>
@@ -32,12 +49,16 @@
       </View>
       <View className="field options">
         <Header value="보기 · Options"/>
-        <TextArea name="option_list" toName="audio" rows="1" editable="true" showSubmitButton="false" maxSubmissions="0" skipDuplicates="true"/>
+        <TextArea name="option_list" toName="audio" rows="1" editable="true" showSubmitButton="false" maxSubmissions="0"/>
       </View>
       <View className="field">
         <Header value="정답 · Answer"/>
         <TextArea name="answer" toName="audio" rows="2" editable="true" showSubmitButton="false" maxSubmissions="0"/>
         <View className="key"><Choices name="key" toName="audio" value="$keys" choice="single-radio" showInline="true"/></View>
+      </View>
+      <View className="field">
+        <Header value="채점 조건 · Arguments that replies are checked against"/>
+        <TextArea name="arguments" toName="audio" rows="2" editable="true" showSubmitButton="false" maxSubmissions="0"/>
       </View>
     </View>
   </View>

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -10,12 +10,12 @@ from kobench.annotations import edits, readings, sheets, transfer
 from kobench.annotations.assignments import assign, current_tasks
 from kobench.annotations.cards import card_of
 from kobench.annotations.connection import connect
-from kobench.annotations.forms import Form, Layout
+from kobench.annotations.forms import Card, Form, Layout
 from kobench.annotations.ledger import Decision, Ledger, Selection
 from kobench.annotations.results import Collected, Delivery, Progress, read_export
-from kobench.annotations.rounds import ItemTask, deciding_round
+from kobench.annotations.rounds import ItemTask, Round, deciding_round
 from kobench.annotations.status import ReviewStatus, review_status
-from kobench.annotations.verdicts import Rechecking, settle
+from kobench.annotations.verdicts import Rechecking, finish_edits, open_ledger, present_ids, settle
 from kobench.core import storage
 from kobench.core.builds import Build
 from kobench.core.errors import InputError
@@ -24,41 +24,67 @@ from kobench.core.hashing import fingerprint
 
 @dataclass(frozen=True)
 class Pulled:
+    """What a pull or an import leaves: the review's state, and what its coordinator should be told."""
+
     status: ReviewStatus
     notes: list[str]
     # Why an edit has no audio yet, by item id.
     unvoiced: dict[str, str]
 
 
+def open_build(folder: Path) -> Build:
+    """Open a finished build, first applying the decisions that an interrupted pull saved."""
+    build = Build.open(folder, unfinished=True)
+    if build.has_unapplied_decisions():
+        apply_saved(build)
+    return Build.open(folder)
+
+
+def apply_saved(build: Build) -> None:
+    """Make the build's items show every decision in its ledger. No model is called."""
+    with _ledger_of(build) as ledger:
+        _catch_up(build, ledger)
+
+
+def _catch_up(build: Build, ledger: Ledger[ItemTask]) -> None:
+    if ledger.decisions or build.has_unapplied_decisions():
+        settle(build, ledger)
+
+
 @contextmanager
 def _ledger_of(build: Build) -> Iterator[Ledger[ItemTask]]:
     with storage.locked(build.folder):
-        Build.open(build.folder)
-        yield Ledger.open(build.folder, ItemTask)
+        build.require_finished()
+        yield open_ledger(build)
 
 
 def push(build: Build, url: str | None, selection: Selection, progress: Progress) -> list[Delivery]:
+    """Send the open tasks to Label Studio, a project for each round, and withdraw those that are not open."""
     manifest = build.manifest()
     layout: Layout = "translation" if manifest.kind == "translated" else "audio-question"
     with _ledger_of(build) as ledger:
         connection = connect(url, ledger.settings.url)
-        tasks = assign(build, ledger, selection)
-        form = Form(layout, build.folder.resolve().name, manifest.language, ledger.settings.overlap)
-        projects = [
-            (
-                replace(form, overlap=1, round=number) if number else form,
-                [card_of(task, build) for task in tasks if task.round == number],
-            )
-            for number in sorted({0, *(task.round for task in tasks)})
-        ]
-        return transfer.send(connection, [ledger], projects, progress)
+        _catch_up(build, ledger)
+        ledger.select(selection)
+        assignment, votes = assign(build, ledger), ledger.votes()
+        cards: dict[int, list[Card]] = {0: []}
+        for task in assignment.open:
+            voters = [vote.decision.reviewer for vote in Round.of(task, votes).votes]
+            cards.setdefault(task.round, []).append(card_of(task, build, not_for=[*task.parties, *voters]))
+        first_round = Form(layout, build.folder.resolve().name, manifest.language, ledger.settings.overlap)
+        projects = [(first_round.for_round(number), cards[number]) for number in sorted(cards)]
+        return transfer.send(
+            connection, [ledger], projects, progress, ledger.tasks.keys() - assignment.current
+        )
 
 
 def export(build: Build, path: Path, selection: Selection) -> int:
     """Write the open tasks to a spreadsheet, and return how many there are."""
     sheets.check_target(path)
     with _ledger_of(build) as ledger:
-        tasks = assign(build, ledger, selection)
+        _catch_up(build, ledger)
+        ledger.select(selection)
+        tasks = assign(build, ledger).open
         ledger.save()
         if tasks:
             sheets.write_sheet(path, (card_of(task, build) for task in tasks), build.manifest().language)
@@ -66,6 +92,7 @@ def export(build: Build, path: Path, selection: Selection) -> int:
 
 
 def invite(build: Build, url: str | None) -> transfer.Invitation:
+    """Fetch the links at which a new reviewer signs up and begins."""
     ledger = Ledger.open(build.folder, ItemTask)
     return transfer.invite(connect(url, ledger.settings.url), [ledger])
 
@@ -78,6 +105,7 @@ def pull(
     file: Path | None = None,
     reviewer: str | None = None,
 ) -> Pulled:
+    """Save the decisions from a server, or from a sheet or an export file, and apply them to the build."""
     with _ledger_of(build) as ledger:
         if file is None:
             collected = transfer.fetch(connect(url, ledger.settings.url), [ledger])
@@ -87,42 +115,58 @@ def pull(
 
 
 def record(build: Build, rechecking: Rechecking, item_id: str, file: Path, reviewer: str) -> Pulled:
-    """A person's recording of an item's text takes the place of its clip."""
+    """Put a person's recording of an item's text in place of its clip."""
     with _ledger_of(build) as ledger:
-        task = next((each for each in current_tasks(build, _bases(build)) if each.item.id == item_id), None)
+        tasks = current_tasks(build, ledger, build.questions())
+        task = next((task for task in tasks if task.item.id == item_id), None)
         if task is None:
             raise InputError(
                 f"{build.folder} has no item {item_id!r} to review. `kobench status` lists its items."
             )
-        task = deciding_round(ledger.tasks.setdefault(task.key, task), ledger.tasks, ledger.votes()).task
+        votes = ledger.votes()
+        task = deciding_round(ledger.tasks.setdefault(task.key, task), ledger.tasks, votes).task
         # A round of its own, so that it settles whatever reviewers said of the old clip.
-        while task.key in ledger.votes() or task.overlap > 1:
-            task = ledger.tasks.setdefault(task.next_key, task.next_round(task.why))
-        values = {"decision": "edit", edits.RECORDING: sheets.stored_recording(build, file)}
+        while task.key in votes or task.overlap > 1 or task.parties:
+            task = ledger.tasks.setdefault(task.next_key, task.next_round(task.why, {}))
         decision = Decision(
             id=fingerprint("recording", task.key),
             task=task.key,
             reviewer=reviewer,
             at=datetime.now(UTC),
-            values=values,
+            values={"decision": "edit", edits.RECORDING: sheets.stored_recording(build, file)},
         )
         return _apply(Collected([decision]), build, ledger, rechecking)
 
 
 def _apply(collected: Collected, build: Build, ledger: Ledger[ItemTask], rechecking: Rechecking) -> Pulled:
-    # The decisions are on disk before any slow or paid work starts.
+    known = len(ledger.decisions)
     notes = transfer.record(collected, [ledger])
-    unvoiced = settle(build, ledger, rechecking)
-    return Pulled(review_status(build), [*notes, *filter(None, [readings.offer(build)])], unvoiced)
+    # The decisions are saved and applied before any slow or paid work starts.
+    build.expect_verdicts()
+    ledger.save()
+    settle(build, ledger)
+    unvoiced = finish_edits(build, rechecking)
+    notes += _outdated_notes(ledger.decisions[known:], build, ledger)
+    notes += readings.offer(build)
+    return Pulled(review_status(build), notes, unvoiced)
 
 
-def _bases(build: Build) -> dict[str, str]:
-    return {draft.record.id: draft.basis for draft in build.drafts()}
+def _outdated_notes(decisions: list[Decision], build: Build, ledger: Ledger[ItemTask]) -> list[str]:
+    if not decisions:
+        return []
+    present = present_ids(ledger, build.questions())
+    gone = {decision.task for decision in decisions if decision.state == "current"} - present.keys()
+    if not gone:
+        return []
+    return [
+        f"{len(gone)} decided question(s) have left the build. The decisions are kept, in case they return."
+    ]
 
 
 def _read(file: Path, build: Build, ledger: Ledger[ItemTask], reviewer: str | None) -> Collected:
     # A key depends only on what was shown, so a file also fits a copy of the build that never sent it.
-    unsent = {task.key: task for task in current_tasks(build, _bases(build)) if task.key not in ledger.tasks}
+    tasks = current_tasks(build, ledger, build.questions())
+    unsent = {task.key: task for task in tasks if task.key not in ledger.tasks}
     if file.suffix.lower() == ".json":
         collected = read_export(file, ledger.names())
     else:

@@ -1,11 +1,15 @@
 """Which Label Studio a command talks to, and with which token."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 from urllib.parse import urlsplit
 
-from kobench.annotations.server import local_account
+from kobench.annotations.server import data_folder, local_account
+from kobench.core import storage
 from kobench.core.errors import InputError
+from kobench.core.hashing import fingerprint
 
 TOKEN_VARIABLE = "LABEL_STUDIO_API_KEY"
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
@@ -18,16 +22,27 @@ class Connection:
     # Started by `kobench review serve`, whose port can change from one start to the next.
     own: bool = False
 
+    def remember(self) -> None:
+        """Note that this user has sent this token to this server, so that a review may name it later."""
+        # With a read-only home folder the command still works, and needs --url again.
+        with suppress(OSError):
+            storage.write_bytes(_record_of(self.url, self.token), b"", sync=False)
+
+
+def _record_of(url: str, token: str) -> Path:
+    return data_folder() / "servers" / fingerprint(url, token)
+
 
 def connect(url: str | None, last_used: str = "") -> Connection:
+    """Choose the server: the one named, else the one that the review was last pushed to, else our own."""
     url = url or os.environ.get("LABEL_STUDIO_URL")
-    if not url and last_used:
-        # A folder may come from anyone, so an address in it must not decide where a token is sent.
-        if _address(last_used)[0] != "localhost":
-            raise InputError(f"This review was pushed to {last_used}. Name that server with --url.")
-        url = last_used
     account = local_account()
     token = os.environ.get(TOKEN_VARIABLE, "").strip()
+    if not url and last_used:
+        # A folder may come from anyone, so an address in it must not decide where a token is sent.
+        if not _record_of(last_used, token).exists():
+            raise InputError(f"This review was pushed to {last_used}. Name that server with --url.")
+        url = last_used
     if not url:
         if account is None:
             raise InputError(

@@ -5,10 +5,13 @@ import unicodedata
 from collections.abc import Mapping
 from itertools import zip_longest
 from string import ascii_uppercase as LETTERS
+from typing import Any
 
-from kobench.core.items import Item, lettered
+from kobench.core.items import Constraint, Item, lettered
+from kobench.core.labels import LABEL_ASKED
+from kobench.languages.instructions import constraint_problem
 
-FIELDS = ("question", "spoken", "said", "options", "answer", "metadata")
+FIELDS = ("question", "spoken", "said", "options", "answer", "arguments", "metadata")
 # The form's control with one box for each option.
 OPTION_LIST = "option_list"
 # Changes that are not text: `take` or `voice`, and the path of a person's recording in the build.
@@ -18,7 +21,11 @@ UNKNOWN = "unknown"
 _METADATA = ("gender", "age", "dialect", "honorific", "noise", "speaker")
 _ORIGINAL = "original_answers"
 _INVISIBLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\u200b\ufeff\ufffe\uffff]")
-_STRAY_DIGIT = re.compile(r"(?:[.?!]\s|[?!]|\D\.|[^\x00-\x7f])[1-9]\Z")
+# Only a sentence can show that a digit does not belong. An answer or an option may well end in one.
+_SENTENCES = ("question", "spoken", "said", "source_question")
+_DIGIT_AFTER_A_SENTENCE = re.compile(r"(?:[?!]\s?|\D\.)[1-9]\Z|[^\x00-\x7f]\.\s[1-9]\Z")
+# What stands between the members of an argument that is a list, and for a line break in one.
+_BETWEEN_VALUES, _LINE_BREAK = " | ", "\\n"
 _LABEL = re.compile(r"\(?([A-Z])[.)](?:\s+|(?=[^\x00-\x7f])|$)")
 
 
@@ -48,6 +55,7 @@ def editable(item: Item, translated: bool) -> dict[str, str]:
         "question": getattr(item, asked_field(item, translated)),
         "options": lettered(tuple(map(_one_line, item.options))),
         "answer": "\n".join(map(_one_line, item.answers)),
+        "arguments": "\n".join(line for _, _, line in _argument_lines(item)),
     }
     if translated:
         return {**texts, "spoken": item.spoken or ""}
@@ -80,25 +88,18 @@ def _from_lists(values: Mapping[str, str], item: Item) -> dict[str, str]:
     return texts
 
 
-def has_stray_key(changes: Mapping[str, str], item: Item, translated: bool) -> bool:
-    """Whether a text ends in a digit that looks like a hotkey, pressed while its box was still open."""
-    shown = editable(item, translated)
-    for name in changes.keys() & shown.keys() - {"metadata"}:
+def has_stray_key(changes: Mapping[str, str], shown: Mapping[str, str]) -> bool:
+    """Say whether a sentence ends in a digit that looks like a hotkey, pressed while its box was open."""
+    for name in changes.keys() & _SENTENCES:
         old_lines = tidy(shown[name]).splitlines()
         for line in set(changes[name].splitlines()) - set(old_lines):
-            appended = line[:-1] in old_lines and re.search(r"\D[1-9]\Z", line)
-            if (appended or _STRAY_DIGIT.search(_LABEL.sub("", line, 1))) and not _has_ending(
-                old_lines, line
-            ):
+            ended_so_before = any(old.endswith(line[-2:]) for old in old_lines)
+            if _DIGIT_AFTER_A_SENTENCE.search(line) and not ended_so_before:
                 return True
     return False
 
 
-def _has_ending(lines: list[str], line: str) -> bool:
-    return any(each.endswith(line[-2:]) for each in lines)
-
-
-def apply_edit(item: Item, changes: Mapping[str, str], source: Item | None, translated: bool) -> Item:
+def apply_edit(item: Item, changes: Mapping[str, str], translated: bool) -> Item:
     """The edited item. Where its sound must change it has no audio, so old audio never carries new text."""
     edited = item.replace(flags=(), review=None)
     if item.is_untranslated and "question" not in changes:
@@ -119,9 +120,8 @@ def apply_edit(item: Item, changes: Mapping[str, str], source: Item | None, tran
         edited = _with_answers(edited, changes)
     if "metadata" in changes:
         edited = _with_metadata(edited, changes["metadata"])
-    if source is not None and source.options and (edited.key, edited.options) != (item.key, item.options):
-        unlike = (edited.key, len(edited.options)) != (source.key, len(source.options))
-        edited = edited.replace(meaning_changed=edited.meaning_changed or unlike)
+    if "arguments" in changes:
+        edited = _with_arguments(edited, changes["arguments"])
     return _with_doubts(item, _without_old_audio(item, edited, changes, translated))
 
 
@@ -187,6 +187,51 @@ def _key(answers: tuple[str, ...], options: tuple[str, ...]) -> str:
     raise UnusableEdit(f"the answer {' / '.join(answers)!r} is not one of the options A to {letters[-1]}")
 
 
+def _argument_lines(item: Item) -> list[tuple[int, str, str]]:
+    """List an item's IFEval arguments: the constraint's index, the argument's name, and its line of text."""
+    lines = []
+    for index, constraint in enumerate(item.constraints):
+        for name, value in constraint.arguments.items():
+            if value is not None:
+                members = value if isinstance(value, list | tuple) else [value]
+                text = _BETWEEN_VALUES.join(map(str, members)).replace("\n", _LINE_BREAK)
+                lines.append((index, name, tidy(f"{constraint.type} {name} = {_one_line(text)}")))
+    return lines
+
+
+def _with_arguments(item: Item, text: str) -> Item:
+    shown, typed = _argument_lines(item), text.splitlines()
+    if [line.partition("=")[0].split() for line in typed] != [
+        line.partition("=")[0].split() for *_, line in shown
+    ]:
+        raise UnusableEdit("the arguments must keep their lines, and change only after the = sign")
+    arguments = [dict(constraint.arguments) for constraint in item.constraints]
+    for (index, name, old_line), line in zip(shown, typed, strict=True):
+        if line != old_line:
+            arguments[index][name] = _argument_value(line.partition("=")[2].strip(), arguments[index][name])
+    constraints = tuple(
+        Constraint(type=old.type, arguments=new) for old, new in zip(item.constraints, arguments, strict=True)
+    )
+    for old, new in zip(item.constraints, constraints, strict=True):
+        if new != old and (problem := constraint_problem(new)):
+            raise UnusableEdit(f"an argument cannot be scored ({problem.rstrip('.')})")
+    return item.replace(constraints=constraints)
+
+
+def _argument_value(text: str, old: Any) -> Any:
+    """Read a typed value as the kind of value that it replaces."""
+    if not text:
+        raise UnusableEdit("an argument is empty")
+    if isinstance(old, int | float):
+        if not text.isdecimal():
+            raise UnusableEdit(f"an argument must be a whole number, not {text!r}")
+        return int(text)
+    text = text.replace(_LINE_BREAK, "\n")
+    if isinstance(old, str):
+        return text
+    return [member.strip() for member in re.split(r"[|,]", text) if member.strip()]
+
+
 def _with_metadata(item: Item, text: str) -> Item:
     old, new = judged(item), {}
     for line in text.splitlines():
@@ -215,13 +260,23 @@ def _without_old_audio(before: Item, item: Item, changes: Mapping[str, str], tra
 
 
 def _with_doubts(before: Item, item: Item) -> Item:
-    """Changes that may be meant or may be slips get a second look."""
+    """Flag the changes that may be meant or may be slips, so that they get a second look."""
     was = before.answer_texts[0] if before.key is not None else None
     if item.answers == before.answers and was in item.options and (was,) != item.answer_texts:
         message = (
             f"The options were reordered but the key was not: it was {was!r}, now {item.answer_texts[0]!r}."
         )
         item = item.flagged("review", "key_moved", message)
+    label = LABEL_ASKED.get(item.subset, "")
+    if label in judged(before) and before.key is not None and "answers" in before.origins:
+        label_changed = judged(item).get(label, UNKNOWN) not in (judged(before)[label], UNKNOWN)
+        key_changed = item.answers != before.answers and item.answer_texts != before.answer_texts
+        was_at_odds = any(flag.code == "label_differs" for flag in before.flags)
+        if (label_changed != key_changed) != was_at_odds:
+            message = (
+                f"The question asks about the {label}, and only one of its key and its label was changed."
+            )
+            item = item.flagged("review", "label_differs", message)
     for constraint in item.constraints:
         for value in constraint.arguments.values():
             for word in value if isinstance(value, list) else [value]:

@@ -3,8 +3,8 @@
 import base64
 import gc
 import io
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal, TypedDict
@@ -42,6 +42,10 @@ class Form:
     @property
     def name(self) -> str:
         return {0: self.layout, 1: "adjudication"}.get(self.round, f"adjudication-{self.round}")
+
+    def for_round(self, number: int) -> "Form":
+        """Return the form of a round. One decision settles an adjudication."""
+        return replace(self, overlap=1, round=number) if number else self
 
     def title(self, owner: str) -> str:
         """The start of the review's id tells apart builds in folders of one name."""
@@ -82,6 +86,8 @@ class Card:
     chosen: Mapping[str, str] = field(default_factory=dict)
     boxes: Mapping[str, list[str]] = field(default_factory=dict)
     language: str = SOURCE_LANGUAGE
+    # Those whose decision would not count. The form's script skips the task for them.
+    not_for: Sequence[str] = ()
 
     def prefill(self) -> list[dict[str, Any]]:
         values = [(name, "choices", {"choices": [value]}) for name, value in self.chosen.items() if value]
@@ -93,7 +99,7 @@ class Card:
 
     def data(self) -> dict[str, Any]:
         """The audio travels inside the task, so it plays on any server with no storage to set up."""
-        data: dict[str, Any] = {**self.texts, **self.lists}
+        data: dict[str, Any] = {**self.texts, **self.lists, "not_for": "\n".join(self.not_for)}
         for name, paths in self.clips.items():
             try:
                 data[name] = _data_uri(playable(paths)) if paths else _no_sound()

@@ -1,17 +1,18 @@
 """People say yes or no to each reply of a calibration sample, in a sheet or in Label Studio."""
 
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 from kobench.annotations import sheets, transfer
 from kobench.annotations.connection import connect
 from kobench.annotations.forms import Card, Form
 from kobench.annotations.ledger import DEFAULT_SAMPLE, Decision, Ledger, Task
-from kobench.annotations.replies import as_asked
+from kobench.annotations.replies import ReplyTask, as_asked
 from kobench.annotations.results import Collected, Delivery, Progress, read_export
+from kobench.annotations.status import WorkLeft, unanswered
 from kobench.core.errors import InputError
 from kobench.core.items import SOURCE_LANGUAGE, Item
 from kobench.data import ReadOptions
@@ -76,11 +77,9 @@ class Labellers:
     def export(self, replies: Mapping[str, Reply], path: Path) -> int:
         """Write the replies that still lack a label. Returns how many those are."""
         sheets.check_target(path, "--export")
-        done = self.verdicts()
         rows = [
             {"id": _short(card.key), **card.texts, "label": "", "reviewer": "", "task": card.key}
-            for card in self._cards(replies)
-            if card.key not in done
+            for card in self._open_cards(replies)
         ]
         self.ledger.save()
         if rows:
@@ -93,12 +92,12 @@ class Labellers:
         connection = connect(url, self.ledger.settings.url)
         languages = sorted({reply.item.language for reply in replies.values()} - {SOURCE_LANGUAGE})
         form = Form("label", "Replies", languages[0] if languages else SOURCE_LANGUAGE)
-        return transfer.send(connection, [self.ledger], [(form, self._cards(replies))], progress)[0]
+        return transfer.send(connection, [self.ledger], [(form, self._open_cards(replies))], progress)[0]
 
     def pull(self, url: str | None) -> list[str]:
         """Returns notes for the user, as `read` does."""
         collected = transfer.fetch(connect(url, self.ledger.settings.url), [self.ledger])
-        return transfer.record(collected, [self.ledger])
+        return self._save(collected)
 
     def read(self, path: Path, reading: ReadOptions) -> list[str]:
         """A filled-in sheet, or Label Studio's JSON export."""
@@ -106,23 +105,38 @@ class Labellers:
             raise InputError(f"{path} is not a file.")
         is_export = path.suffix.lower() == ".json"
         collected = read_export(path, self.ledger.names()) if is_export else self._read_sheet(path, reading)
-        return transfer.record(collected, [self.ledger])
+        return self._save(collected)
 
     def verdicts(self) -> dict[str, bool]:
-        """The majority's, for each task. A tie is no verdict."""
-        said = {key: [each.values.get("label") for each in own] for key, own in self.ledger.votes().items()}
-        leads = {key: words.count("yes") - words.count("no") for key, words in said.items()}
-        return {key: lead > 0 for key, lead in leads.items() if lead}
+        """Give the majority's label for each task. A tie is no label."""
+        return self.ledger.majorities("label", "yes", "no")
 
-    def _cards(self, replies: Mapping[str, Reply]) -> list[Card]:
+    def work_left(self) -> list[WorkLeft]:
+        """List the replies that went out and have no label yet, with who can give one."""
+        open_keys = self.ledger.tasks.keys() - self.verdicts().keys()
+        return unanswered(self.ledger, {key: _short(key) for key in sorted(open_keys)}, "to label")
+
+    def _save(self, collected: Collected) -> list[str]:
+        notes = transfer.record(collected, [self.ledger])
+        self.ledger.save()
+        return notes
+
+    def _open_cards(self, replies: Mapping[str, Reply]) -> list[Card]:
+        """Put every reply on record as a task, and lay out those that lack a label."""
+        labelled, voters = self.verdicts(), self.ledger.votes()
         cards = []
         for key, reply in replies.items():
             self.ledger.tasks[key] = Task(key=key)
+            if key in labelled:
+                continue
             item = reply.item
-            wanted = (*item.answer_texts, *map(" + ".join, item.all_of)) if reply.rubric == "correct" else ()
-            reference = f"{item.answers[0]}. {wanted[0]}" if wanted and item.options else " / ".join(wanted)
-            texts = {"asks": _ASKS[reply.rubric], "question": as_asked(item), "reference": reference}
-            cards.append(Card(key, {**texts, "reply": reply.text}, {}))
+            texts = {
+                "asks": _ASKS[reply.rubric],
+                "question": as_asked(item),
+                "reference": _reference(item) if reply.rubric == "correct" else "",
+                "reply": reply.text,
+            }
+            cards.append(Card(key, texts, {}, not_for=[vote.reviewer for vote in voters.get(key, ())]))
         return cards
 
     def _read_sheet(self, path: Path, reading: ReadOptions) -> Collected:
@@ -145,10 +159,24 @@ class Labellers:
         return Collected(list(decisions.values()))
 
 
+def invite(runs: Sequence[Path], url: str | None) -> transfer.Invitation:
+    """Fetch the links at which a new person signs up, and rates or labels these runs' replies."""
+    ledgers: list[Ledger[Any]] = [Ledger.open(run, ReplyTask) for run in runs]
+    ledgers += [Labellers.of(run).ledger for run in runs]
+    last_used = next((ledger.settings.url for ledger in ledgers if ledger.settings.url), "")
+    return transfer.invite(connect(url, last_used), ledgers)
+
+
+def _reference(item: Item) -> str:
+    if item.key is not None:
+        return f"{item.answers[0]}. {item.answer_texts[0]}"
+    return " / ".join((*item.answers, *map(" + ".join, item.all_of)))
+
+
 def _label(row: Row, key: str) -> str:
     written = unicodedata.normalize("NFKC", row.text("label")).casefold().removesuffix(".0").strip(" .")
-    own = _WORDS_BY_RUBRIC.get(key.partition("-")[0], {})
-    for label, words in (*_WORDS.items(), *own.items()):
+    rubric_words = _WORDS_BY_RUBRIC.get(key.partition("-")[0], {})
+    for label, words in (*_WORDS.items(), *rubric_words.items()):
         if written in words:
             return label
     raise row.error(f"The label {row.text('label')!r} is not yes or no.")

@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Generic, Literal, TypeVar
 
 from kobench.core import storage
+from kobench.core.builds import REVIEW
+from kobench.core.hashing import fingerprint
 from kobench.core.items import Record
 
-MANIFEST = "review.json"
 TASKS = "review-tasks.jsonl"
 DECISIONS = "review-decisions.jsonl"
 DEFAULT_SAMPLE = 100
@@ -57,10 +58,17 @@ class Decision(Record):
     values: dict[str, str] = {}
     # A skipped task, or a deleted annotation, is `withdrawn`. An older version is `replaced`.
     state: Literal["current", "replaced", "withdrawn"] = "current"
+    skipped: bool = False
     origin: str = ""
     # Which server's copy of the task this answers, and which of that server's accounts did.
     place: str = ""
     account: str = ""
+
+    @property
+    def user(self) -> str:
+        """The number of the server account, which is the same in each of that server's projects."""
+        number = self.account.partition(" ")[0]
+        return "" if number == "0" else number
 
 
 Sent = TypeVar("Sent", bound=Task)
@@ -77,9 +85,9 @@ class Ledger(Generic[Sent]):
 
     @classmethod
     def open(cls, folder: Path, kind: type[Sent]) -> "Ledger[Sent]":
-        started = (folder / MANIFEST).exists()
+        started = (folder / REVIEW).exists()
         settings = (
-            storage.read_manifest(folder / MANIFEST, Settings) if started else Settings(id=uuid.uuid4().hex)
+            storage.read_manifest(folder / REVIEW, Settings) if started else Settings(id=uuid.uuid4().hex)
         )
         ledger = cls(folder, settings)
         if started or (folder / TASKS).exists():
@@ -92,7 +100,7 @@ class Ledger(Generic[Sent]):
         # In this order, a kill never leaves a decision without its task.
         storage.write_records(self.folder / TASKS, self.tasks.values())
         storage.write_records(self.folder / DECISIONS, self.decisions)
-        storage.write_json(self.folder / MANIFEST, self.settings.model_dump())
+        storage.write_json(self.folder / REVIEW, self.settings.model_dump())
 
     def select(self, selection: Selection) -> None:
         old = self.settings
@@ -106,30 +114,32 @@ class Ledger(Generic[Sent]):
         self.settings = old.replace(seed=seed, sample=sample, overlap=selection.overlap or old.overlap)
 
     def record(self, decisions: Iterable[Decision]) -> int:
-        """Add what is new. Returns how many were older than a version already here, so do not count."""
+        """Add the decisions that are new. Returns how many were older than a version that is already here."""
         versions: dict[str, list[int]] = defaultdict(list)
         for index, known in enumerate(self.decisions):
             versions[known.id].append(index)
         outdated = 0
         for decision in decisions:
-            known_versions = [self.decisions[index] for index in versions[decision.id]]
-            standing = next((i for i in versions[decision.id] if self.decisions[i].state != "replaced"), None)
+            indexes = versions[decision.id]
+            standing = next((index for index in indexes if self.decisions[index].state != "replaced"), None)
             if standing is not None:
                 old = self.decisions[standing]
                 if old.values == decision.values and old.state == decision.state:
-                    # The same version under another account was credited to its first author by mistake.
-                    if not is_named(old) or (old.at == decision.at and old.account != decision.account):
-                        who = {"reviewer": decision.reviewer, "account": decision.account}
-                        self.decisions[standing] = old.replace(**who)
+                    self.decisions[standing] = _better_known(old, decision)
                     continue
                 if decision.at < old.at or (decision.at == old.at and old.state == "withdrawn"):
                     outdated += 1
-                    if any(version.values == decision.values for version in known_versions):
+                    if any(self.decisions[index].values == decision.values for index in indexes):
                         continue
                     decision = decision.replace(state="replaced")
                 else:
                     self.decisions[standing] = old.replace(state="replaced")
-            versions[decision.id].append(len(self.decisions))
+                    if old.state == "current" and old.account != decision.account:
+                        # Someone wrote over a colleague's annotation. The colleague's verdict still counts.
+                        self.decisions.append(
+                            old.replace(id=fingerprint(old.id, old.account, str(old.at)), place="")
+                        )
+            indexes.append(len(self.decisions))
             self.decisions.append(decision)
         return outdated
 
@@ -152,9 +162,40 @@ class Ledger(Generic[Sent]):
                 people[decision.reviewer.casefold()] = decision
         return {key: list(people.values()) for key, people in latest.items()}
 
+    def majorities(self, control: str, yes: str, no: str) -> dict[str, bool]:
+        """Give the majority's answer to a yes-or-no control, by the task's key. A tie is no answer."""
+        leads = {}
+        for key, answers in self.answers_to(control).items():
+            leads[key] = answers.count(yes) - answers.count(no)
+        return {key: lead > 0 for key, lead in leads.items() if lead}
+
+    def answers_to(self, control: str) -> dict[str, list[str]]:
+        """Give each person's latest answer to one control of the form, by the task's key."""
+        latest: dict[str, dict[str, str]] = defaultdict(dict)
+        for decision in sorted(self.decisions, key=lambda decision: decision.at):
+            if decision.state == "current" and control in decision.values:
+                latest[decision.task][decision.reviewer.casefold()] = decision.values[control]
+        return {key: list(answers.values()) for key, answers in latest.items()}
+
+    def skips(self) -> dict[str, list[str]]:
+        """List who has skipped each task, by the task's key."""
+        skips = defaultdict(list)
+        for decision in self.decisions:
+            if decision.skipped and decision.state == "withdrawn":
+                skips[decision.task].append(decision.reviewer)
+        return dict(skips)
+
     def names(self) -> dict[str, str]:
         """Who each server account is, as far as earlier pulls told: an export file has only numbers."""
         return {each.account: each.reviewer for each in self.decisions if each.account and is_named(each)}
+
+
+def _better_known(old: Decision, again: Decision) -> Decision:
+    """Add to a decision on record what a second sight of the same version tells about it."""
+    # The same version under another account was credited to its first author by mistake.
+    if not is_named(old) or (old.at == again.at and old.account != again.account):
+        old = old.replace(reviewer=again.reviewer, account=again.account)
+    return old.replace(skipped=again.skipped)
 
 
 def unnamed(account: str) -> str:

@@ -11,17 +11,21 @@ from statistics import fmean
 from kobench.annotations import sampling, transfer
 from kobench.annotations.connection import connect
 from kobench.annotations.forms import Card, Form
-from kobench.annotations.ledger import Decision, Ledger, Selection, Task
+from kobench.annotations.ledger import Ledger, Selection, Task
 from kobench.annotations.results import Delivery, Progress, read_export
 from kobench.annotations.statistics import agreement
+from kobench.annotations.status import WorkLeft, unanswered
 from kobench.core import storage
-from kobench.core.errors import InputError
+from kobench.core.errors import InputError, warn
 from kobench.core.hashing import fingerprint
-from kobench.core.items import Item, lettered
+from kobench.core.items import SOURCE_LANGUAGE, Item, lettered
 from kobench.core.runs import Prediction, Run
 from kobench.stats import exact_interval, mean_interval
 
 ASPECTS = ("speed", "accent", "emotion", "empathy", "style")
+MARKS = (*ASPECTS, "correct")
+# What cannot be rated from a reply's text.
+_HEARD_ASPECTS = ("speed", "accent", "emotion")
 LABELS = "labels.jsonl"
 _CORRECTNESS = {"correct": 100, "incorrect": 0}
 _STARS = {str(stars): stars for stars in range(1, 6)}
@@ -35,6 +39,8 @@ class ReplyTask(Task):
     question: str
     reply: str
     reference: tuple[str, ...] = ()
+    # Whether a spoken reply has gone out without its audio.
+    as_text: bool = False
 
 
 @dataclass(frozen=True)
@@ -58,6 +64,7 @@ class Ratings:
     pending: int
     # Ratings of replies that the run no longer holds. They are kept, and not counted.
     stale: int
+    left: list[WorkLeft]
 
 
 @contextmanager
@@ -119,19 +126,33 @@ def push(runs: Sequence[Run], url: str | None, selection: Selection, progress: P
         # Every model, in every language, is rated on the same questions.
         questions = {_question(task): task.benchmark for _, task, _, _ in replies}
         sample = set(sampling.first(sampling.random_order(questions.items(), settings.seed), settings.sample))
-        cards, languages = [], Counter[str]()
+        replies = [(ledger, task, *rest) for ledger, task, *rest in replies if _question(task) in sample]
+        # A missing clip would give a text model away, so a question's replies all have audio or none has.
+        silent = {(_question(task), task.language) for _, task, _, reply in replies if not reply.audio}
+        raters = {ledger.folder: _raters(ledger, MARKS) for ledger in ledgers}
+        listeners = {ledger.folder: _raters(ledger, _HEARD_ASPECTS) for ledger in ledgers}
+        cards, languages, muted = [], Counter[str](), 0
         for ledger, task, item, reply in replies:
-            if _question(task) in sample:
-                ledger.tasks[task.key] = task
-                cards.append(_card(task, item, reply, ledger.folder))
-                languages[task.language] += task.language != "en"
+            languages[task.language] += task.language != SOURCE_LANGUAGE
+            is_heard = (_question(task), task.language) not in silent
+            muted += bool(reply.audio) and not is_heard
+            was_muted = is_heard and ledger.tasks.get(task.key, task).as_text
+            rated_by = (listeners if was_muted else raters)[ledger.folder].get(task.key, set())
+            ledger.tasks[task.key] = task.replace(as_text=was_muted or (bool(reply.audio) and not is_heard))
+            if len(rated_by) < settings.overlap:
+                cards.append(_card(task, item, reply.audio if is_heard else None, ledger.folder))
+        if muted:
+            warn(
+                f"{muted} replies go out without audio, as other replies to their questions have none. "
+                "To have their delivery rated, also push the runs that speak by themselves."
+            )
         for ledger in ledgers:
             ledger.settings = settings.replace(id=ledger.settings.id)
         cards.sort(key=lambda card: card.key)
         form = Form(
             "reply",
             "Model replies",
-            max(languages, key=languages.__getitem__, default="en"),
+            max(languages, key=languages.__getitem__, default=SOURCE_LANGUAGE),
             settings.overlap,
         )
         return transfer.send(connection, ledgers, [(form, cards)], progress)
@@ -141,13 +162,22 @@ def _question(task: ReplyTask) -> str:
     return f"{task.benchmark}\n{task.source_id}"
 
 
-def _card(task: ReplyTask, item: Item, reply: Prediction, folder: Path) -> Card:
-    spoken = (folder / reply.audio).resolve() if reply.audio else None
+def _raters(ledger: Ledger[ReplyTask], aspects: Sequence[str]) -> dict[str, set[str]]:
+    """List who has marked each reply on any of these aspects, by the task's key."""
+    raters = defaultdict(set)
+    for decision in ledger.decisions:
+        if decision.state == "current" and decision.values.keys() & aspects:
+            raters[decision.task].add(decision.reviewer.casefold())
+    return dict(raters)
+
+
+def _card(task: ReplyTask, item: Item, audio: str | None, folder: Path) -> Card:
+    spoken = (folder / audio).resolve() if audio else None
     if spoken and not spoken.is_relative_to(folder.resolve()):
-        raise InputError(f"{folder}: the audio path {reply.audio!r} leads outside the run.")
+        raise InputError(f"{folder}: the audio path {audio!r} leads outside the run.")
     asked = [*(turn.audio for turn in item.turns), item.audio]
     texts = {
-        "why": "" if spoken else "This reply has no audio: rate only what its text shows.",
+        "why": "" if spoken else "Every reply to this question is rated by its text alone.",
         "question": task.question,
         "reply": task.reply,
         "reference": " / ".join(task.reference),
@@ -167,29 +197,24 @@ def pull(runs: Sequence[Run], url: str | None, file: Path | None) -> list[str]:
             collected = read_export(file, {k: v for ledger in ledgers for k, v in ledger.names().items()})
         notes = transfer.record(collected, ledgers, shared=True)
         for run, ledger in zip(runs, ledgers, strict=True):
+            ledger.save()
             if count := _write_labels(run, ledger):
                 notes.append(f"Wrote {count} label(s) to {run.folder / LABELS}, for `kobench calibrate`.")
         return notes
 
 
-def _marks(decisions: Sequence[Decision], aspect: str) -> list[int]:
-    scale = _CORRECTNESS if aspect == "correct" else _STARS
-    return [scale[each.values[aspect]] for each in decisions if each.values.get(aspect) in scale]
-
-
 def _write_labels(run: Run, ledger: Ledger[ReplyTask]) -> int:
-    """The majority's label for each reply. A tie is no label."""
-    votes, lines = ledger.votes(), []
+    """Write the majority's label for each reply that has one, and return how many do."""
+    labels, lines = ledger.majorities("correct", "correct", "incorrect"), []
     for task, _, _ in _replies(run, ledger):
-        marks = _marks(votes.get(task.key, ()), "correct")
-        if marks and fmean(marks) != 50:
+        if task.key in labels:
             row = {
                 "id": f"{task.benchmark}/{task.language}/{task.id}",
                 "language": task.language,
                 "question": task.question,
                 "prediction": task.reply,
                 "reference": task.reference,
-                "label": "correct" if fmean(marks) > 50 else "incorrect",
+                "label": "correct" if labels[task.key] else "incorrect",
             }
             lines.append(json.dumps(row, ensure_ascii=False) + "\n")
     storage.write_bytes(run.folder / LABELS, "".join(lines).encode())
@@ -197,38 +222,40 @@ def _write_labels(run: Run, ledger: Ledger[ReplyTask]) -> int:
 
 
 def ratings_of(runs: Sequence[Run]) -> Ratings:
-    """As of the last pull."""
-    ratings, counts = [], Counter[str]()
+    """Average the runs' ratings as of the last pull, and count what is left to rate."""
+    ratings, left, rated, pending, stale = [], [], 0, 0, 0
     for run in runs:
         ledger = Ledger.open(run.folder, ReplyTask)
-        votes = ledger.votes()
-        current = {task.key: task for task, _, _ in _replies(run, ledger) if task.key in ledger.tasks}
-        by_language = defaultdict(list)
-        for key, task in current.items():
-            given = [
-                each for each in votes.get(key, ()) if any(_marks([each], a) for a in (*ASPECTS, "correct"))
-            ]
-            counts["rated" if len(given) >= ledger.settings.overlap else "pending"] += 1
-            by_language[task.language].append((_question(task), given))
-        counts["stale"] += len(votes.keys() - current.keys())
-        for language, answered in sorted(by_language.items()):
-            found = (_rating(run, language, aspect, answered) for aspect in (*ASPECTS, "correct"))
-            ratings += [rating for rating in found if rating]
-    return Ratings(ratings, counts["rated"], counts["pending"], counts["stale"])
+        current = [task for task, _, _ in _replies(run, ledger) if task.key in ledger.tasks]
+        raters = _raters(ledger, MARKS)
+        waiting = {
+            task.key: task.id for task in current if len(raters.get(task.key, ())) < ledger.settings.overlap
+        }
+        rated, pending = rated + len(current) - len(waiting), pending + len(waiting)
+        stale += len(ledger.votes().keys() - {task.key for task in current})
+        left += unanswered(ledger, waiting, "to rate")
+        answers = {aspect: ledger.answers_to(aspect) for aspect in MARKS}
+        for language in sorted({task.language for task in current}):
+            tasks = [task for task in current if task.language == language]
+            for aspect in MARKS:
+                if rating := _rating(run, aspect, tasks, answers[aspect]):
+                    ratings.append(rating)
+    return Ratings(ratings, rated, pending, stale, left)
 
 
-def _rating(
-    run: Run, language: str, aspect: str, answered: list[tuple[str, list[Decision]]]
-) -> Rating | None:
-    """A question counts once, however many people rated it and however many voices asked it."""
-    units = [(question, marks) for question, given in answered if (marks := _marks(given, aspect))]
+def _rating(run: Run, aspect: str, tasks: list[ReplyTask], answers: dict[str, list[str]]) -> Rating | None:
+    """Average one aspect in one language. A question counts once, however many people and voices it had."""
+    scale = _CORRECTNESS if aspect == "correct" else _STARS
+    units, by_question = [], defaultdict(list)
+    for task in tasks:
+        marks = [scale[answer] for answer in answers.get(task.key, ()) if answer in scale]
+        if marks:
+            units.append(marks)
+            by_question[_question(task)].append(fmean(marks))
     if not units:
         return None
-    by_question = defaultdict(list)
-    for question, marks in units:
-        by_question[question].append(fmean(marks))
-    means = [fmean(each) for each in by_question.values()]
+    means = [fmean(question_means) for question_means in by_question.values()]
     mean = fmean(means)
     interval = exact_interval(mean, len(means)) if aspect == "correct" else mean_interval(means, (1, 5))
-    alpha = agreement((marks for _, marks in units), "ordinal")
-    return Rating(run.manifest().model, str(run.folder), language, aspect, mean, interval, len(means), alpha)
+    model, alpha = run.manifest().model, agreement(units, "ordinal")
+    return Rating(model, str(run.folder), tasks[0].language, aspect, mean, interval, len(means), alpha)

@@ -66,6 +66,11 @@ class StudioTask(BaseModel):
         return str((self.meta or {}).get(KEY) or self.data.get(KEY) or "")
 
     @property
+    def answers(self) -> int:
+        """How many annotations it has, without the skips."""
+        return sum(not annotation.was_cancelled for annotation in self.annotations or ())
+
+    @property
     def place(self) -> str:
         # Not the server's address, which changes and which an export file lacks.
         return fingerprint(self.key, self.id, str(self.created_at))
@@ -73,11 +78,12 @@ class StudioTask(BaseModel):
 
 @dataclass(frozen=True)
 class Delivery:
-    """A project's address, how many tasks it holds, and how many of them this push added."""
+    """A project's address, how many tasks it holds, and how many this push added and withdrew."""
 
     url: str
     tasks: int
     added: int
+    withdrawn: int = 0
 
 
 @dataclass
@@ -107,6 +113,7 @@ def decisions_in(
                 at=annotation.updated_at or annotation.created_at or fallback_time,
                 values=_values(annotation),
                 state="withdrawn" if annotation.was_cancelled else "current",
+                skipped=annotation.was_cancelled,
                 origin=origin,
                 place=task.place,
                 account=account,
@@ -126,8 +133,8 @@ def _values(annotation: Annotation) -> dict[str, str]:
         texts = [value.text] if isinstance(value.text, str) else value.text
         if value.choices:
             values[result.from_name] = ", ".join(value.choices)
-        elif result.from_name == OPTION_LIST:
-            values[OPTION_LIST] = "\n".join(" ".join(text.split()) for text in texts)
+        elif result.from_name.endswith(OPTION_LIST):
+            values[result.from_name] = "\n".join(" ".join(text.split()) for text in texts)
         elif texts and texts[-1].strip():
             values[result.from_name] = texts[-1]
         elif value.rating:

@@ -20,8 +20,9 @@ from openpyxl.worksheet.datavalidation import DataValidation
 from kobench.annotations import edits
 from kobench.annotations.forms import Card, playable
 from kobench.annotations.ledger import Decision
+from kobench.annotations.pairs import SAME_ANSWER, SOURCE, SOURCE_FIELDS
 from kobench.annotations.results import Collected, modified
-from kobench.annotations.rounds import CHOICES, RETAKES, ItemTask
+from kobench.annotations.rounds import DECISIONS, ItemTask
 from kobench.annotations.words import Words
 from kobench.audio.files import UnreadableAudio, flac_bytes, read_audio
 from kobench.core import storage
@@ -34,7 +35,11 @@ from kobench.data.tables import Row, read_table
 _WIDTHS = {
     "id": 14,
     "why": 28,
-    "source_text": 40,
+    "source_context": 20,
+    "source_question": 40,
+    "source_options": 24,
+    "source_answer": 16,
+    "source_arguments": 24,
     "source_audio": 12,
     "audio": 12,
     "transcript": 30,
@@ -44,6 +49,7 @@ _WIDTHS = {
     "said": 30,
     "options": 24,
     "answer": 16,
+    "arguments": 24,
     "metadata": 20,
     "decision": 10,
     "reason": 24,
@@ -58,7 +64,9 @@ _WORDS = {
     "reject": ("reject", "rejected", "반려", "거부", "거절"),
     "retake": ("retake", "다시 녹음", "다시녹음", "재녹음"),
     "other_voice": ("other_voice", "other voice", "another voice", "다른 목소리", "다른목소리"),
-    "": ("", "skip", "skipped", "pending", "보류"),
+    SAME_ANSWER: ("same_answer", "same answer", "같은 정답", "같은정답"),
+    "skip": ("skip", "skipped", "보류"),
+    "": ("", "pending"),
 }
 _CELL_LENGTH, _LAST_ROW = 32_000, 1_048_576
 # What a spreadsheet would run as a formula, or turn into a number, a date or a truth value.
@@ -93,13 +101,16 @@ def check_target(path: Path, flag: str = "--out") -> None:
 
 def write_sheet(path: Path, cards: Iterable[Card], language: str) -> None:
     """The clips go into a folder beside the file, so that the two can be sent together."""
-    editable, links = (*edits.FIELDS, *_FILLED_IN), ("audio", "source_audio")
-    columns = Columns(_WIDTHS, editable, "decision", (*CHOICES, *RETAKES), links, language)
+    editable = (*edits.FIELDS, *(SOURCE + name for name in SOURCE_FIELDS), *_FILLED_IN)
+    columns = Columns(_WIDTHS, editable, "decision", DECISIONS, ("audio", "source_audio"), language)
     write_rows(path, (_row(card, path) for card in cards), columns)
 
 
 def _row(card: Card, sheet: Path) -> dict[str, str]:
     cells = {**card.texts, **dict.fromkeys(_FILLED_IN, ""), "id": card.texts["item_id"], "task": card.key}
+    if "source_audio" in card.clips:
+        # Every row has the first row's columns, also one whose source item is missing.
+        cells = {SOURCE + name: "" for name in SOURCE_FIELDS} | cells
     cells |= {name: _copy_clip(paths, sheet, f"{card.key}-{name}.mp3") for name, paths in card.clips.items()}
     return {name: cells[name] for name in _WIDTHS if name in cells}
 
@@ -178,12 +189,17 @@ def read_sheet(path: Path, build: Build, tasks: Mapping[str, ItemTask], reviewer
         task, name = tasks.get(key), row.text("reviewer") or reviewer
         try:
             choice, changes = _choice(row), _changes(row, task) if task else {}
-            if not choice:
+            if choice == "skip" and task:
+                skip = decision_in(path, key, name, {})
+                decisions[f"skip {key}"] = skip.replace(
+                    id=fingerprint(skip.id), state="withdrawn", skipped=True
+                )
+            if choice in ("", "skip"):
                 if changes or row.text("recording"):
                     collected.notes.append(f"{row.place}: {words('It has changed text but no decision.')}")
                 continue
             _check(row, key, task, choice, changes)
-            if not name and task and task.overlap > 1:
+            if not name and task and (task.overlap > 1 or task.parties):
                 raise _BadRow("Several people review this item. Fill in `reviewer`, or pass --reviewer.")
             values = {"decision": choice, **changes, **_recording(row, path, build)}
             values |= {"comment": row.text("reason")} if row.text("reason") else {}
@@ -247,7 +263,9 @@ def _choice(row: Row) -> str:
     for choice, words in _WORDS.items():
         if unicodedata.normalize("NFKC", written).casefold().strip(" .") in words:
             return choice
-    raise _BadRow(f"The decision {written!r} is not accept, edit or reject, nor retake or other_voice.")
+    raise _BadRow(
+        f"The decision {written!r} is not accept, edit or reject, nor retake, other_voice or same_answer."
+    )
 
 
 def _check(row: Row, key: str, task: ItemTask | None, choice: str, changes: dict[str, str]) -> None:
@@ -255,8 +273,8 @@ def _check(row: Row, key: str, task: ItemTask | None, choice: str, changes: dict
         raise _BadRow("The `task` cell is empty. Copy it back from the exported sheet.")
     if task is None:
         return
-    if row.text("id") and _typed(row.text("id"), task.item.id) != edits.tidy(task.item.id):
-        raise _BadRow(f"Its `task` belongs to {task.item.id}. Were only some of the columns sorted?")
+    if row.text("id") and all(_typed(row.text("id"), id) != edits.tidy(id) for id in task.ids):
+        raise _BadRow(f"Its `task` belongs to {task.ids[-1]}. Were only some of the columns sorted?")
     # Spreadsheets change cells on their own, so here, unlike in the form, a change alone is no edit.
     if choice == "accept" and changes:
         raise _BadRow(f"It says accept, but `{next(iter(changes))}` changed. Write edit, or undo the change.")
@@ -264,7 +282,7 @@ def _check(row: Row, key: str, task: ItemTask | None, choice: str, changes: dict
 
 def _changes(row: Row, task: ItemTask) -> dict[str, str]:
     changes = {}
-    for name, shown in edits.editable(task.item, task.translated).items():
+    for name, shown in task.pair.editable().items():
         if row.column(name) and (typed := _typed(row.text(name), shown)) != edits.tidy(_cell(shown)):
             if len(shown) > _CELL_LENGTH:
                 raise _BadRow(

@@ -1,18 +1,37 @@
-"""How far a build's review has come, and what it says about the build."""
+"""How far a build's review has come, what is left of it, and what it says about the build."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from kobench.annotations import sampling
+from kobench.annotations.assignments import assign
 from kobench.annotations.ledger import Ledger
 from kobench.annotations.rounds import CHOICES, ItemTask, Round
 from kobench.annotations.statistics import DefectRate, agreement, defect_rate
+from kobench.annotations.verdicts import NEW_CLIP, OBJECTED, is_unfinished, open_ledger, present_ids
 from kobench.core.builds import Build, needs_review
+
+_COORDINATOR = "you, by running `kobench review pull` or `import` again"
+_SEND_FIRST = ", once `kobench review push` or `export` has sent it"
+
+
+@dataclass(frozen=True)
+class WorkLeft:
+    """Items that wait for the same thing from the same people."""
+
+    reason: str
+    who: str
+    items: list[str]
 
 
 @dataclass(frozen=True)
 class ReviewStatus:
-    """A translated pair counts once. Each item that went out is accepted, edited, rejected or pending."""
+    """A review's counts. A translated pair counts once.
+
+    Each item that went out is accepted, edited, rejected or pending. An edit can still be among `left`.
+    """
 
     items: int
     accepted: int
@@ -22,8 +41,12 @@ class ReviewStatus:
     # Among the pending: waiting for adjudication, and rebuilt since their review.
     disputed: int
     stale: int
+    # Open tasks that someone skipped, and new clips that nobody has heard.
+    skipped: int
+    unheard: int
     # Still carrying a doubt, whether or not they went out.
     flagged: int
+    left: list[WorkLeft]
     # How many tasks each person has decided.
     reviewers: dict[str, int]
     agreement: float | None
@@ -31,37 +54,96 @@ class ReviewStatus:
 
 
 def review_status(build: Build) -> ReviewStatus:
-    """As of the last pull."""
-    ledger = Ledger.open(build.folder, ItemTask)
+    """Count a build's review as of the last pull. Nothing is written."""
+    ledger, manifest, outcome = open_ledger(build), build.manifest(), build.review_outcome()
     population = sampling.Population.of(build, ledger.settings.seed)
-    bases, verdicts, manifest = population.bases, build.verdicts(), build.manifest()
-    present = {item.id: needs_review(item) for item in build.items() if sampling.has_own_task(item, manifest)}
-    disputed = {id for id, doubt in build.doubts().items() if doubt.basis == bases.get(id) and id in present}
+    flagged = unheard = 0
+    unfinished = []
+    for item in build.items():
+        if not manifest.is_source(item):
+            flagged += needs_review(item)
+            unheard += NEW_CLIP in item.flags
+            if is_unfinished(item):
+                unfinished.append(item.id)
+    disputed = {id for id, doubt in outcome.doubts.items() if doubt.flag != OBJECTED}
     current = {
-        id: verdict.review.status
-        for id, verdict in verdicts.items()
-        if verdict.holds(bases.get(id)) and id not in disputed
+        id: standing.review.status
+        for id, standing in outcome.standings.items()
+        if standing.holds and id not in disputed
     }
-    known = present.keys() | population.groups.keys()
-    sent = ({task.item.id for task in ledger.tasks.values()} | verdicts.keys()) & known
+    sent = {*present_ids(ledger, build.questions()).values(), *outcome.standings}
     counts = Counter(current.get(id, "pending") for id in sent)
     votes = ledger.votes()
     rounds = [Round.of(task, votes) for task in ledger.tasks.values()]
-    choices = ([CHOICES.index(s.choice) for s in each.votes] for each in rounds if each.task.round == 0)
+    choices = (
+        [CHOICES.index(vote.choice) for vote in round.votes] for round in rounds if round.task.round == 0
+    )
     sample = [
         (population.groups[id], current[id] != "accepted" if id in current else None)
         for id in sampling.first(population.order, ledger.settings.sample)
     ]
+    left = _open_work(build, ledger)
+    if unfinished:
+        left.insert(0, WorkLeft("edited, but not voiced or checked", _COORDINATOR, unfinished))
     return ReviewStatus(
-        items=len(known),
+        items=len(population.order),
         accepted=counts["accepted"],
         edited=counts["edited"],
         rejected=counts["rejected"],
         pending=counts["pending"],
         disputed=len(disputed),
-        stale=sum(id in verdicts and not verdicts[id].holds(bases[id]) for id in sent - disputed),
-        flagged=sum(present.values()),
-        reviewers=dict(Counter(vote.decision.reviewer for each in rounds for vote in each.votes)),
+        stale=sum(not standing.holds for id, standing in outcome.standings.items() if id not in disputed),
+        skipped=sum(len(work.items) for work in left if work.reason == "skipped"),
+        unheard=unheard,
+        flagged=flagged,
+        left=left,
+        reviewers=dict(Counter(vote.decision.reviewer for round in rounds for vote in round.votes)),
         agreement=agreement(choices, "nominal"),
         defects=defect_rate(sample, len(population.order)),
     )
+
+
+def _open_work(build: Build, ledger: Ledger[ItemTask]) -> list[WorkLeft]:
+    """Group the tasks that a push would have open by what they wait for and who can answer them."""
+    sent, votes, skips = set(ledger.tasks), ledger.votes(), ledger.skips()
+    groups: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for task in assign(build, ledger).open:
+        voters = [vote.decision.reviewer for vote in Round.of(task, votes).votes]
+        skippers = [name for name in skips.get(task.key, ()) if name not in (*task.parties, *voters)]
+        who = _anyone_but([*task.parties, *voters, *skippers])
+        if task.key not in sent:
+            who += _SEND_FIRST
+        if len(task.parties) > 1:
+            who += "; or those reviewers, by agreeing"
+        groups["skipped" if skippers else _reason(task, voters), who].append(task.ids[-1])
+    return [WorkLeft(reason, who, items) for (reason, who), items in groups.items()]
+
+
+def _reason(task: ItemTask, voters: list[str]) -> str:
+    if task.round:
+        return "to adjudicate"
+    if voters:
+        return "waiting for another reviewer"
+    if NEW_CLIP in task.item.flags:
+        return "with a new clip to hear"
+    if task.pair.disagreement:
+        return "corrected on one side only"
+    if task.item.review and task.item.review.stale:
+        return "changed since their review"
+    return "to review"
+
+
+def unanswered(ledger: Ledger[Any], names: Mapping[str, str], reason: str) -> list[WorkLeft]:
+    """Group open tasks on replies by who can still answer them. `names` has what to call each, by key."""
+    votes, skips = ledger.votes(), ledger.skips()
+    groups: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for key, name in names.items():
+        who = _anyone_but([*(vote.reviewer for vote in votes.get(key, ())), *skips.get(key, ())])
+        groups["skipped" if key in skips else reason, who].append(name)
+    return [WorkLeft(waits_for, who, items) for (waits_for, who), items in groups.items()]
+
+
+def _anyone_but(names: Iterable[str]) -> str:
+    """Say who can answer a task, given those who cannot."""
+    excluded = sorted(set(names))
+    return f"anyone but {' and '.join(excluded)}" if excluded else "anyone"

@@ -4,7 +4,7 @@ import itertools
 import json
 import re
 import time
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence, Set
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -40,6 +40,9 @@ _MARK = re.compile(r"\[kobench ([\w-]+) ([\w ]+)\]")
 _FIELDS = "id,meta,created_at,annotations,result,was_cancelled,completed_by,updated_by,updated_at"
 _BY_ID = json.dumps({"ordering": ["tasks:id"]})
 _READ_TRIES = 3
+
+# What each decision that the ledgers hold says, by its id.
+Saved = Mapping[str, Mapping[str, str]]
 
 
 @dataclass(frozen=True)
@@ -78,6 +81,7 @@ def opened(connection: Connection) -> Iterator["Studio"]:
     try:
         with httpx.Client(auth=_Token(connection), timeout=_TIMEOUT_SECONDS, follow_redirects=True) as client:
             yield Studio(client, url)
+        connection.remember()
     except httpx.HTTPStatusError as error:
         raise _explain(error.response, url) from None
     except httpx.HTTPError as error:
@@ -135,18 +139,35 @@ class Studio:
         return f"{self.url}/projects/{project.id}/data?labeling=1"
 
     def deliver(
-        self, form: Form, owners: Sequence[str], cards: Sequence[Card], progress: Progress
+        self, form: Form, owners: Sequence[str], cards: Sequence[Card], saved: Saved, progress: Progress
     ) -> Delivery:
-        """Make the project if it is missing, and add the cards that it lacks, in order."""
+        """Make the project if it is missing, and add in order the cards that it would offer to nobody."""
         project, config = self._project(form, owners)
-        present = {task.key for task in self._tasks(project, "id,meta")}
-        missing = [card for card in cards if card.key not in present]
+        tasks = list(self._tasks(project, _FIELDS))
+        # The server stops offering a task that has its annotations, even if they do not settle it.
+        offered = {task.key for task in tasks if task.answers < form.overlap or not _is_saved(task, saved)}
+        missing = [card for card in cards if card.key not in offered]
         done = 0
         for batch in _batches(missing, config):
             self._import(project, batch)
             done += len(batch)
             progress(done, len(missing))
-        return Delivery(f"{self.url}/projects/{project}", len(present) + done, done)
+        return Delivery(f"{self.url}/projects/{project}", len(tasks) + done, done)
+
+    def withdraw(self, project: Project, closed: Set[str], outdated: Set[str], saved: Saved) -> Delivery:
+        """Take out of a project's queue the tasks that need no decision any more, by their keys.
+
+        A `closed` task goes if nobody has answered it. One that is `outdated` too, because its row was
+        deleted or reworded, also goes with its answers, once those are saved.
+        """
+        tasks = list(self._tasks(project.id, _FIELDS))
+        queued = [task for task in tasks if task.key in closed and task.answers < project.overlap]
+        gone = [
+            task for task in queued if not task.answers or (task.key in outdated and _is_saved(task, saved))
+        ]
+        for task in gone:
+            self.client.delete(f"{self.url}/api/tasks/{task.id}/").raise_for_status()
+        return Delivery(f"{self.url}/projects/{project.id}", len(tasks) - len(gone), 0, len(gone))
 
     def collect(self, projects: Iterable[Project]) -> Collected:
         collected, now = Collected(), datetime.now(UTC)
@@ -232,14 +253,22 @@ class Studio:
             time.sleep(0.5)
 
 
+def _is_saved(task: StudioTask, saved: Saved) -> bool:
+    """Say whether every answer to a server's task is in a ledger, in its latest version."""
+    decisions = decisions_in(task, {}, "", datetime.now(UTC))
+    return all(saved.get(decision.id) == decision.values for decision in decisions if not decision.skipped)
+
+
 def _batches(cards: Sequence[Card], config: str) -> Iterator[list[dict[str, Any]]]:
     batch: list[dict[str, Any]] = []
     size = 0
     for card, data in _rendered(cards):
         task: dict[str, Any] = {"data": {**data, KEY: card.key}, "meta": {KEY: card.key}}
         # Text that starts as a prediction's is saved with each draft, unlike a text box's default value.
+        # A project of an earlier release lacks some of the controls, or takes no prediction at all.
         if 'name="option_list"' in config:
-            task["predictions"] = [{"model_version": _PREFILL, "result": card.prefill()}]
+            prefill = [result for result in card.prefill() if f'name="{result["from_name"]}"' in config]
+            task["predictions"] = [{"model_version": _PREFILL, "result": prefill}]
         batch.append(task)
         size += sum(map(len, data.values()))
         if len(batch) == BATCH or size > _BATCH_BYTES:

@@ -1,7 +1,7 @@
 """The steps of a push and a pull that builds and runs share."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence, Set
+from dataclasses import dataclass, replace
 from typing import Any
 
 from kobench.annotations.connection import Connection
@@ -24,16 +24,37 @@ def send(
     ledgers: Sequence[Ledger[Any]],
     projects: Sequence[tuple[Form, Sequence[Card]]],
     progress: Progress,
+    outdated: Set[str] = frozenset(),
 ) -> list[Delivery]:
+    """Make the server's queues hold these cards, and no other task of the ledgers that waits for an answer.
+
+    Pass only cards that are still open. `outdated` holds the keys of tasks whose content has since changed.
+    """
     owners = sorted(ledger.settings.id for ledger in ledgers)
+    closed = {key for ledger in ledgers for key in ledger.tasks}
+    closed -= {card.key for _, cards in projects for card in cards}
+    saved = {
+        decision.id: decision.values
+        for ledger in ledgers
+        for decision in ledger.decisions
+        if decision.state == "current"
+    }
     with opened(connection) as studio:
         # A wrong address or token fails here, before anything is counted as sent.
-        studio.projects(owners[0])
+        earlier = [project for project in studio.projects(owners[0]) if project.owners == set(owners)]
         # Every task is on record before a reviewer can see it.
         for ledger in ledgers:
             ledger.settings = ledger.settings.replace(url="" if connection.own else connection.url)
             ledger.save()
-        return [studio.deliver(form, owners, cards, progress) for form, cards in projects]
+        withdrawals = {}
+        for project in earlier:
+            if closed and (withdrawal := studio.withdraw(project, closed, outdated, saved)).withdrawn:
+                withdrawals[withdrawal.url] = withdrawal
+        deliveries = []
+        for form, cards in projects:
+            delivery = studio.deliver(form, owners, cards, saved, progress)
+            deliveries.append(replace(delivery, withdrawn=withdrawals.pop(delivery.url, delivery).withdrawn))
+        return [*deliveries, *withdrawals.values()]
 
 
 def fetch(connection: Connection, ledgers: Sequence[Ledger[Any]]) -> Collected:
@@ -58,7 +79,10 @@ def _projects(studio: Studio, ledgers: Sequence[Ledger[Any]]) -> list[Project]:
 
 
 def record(collected: Collected, ledgers: Sequence[Ledger[Any]], *, shared: bool = False) -> list[str]:
-    """Save the decisions. `shared` projects also hold other folders' tasks. Returns notes for the user."""
+    """Add what came back to the ledgers, without saving them. Returns notes for the user.
+
+    `shared` projects also hold other folders' tasks, which are then passed over without a note.
+    """
     notes = list(collected.notes)
     strays = [
         each for each in collected.decisions if not any(each.task in ledger.tasks for ledger in ledgers)
@@ -74,7 +98,6 @@ def record(collected: Collected, ledgers: Sequence[Ledger[Any]], *, shared: bool
     for ledger in ledgers:
         outdated += ledger.record(each for each in collected.decisions if each.task in ledger.tasks)
         ledger.withdraw_deleted(collected.complete, {each.id for each in collected.decisions})
-        ledger.save()
     if outdated:
         notes.append(f"{outdated} decision(s) are older than the same person's on record, and do not count.")
     return notes

@@ -8,15 +8,31 @@ from typing import Any, Literal
 
 from kobench.core import cache, storage
 from kobench.core.errors import InputError
-from kobench.core.items import SOURCE_LANGUAGE, Drop, Flag, Item, Record, Review
+from kobench.core.items import SOURCE_LANGUAGE, Drop, Item, Record
+from kobench.core.questions import DraftedQuestion, QuestionIndex, Rewordings, find_rewordings
+from kobench.core.verdicts import PAIR_DISAGREES, Doubt, ReviewOutcome, Verdict, with_marks
 
 MANIFEST = "build.json"
+# The settings of a review, in a build's folder or a run's.
+REVIEW = "review.json"
 # Where a corpus's clips wait while a build is made.
 SPOOL = ".spool"
 # Copies of the files that a build was made from, and the ids given to rows that had none.
 INPUTS, ROW_IDS = "kept-inputs", "row-ids.json"
+# Written once a review has begun: the questions that rebuilds reworded.
+_REWORDINGS = "rewordings.json"
+# There from the moment that a pull starts to save decisions until the benchmark shows them.
+_UNAPPLIED = ".decisions-unapplied"
 _RECORDS = ("drafts", "items", "dropped", "verdicts", "doubts")
-_FILES = (MANIFEST, cache.FILE_NAME, SPOOL, INPUTS, ROW_IDS, *(f"{name}.jsonl" for name in _RECORDS))
+_FILES = (
+    MANIFEST,
+    cache.FILE_NAME,
+    SPOOL,
+    INPUTS,
+    ROW_IDS,
+    _REWORDINGS,
+    *(f"{name}.jsonl" for name in _RECORDS),
+)
 _REBUILD = "Run the same `kobench curate` or `compose` command again: finished calls are kept."
 _PULL = "Delete it and run `kobench review pull` again."
 # The one reason for holding an item back that `--include-flagged` lifts.
@@ -24,6 +40,8 @@ FLAGGED = "flagged and not reviewed"
 
 
 class SourceInfo(Record):
+    """A dataset or corpus that a build was made from."""
+
     name: str
     revision: str | None = None
     licence: str | None = None
@@ -31,7 +49,7 @@ class SourceInfo(Record):
 
 
 class Counts(Record):
-    """Of items in the target language."""
+    """How many items of the target language a build has, dropped, and holds for review."""
 
     items: int = 0
     dropped: int = 0
@@ -57,6 +75,8 @@ class VoiceInfo(Record):
 
 
 class BuildManifest(Record):
+    """The contents of build.json."""
+
     format: str = "kobench-build"
     version: int = 1
     name: str
@@ -75,16 +95,22 @@ class BuildManifest(Record):
     # False until the first `curate` ends, so that half a build is never scored.
     complete: bool = False
 
+    def is_source(self, item: Item) -> bool:
+        """Say whether an item is the original in a translated pair, and so is reviewed with that pair."""
+        return self.kind == "translated" and item.language != self.language
+
     def voices_by_language(self) -> list[str]:
+        """Describe the voices in one sentence for each language, synthesizer and licence."""
         named: dict[tuple[str, str, str], list[str]] = {}
         for voice in self.voices:
             named.setdefault((voice.language, voice.engine, voice.licence), []).append(voice.name)
-        return [
-            f"Voices in {language}: {', '.join(names)} ({engine}). Licence: {licence or 'unknown'}."
-            if any(names)
-            else f"Voices in {language}: recordings."
-            for (language, engine, licence), names in named.items()
-        ]
+        lines = []
+        for (language, engine, licence), names in named.items():
+            voices = "recordings"
+            if any(names):
+                voices = f"{', '.join(names)} ({engine}). Licence: {licence or 'unknown'}"
+            lines.append(f"Voices in {language}: {voices}.")
+        return lines
 
 
 class Draft(Record):
@@ -103,37 +129,11 @@ class Draft(Record):
         assert record is not None
         return record
 
-    @property
-    def basis(self) -> str:
-        """What a review is tied to: when this changes, the review is stale."""
-        return self.item.content_hash() if self.item else "dropped"
-
-
-class Verdict(Record):
-    """What review settled for one item. It lives apart from the drafts, so no rebuild can overwrite it."""
-
-    id: str
-    # The `basis` of the draft that was reviewed.
-    basis: str
-    review: Review
-    # The item as people left it, where they edited it.
-    item: Item | None = None
-
-    def holds(self, basis: str | None) -> bool:
-        """For the draft that was reviewed, or one that has become the edit, as when a lexicon takes it up."""
-        return basis == self.basis or (self.item is not None and basis == self.item.content_hash())
-
-
-class Doubt(Record):
-    """What review raised and has not settled, such as a disagreement. The item carries it as a flag."""
-
-    id: str
-    basis: str
-    flag: Flag
-
 
 @dataclass(frozen=True)
 class Build:
+    """Reads and writes one build folder."""
+
     folder: Path
 
     @staticmethod
@@ -142,20 +142,32 @@ class Build:
 
     @classmethod
     def open(cls, folder: Path, *, unfinished: bool = False) -> "Build":
+        """Open a build to read it. Without `unfinished`, one whose last command was cut off is refused."""
         if not cls.is_at(folder):
             raise InputError(
                 f"{folder} is not a build: it has no {MANIFEST}. Name a folder made by `curate` or `compose`."
             )
         build = cls(folder)
-        if not build.manifest().complete and not unfinished:
-            raise InputError(f"{folder} is not finished. {_REBUILD}")
+        if unfinished:
+            build.manifest()
+            return build
+        build.require_finished()
+        if build.has_unapplied_decisions():
+            raise InputError(
+                f"{folder} has saved review decisions that its items do not show yet. "
+                f"Run `kobench review status {folder}` to apply them."
+            )
         return build
+
+    def require_finished(self) -> None:
+        if not self.manifest().complete:
+            raise InputError(f"{self.folder} is not finished. {_REBUILD}")
 
     def manifest(self) -> BuildManifest:
         return storage.read_manifest(self.folder / MANIFEST, BuildManifest)
 
     def items(self) -> Iterator[Item]:
-        """The benchmark: every language's items, with reviews applied."""
+        """Read the benchmark: every language's items, with reviews applied."""
         return storage.read_records(self.folder / "items.jsonl", Item, _REBUILD)
 
     def dropped(self) -> Iterator[Drop]:
@@ -168,19 +180,35 @@ class Build:
     def drafts(self) -> Iterator[Draft]:
         return storage.read_records(self.folder / "drafts.jsonl", Draft, _REBUILD)
 
-    def verdicts(self) -> dict[str, Verdict]:
+    def verdicts(self) -> list[Verdict]:
+        """Read every stored verdict, oldest first, also those whose question has left the build."""
         path = self.folder / "verdicts.jsonl"
-        if not path.exists():
-            return {}
-        return {verdict.id: verdict for verdict in storage.read_records(path, Verdict, _PULL)}
+        return list(storage.read_records(path, Verdict, _PULL)) if path.exists() else []
 
-    def doubts(self) -> dict[str, Doubt]:
+    def doubts(self) -> list[Doubt]:
         path = self.folder / "doubts.jsonl"
-        if not path.exists():
-            return {}
-        return {doubt.id: doubt for doubt in storage.read_records(path, Doubt, _PULL)}
+        return list(storage.read_records(path, Doubt, _PULL)) if path.exists() else []
+
+    def questions(self) -> QuestionIndex:
+        """Index the drafted items that people review. A translated pair is one question."""
+        questions = _QuestionList(self.manifest())
+        for draft in self.drafts():
+            if draft.item:
+                questions.add(draft.item)
+        return QuestionIndex(questions.paired(), self._rewordings())
+
+    def review_outcome(self) -> ReviewOutcome:
+        """Place the stored verdicts and doubts on the present drafts."""
+        verdicts, doubts = self.verdicts(), self.doubts()
+        index = self.questions() if verdicts or doubts else QuestionIndex([], {})
+        return ReviewOutcome(index, with_marks(verdicts, index), with_marks(doubts, index))
+
+    def _rewordings(self) -> dict[str, str]:
+        path = self.folder / _REWORDINGS
+        return storage.read_manifest(path, Rewordings).became if path.exists() else {}
 
     def path_of(self, audio: str) -> Path:
+        """Resolve a clip's stored path, refusing one that leads outside the build."""
         path = (self.folder / audio).resolve()
         if not path.is_relative_to(self.folder.resolve()):
             raise InputError(f"{self.folder}: the audio path {audio!r} leads outside the build. {_REBUILD}")
@@ -213,17 +241,53 @@ class Build:
     def drafting(self, manifest: BuildManifest) -> Iterator["DraftWriter"]:
         """Replace the drafts with what the block adds, then publish. Hold the folder's lock around it."""
         self.begin(manifest)
+        earlier = self._reviewed_questions()
+        questions = _QuestionList(manifest)
         with storage.replacing(self.folder / "drafts.jsonl") as file:
-            writer = DraftWriter(file.write, list(manifest.notes), {})
+
+            def write(outcome: Item | Drop) -> None:
+                file.write(storage.json_line(Draft.of(outcome)))
+                if earlier and isinstance(outcome, Item):
+                    questions.add(outcome)
+
+            writer = DraftWriter(write, list(manifest.notes), {})
             yield writer
+            if reworded := find_rewordings(earlier, questions.paired()):
+                rewordings = Rewordings(became=self._rewordings() | reworded)
+                storage.write_json(self.folder / _REWORDINGS, rewordings.model_dump())
             self._save(manifest.replace(notes=tuple(writer.notes), usage=writer.usage, complete=False))
         self.publish()
 
-    def save_verdicts(self, verdicts: dict[str, Verdict], doubts: Iterable[Doubt] = ()) -> Counts:
+    def _reviewed_questions(self) -> list[DraftedQuestion]:
+        """List the questions that a rebuild is about to replace, if a review of them has begun.
+
+        Verdicts of kobench 0.1 get their marks here, while the drafts that they were made for still exist.
+        """
+        has_review = any((self.folder / name).exists() for name in (REVIEW, "verdicts.jsonl"))
+        if not (has_review and self.has_drafts()):
+            return []
+        index, verdicts, doubts = self.questions(), self.verdicts(), self.doubts()
+        if not all(verdict.mark for verdict in verdicts) or not all(doubt.mark for doubt in doubts):
+            self._write_verdicts(with_marks(verdicts, index), with_marks(doubts, index))
+        return list(index.by_id.values())
+
+    def has_unapplied_decisions(self) -> bool:
+        return (self.folder / _UNAPPLIED).exists()
+
+    def expect_verdicts(self) -> None:
+        """Call before saving decisions. Until `save_verdicts` ends, the build cannot be opened or scored."""
+        storage.write_bytes(self.folder / _UNAPPLIED, b"")
+
+    def save_verdicts(self, verdicts: Iterable[Verdict], doubts: Iterable[Doubt] = ()) -> Counts:
         """Replace the verdicts and doubts, then publish. Hold the folder's lock around it."""
+        self._write_verdicts(verdicts, doubts)
+        counts = self.publish()
+        (self.folder / _UNAPPLIED).unlink(missing_ok=True)
+        return counts
+
+    def _write_verdicts(self, verdicts: Iterable[Verdict], doubts: Iterable[Doubt]) -> None:
         storage.write_records(self.folder / "doubts.jsonl", doubts)
-        storage.write_records(self.folder / "verdicts.jsonl", verdicts.values())
-        return self.publish()
+        storage.write_records(self.folder / "verdicts.jsonl", verdicts)
 
     def publish(self) -> Counts:
         """Write the benchmark from the drafts and the verdicts."""
@@ -250,31 +314,14 @@ class Build:
         return counts
 
     def _reviewed(self, manifest: BuildManifest) -> Iterator[Item | Drop]:
-        verdicts, doubts = self.verdicts(), self.doubts()
-        # A source item is in a build only to be compared, so it leaves with its rejected translation.
-        rejected = self._rejected(verdicts) if manifest.kind == "translated" else []
-        unpaired = {item.source_id for item in rejected}
-        # A copy of a row has its own id and may have another voice, but says what was rejected.
-        originals = {_wording(item): item.id for item in rejected}
+        outcome = self.review_outcome()
         for draft in self.drafts():
-            outcome = _apply(draft, verdicts.get(draft.record.id))
-            original = originals.get(_wording(draft.item)) if originals and draft.item else None
-            if original and isinstance(outcome, Item) and outcome.review is None:
-                outcome = outcome.flagged("review", "rejected_copy", f"It repeats the rejected {original}.")
-            doubt = doubts.get(outcome.id)
-            if doubt and doubt.basis == draft.basis and isinstance(outcome, Item):
-                outcome = outcome.replace(flags=(*outcome.flags, doubt.flag))
-            orphaned = outcome.language == manifest.source_language and outcome.source_id in unpaired
-            if orphaned and isinstance(outcome, Item):
-                outcome = Drop.of(outcome, "review", "pair_rejected", "Its translation was rejected.")
-            yield outcome
-
-    def _rejected(self, verdicts: dict[str, Verdict]) -> list[Item]:
-        rejected = {id: verdict for id, verdict in verdicts.items() if verdict.review.status == "rejected"}
-        if not rejected:
-            return []
-        drafts = (draft for draft in self.drafts() if draft.record.id in rejected)
-        return [draft.item for draft in drafts if draft.item and rejected[draft.item.id].holds(draft.basis)]
+            if draft.item is None:
+                yield draft.record
+            elif manifest.is_source(draft.item):
+                yield outcome.applied_to_source(draft.item)
+            else:
+                yield outcome.applied_to(draft.item)
 
     def _save(self, manifest: BuildManifest) -> None:
         storage.write_json(self.folder / MANIFEST, manifest.model_dump(mode="json"))
@@ -282,17 +329,34 @@ class Build:
 
 @dataclass(frozen=True)
 class DraftWriter:
-    _write: Callable[[bytes], object]
+    """Takes a rebuild's items and drops in order, and what it has to say about itself."""
+
+    add: Callable[[Item | Drop], None]
     # Things that the build's author should know, such as a capability that was skipped.
     notes: list[str]
     usage: dict[str, dict[str, Any]]
 
-    def add(self, outcome: Item | Drop) -> None:
-        self._write(storage.json_line(Draft.of(outcome)))
+
+class _QuestionList:
+    """Collects drafted items one at a time, keeping only their hashes, and then pairs them up."""
+
+    def __init__(self, manifest: BuildManifest) -> None:
+        self._manifest = manifest
+        self._questions: list[DraftedQuestion] = []
+        self._sources: dict[str, DraftedQuestion] = {}
+
+    def add(self, item: Item) -> None:
+        if self._manifest.is_source(item):
+            self._sources[item.source_id] = DraftedQuestion.of(item)
+        else:
+            self._questions.append(DraftedQuestion.of(item))
+
+    def paired(self) -> list[DraftedQuestion]:
+        return [question.paired_with(self._sources.get(question.source_id)) for question in self._questions]
 
 
 def needs_review(item: Item) -> bool:
-    """Whether an item carries a doubt that no current review has settled."""
+    """Say whether an item carries a doubt that no current review has settled."""
     if item.review is None:
         return bool(item.flags)
     # An edit is checked afresh, so flags on an edited item are new ones, as are those that review raised.
@@ -307,6 +371,8 @@ def hold_reason(item: Item, include_flagged: bool = False) -> str | None:
         return "rejected, then changed and not reviewed again"
     if item.is_untranslated:
         return "not translated"
+    if any(flag.code == PAIR_DISAGREES for flag in item.flags):
+        return "corrected on one side only"
     if needs_review(item) and not include_flagged:
         return FLAGGED
     return None
@@ -324,26 +390,3 @@ def held_back(items: Iterable[Item], include_flagged: bool = False) -> dict[str,
         if reason and reasons.get(item.source_id) in (None, FLAGGED):
             reasons[item.source_id] = reason
     return reasons
-
-
-def _wording(item: Item) -> tuple[object, ...]:
-    """An item less its synthetic clip. A recording may be what the question is about."""
-    texts = (item.question, item.instruction, *(turn.question for turn in item.turns))
-    return item.language, texts, item.options, item.answers, None if item.voice else item.audio
-
-
-def _apply(draft: Draft, verdict: Verdict | None) -> Item | Drop:
-    if verdict is None:
-        return draft.record
-    stale = not verdict.holds(draft.basis)
-    review = verdict.review.replace(stale=stale)
-    item = verdict.item or draft.record
-    if isinstance(item, Drop):
-        return item
-    item = item.evolve("review", review.model_dump(mode="json", exclude_defaults=True), review=review)
-    if stale and verdict.item:
-        # The edit translates the source as it was then, which may not be the English item beside it now.
-        item = item.replace(meaning_changed=True)
-    if review.status == "rejected" and not stale:
-        return Drop.of(item, "review", "rejected", review.reason or "Rejected in review.")
-    return item

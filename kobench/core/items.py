@@ -14,6 +14,8 @@ SOURCE_LANGUAGE = "en"
 UNTRANSLATED = "untranslated"
 # The flag or drop code of an item that lost a call. Running the same command again retries it.
 CALL_FAILED = "call_failed"
+# The flag of a question whose key was measured, or rests on a model's transcript.
+ESTIMATED_KEY = "estimated_key"
 
 Origin = Literal["corpus", "measured", "model-labelled", "reviewed"]
 
@@ -152,6 +154,11 @@ class Item(Record):
     @property
     def is_untranslated(self) -> bool:
         return any(flag.code == UNTRANSLATED for flag in self.flags)
+
+    @property
+    def has_estimated_key(self) -> bool:
+        """Whether the key was measured or written by a model, and waits for a person to confirm it."""
+        return any(flag.code == ESTIMATED_KEY for flag in self.flags)
 
     def evolve(self, stage: str, detail: dict[str, Any] | None = None, /, **changes: Any) -> Self:
         """The item after a stage: its changes, and one more history entry."""

@@ -25,7 +25,7 @@ class RowIds(Record):
             return storage.read_manifest(build.folder / ROW_IDS, cls)
         if not build.has_drafts():
             return cls()
-        reviewed = {re.sub(r"(-q\d)?-[a-z]+$", "", name): () for name in build.verdicts()}
+        reviewed = {re.sub(r"(-q\d)?-[a-z]+$", "", verdict.id): () for verdict in build.verdicts()}
         return cls(rows=reviewed | from_drafts(build))
 
     def assign(self, rows: Sequence[tuple[str, Marks]]) -> list[str]:

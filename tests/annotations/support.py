@@ -89,7 +89,7 @@ class Voice:
         self.opened += 1
         yield self._revoice
 
-    async def _revoice(self, item, retake=None, recording=None):
+    async def _revoice(self, item, source=None, retake=None, recording=None):
         if item.audio and not retake:
             return item
         if self.error:

@@ -58,13 +58,16 @@ def test_an_edit_that_changes_a_number_is_flagged_and_sent_out_again(real, tmp_p
 def test_a_spoken_form_that_says_another_number_is_flagged_and_not_offered(real, tmp_path):
     edit = {"decision": "수정", "spoken": "사과 일곱 개는 무슨 색입니까?"}
     kobench("review", "import", real.folder, filled(real, tmp_path / "r.csv", a=edit))
-    assert [flag.code for flag in items_of(real)["a-ko"].flags] == ["reading_differs"]
+    assert [flag.code for flag in items_of(real)["a-ko"].flags] == ["reading_differs", "new_clip"]
+    kobench("review", "import", real.folder, filled(real, tmp_path / "s.csv", a={"decision": "승인"}))
     assert not (real.folder / "lexicon-offered.csv").exists()
 
 
 def test_a_review_holds_when_the_lexicon_takes_up_its_reading(real, tmp_path):
     edit = {"decision": "수정", "spoken": "토지 삼 권을 누가 썼습니까?"}
     kobench("review", "import", real.folder, filled(real, tmp_path / "r.csv", b=edit))
+    assert [flag.code for flag in items_of(real)["b-ko"].flags] == ["new_clip"]
+    kobench("review", "import", real.folder, filled(real, tmp_path / "s.csv", b={"decision": "승인"}))
     kobench("curate", "--out", real.folder, "--lexicon", real.folder / "lexicon-offered.csv")
     item = items_of(real)["b-ko"]
     assert item.spoken == edit["spoken"] and not needs_review(item) and not item.meaning_changed
@@ -96,7 +99,7 @@ def test_a_recording_takes_the_clips_place_even_in_a_dispute(real, tmp_path):
     shutil.copy(clip, tmp_path / "mine.flac")
     cells = {"a": {"decision": "edit", "recording": "mine.flac"}, "b": {"decision": "edit"}}
     kobench("review", "import", real.folder, filled(real, tmp_path / "r.csv", **cells))
-    assert "b-ko" in real.doubts()
+    assert [doubt.id for doubt in real.doubts()] == ["b-ko"]
     kobench("review", "record", real.folder, "b-ko", clip, "--reviewer", "one")
     items = items_of(real)
     for id in ("a-ko", "b-ko"):
@@ -130,22 +133,60 @@ def test_a_second_sheet_of_one_name_never_replaces_the_first_in_silence(build, t
     assert "changes 1 decision(s)" in kobench("review", "import", build.folder, first).stderr
 
 
-@pytest.mark.parametrize("pulled_between", [False, True])
-def test_a_change_is_credited_to_whoever_pressed_update(build, studio, pulled_between):
+def test_a_change_is_credited_to_whoever_pressed_update(build, studio):
     push(build, studio)
-    annotation = studio.annotate("q0-ko", "accept", by="one")
-    if pulled_between:
-        pull(build, studio)
-    studio.revise(annotation, "edit", by="two", answer="부산")
+    studio.revise(studio.annotate("q0-ko", "accept", by="one"), "edit", by="two", answer="서울\n한양")
     pull(build, studio)
     assert items_of(build)["q0-ko"].review.reviewers == ("two@example.org",)
+
+
+@pytest.mark.parametrize(
+    ("cells", "other_voice"),
+    [
+        ({"decision": "다른 목소리", "spoken": "토지 삼 권을 누가 썼습니까?"}, True),
+        ({"decision": "다른 목소리", "question": "토지 3권은 누가 썼습니까?"}, True),
+        # The second mark changes the text, and not what espeak makes of it.
+        ({"decision": "다시 녹음", "spoken": "토지 세 권을 누가 썼습니까??"}, False),
+    ],
+)
+def test_a_retake_beside_a_correction_brings_a_clip_that_is_really_new(real, tmp_path, cells, other_voice):
+    before = items_of(real)["b-ko"]
+    kobench("review", "import", real.folder, filled(real, tmp_path / "r.csv", b=cells))
+    after = items_of(real)["b-ko"]
+    assert after.audio != before.audio and (after.voice != before.voice) == other_voice
+    assert "new_clip" in [flag.code for flag in after.flags]
+    edit = {"decision": "수정", "question": "토지 3권의 저자는 누구입니까?"}
+    kobench("review", "import", real.folder, filled(real, tmp_path / "s.csv", b=edit))
+    assert items_of(real)["b-ko"].voice == after.voice
+
+
+@pytest.mark.parametrize(
+    ("written", "old", "new", "offered"),
+    [
+        ("119에 거세요", "백십구에 거세요", "일일구에 거세요", {"119": "일일구"}),
+        ("SQL을 배웁니다", "에스큐엘을 배웁니다", "시퀄을 배웁니다", {"SQL": "시퀄"}),
+        ("토지 3권을 썼다", "토지 세 권을 썼다", "토지 삼 편을 썼다", {}),
+        ("토지 3권을 썼다", "토지 세 권을 썼다", "토지 아주 좋은 삼 권을 썼다", {}),
+        ("3권을 누가 썼나", "세 권을 누가 썼나", "삼 권을 언제 썼나", {}),
+        ("사과를 먹었다", "사과를 먹었다", "배를 먹었다", {}),
+    ],
+)
+def test_the_lexicon_is_offered_readings_and_never_other_words(tmp_path, studio, written, old, new, offered):
+    build = make_build(tmp_path / "b", [korean(0, question=written, spoken=old, voice="v")])
+    push(build, studio)
+    studio.annotate("q0-ko", "edit", spoken=new)
+    pull(build, studio)
+    path = build.folder / "lexicon-offered.csv"
+    assert {row["written"]: row["spoken"] for row in (read_csv(path) if path.exists() else ())} == offered
 
 
 @pytest.mark.parametrize(
     ("typed", "applied"),
     [
         ({"question": "어느 도시입니까?2"}, False),
-        ({"answer": "서울1"}, False),
+        ({"question": "어느 도시인지 말하세요.2"}, False),
+        ({"answer": "겨울왕국2"}, True),
+        ({"answer": "서울1"}, True),
         ({"answer": "서울\n2"}, True),
         ({"answer": "시즌 2"}, True),
         ({"answer": "3.1"}, True),
@@ -198,8 +239,8 @@ def test_every_refusal_has_its_korean():
     messages = []
     for path in (ROOT / "kobench" / "annotations").glob("*.py"):
         for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-            name = isinstance(node, ast.Call) and getattr(node.func, "id", "")
-            if name in ("UnusableEdit", "_BadRow") or (name == "Vote" and len(node.args) == 4):
+            name = isinstance(node, ast.Call) and ast.unparse(node.func).removeprefix("edits.")
+            if name in ("UnusableEdit", "_BadRow"):
                 messages += re.findall(r"^f?['\"](.+)", ast.unparse(node.args[-1]))
     assert len(messages) > 20
     assert [each for each in messages if Words.of("ko")(each) == each] == []

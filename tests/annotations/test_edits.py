@@ -6,13 +6,13 @@ from hypothesis import strategies as st
 
 from kobench.annotations.edits import UnusableEdit, apply_edit, changes_in, editable, tidy
 from kobench.core.items import Constraint
-from tests.annotations.support import CHOICE, english, korean
+from tests.annotations.support import CHOICE, korean
 
 ITEM = korean(1, audio="old.flac", metadata={"duration": 2.0}, origins={"duration": "measured"}, **CHOICE)
 
 
 def edited(item=ITEM, **changes):
-    return apply_edit(item, changes, english(item), translated=True)
+    return apply_edit(item, changes, translated=True)
 
 
 @settings(derandomize=True, max_examples=100, deadline=None)
@@ -32,8 +32,6 @@ def test_a_form_sent_back_untouched_changes_nothing(question, texts, with_option
 def test_a_key_can_be_written_in_several_ways(answer):
     item = edited(answer=answer)
     assert (item.answers, item.audio) == (("B",), "old.flac")
-    # The English item still says A, so the two are no longer one question.
-    assert item.meaning_changed
 
 
 @pytest.mark.parametrize(
@@ -93,7 +91,7 @@ ALTERED = korean(
     ],
 )
 def test_the_true_answer_of_an_altered_fact_follows_its_option(changes, original):
-    assert apply_edit(ALTERED, changes, None, False).metadata["original_answers"] == [original]
+    assert apply_edit(ALTERED, changes, False).metadata["original_answers"] == [original]
 
 
 @pytest.mark.parametrize(
@@ -107,4 +105,4 @@ def test_the_true_answer_of_an_altered_fact_follows_its_option(changes, original
 )
 def test_an_altered_fact_cannot_be_corrected_to_the_truth_or_lose_it(item, changes):
     with pytest.raises(UnusableEdit, match="true fact"):
-        apply_edit(item, changes, None, False)
+        apply_edit(item, changes, False)

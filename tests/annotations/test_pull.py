@@ -152,7 +152,7 @@ def test_an_edit_that_breaks_the_item_is_kept_and_shown_to_an_adjudicator(sent, 
     assert item.content_hash() == before.content_hash()
     assert problem in item.flags[0].message
     push(sent, studio)
-    assert next(iter(values.values())).strip() in studio.task("q3-ko")["data"]["why"]
+    assert next(iter(values.values())).strip().replace("\n", " / ") in studio.task("q3-ko")["data"]["why"]
 
 
 @pytest.mark.parametrize("error", [CallFailed("no voice"), Stopped("no voice")])
@@ -174,7 +174,7 @@ def test_an_edit_that_cannot_be_voiced_has_no_audio_until_the_next_pull(sent, st
     ("second", "expected"),
     [
         ({"decision": "accept"}, (NEW, ("서울",))),
-        ({"decision": "edit", "answer": "한양"}, (NEW, ("한양",))),
+        ({"decision": "edit", "answer": "서울\n한양"}, (NEW, ("서울", "한양"))),
         ({"decision": "edit", "question": NEWER}, (NEWER, ("서울",))),
         ({"decision": "reject"}, None),
     ],
@@ -208,7 +208,7 @@ def test_withdrawing_a_second_round_brings_its_flag_back(sent, studio):
 
 
 @pytest.mark.parametrize("pulled_before_the_rebuild", [True, False])
-def test_a_rebuild_keeps_edits_and_marks_reviews_of_changed_items_stale(
+def test_the_authors_new_text_is_built_and_sent_again_with_the_old_edit_beside_it(
     sent, studio, pulled_before_the_rebuild
 ):
     studio.annotate("q0-ko", "accept")
@@ -223,18 +223,20 @@ def test_a_rebuild_keeps_edits_and_marks_reviews_of_changed_items_stale(
     reviewed = [item for item in sent.items() if item.language == "ko"]
     assert [(item.question, item.review.stale) for item in reviewed] == [
         ("새 질문 0", True),
-        (NEW, True),
+        ("새 질문 1", True),
         ("새 질문 2", True),
         (NEWER, False),
     ]
     pulled = pull(sent, studio)
     assert (counts(pulled), pulled.status.stale) == ((0, 1, 0, 3), 3)
 
+    assert not any(item.meaning_changed for item in reviewed)
     assert push(sent, studio)[0].added == 3
+    assert f"set aside: question → {NEW}" in studio.task("q1-ko")["data"]["why"]
     for number in range(3):
         studio.annotate(f"q{number}-ko", "accept")
-    assert counts(pull(sent, studio)) == (2, 2, 0, 0)
-    assert items_of(sent)["q1-ko"].question == NEW
+    assert counts(pull(sent, studio)) == (3, 1, 0, 0)
+    assert items_of(sent)["q1-ko"].question == "새 질문 1"
     assert sent.manifest().counts.flagged == 0
 
 
@@ -244,10 +246,8 @@ def test_an_edit_outlives_a_rebuild_that_drops_or_omits_its_item(sent, studio):
     make_build(sent.folder, [korean(0)])
     assert counts(pull(sent, studio)) == (0, 0, 0, 1)
     make_build(sent.folder, [korean(0), Drop.of(korean(1), "translate", "deleted", "A rule deleted it.")])
-    assert items_of(sent)["q1-ko"].review.stale
-    push(sent, studio)
-    studio.annotate("q1-ko", "accept")
-    pull(sent, studio)
+    assert "q1-ko" not in items_of(sent)
+    make_build(sent.folder, [korean(0), korean(1)])
     item = items_of(sent)["q1-ko"]
     assert (item.question, needs_review(item)) == (NEW, False)
 
@@ -337,7 +337,7 @@ def test_a_damaged_ledger_stops_a_pull_before_any_verdict_is_lost(sent, studio):
     (sent.folder / "review-decisions.jsonl").unlink()
     with pytest.raises(InputError, match="is missing"):
         pull(sent, studio)
-    assert sent.verdicts()["q1-ko"].review.status == "rejected"
+    assert [verdict.review.status for verdict in sent.verdicts()] == ["rejected"]
 
 
 def test_a_pull_cut_off_before_any_write_ends_like_an_unbroken_one(sent, studio, tmp_path, monkeypatch):

@@ -127,7 +127,10 @@ def test_two_peoples_sheets_and_an_adjudicators(build, tmp_path):
     pull(build, file=one, reviewer="one")
     assert counts(pull(build, file=two, reviewer="two")) == (1, 0, 0, 3)
     third = fill(export(build, tmp_path / "third.csv"), {"q1-ko": reject})
-    assert counts(pull(build, file=third)) == (1, 0, 1, 2)
+    with pytest.raises(InputError, match="--reviewer"):
+        pull(build, file=third)
+    assert counts(pull(build, file=third, reviewer="Two")) == (1, 0, 0, 3)
+    assert counts(pull(build, file=third, reviewer="three")) == (1, 0, 1, 2)
 
 
 def test_an_older_sheet_does_not_undo_a_newer_one(build, tmp_path):

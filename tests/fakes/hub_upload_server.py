@@ -24,15 +24,22 @@ class FakeHubUploads:
             def do_POST(self):
                 body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
                 allowed = self.headers.get("Authorization") == f"Bearer {hub.token}"
-                reply = hub._answer(self.path.partition("?")[0], body) if allowed else {"error": "Bad token"}
-                content = json.dumps(reply).encode()
+                path, headers = self.path.partition("?")[0], {"Content-Type": "application/json"}
+                if allowed and "/resolve/" in path:
+                    content = hub.files[path.rpartition("/")[2]]
+                    headers = {"ETag": _entry(path, content)["oid"], "X-Repo-Commit": f"{hub.commits:040x}"}
+                else:
+                    content = json.dumps(
+                        hub._answer(path, body) if allowed else {"error": "Bad token"}
+                    ).encode()
                 self.send_response(200 if allowed else 401)
-                self.send_header("Content-Type", "application/json")
-                self.send_header("Content-Length", str(len(content)))
+                for name, value in (headers | {"Content-Length": str(len(content))}).items():
+                    self.send_header(name, value)
                 self.end_headers()
-                self.wfile.write(content)
+                if self.command != "HEAD":
+                    self.wfile.write(content)
 
-            do_GET = do_POST
+            do_GET = do_HEAD = do_POST
 
             def log_message(self, *_):
                 pass

@@ -14,6 +14,7 @@ from urllib.parse import parse_qsl, urlsplit
 TOKEN = "fake-studio-token"
 USERS = {"one": 1, "two": 2, "three": 3}
 _CHOICES = ("decision", "reason", "correct", "answerable", "key_right", "metadata_right", "key", "gender")
+_CHOICES += ("source_key", "own", "label")
 _ticks = itertools.count()
 
 
@@ -104,6 +105,9 @@ class FakeStudio:
             hidden = {} if query.get("fields") == "all" else {"annotations": []}
             shown = [{**task, "data": {}, **hidden} for task in tasks[(page - 1) * size : page * size]]
             return (200, {"total": len(tasks), "tasks": shown}) if shown or page == 1 else (404, {})
+        if method == "DELETE":
+            self.tasks = [task for task in self.tasks if path != f"/api/tasks/{task['id']}/"]
+            return 204, ""
         match = re.fullmatch(r"/api/projects/(\d+)/(import|imports/\d+/)?", path)
         project = match and next((each for each in self.projects if each["id"] == int(match[1])), None)
         if not project:
@@ -143,7 +147,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(content)
 
-    do_GET = do_POST = do_PATCH = _serve
+    do_GET = do_POST = do_PATCH = do_DELETE = _serve
 
     def log_message(self, *_):
         pass

@@ -7,7 +7,7 @@ import typer
 
 from kobench.cli import options, output
 from kobench.cli.groups import grouped
-from kobench.cli.input_flags import DatasetFlags
+from kobench.settings import DatasetSettings
 
 if TYPE_CHECKING:
     from kobench.curation.quality.findings import Finding, Report
@@ -22,14 +22,14 @@ def register(app: typer.Typer) -> None:
 
 def check(
     build: Annotated[Path, typer.Argument(help="A build, a release, a benchmark file or its YAML.")],
-    reading: DatasetFlags,
+    reading: DatasetSettings,
     as_json: options.Json = False,
 ) -> None:
     """Find bad keys, duplicates, leaks, silent audio and guessable answers. Exits 1 on a fault."""
     from kobench.curation.quality.checking import check_path
 
     with output.progress("Checking") as on_progress:
-        report = check_path(build, reading.options(), on_progress)
+        report = check_path(build, reading.reading(), on_progress)
     if as_json:
         output.print_json(report.to_json())
     else:

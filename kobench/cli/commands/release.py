@@ -28,13 +28,15 @@ def release(
     as_json: options.Json = False,
 ) -> None:
     """Write a build as a versioned Hugging Face dataset, with a card and checksums."""
+    from kobench.annotations.builds import apply_saved, open_build
     from kobench.annotations.status import review_status
-    from kobench.core.builds import Build
     from kobench.core.releases import Release
     from kobench.curation.release.pushing import check_repository, push_release
     from kobench.curation.release.writing import ReleaseOptions, write_release
 
-    opened = Build.open(build)
+    opened = open_build(build)
+    # kobench 0.1 left no sign that an import was cut off, so the saved decisions are always applied.
+    apply_saved(opened)
     if push:
         check_repository(push)
     wanted = ReleaseOptions(out, version, include_flagged, licence, str(review_status(opened).defects))

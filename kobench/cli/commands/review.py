@@ -11,7 +11,7 @@ from kobench.core.errors import InputError, KobenchError
 if TYPE_CHECKING:
     from kobench.annotations.builds import Pulled
     from kobench.annotations.ledger import Selection
-    from kobench.annotations.status import ReviewStatus
+    from kobench.annotations.status import ReviewStatus, WorkLeft
     from kobench.annotations.verdicts import Rechecking
     from kobench.core.builds import Build
     from kobench.core.runs import Run
@@ -27,13 +27,18 @@ Url = Annotated[
 Sample = Annotated[
     str | None,
     typer.Option(
-        metavar="N|all", help="The size of the random spot check. Default: as before, at first 100."
+        metavar="N|all", help="The size of the random spot check. Default: the last one given, or 100."
     ),
 ]
-Seed = Annotated[int | None, typer.Option(help="Draws the spot check. Default: as before, at first 0.")]
+Seed = Annotated[int | None, typer.Option(help="The spot check's seed. Default: the last one given, or 0.")]
 Overlap = Annotated[
-    int | None, typer.Option(min=1, max=100, help="People for each item. Default: as before, at first 1.")
+    int | None,
+    typer.Option(min=1, max=100, help="How many people see each item. Default: the last number given, or 1."),
 ]
+_ROLE_HELP = "NAME=VALUE for the {} that voices or checks an edit, as on `curate`, such as api_key_env=NAME."
+TtsArguments = Annotated[list[str] | None, typer.Option(help=_ROLE_HELP.format("synthesizer"))]
+EnglishTtsArguments = Annotated[list[str] | None, typer.Option(help=_ROLE_HELP.format("English synthesizer"))]
+AsrArguments = Annotated[list[str] | None, typer.Option(help=_ROLE_HELP.format("recognizer"))]
 Reviewer = Annotated[str | None, typer.Option(help="Who filled in the sheet, where its rows do not say.")]
 
 _SHOWN = 5
@@ -90,19 +95,27 @@ def push(
         return
     for delivery in deliveries:
         output.say(f"{delivery.url}: {delivery.tasks} task(s), {delivery.added} of them new.")
+        if delivery.withdrawn:
+            output.say(
+                f"  Withdrew {delivery.withdrawn} whose row has changed, or that need no decision any more."
+            )
     output.say("Open the link and press Label All Tasks. `kobench review pull` then collects the decisions.")
 
 
-def invite(folder: Folder, url: Url = None, as_json: options.Json = False) -> None:
+def invite(folders: Folders, url: Url = None, as_json: options.Json = False) -> None:
     """Print a message for annotators: where to make an account, and where to begin."""
     from dataclasses import asdict
 
-    from kobench.annotations import builds
+    from kobench.annotations import builds, labels
     from kobench.annotations.words import Words
-    from kobench.core.builds import Build
 
-    build = Build.open(folder)
-    invitation, words = builds.invite(build, url), Words.of(build.manifest().language)
+    subject = _open(folders)
+    if isinstance(subject, list):
+        invitation = labels.invite([run.folder for run in subject], url)
+        languages = {reply.language for reply in subject[0].predictions()} - {"en"}
+        words = Words.of(min(languages, default="en"))
+    else:
+        invitation, words = builds.invite(subject, url), Words.of(subject.manifest().language)
     if as_json:
         output.print_json(asdict(invitation))
         return
@@ -120,14 +133,17 @@ def record(
     file: Annotated[Path, typer.Argument(help="An audio file of a person saying the item.")],
     reviewer: Annotated[str, typer.Option(help="Who recorded it.")],
     base_urls: options.BaseUrls = None,
+    tts_arg: TtsArguments = None,
+    english_tts_arg: EnglishTtsArguments = None,
+    asr_arg: AsrArguments = None,
     as_json: options.Json = False,
 ) -> None:
     """Put a person's recording in place of an item's clip. It is checked like any clip."""
     from kobench.annotations import builds
-    from kobench.core.builds import Build
 
-    build = Build.open(folder)
-    _show_pulled(builds.record(build, _rechecking(build, base_urls), item, file, reviewer), build, as_json)
+    build = builds.open_build(folder)
+    voicing = _voicing_flags(base_urls, tts_arg, english_tts_arg, asr_arg)
+    _show_pulled(builds.record(build, _rechecking(build, voicing), item, file, reviewer), build, as_json)
 
 
 def pull(
@@ -138,6 +154,9 @@ def pull(
     ] = None,
     sample: Annotated[str | None, typer.Option(hidden=True)] = None,
     base_urls: options.BaseUrls = None,
+    tts_arg: TtsArguments = None,
+    english_tts_arg: EnglishTtsArguments = None,
+    asr_arg: AsrArguments = None,
     as_json: options.Json = False,
 ) -> None:
     """Apply the reviewers' decisions to a build; or collect the ratings of runs."""
@@ -145,7 +164,8 @@ def pull(
     _selection(sample, None, None)
     if url and file:
         raise typer.BadParameter("Give --url or --file, not both.")
-    _pull(_open(folders), url, file, None, base_urls, as_json)
+    voicing = _voicing_flags(base_urls, tts_arg, english_tts_arg, asr_arg)
+    _pull(_open(folders), url, file, None, voicing, as_json)
 
 
 def import_(
@@ -153,10 +173,14 @@ def import_(
     file: Annotated[Path, typer.Argument(help="A filled-in sheet, or a Label Studio JSON export.")],
     reviewer: Reviewer = None,
     base_urls: options.BaseUrls = None,
+    tts_arg: TtsArguments = None,
+    english_tts_arg: EnglishTtsArguments = None,
+    asr_arg: AsrArguments = None,
     as_json: options.Json = False,
 ) -> None:
     """Apply the decisions in a spreadsheet from `export`."""
-    _pull(_open([folder]), None, file, reviewer, base_urls, as_json)
+    voicing = _voicing_flags(base_urls, tts_arg, english_tts_arg, asr_arg)
+    _pull(_open([folder]), None, file, reviewer, voicing, as_json)
 
 
 def export(
@@ -169,9 +193,8 @@ def export(
 ) -> None:
     """Write the items that `push` would send to a spreadsheet, for reviewers without a server."""
     from kobench.annotations import builds
-    from kobench.core.builds import Build
 
-    count = builds.export(Build.open(folder), out, _selection(sample, seed, overlap))
+    count = builds.export(builds.open_build(folder), out, _selection(sample, seed, overlap))
     if as_json:
         output.print_json({"file": str(out) if count else None, "tasks": count})
     elif count:
@@ -182,7 +205,7 @@ def export(
 
 
 def status(folders: Folders, as_json: options.Json = False) -> None:
-    """Show progress, agreement and the estimated defect rate, as of the last pull."""
+    """Show progress, what is left and who can do it, agreement and the defect rate, as of the last pull."""
     from dataclasses import asdict
 
     from kobench.annotations.status import review_status
@@ -197,22 +220,31 @@ def status(folders: Folders, as_json: options.Json = False) -> None:
         return
     people = ", ".join(f"{name} ({count})" for name, count in state.reviewers.items())
     alpha = "needs items that two people decided, and not all alike (--overlap)"
+    if state.agreement is not None:
+        alpha = f"= {state.agreement:.2f}"
     output.say(f"Items:       {state.items}, of which {state.flagged} still carry a doubt")
     output.say(f"Progress:    {_counts(state)}")
     output.say(f"Reviewers:   {people or 'none yet'}")
-    output.say(
-        f"Agreement:   Krippendorff's α {alpha if state.agreement is None else f'= {state.agreement:.2f}'}"
-    )
+    output.say(f"Agreement:   Krippendorff's α {alpha}")
     output.say(f"Defect rate: {state.defects}")
+    _show_left(state.left)
+
+
+def _show_left(left: "list[WorkLeft]") -> None:
+    output.say("Left to do:" if left else "Left to do:  nothing")
+    for work in left:
+        examples = ", ".join(work.items[:_SHOWN]) + (", ..." if len(work.items) > _SHOWN else "")
+        output.say(f"  {len(work.items)} {work.reason} ({examples}). Who can: {work.who}.")
 
 
 def _open(folders: list[Path]) -> "Build | list[Run]":
+    from kobench.annotations.builds import open_build
     from kobench.core.builds import Build
     from kobench.core.runs import Run
 
     folders = list({folder.resolve(): folder for folder in folders}.values())
     if len(folders) == 1 and not Run.is_at(folders[0]):
-        return Build.open(folders[0])
+        return open_build(folders[0])
     if any(map(Build.is_at, folders)):
         raise InputError("Name one build, or one or more runs.")
     return [Run.open(folder) for folder in folders]
@@ -233,7 +265,7 @@ def _pull(
     url: str | None,
     file: Path | None,
     reviewer: str | None,
-    base_urls: list[str] | None,
+    voicing: dict[str, list[str]],
     as_json: bool,
 ) -> None:
     from kobench.annotations import builds, replies
@@ -243,32 +275,36 @@ def _pull(
             output.note(note)
         _show_ratings(subject, as_json)
         return
-    pulled = builds.pull(subject, _rechecking(subject, base_urls), url=url, file=file, reviewer=reviewer)
+    pulled = builds.pull(subject, _rechecking(subject, voicing), url=url, file=file, reviewer=reviewer)
     _show_pulled(pulled, subject, as_json)
 
 
-def _rechecking(build: "Build", base_urls: list[str] | None) -> "Rechecking":
+def _voicing_flags(*values: list[str] | None) -> dict[str, list[str]]:
+    """Name the given flags as `curate` does. They take the place of those that the build stored."""
+    names = ("base_url", "tts_arg", "english_tts_arg", "asr_arg")
+    return {name: value for name, value in zip(names, values, strict=True) if value}
+
+
+def _rechecking(build: "Build", voicing: dict[str, list[str]]) -> "Rechecking":
     def opened() -> Any:
         from kobench.curation.edits import rechecking
 
-        return rechecking(build, tuple(base_urls or ()))
+        return rechecking(build, voicing)
 
     return opened
 
 
-def _show_pulled(pulled: "Pulled", subject: "Build", as_json: bool) -> None:
+def _show_pulled(pulled: "Pulled", build: "Build", as_json: bool) -> None:
     state = pulled.status
-    doubts = [f"{doubt.id}: {doubt.flag.message}" for doubt in subject.doubts().values()]
-    edited = (each for each in subject.items() if each.review and each.review.status == "edited")
-    doubts += [
-        f"{item.id} is flagged after its edit: {item.flags[0].message}" for item in edited if item.flags
-    ]
+    doubts = [f"{id}: {doubt.flag.message}" for id, doubt in build.review_outcome().doubts.items()]
+    for item in build.items():
+        if item.review and item.review.status == "edited" and not item.review.stale and item.flags:
+            doubts.append(f"{item.id} is flagged after its edit: {item.flags[0].message}")
     for note in [*pulled.notes, *doubts[:_SHOWN]]:
         output.note(note)
-    if doubts or state.stale:
-        output.note(
-            "The next `kobench review push` or `export` sends flagged, disputed and stale items out again."
-        )
+    if state.left:
+        count = sum(len(work.items) for work in state.left)
+        output.note(f"{count} item(s) wait for someone. `kobench review status` says who can do what.")
     if as_json:
         output.print_json(
             {name: getattr(state, name) for name in ("accepted", "edited", "rejected", "pending")}
@@ -292,30 +328,40 @@ def _counts(state: "ReviewStatus") -> str:
 
 
 def _show_ratings(runs: "list[Run]", as_json: bool) -> None:
+    """Show the runs' ratings, and how far the labelling of their calibration samples has come."""
     from dataclasses import asdict
 
+    from kobench.annotations.labels import Labellers
     from kobench.annotations.replies import ratings_of
     from kobench.reports.tables import Number
 
-    found = ratings_of(runs)
+    summary, samples = ratings_of(runs), [Labellers.of(run.folder) for run in runs]
+    sent = sum(len(sample.ledger.tasks) for sample in samples)
+    labelled = sum(len(sample.verdicts()) for sample in samples)
+    left = [*summary.left, *(work for sample in samples for work in sample.work_left())]
     if as_json:
-        output.print_json(asdict(found))
+        calibration = {"labelled": labelled, "pending": sent - labelled}
+        output.print_json(asdict(summary) | {"calibration": calibration, "left": list(map(asdict, left))})
         return
-    twins = {
-        each.model
-        for each in found.ratings
-        if any(o.model == each.model and o.run != each.run for o in found.ratings)
-    }
-    rows = [
-        {
-            "Model": f"{each.model} ({each.run})" if each.model in twins else each.model,
-            "Language": each.language,
-            "Aspect": "correct (%)" if each.aspect == "correct" else each.aspect,
-            "Mean": Number(each.mean, each.ci95, digits=2),
-            "Questions": each.n,
-            "α": None if each.agreement is None else Number(each.agreement, None, digits=2),
-        }
-        for each in found.ratings
-    ]
+    rows = []
+    for rating in summary.ratings:
+        shares_its_model = any(
+            other.model == rating.model and other.run != rating.run for other in summary.ratings
+        )
+        rows.append(
+            {
+                "Model": f"{rating.model} ({rating.run})" if shares_its_model else rating.model,
+                "Language": rating.language,
+                "Aspect": "correct (%)" if rating.aspect == "correct" else rating.aspect,
+                "Mean": Number(rating.mean, rating.ci95, digits=2),
+                "Questions": rating.n,
+                "α": None if rating.agreement is None else Number(rating.agreement, None, digits=2),
+            }
+        )
     output.print_table("", rows)
-    output.say(f"{found.rated} replies rated, {found.pending} pending, {found.stale} stale")
+    output.say(f"{summary.rated} replies rated, {summary.pending} pending, {summary.stale} stale")
+    if sent:
+        output.say(
+            f"Calibration: {labelled} of {sent} replies labelled. `kobench calibrate --pull` collects more."
+        )
+    _show_left(left)

@@ -48,7 +48,7 @@ def _problems(item: Item) -> Iterator[tuple[str, str]]:
         yield from _option_problems(item)
     elif item.task == "ifeval" and not item.constraints:
         yield "answer_type", "An ifeval item needs instructions that can be checked."
-    elif item.task == "yesno" and (not item.answers or parse_yes_no(item.answers[0]) is None):
+    elif item.task == "yesno" and (not item.answers or parse_yes_no(item.answers[0], item.language) is None):
         yield "answer_type", f"A yes-or-no item has the answer {list(item.answers)}."
     elif item.task not in _NEEDS_NO_ANSWER and not (item.all_of or any(map(str.strip, item.answers))):
         yield "answer_type", f"A {item.task} item needs an answer."
@@ -79,7 +79,7 @@ def _leaks(item: Item) -> Iterator[Finding]:
     named = [text for text in item.options or item.answers if contains(prompt, text, item.language)]
     if item.options and named != list(item.answer_texts):
         return
-    if not named or _ALTERNATIVES.search(prompt) or parse_yes_no(named[0]) is not None:
+    if not named or _ALTERNATIVES.search(prompt) or parse_yes_no(named[0], item.language) is not None:
         return
     is_passage = (
         len(prompt) > _LONGEST_QUESTION or len(re.findall(r"[.?!。](?:\s|$)", prompt)) > _MOST_SENTENCES

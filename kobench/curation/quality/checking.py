@@ -16,6 +16,7 @@ from kobench.curation.quality.answers import answer_findings, has_valid_key
 from kobench.curation.quality.duplicates import Duplicates
 from kobench.curation.quality.findings import Finding, Report
 from kobench.curation.quality.guessing import Guesser
+from kobench.curation.quality.keys import PairedKeys, label_findings
 from kobench.data import AS_FOUND, ReadOptions
 from kobench.data.audio_paths import MissingAudio
 from kobench.data.benchmarks import BenchmarkSpec, load_benchmarks
@@ -56,7 +57,7 @@ def _of_file(path: Path, reading: ReadOptions) -> Iterator[Item | Finding]:
 
 
 def _defined(path: Path, reading: ReadOptions) -> Iterator[Item]:
-    parts = list(load_benchmarks(BenchmarkSpec((str(path),), reading=reading)))
+    parts = list(load_benchmarks(BenchmarkSpec((str(path),), reading=reading, include_flagged=True)))
     for part in parts:
         for remark in part.notes:
             warn(remark)
@@ -67,7 +68,7 @@ def _defined(path: Path, reading: ReadOptions) -> Iterator[Item]:
 
 
 def check_items(items: Iterable[Item | Finding], on_progress: Progress = lambda *_: None) -> Report:
-    report, duplicates, guesser = Report(), Duplicates(), Guesser()
+    report, duplicates, guesser, pairs = Report(), Duplicates(), Guesser(), PairedKeys()
     seen: set[tuple[str, str]] = set()
     splits: dict[str, dict[str, str]] = defaultdict(dict)
     unreviewed = []
@@ -86,6 +87,8 @@ def check_items(items: Iterable[Item | Finding], on_progress: Progress = lambda 
         if not item.options or has_valid_key(item):
             duplicates.add(spoken_in, sound)
             guesser.add(item)
+            pairs.add(spoken_in)
+            report.findings += label_findings(spoken_in)
         if needs_review(item):
             unreviewed.append(item.id)
         if (facts := item.facts).recordings:
@@ -93,6 +96,7 @@ def check_items(items: Iterable[Item | Finding], on_progress: Progress = lambda 
                 splits[speaker].setdefault(facts.split, item.id)
     on_progress(report.items, report.items)
     report.findings += duplicates.findings()
+    report.findings += pairs.findings()
     report.findings += [
         Finding("shared_speaker", tuple(firsts.values()), f"Speaker {speaker} is in {' and '.join(firsts)}.")
         for speaker, firsts in splits.items()

@@ -42,7 +42,7 @@ class Guesser:
                 _Choice(item.id, item.options, item.key, True, _if_read(item, item.key))
             )
         elif item.task == "yesno" and item.answers:
-            key = int(not parse_yes_no(item.answers[0]))
+            key = int(not parse_yes_no(item.answers[0], item.language))
             self._groups[item.language, item.subset].append(_Choice(item.id, ("yes", "no"), key, False))
 
     def results(self) -> Iterator[Guessing | Finding]:

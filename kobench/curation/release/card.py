@@ -13,7 +13,7 @@ from kobench.core.escaping import markdown, markdown_table
 from kobench.core.items import Item
 from kobench.core.releases import MANIFEST, ReleaseManifest
 from kobench.curation.quality.findings import Report
-from kobench.curation.release.shards import MOST_CONFIGS, config_name, stem_of
+from kobench.curation.release.shards import MOST_CONFIGS, config_name, has_corrected_key, stem_of
 
 _MODELS = {
     "llm": "Agents (their text is model-written)",
@@ -36,12 +36,22 @@ class Contents:
     origins: Counter[tuple[str, str]] = field(default_factory=Counter)
     reviewed: int = 0
     flagged: int = 0
+    key_corrected: int = 0
+    meaning_changed: int = 0
+    # Of every language: choices, by whether their clips speak the options; and items with IFEval's arguments.
+    choices: Counter[bool] = field(default_factory=Counter)
+    instructed: int = 0
 
     def add(self, item: Item, split: str) -> None:
         self.rows[item.language] += 1
         self.subsets[split, item.language, item.subset] += 1
         self.voices[VoiceInfo.of(item)] += 1
+        if item.options:
+            self.choices[item.options_spoken] += 1
+        self.instructed += bool(item.constraints)
         if item.language == self.language:
+            self.key_corrected += has_corrected_key(item)
+            self.meaning_changed += item.meaning_changed
             self.origins.update(item.origins.items())
             self.reviewed += item.review is not None and not item.review.stale
             self.flagged += needs_review(item)
@@ -65,11 +75,12 @@ class Card:
             "translated": "Translated spoken questions, paired with their originals by `source_id`",
         }
         sections = {
-            "Use": _USE,
+            "Use": self._use(),
             "Contents": markdown_table(
                 ("Split", "Language", "Subset", "Items"),
                 ((*key, n) for key, n in self.contents.subsets.items()),
             ),
+            "Changes from the source": self._changes(),
             "Sources and licences": self._sources(),
             "Funnel": self._funnel(),
             "Models and voices": self._models(),
@@ -110,6 +121,30 @@ class Card:
             ],
         }
         return yaml.safe_dump(header, allow_unicode=True, sort_keys=False)
+
+    def _use(self) -> str:
+        choices, paragraphs = self.contents.choices, [_USE]
+        if choices[True] and choices[False]:
+            paragraphs.append(_OPTIONS_SOMETIMES_SPOKEN)
+        elif choices:
+            paragraphs.append(_OPTIONS_SPOKEN if choices[True] else _OPTIONS_WRITTEN)
+        if self.contents.instructed:
+            paragraphs.append(_INSTRUCTIONS)
+        return "\n\n".join(paragraphs)
+
+    def _changes(self) -> str:
+        contents, language = self.contents, self.manifest.language
+        lines = [
+            f"- Corrected keys in `{language}`: {contents.key_corrected:,}. Where `key_corrected` is "
+            "true, a model's audit or a reviewer replaced the answer that the item came with."
+        ]
+        if self.manifest.kind == "translated":
+            lines.append(
+                f"- Changed meanings in `{language}`: {contents.meaning_changed:,}. "
+                "Where `meaning_changed` is true, the item asks something else than its original, "
+                "so leave it out when you compare languages."
+            )
+        return "\n".join(lines)
 
     def _sources(self) -> str:
         sources = self.manifest.sources
@@ -179,9 +214,19 @@ Or score a model on a downloaded copy: `kobench eval --model MODEL --benchmark F
 with `--subset NAME` for one subset.
 
 `audio` holds an audio file's bytes, and `question` what it says. Give a model the audio, with
-`instruction` and `options` as text. `answer` lists the accepted answers; with options, it is the right
+`instruction` as text if there is one. `answer` lists the accepted answers; with options, it is the right
 one's letter. `item` is the whole record as JSON, and `extra_audio` holds the other clips that it names,
 such as a dialogue's earlier turns."""
+_OPTIONS_SPOKEN = "The clips speak the options, so do not also give `options` as text."
+_OPTIONS_WRITTEN = "The clips do not speak the options, so give `options` as text."
+_OPTIONS_SOMETIMES_SPOKEN = (
+    "Where `options_spoken` is true, the clip speaks the options. "
+    "Give `options` as text only where it is false."
+)
+_INSTRUCTIONS = (
+    "`instruction_id_list` names the IFEval instructions that a reply must follow, and `kwargs` is a "
+    "JSON list of their arguments in the item's language."
+)
 
 
 _HUB_IDS = re.compile(r"cc-by(-nc)?(-sa|-nd)?-[234]\.[05]|cc0-1\.0|apache-2\.0|mit")

@@ -1,9 +1,11 @@
 """Uploads a release to the Hugging Face Hub."""
 
 import hashlib
+import tempfile
+from pathlib import Path
 
 from kobench.core.errors import InputError, KobenchError, redact
-from kobench.core.releases import MANIFEST, Release
+from kobench.core.releases import MANIFEST, Release, ReleaseManifest
 from kobench.data.hub import HUB_ID
 
 
@@ -33,6 +35,19 @@ def push_release(release: Release, repository: str) -> str:
         ) from None
 
 
+def _check_same_dataset(manifest: ReleaseManifest, repository: str) -> None:
+    from huggingface_hub import HfApi
+
+    with tempfile.TemporaryDirectory() as folder:
+        HfApi().hf_hub_download(repository, MANIFEST, repo_type="dataset", local_dir=folder)
+        earlier = Release(Path(folder)).manifest()
+    if (earlier.name, earlier.kind, earlier.language) != (manifest.name, manifest.kind, manifest.language):
+        raise InputError(
+            f"{repository} holds {earlier.name} in {earlier.language}, which is another dataset. "
+            "Push to another name."
+        )
+
+
 def _push(release: Release, repository: str) -> str:
     from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi
 
@@ -52,6 +67,8 @@ def _push(release: Release, repository: str) -> str:
     data = [name for name in present if name.startswith("data/") and name.endswith(".parquet")]
     if data and MANIFEST not in present:
         raise InputError(f"{repository} holds a dataset that is not a kobench release. Push to another name.")
+    if MANIFEST in present:
+        _check_same_dataset(manifest, repository)
     operations: list[CommitOperationAdd | CommitOperationDelete] = [
         *(CommitOperationAdd(name, release.folder / name) for name in (MANIFEST, *manifest.files)),
         *(CommitOperationDelete(name) for name in data if name not in manifest.files),

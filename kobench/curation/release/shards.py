@@ -1,5 +1,6 @@
 """Writes items as Parquet that `datasets` opens, a few rows at a time."""
 
+import json
 import re
 from functools import cache
 from pathlib import Path
@@ -11,6 +12,7 @@ import pyarrow.parquet
 from kobench.core.builds import needs_review
 from kobench.core.hashing import fingerprint
 from kobench.core.items import Item
+from kobench.core.verdicts import key_was_edited
 
 # With more subsets than this, a release is one configuration: each holds a file open and rows in memory.
 MOST_CONFIGS = 100
@@ -30,15 +32,26 @@ def _schema() -> Any:
     columns = {
         **dict.fromkeys(("id", "source_id", "language", "task", "subset", "question", "instruction"), text),
         "options": List(text),
+        "options_spoken": Value("bool"),
         "answer": List(text),
+        "instruction_id_list": List(text),
+        "kwargs": text,
         "audio": audio,
         "extra_audio": List(audio),
         "seconds": Value("float32"),
         **dict.fromkeys(("voice", *_LABELS), text),
-        "flagged": Value("bool"),
+        **dict.fromkeys(("flagged", "key_corrected", "meaning_changed"), Value("bool")),
         "item": text,
     }
     return Features(columns).arrow_schema
+
+
+def has_corrected_key(item: Item) -> bool:
+    """Say whether the agents' audit or a reviewer replaced the answer that the item was built with."""
+    audited = any(
+        event.stage == "audit" and event.detail.get("decision") == "accepted" for event in item.history
+    )
+    return audited or key_was_edited(item)
 
 
 def config_name(subset: str) -> str:
@@ -69,11 +82,17 @@ class ShardWriter:
         """`clips` holds the bytes of each audio name in the item."""
         audio = {name: {"bytes": content, "path": name} for name, content in clips.items()}
         seconds = item.metadata.get("seconds")
+        arguments = [constraint.arguments for constraint in item.constraints]
         self._rows.append(
             {
                 **item.model_dump(include={"id", "source_id", "language", "task", "subset", "question"}),
-                **item.model_dump(include={"instruction", "options", "voice"}),
+                **item.model_dump(
+                    include={"instruction", "options", "options_spoken", "voice", "meaning_changed"}
+                ),
                 "answer": item.answers,
+                "instruction_id_list": [constraint.type for constraint in item.constraints],
+                "kwargs": json.dumps(arguments, ensure_ascii=False) if arguments else None,
+                "key_corrected": has_corrected_key(item),
                 "audio": audio.get(item.audio or ""),
                 "extra_audio": [clip for name, clip in audio.items() if name != item.audio],
                 "seconds": seconds if isinstance(seconds, int | float) else None,

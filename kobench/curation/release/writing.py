@@ -7,14 +7,15 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from kobench.core import storage
-from kobench.core.builds import FLAGGED, Build, BuildManifest
+from kobench.core.builds import FLAGGED, Build, BuildManifest, SourceInfo
 from kobench.core.errors import InputError, KobenchError
-from kobench.core.hashing import file_digest
+from kobench.core.hashing import file_digest, fingerprint
 from kobench.core.items import Item
 from kobench.core.releases import MANIFEST, Release, ReleaseManifest, with_audio
+from kobench.core.secrets import masked
 from kobench.curation.quality.checking import check_items, located
 from kobench.curation.quality.findings import Report
 from kobench.curation.release.card import Card, Contents, licence_warnings
@@ -55,6 +56,7 @@ def write_release(
     _check_target(options.out)
     with storage.locked(build.folder):
         selection = Selection.of(Build.open(build.folder), options.include_flagged)
+        _check_same_dataset(selection, options.out)
         report = check_items(located(build, selection.items()), on_progress)
         if broken := [finding for finding in report.faults if finding.code in _BROKEN_AUDIO]:
             raise KobenchError(
@@ -80,17 +82,46 @@ def _check_target(out: Path) -> None:
         raise InputError(f"{out} holds other files, which a release could overwrite. Choose an empty --out.")
 
 
+def _check_same_dataset(selection: Selection, out: Path) -> None:
+    """Refuse to replace a release of another dataset, which is known by its questions as well as its name."""
+    if not Release.is_at(out):
+        return
+    earlier, built = Release(out).manifest(), selection.build.manifest()
+    same_name = earlier.name == Anonymizer().text(built.name)
+    try:
+        old = set(map(_question_of, Release(out).items()))
+    except InputError:
+        # A release that was cut off cannot be read, and releasing again is how it is mended.
+        is_same = same_name
+    else:
+        new = set(map(_question_of, selection.build.items()))
+        shared = len(old & new)
+        # Two sources may well have one name, such as test.jsonl, and one source may have been renamed.
+        is_same = shared > 0 if same_name else 2 * shared > len(old)
+    if not is_same or (earlier.kind, earlier.language) != (built.kind, built.language):
+        raise InputError(
+            f"{out} holds {earlier.name} {earlier.release} in {earlier.language}, which is another dataset. "
+            "Choose another --out, or delete that folder to replace it."
+        )
+
+
+def _question_of(item: Item) -> str:
+    # A clip is named by its bytes in a build and in a release.
+    recording = PurePosixPath(item.audio).stem if item.audio and not item.question else ""
+    return fingerprint(item.language, item.question, item.instruction, sorted(item.options), recording)
+
+
 def _stage(
     selection: Selection, report: Report, options: ReleaseOptions, staging: Path
 ) -> tuple[ReleaseManifest, list[str]]:
     built, anonymizer = selection.build.manifest(), Anonymizer()
     contents, content = _write_data(selection, built, anonymizer, staging / "data")
-    sources = (
-        source.replace(
-            name=anonymizer.text(source.name, keep_links=True), licence=source.licence or options.licence
+    sources = [
+        SourceInfo(
+            **anonymizer.value(dict(source) | {"licence": source.licence or options.licence}, keep_links=True)
         )
         for source in built.sources
-    )
+    ]
     manifest = ReleaseManifest(
         name=anonymizer.text(built.name),
         release=_version(options, content),
@@ -105,7 +136,7 @@ def _stage(
         (drop.stage, drop.code) for drop in selection.build.dropped() if drop.language == built.language
     )
     funnel.update(("held back", reason) for reason in selection.reasons().elements())
-    models, notes = anonymizer.value(built.settings), anonymizer.value(built.notes)
+    models, notes = anonymizer.value(masked(built.settings)), anonymizer.value(built.notes)
     if "tts" not in models and ("question", "model-labelled") not in contents.origins:
         models.pop("asr", None)  # The corpus had every transcript.
     card = Card(manifest, contents, models, funnel, notes, report, options.defect_rate)

@@ -1,13 +1,16 @@
 import hashlib
+import json
 from pathlib import Path
 
 import numpy as np
+import pyarrow.parquet
 import pytest
 
-from kobench.core.builds import Build, Verdict
+from kobench.core.builds import Build
 from kobench.core.errors import InputError, KobenchError
-from kobench.core.items import UNTRANSLATED, Review, Turn
+from kobench.core.items import UNTRANSLATED, Constraint, Review, Turn
 from kobench.core.releases import Release, audio_paths
+from kobench.core.verdicts import Verdict
 from kobench.curation.release.differences import compare
 from kobench.curation.release.pushing import push_release
 from kobench.curation.release.writing import ReleaseOptions, write_release
@@ -33,7 +36,7 @@ def decide(build, reviewer="a", **statuses):
         )
         for name, status in statuses.items()
     ]
-    build.save_verdicts({verdict.id: verdict for verdict in verdicts})
+    build.save_verdicts(verdicts)
 
 
 def released(build, out, **options):
@@ -107,6 +110,79 @@ def test_no_address_folder_or_server_is_published(tmp_path):
         encoding="utf-8"
     )
     assert (item.review.reviewers, item.metadata["unit"]) == (("person-1",), "km/h")
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "/home/private/x.wav",
+        "/private/My own long private folder name/x.wav",
+        "file:///home/private/x.wav",
+        r"\\private\share\x.wav",
+        "D:/private/x.wav",
+        "piper:/home/private/x.wav",
+    ],
+)
+def test_no_absolute_path_reaches_a_release_from_any_field(tmp_path, path):
+    name = "/home/private/a"
+    items = pair("a", voice=path, subset="/home/private/set", metadata={"file": path, path: 1})
+    items = [item.replace(id=f"{name}-{item.language}", source_id=name) for item in items]
+    build = write_build(tmp_path / "build", items, licence=path, settings={"tts": path})
+    assert len(released(build, tmp_path / "out")) == 2
+    texts = [item.model_dump_json() for item in Release(tmp_path / "out").items()]
+    texts += [(tmp_path / "out" / file).read_text("utf-8") for file in ("README.md", "kobench-release.json")]
+    texts += [file.name for file in (tmp_path / "out" / "data").iterdir()]
+    assert "private" not in "".join(texts) and "x.wav" in "".join(texts)
+
+
+def test_another_datasets_release_is_never_replaced_even_under_the_same_name(tmp_path):
+    first = released(write_build(tmp_path / "first", pair("a") + pair("b")), tmp_path / "out")
+    with pytest.raises(InputError, match="another dataset"):
+        released(write_build(tmp_path / "second", pair("c")), tmp_path / "out", version="2.0.0")
+    assert {item.id for item in Release(tmp_path / "out").items()} == first
+
+
+@pytest.mark.parametrize(
+    ("spoken", "told"),
+    [
+        ((True,), "do not also give"),
+        ((False,), "so give `options`"),
+        ((True, False), "only where it is false"),
+    ],
+)
+def test_the_card_says_whether_the_clips_speak_the_options(tmp_path, spoken, told):
+    choices = [
+        question(
+            f"q{is_spoken}",
+            f"질문 {is_spoken}?",
+            answers=("A",),
+            options=("가", "나"),
+            options_spoken=is_spoken,
+        )
+        for is_spoken in spoken
+    ]
+    released(write_build(tmp_path / "build", choices), tmp_path / "out")
+    assert told in (tmp_path / "out" / "README.md").read_text(encoding="utf-8")
+
+
+def test_corrected_keys_changed_meanings_and_ifevals_arguments_have_columns(tmp_path):
+    constraint = Constraint(type="keywords:existence", arguments={"keywords": ["도시"]})
+    items = [
+        question("a", "첫째?").evolve("audit", {"decision": "accepted"}),
+        question("b", "둘째?").evolve("edit", {"before": {"answer": "부산"}, "after": {"answer": "서울"}}),
+        question("c", "셋째?").evolve(
+            "edit", {"before": {"answer": "서울"}, "after": {"answer": "서울\n한양"}}
+        ),
+        question("d", "넷째?", meaning_changed=True, constraints=(constraint,)),
+    ]
+    released(write_build(tmp_path / "build", items), tmp_path / "out")
+    columns = pyarrow.parquet.read_table(tmp_path / "out/data/test-00000.parquet").to_pydict()
+    assert columns["key_corrected"] == [True, True, False, False]
+    assert columns["meaning_changed"] == [False, False, False, True]
+    assert columns["instruction_id_list"][3] == [constraint.type]
+    assert json.loads(columns["kwargs"][3]) == [constraint.arguments]
+    card = (tmp_path / "out" / "README.md").read_text(encoding="utf-8")
+    assert "Corrected keys in `ko`: 2." in card and "Changed meanings in `ko`: 1." in card
 
 
 def test_the_card_states_licence_funnel_voices_models_and_review(tmp_path):
@@ -212,6 +288,9 @@ def hub(monkeypatch, tmp_path):
 
     with FakeHubUploads("hf_right") as server:
         monkeypatch.setattr(constants, "ENDPOINT", server.url)
+        # The library makes this from the endpoint once, when it is imported.
+        template = server.url + "/{repo_id}/resolve/{revision}/{filename}"
+        monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
         monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
         settings = {"ENDPOINT": server.url, "TOKEN": server.token, "HOME": tmp_path / "hf", "HUB_OFFLINE": 0}
         for name, value in (settings | {"HUB_DISABLE_TELEMETRY": 1}).items():
@@ -221,7 +300,9 @@ def hub(monkeypatch, tmp_path):
 
 def test_push_uploads_a_private_tagged_dataset_once(tmp_path, hub):
     build, out = write_build(tmp_path / "build", pair("a")), tmp_path / "out"
-    hub.files = {"kobench-release.json": b"{}", "data/test-00007.parquet": b"old", "LICENSE": b"kept"}
+    released(build, out)
+    earlier = (out / "kobench-release.json").read_bytes()
+    hub.files = {"kobench-release.json": earlier, "data/test-00007.parquet": b"old", "LICENSE": b"kept"}
     result = kobench_json("release", build.folder, "--out", out, "--push", "team/quiz")
     assert result["url"] == push_release(Release(out), "team/quiz") == f"{hub.url}/datasets/team/quiz"
     names = ("kobench-release.json", "README.md", "data/test-00000.parquet")
@@ -235,6 +316,10 @@ def test_push_overwrites_no_published_version_and_no_other_dataset(tmp_path, hub
     release = Release(tmp_path / "out")
     hub.files = {"data/train-00000.parquet": b"theirs"}
     with pytest.raises(InputError, match="not a kobench release"):
+        push_release(release, "team/quiz")
+    other = release.manifest().replace(name="another quiz")
+    hub.files = {"kobench-release.json": other.model_dump_json().encode()}
+    with pytest.raises(InputError, match="another dataset"):
         push_release(release, "team/quiz")
     hub.tags = {"v1.0.0": {"kobench-release.json": b"{}"}}
     with pytest.raises(InputError, match="new --version"):
