@@ -1,4 +1,8 @@
-"""The public surface as it is now. `python -m tests.compatibility.surface` prints it for surface.txt."""
+"""The public surface as it is now.
+
+`python -m tests.compatibility.surface` prints it. At a release, add to surface.txt the lines that the user
+docs show.
+"""
 
 import inspect
 
@@ -26,7 +30,8 @@ def _module(module):
     for name in module.__all__:
         value, path = getattr(module, name), f"{module.__name__}.{name}"
         yield path
-        if inspect.isfunction(value) or hasattr(value, "__dataclass_fields__"):
+        yield from (f"{path}.{field}" for field in getattr(value, "__dataclass_fields__", ()))
+        if inspect.isfunction(value):
             for position, (argument, parameter) in enumerate(inspect.signature(value).parameters.items()):
                 place = "keyword" if parameter.kind is parameter.KEYWORD_ONLY else position + 1
                 yield f"{path}({argument}, {place})"

@@ -1,4 +1,4 @@
-"""What a release promised. Add to `surface.txt` and beside `v1/`; never change or remove what is there."""
+"""What a release promised: the names that its user docs show, and what it stored. Fixtures never change."""
 
 import json
 import shutil
