@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 from kobench.core.errors import KobenchError
 
 if TYPE_CHECKING:
-    from kobench.api import curate, evaluate, gap, load_benchmark, score
+    from kobench.api import compare, curate, evaluate, gap, leaderboard, load_benchmark, score
 
 __version__ = "0.2.0"
-__all__ = ["KobenchError", "curate", "evaluate", "gap", "load_benchmark", "score"]
+__all__ = ["KobenchError", "compare", "curate", "evaluate", "gap", "leaderboard", "load_benchmark", "score"]
 
 
 def __getattr__(name: str) -> Any:

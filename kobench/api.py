@@ -1,51 +1,67 @@
-"""The Python API. Each function does what its command does, in a notebook too."""
+"""The Python API. Each function does what its command does, and takes that command's flags as keywords."""
 
-import json
+import inspect
 import warnings
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
+from kobench.analysis.changes import Comparison, compare_runs
 from kobench.analysis.gaps import Gaps, gaps_as_named
+from kobench.analysis.leaderboard import Leaderboard, find_leaderboard
 from kobench.analysis.tracking import Tracker
-from kobench.backends.base import ModelSettings
-from kobench.backends.plugins import callable_model
+from kobench.core import trust
 from kobench.core.concurrency import run_sync
-from kobench.core.errors import InputError
+from kobench.core.errors import InputError, KobenchError, warn
 from kobench.core.items import Item
 from kobench.core.runs import Result, Run
-from kobench.core.scheduler import DEFAULT_CONCURRENCY, Limits
-from kobench.data import ReadOptions
-from kobench.data.benchmarks import Benchmark, BenchmarkSpec, load_benchmarks
-from kobench.evaluation.file_scores import FileScore, ScoreOptions, score_file
-from kobench.evaluation.results import remarks_on, spending
-from kobench.evaluation.runner import Evaluation, failure_reasons, run_evaluation
-from kobench.evaluation.settings import Presentation, Prices, Scoring
+from kobench.core.settings import Settings, setting
+from kobench.curation.settings import BuildSettings
+from kobench.data.benchmarks import Benchmark
+from kobench.evaluation.estimates import estimate_rescoring, estimate_run
+from kobench.evaluation.file_scores import FileScore, PredictionSource, estimate_judging, score_with_each
+from kobench.evaluation.prompts import as_answered
+from kobench.evaluation.results import remarks_on_run, spending
+from kobench.evaluation.run_folders import failure_reasons
+from kobench.evaluation.runner import Evaluation, rescore_run, run_evaluation
+from kobench.evaluation.settings import BenchmarkSettings, EvalSettings, ScoreSettings
+from kobench.evaluation.trials import Presentation
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-Names = str | Sequence[str]
-Arguments = Mapping[str, Any] | None
+Function = TypeVar("Function", bound=Callable[..., Any])
+Record = TypeVar("Record", bound=Settings)
+
+
+class _ComparingSettings(Settings):
+    """The flags that the messages of `gap`, `compare` and `leaderboard` can name, and which are keywords."""
+
+    include_changed: bool = setting(False, "")
+    fail_if_worse: float | None = setting(None, "", minimum=0)
+    allow_unlike: bool = setting(False, "")
+    seed: int = setting(0, "")
 
 
 @dataclass(frozen=True)
 class LoadedBenchmark:
-    """A benchmark, or all the parts of one such as `voicebench`."""
+    """A benchmark that has been read and checked, or all the parts of one such as `voicebench`."""
 
     _parts: tuple[Benchmark, ...]
-    _flags: dict[str, Any]
+    _settings: BenchmarkSettings
 
     def __len__(self) -> int:
         return sum(map(len, self._parts))
 
     def items(self) -> Iterable[Item]:
+        """List the items of every part."""
         return (item for part in self._parts for item in part.items())
 
     def to_pandas(self) -> "DataFrame":
-        """A row for each item."""
-        return _frame(
+        """Give a table with a row for each item."""
+        return _table(
             {"benchmark": part.info.name, **item.model_dump(exclude={"history"})}
             for part in self._parts
             for item in part.items()
@@ -54,193 +70,280 @@ class LoadedBenchmark:
 
 @dataclass(frozen=True)
 class EvaluationResult:
+    """A run's folder and its results."""
+
     run: Path
     results: tuple[Result, ...]
 
     def to_pandas(self, *, items: bool = False) -> "DataFrame":
-        """A row for each result, or with `items`, for each reply and its score."""
-        if not items:
-            return _frame(result.model_dump() for result in self.results)
-        run = Run.open(self.run)
-        replies = {
-            (each.benchmark, each.language, each.id, each.condition): each.text for each in run.predictions()
-        }
-        return _frame(
-            {
-                **each.model_dump(exclude={"statistics", "if_wrong", "if_right"}),
-                "condition": str(each.condition),
-                "prompt": each.condition.prompt,
-                "sample": each.condition.sample,
-                "prediction": replies[each.benchmark, each.language, each.id, each.condition],
-            }
-            for each in run.scores()
-        )
+        """Give a table with a row for each result, or with `items`, for each reply under each metric."""
+        if items:
+            return _table(_scored_replies(Run.open(self.run)))
+        return _table(result.model_dump() for result in self.results)
+
+
+class FileScores(dict[str, FileScore]):
+    """A file's scores under several metrics, by the metric's name."""
+
+    @property
+    def results(self) -> tuple[FileScore, ...]:
+        return tuple(self.values())
+
+    def to_pandas(self, *, items: bool = False) -> "DataFrame":
+        """Give a table with a row for each metric, or with `items`, for each item under each metric."""
+        if items:
+            return _table({"metric": name, **row} for name, score in self.items() for row in score.items)
+        summaries = (vars(score).items() for score in self.values())
+        return _table({name: value for name, value in summary if name != "items"} for summary in summaries)
 
 
 @dataclass(frozen=True)
 class CurationResult:
+    """A build's folder, and its counts of items in the target language."""
+
     build: Path
     items: int
     dropped: int
     flagged: int
+    # Of this build's calls, where it was given prices.
+    cost: float | None = None
 
 
-def curate(out: str | Path, **flags: Any) -> CurationResult:
-    """As `kobench curate`, whose flags are the keywords. With `out` alone it repeats that build."""
-    from kobench.curation.building import run_build
-    from kobench.curation.settings import BuildSettings
+def _with_keywords_of(record: type[Settings]) -> Callable[[Function], Function]:
+    """Show a record's settings as a function's keywords, in `help()` and in a notebook's completion."""
 
-    summary = run_sync(run_build(BuildSettings.given({"out": out, **flags})))
-    _warn([*summary.notes, *(f"{count} x {reason}" for reason, count in summary.failures.items())])
-    return CurationResult(Path(out), **summary.counts.model_dump())
+    def decorate(function: Function) -> Function:
+        signature = inspect.signature(function)
+        named = [one for one in signature.parameters.values() if one.kind is not one.VAR_KEYWORD]
+        keywords = [
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=declaration.default)
+            for name, declaration in record.declarations().items()
+            if name not in signature.parameters
+        ]
+        signature = signature.replace(parameters=[*named, *keywords])
+        function.__signature__ = signature  # type: ignore[attr-defined]
+        return function
+
+    return decorate
 
 
+@_with_keywords_of(BuildSettings)
+def curate(out: str | Path | None = None, **keywords: Any) -> Any:
+    """Build a benchmark, as `kobench curate` does. With `out` alone, it repeats the build in that folder.
+
+    Returns a `CurationResult`, or with `dry_run=True` the estimate.
+    """
+    from kobench.curation.building import estimate, run_build
+
+    with _called_with(BuildSettings, {"out": out, **keywords}) as (settings, notes):
+        if settings.dry_run:
+            return run_sync(estimate(settings))
+        summary = run_sync(run_build(settings))
+        notes += [*summary.notes, *(f"{count} x {reason}" for reason, count in summary.failures.items())]
+        if summary.spent.is_anything:
+            warn(str(summary.spent))
+        return CurationResult(settings.out, **summary.counts.model_dump(), cost=summary.spent.cost)
+
+
+@_with_keywords_of(BenchmarkSettings)
 def load_benchmark(
-    name: str | Path,
-    *,
-    language: str | None = None,
-    limit: int | None = None,
-    data: str | Path | None = None,
-    revision: str | None = None,
-    needs_audio: bool = True,
+    name: str | Path | None = None, *, needs_audio: bool = True, **keywords: Any
 ) -> LoadedBenchmark:
-    """A name from `kobench list`, a build, a release, a benchmark file or a YAML."""
-    _check_counts(limit=limit)
-    reading = ReadOptions(data=None if data is None else Path(data), revision=revision)
-    spec = BenchmarkSpec(
-        (str(name),), language=language, limit=limit, needs_audio=needs_audio, reading=reading
-    )
-    flags = {"benchmark": name, "language": language, "limit": limit, "data": data, "revision": revision}
-    return LoadedBenchmark(tuple(load_benchmarks(spec)), flags)
+    """Read and check a benchmark: a name from `kobench list`, a build, a release, a file or a YAML.
+
+    With `needs_audio=False`, its clips are neither fetched nor looked for.
+    """
+    with _called_with(BenchmarkSettings, {"benchmark": name, **keywords}) as (settings, _):
+        settings = settings.with_default_benchmark()
+        return LoadedBenchmark(tuple(settings.load_benchmarks(needs_audio=needs_audio)), settings)
 
 
+@_with_keywords_of(EvalSettings)
 def evaluate(
-    model: str | Callable[..., Any],
-    benchmark: str | Path | LoadedBenchmark,
-    *,
-    out: str | Path,
-    name: str | None = None,
-    language: str | None = None,
-    limit: int | None = None,
-    conditions: Names | None = None,
-    degrade: Names = (),
-    samples: int | None = None,
-    shots: int = 0,
-    examples: str | Path | None = None,
-    metric: Names = (),
-    judge: str | None = None,
-    asr: str | None = None,
-    profile: str = "default",
-    base_url: Names = (),
-    temperature: float | None = None,
-    max_tokens: int | None = None,
-    model_args: Arguments = None,
-    judge_args: Arguments = None,
-    asr_args: Arguments = None,
-    price: Sequence[float] = (),
-    concurrency: int = DEFAULT_CONCURRENCY,
-    seed: int = 0,
-    mlflow: str | None = None,
-) -> EvaluationResult:
-    """As `kobench eval`. Failed requests are counted in each result's `errors`, with a warning."""
-    config = {flag.replace("_args", "_arg"): value for flag, value in locals().items()}
-    config |= {flag: _texts(config[flag]) for flag in ("model_arg", "judge_arg", "asr_arg")}
-    _check_counts(
-        concurrency=concurrency, max_tokens=max_tokens, limit=limit, samples=samples, shots=shots or None
-    )
-    wanted: BenchmarkSpec | tuple[Benchmark, ...]
-    if not isinstance(benchmark, LoadedBenchmark):
-        wanted = BenchmarkSpec((str(benchmark),), language=language, limit=limit)
-    elif language is None and limit is None:
-        wanted, config = benchmark._parts, config | benchmark._flags
+    model: Any = None,
+    benchmark: str | Path | Sequence[str | Path] | LoadedBenchmark | None = None,
+    **keywords: Any,
+) -> Any:
+    """Run a model on benchmarks and score it, as `kobench eval` does.
+
+    `model` is a spec, a function that takes a request, or a LangChain chat model. Failed requests are counted
+    in each result's `errors`, with a warning. Returns an `EvaluationResult`, or with `dry_run=True` the
+    estimate.
+    """
+    parts = None
+    if isinstance(benchmark, LoadedBenchmark):
+        parts, keywords = benchmark._parts, _with_settings_of(benchmark, keywords)
     else:
-        raise TypeError("This benchmark is loaded already: pass language and limit to load_benchmark.")
-    shared = ModelSettings(_many(base_url))
-    settings = shared.sampling(temperature, max_tokens).for_role("model", config["model_arg"])
-    judge_settings, asr_settings = (shared.for_role(role, config[f"{role}_arg"]) for role in ("judge", "asr"))
-    asked = None if conditions is None else _split(conditions)
-    evaluation = Evaluation.open(
-        model if isinstance(model, str) else callable_model(model, settings),
-        settings,
-        wanted,
-        Presentation.parse(asked, _many(degrade), samples=samples, shots=shots, seed=seed),
-        name=name,
-        examples=None if examples is None else str(examples),
-        out=Path(out),
-        scoring=Scoring(_split(metric), profile, judge, asr, judge_settings, asr_settings),
-        limits=Limits(concurrency),
-        prices=Prices.parse(price),
-        # A function in memory has no spec that a command could name.
-        config=config if isinstance(model, str) else config | {"model": None},
-    )
-    tracker = Tracker(mlflow) if mlflow else None
-    notes: list[str] = []
-    outcome = run_sync(run_evaluation(evaluation, on_note=notes.append))
-    if outcome.stopped:
-        raise outcome.stopped
-    run, results = outcome.run, outcome.run.manifest().results
-    if tracker:
-        tracker.log(run)
-    notes += remarks_on(results, spending(run)["all"]["truncated"])
-    if any(result.errors for result in results):
-        failed = failure_reasons(run).total()
-        notes.append(
-            f"{failed} requests failed and are not in the scores. Call evaluate again to retry them."
-        )
-    _warn(notes)
-    return EvaluationResult(run.folder, results)
+        keywords["benchmark"] = benchmark
+    with _called_with(EvalSettings, {"model": model, **keywords}) as (settings, notes):
+        evaluation = Evaluation.open(settings, benchmarks=parts)
+        if settings.dry_run:
+            return run_sync(estimate_run(evaluation))
+        tracker = Tracker(settings.mlflow) if settings.mlflow else None
+        finished = run_sync(run_evaluation(evaluation, on_note=notes.append))
+        if finished.stopped:
+            raise finished.stopped
+        if tracker:
+            tracker.log(finished.run)
+        return _evaluation_result(finished.run, finished.run.manifest().results, notes)
 
 
+@_with_keywords_of(ScoreSettings)
 def score(
-    predictions: "str | Path | Iterable[Mapping[str, Any]] | DataFrame",
-    metric: str,
+    predictions: "str | Path | EvaluationResult | Iterable[Mapping[str, Any]] | DataFrame",
+    metric: str | Sequence[str] | None = None,
     language: str | None = None,
-    *,
-    judge: str | None = None,
-    judge_args: Arguments = None,
-    base_url: Names = (),
-    profile: str = "default",
-    seed: int = 0,
-) -> FileScore:
-    """As `kobench score`, on a predictions file, or on rows or a data frame with its columns."""
-    settings = ModelSettings(_many(base_url)).for_role("judge", _texts(judge_args))
-    scoring = Scoring((metric,), profile, judge, judge_settings=settings)
-    source = Path(predictions) if isinstance(predictions, str | Path) else _rows(predictions)
-    scored = score_file(source, metric, language, ScoreOptions(scoring, seed=seed))
-    states = {
-        "could not be read and count as wrong": scored.unparsed,
-        f"are unscored and not in the score: {scored.naming('unscored')}": scored.unscored,
-        "are null or failed, and not in the score": scored.errors,
-    }
-    counted = (f"{count} of {len(scored.items)} replies {state}." for state, count in states.items() if count)
-    _warn([*scored.notes, *counted])
-    return scored
+    **keywords: Any,
+) -> Any:
+    """Score replies, as `kobench score` does, without calling the model that made them.
+
+    A predictions file, or rows or a data frame with its columns, gives a `FileScore` under one metric and
+    `FileScores` under several. A run gives an `EvaluationResult`. `dry_run=True` gives the estimate.
+    """
+    with _called_with(ScoreSettings, {"metric": metric, "language": language, **keywords}) as (
+        settings,
+        notes,
+    ):
+        source = _source_of(predictions)
+        if isinstance(source, Path) and source.is_dir():
+            run = Run.open(source)
+            if settings.dry_run:
+                return run_sync(estimate_rescoring(run, settings))
+            return _evaluation_result(run, run_sync(rescore_run(run, settings, notes.append)), notes)
+        if settings.dry_run:
+            return estimate_judging(source, settings)
+        scores = score_with_each(source, settings)
+        notes += dict.fromkeys(note for one in scores for note in _notes_on(one))
+        if len(scores) == 1:
+            return scores[0]
+        return FileScores(zip(dict.fromkeys(settings.metric), scores, strict=True))
 
 
 def gap(*runs: str | Path | EvaluationResult, include_changed: bool = False, seed: int = 0) -> Gaps:
-    """As `kobench gap`. The result has `.to_json()` and `.to_pandas()`."""
-    folders = (run.run if isinstance(run, EvaluationResult) else Path(run) for run in runs)
-    gaps = gaps_as_named([Run.open(folder) for folder in folders], include_changed=include_changed, seed=seed)
-    _warn(gaps.warnings)
-    return gaps
+    """Measure what each model loses outside English, as `kobench gap` does.
+
+    The result has `.to_json()` and `.to_pandas()`, as those of `compare` and `leaderboard` do.
+    """
+    with _called_with(_ComparingSettings, {"seed": seed}) as (_, notes):
+        gaps = gaps_as_named(_opened(runs), include_changed=include_changed, seed=seed)
+        notes += gaps.warnings
+        return gaps
 
 
-def _texts(arguments: Arguments) -> dict[str, str]:
-    return {
-        name: each if isinstance(each, str) else json.dumps(each) for name, each in (arguments or {}).items()
+def compare(
+    *runs: str | Path | EvaluationResult,
+    fail_if_worse: float | None = None,
+    allow_unlike: bool = False,
+    seed: int = 0,
+) -> Comparison:
+    """Find what changed from the first run to the last, as `kobench compare` does.
+
+    With `fail_if_worse`, the result's `.gate.passed` says whether the gate passed. A failure raises nothing.
+    """
+    with _called_with(_ComparingSettings, {"fail_if_worse": fail_if_worse, "seed": seed}) as (_, notes):
+        comparison = compare_runs(
+            _opened(runs), seed=seed, fail_if_worse=fail_if_worse, allow_unlike=allow_unlike
+        )
+        notes += comparison.warnings
+        return comparison
+
+
+def leaderboard(*runs: str | Path | EvaluationResult, seed: int = 0) -> Leaderboard:
+    """Rank the runs' models on each benchmark, as `kobench leaderboard` does."""
+    with _called_with(_ComparingSettings, {"seed": seed}) as (_, notes):
+        board = find_leaderboard(_opened(runs), seed=seed)
+        notes += board.warnings
+        return board
+
+
+@contextmanager
+def _called_with(record: type[Record], keywords: Mapping[str, Any]) -> Iterator[tuple[Record, list[str]]]:
+    """Give a call's settings, and a list whose notes become warnings when the call ends.
+
+    Inside the block, the keywords count as typed by the user. Errors and warnings name keywords, not flags.
+    """
+    # A mapping of arguments reads better in the plural, so `judge_args` is `judge_arg`.
+    keywords = {
+        name.removesuffix("s") if name.endswith("_args") else name: keywords[name] for name in keywords
     }
+    notes: list[str] = []
+    try:
+        with trust.typed(keywords):
+            yield record.given(keywords), notes
+    except KobenchError as error:
+        error.args = (record.in_keywords(str(error)),)
+        raise
+    for note in notes:
+        # The frames between this and the user's call are `__exit__` and the API's function.
+        warnings.warn(record.in_keywords(note), stacklevel=4)
 
 
-def _check_counts(**counts: int | None) -> None:
-    for name, count in counts.items():
-        if count is not None and count < 1:
-            raise InputError(f"{name} must be 1 or more, not {count}.")
+def _with_settings_of(benchmark: LoadedBenchmark, keywords: dict[str, Any]) -> dict[str, Any]:
+    """Add the settings that a benchmark was loaded with, so that the run's config repeats it."""
+    loaded = benchmark._settings
+    late = {name for name in BenchmarkSettings.declarations() if keywords.get(name) is not None}
+    if loaded.limit is None or keywords.get("seed", loaded.seed) == loaded.seed:
+        # The seed chose no items, so it is free for sampling replies.
+        late -= {"seed"}
+    if late:
+        raise TypeError(
+            f"This benchmark is loaded already: pass {' and '.join(sorted(late))} to load_benchmark."
+        )
+    return loaded.as_config() | {name: value for name, value in keywords.items() if value is not None}
 
 
-def _rows(table: Any) -> list[Mapping[str, Any]]:
+def _evaluation_result(run: Run, results: Sequence[Result], notes: list[str]) -> EvaluationResult:
+    notes += remarks_on_run(run, results, spending(run)["all"])
+    if any(result.errors for result in results):
+        failed = failure_reasons(run).total()
+        notes.append(f"{failed} requests failed and are not in the scores. Make the same call to retry them.")
+    return EvaluationResult(run.folder, tuple(results))
+
+
+def _scored_replies(run: Run) -> Iterator[dict[str, Any]]:
+    presentation = Presentation.of(run.manifest())
+    replies = {}
+    for item, prediction in run.answered():
+        shown = as_answered(item, prediction, presentation)
+        answers = shown.answers
+        replies[prediction.key] = {
+            "subset": shown.subset,
+            "question": shown.question,
+            "instruction": shown.instruction,
+            "options": list(shown.options),
+            "reference": answers[0] if len(answers) == 1 else list(answers) or None,
+            "prediction": prediction.text,
+        }
+    for scored in run.scores():
+        yield {
+            **scored.model_dump(exclude={"statistics", "official_statistics", "if_wrong", "if_right"}),
+            "condition": str(scored.condition),
+            "prompt": scored.condition.prompt,
+            "sample": scored.condition.sample,
+            **replies[scored.key],
+        }
+
+
+def _notes_on(scored: FileScore) -> Iterator[str]:
+    yield from scored.notes
+    for count, state in (
+        (scored.unparsed, "could not be read and count as wrong"),
+        (scored.blank, "are blank"),
+        (scored.unscored, f"are unscored and not in the score: {scored.naming('unscored')}"),
+        (scored.errors, "are null or failed, and not in the score"),
+    ):
+        if count:
+            yield f"{count} of {len(scored.items)} replies {state}."
+
+
+def _source_of(predictions: Any) -> PredictionSource:
+    if isinstance(predictions, EvaluationResult):
+        return predictions.run
+    if isinstance(predictions, str | Path):
+        return Path(predictions)
     import pandas
 
-    rows = list(table.to_dict("records") if isinstance(table, pandas.DataFrame) else table)
+    rows = list(predictions.to_dict("records") if isinstance(predictions, pandas.DataFrame) else predictions)
     if not all(isinstance(row, Mapping) for row in rows):
         raise InputError(
             'Give a data frame, or a list of rows such as {"prediction": ..., "reference": ...}.'
@@ -248,20 +351,11 @@ def _rows(table: Any) -> list[Mapping[str, Any]]:
     return rows
 
 
-def _many(names: Names) -> tuple[str, ...]:
-    return (names,) if isinstance(names, str) else tuple(names)
+def _opened(runs: Iterable[str | Path | EvaluationResult]) -> list[Run]:
+    return [Run.open(run.run if isinstance(run, EvaluationResult) else Path(run)) for run in runs]
 
 
-def _split(names: Names) -> tuple[str, ...]:
-    return tuple(part.strip() for name in _many(names) for part in name.split(","))
-
-
-def _warn(messages: Iterable[str]) -> None:
-    for message in messages:
-        warnings.warn(message, stacklevel=3)
-
-
-def _frame(rows: Iterable[Mapping[str, Any]]) -> "DataFrame":
+def _table(rows: Iterable[Mapping[str, Any]]) -> "DataFrame":
     import pandas
 
     return pandas.DataFrame(list(rows))

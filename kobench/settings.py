@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from kobench.core.errors import InputError, warn
+from kobench.core.secrets import MASK
 from kobench.core.settings import Declaration, Settings, setting
 from kobench.data import ReadOptions
 
@@ -61,13 +62,16 @@ class ServerSettings(Settings):
     base_url: tuple[str, ...] = setting(
         (),
         "An OpenAI-compatible server; repeat it to share the load. Default: $OPENAI_BASE_URL.",
-        SERVERS,
         metavar="URL",
     )
     concurrency: int = setting(8, "Requests in flight to each server.", SERVERS, minimum=1)
     timeout: float = setting(120.0, "Seconds to wait for a reply before asking again.", SERVERS, minimum=0.01)
     max_calls: int | None = setting(
         None, "Stop after this many requests. The same command resumes.", SERVERS, minimum=0, stored=False
+    )
+    # `core.trust` reads this from what was typed, and never from a record.
+    trust_code: bool = setting(
+        False, "Run python: code that a config, benchmark, run or build names.", SERVERS, stored=False
     )
 
     def limits(self) -> "Limits":
@@ -116,7 +120,11 @@ class ConfigSettings(Settings):
     @classmethod
     def given(cls, typed: Mapping[str, Any], stored: Mapping[str, Any] | None = None) -> Self:
         if typed.get("config") is not None:
-            stored = {**(stored or {}), **cls.read_config(Path(typed["config"]))}
+            path = Path(typed["config"])
+            from_file = {
+                name: value for name, value in cls.read_config(path).items() if typed.get(name) is None
+            }
+            stored = {**(stored or {}), **cls._without_masked_keys(from_file, path)}
         return super().given(typed, stored)
 
     @classmethod
@@ -129,7 +137,8 @@ class ConfigSettings(Settings):
         if not isinstance(document.value, dict):
             raise InputError(f"{path} holds no settings. Write them as `flag: value` lines.")
         lines = dict(document.value)
-        if lines.pop("version", VERSION) not in range(1, VERSION + 1):
+        version = lines.pop("version", VERSION)
+        if version not in range(1, VERSION + 1):
             raise InputError(f"{path} has a version that this kobench cannot read. Upgrade kobench.")
         directory = Path.cwd()
         if "directory" in lines:
@@ -140,7 +149,7 @@ class ConfigSettings(Settings):
         for key, value in lines.items():
             place = f"{path}, line {document.line_of([key])}"
             name = str(key).lstrip("-").replace("-", "_")
-            if name not in declarations or name == "config":
+            if name not in declarations or name in ("config", "trust_code"):
                 raise InputError(f"{place}: this command has no setting {key!r}.{cls.suggestion(name)}")
             if name in values:
                 raise InputError(f"{place}: {name} is given twice. Delete one.")
@@ -150,18 +159,30 @@ class ConfigSettings(Settings):
                 values[name] = declarations[name].parse(value)
             except InputError as error:
                 raise InputError(f"{place}: {cls.in_keywords(str(error))}") from None
-            if declarations[name].takes_pairs:
-                values[name] = _without_masked_keys(values[name], place)
             if directory != Path.cwd():
                 values[name] = _starting_at(directory, declarations[name], values[name])
+        if version < VERSION and "include_flagged" in declarations:
+            # A config of version 1 repeats a run or an export that had the flagged items in it.
+            values.setdefault("include_flagged", True)
         return values
 
-
-def _without_masked_keys(pairs: dict[str, str], place: str) -> dict[str, str]:
-    masked = [name for name, value in pairs.items() if "***" in value]
-    for name in masked:
-        warn(f"warning: {place}: {name}=*** was not stored, as it may be a key. Give it on the command line.")
-    return {name: value for name, value in pairs.items() if name not in masked}
+    @classmethod
+    def _without_masked_keys(cls, values: dict[str, Any], path: Path) -> dict[str, Any]:
+        """Leave out the arguments that were stored as a mask. One inside an address or JSON is an error."""
+        kept = {}
+        for name, value in values.items():
+            flag = cls.declarations()[name].flag
+            if isinstance(value, dict):
+                for key in [key for key in value if value[key] == MASK]:
+                    warn(
+                        f"warning: {path}: {key}={MASK} was not stored, as it may be a key. Give "
+                        f"it with {flag}."
+                    )
+                value = {key: entry for key, entry in value.items() if entry != MASK}
+            if name != "system_prompt" and MASK in str(value):
+                raise InputError(f"{path}: a key in {name} was not stored. Give {flag} again, with the key.")
+            kept[name] = value
+        return kept
 
 
 def _starting_at(directory: Path, declaration: Declaration, value: Any) -> Any:

@@ -14,12 +14,10 @@ from kobench.analysis.study import Study
 from kobench.analysis.trials import Questions, ReplySummary, ScoreTable, flatten
 from kobench.core import storage
 from kobench.core.conditions import Mode
-from kobench.core.items import Item
 from kobench.core.runs import RETRIEVAL, BenchmarkInfo, Result, Retrieval, Run
 from kobench.core.usage import TOKEN_COUNTS
-from kobench.evaluation.metrics.base import Measurement
 from kobench.evaluation.overall import overall_scores
-from kobench.evaluation.results import Tally
+from kobench.evaluation.results import Grade, Tally
 from kobench.stats import Difference, apply_holm, ranks
 
 if TYPE_CHECKING:
@@ -185,12 +183,15 @@ def _joined(parts: list[Result], table: ScoreTable, questions: Questions, seed: 
     tally = Tally(table.metric)
     for trial in trials:
         item, (wrong, right) = trial.item, trial.wrong_and_right or ((), ())
-        if trial.status == "error":
-            tally.add_missing((wrong, right), item.subset, trial.condition.prompt)
-        else:
-            stand_in = Item(id=item.id, source_id=item.source_id, language=table.language)
-            measured = Measurement(trial.statistics if trial.status == "scored" else None, trial.unparsed)
-            tally.add(stand_in, measured, item.subset, trial.condition.prompt)
+        grade = Grade(trial.status, trial.statistics, trial.unparsed, trial.doubt == "blank", wrong, right)
+        tally.add_grade(
+            grade,
+            item.id,
+            item.source_id,
+            subset=item.subset,
+            prompt=trial.condition.prompt,
+            speaker=item.speaker,
+        )
     figures = tally.figures(seed)
     latencies = [trial.reply.latency for trial in trials if trial.reply.latency is not None]
     figures["subsets"] = dict(sorted(figures["subsets"].items()))

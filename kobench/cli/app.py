@@ -16,9 +16,13 @@ from typer.core import TyperGroup
 
 from kobench import __version__
 from kobench.cli import commands, options, output
-from kobench.core.errors import KobenchError, redact
+from kobench.core import trust
+from kobench.core.errors import KobenchError
+from kobench.core.secrets import redact
 
 _RESUME = "Finished work is saved: run the same command again to resume."
+# A progress bar hides the cursor.
+_SHOW_CURSOR = b"\x1b[?25h"
 
 # Every command, in the groups and order of `kobench --help` and docs/commands.md.
 JOBS = {
@@ -32,6 +36,8 @@ JOBS = {
 
 
 class _ByJob(TyperGroup):
+    """Lists the commands under the headings of `JOBS`, in that order."""
+
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)
         for job, names in JOBS.items():
@@ -65,7 +71,9 @@ for module in pkgutil.iter_modules(commands.__path__):
 
 def _interrupt(*_: object) -> NoReturn:
     # Every store survives a kill, so there is no need to wait for a model that is in mid-inference.
-    os.write(2, f"\x1b[?25h\nInterrupted. {_RESUME}\n".encode()[0 if os.isatty(2) else 6 :])
+    if os.isatty(2):
+        os.write(2, _SHOW_CURSOR)
+    os.write(2, f"\nInterrupted. {_RESUME}\n".encode())
     os._exit(130)
 
 
@@ -75,6 +83,7 @@ def _fail(message: str, code: int) -> NoReturn:
 
 
 def main() -> None:
+    """Set the process up for the command line, and run the command that was typed."""
     signal.signal(signal.SIGINT, _interrupt)
     # Python's default looks for cycles so often, and again at exit, that it adds a fifth to start-up.
     gc.set_threshold(20_000)
@@ -86,11 +95,14 @@ def main() -> None:
 
 
 def run(arguments: list[str]) -> None:
-    """One command, ending in `SystemExit`."""
+    """Run one command, and end in `SystemExit` with its exit code."""
     if "--json" in arguments and "--help" not in arguments:
         output.reserve_stdout()
+    # Every command takes --trust-code, which `trust` reads from the arguments themselves.
+    for_typer = [word for word in options.with_ray_address(arguments) if word != "--trust-code"]
     try:
-        app(options.with_ray_address(arguments), prog_name="kobench")
+        with trust.command_line(arguments):
+            app(for_typer, prog_name="kobench")
     except KobenchError as error:
         _fail(str(error), error.exit_code)
     except sqlite3.DatabaseError as error:

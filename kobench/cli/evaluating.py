@@ -1,73 +1,69 @@
-"""Running an evaluation and saying how it went, for `eval` and `demo`."""
+"""Running an evaluation and saying how it went, for `eval`, `score` and `demo`."""
 
-import re
 from collections.abc import Sequence
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from kobench.backends.specs import model_name
 from kobench.cli import output
 from kobench.core.concurrency import run_sync
 from kobench.core.runs import Result, Run
-from kobench.core.scheduler import Limits
 from kobench.evaluation.overall import overall_scores
-from kobench.evaluation.reply_files import ReplyFile
-from kobench.evaluation.results import remarks_on, spending
-from kobench.evaluation.runner import Evaluation, failure_reasons, rescore_run, run_evaluation
-from kobench.evaluation.settings import Scoring
+from kobench.evaluation.results import remarks_on_run, spending
+from kobench.evaluation.run_folders import failure_reasons
+from kobench.evaluation.runner import Evaluation, rescore_run, run_evaluation
+from kobench.evaluation.settings import ScoringSettings
 from kobench.reports.tables import Cell, Number
 
+if TYPE_CHECKING:
+    from kobench.evaluation.estimates import RunEstimate
+
+# From this many items on, a new run points to --dry-run.
 _LARGE = 1000
 
 
-def default_folder(model: str, *about: str | None) -> Path:
-    parts = ("-".join(Path(part).parts[-2:]) for part in about if part)
-    name = "--".join([model_name(model), *parts])[:200]
-    return Path("runs") / re.sub(r"[^\w.-]+", "-", name)
-
-
-def evaluate_and_print(evaluation: Evaluation, *, as_json: bool, mlflow: str | None = None) -> Run:
-    if mlflow:
+def evaluate_and_print(evaluation: Evaluation, *, as_json: bool) -> Run:
+    """Run an evaluation and print its results. Raises after printing them, if any request failed."""
+    tracker = None
+    if evaluation.settings.mlflow:
         from kobench.analysis.tracking import Tracker
 
-        tracker = Tracker(mlflow)
+        tracker = Tracker(evaluation.settings.mlflow)
     items = sum(map(len, evaluation.benchmarks))
-    if items >= _LARGE and not Run.is_at(evaluation.out) and not isinstance(evaluation.model, ReplyFile):
+    if items >= _LARGE and evaluation.source.calls_model and not Run.is_at(evaluation.out):
         output.note(f"This asks {items:,} items. --dry-run estimates its tokens and cost first.")
     with output.progress("Asking") as on_progress:
-        outcome = run_sync(run_evaluation(evaluation, on_progress, output.note))
-    run = outcome.run
+        finished = run_sync(run_evaluation(evaluation, on_progress, output.note))
+    run = finished.run
     results = run.manifest().results
-    if not outcome.stopped or any(result.n for result in results):
+    if not finished.stopped or any(result.n for result in results):
         _print_run(run, results, as_json)
-    if outcome.stopped:
-        raise outcome.stopped
-    if mlflow:
+    if finished.stopped:
+        raise finished.stopped
+    if tracker:
         output.note(f"Logged to MLflow as run {tracker.log(run)}.")
     _fail_on_errors(run, results)
     return run
 
 
-def rescore_and_print(folder: Path, scoring: Scoring, limits: Limits, *, as_json: bool) -> None:
-    run = Run.open(folder)
-    results = run_sync(rescore_run(run, scoring, limits, output.note))
+def rescore_and_print(run: Run, settings: ScoringSettings, *, as_json: bool) -> None:
+    """Score a stored run again and print the new results."""
+    results = run_sync(rescore_run(run, settings, output.note))
     _print_run(run, results, as_json)
     _fail_on_errors(run, results)
 
 
-def print_estimate(evaluation: Evaluation, *, as_json: bool) -> None:
-    from kobench.evaluation.estimates import estimate_run
-
-    estimate = estimate_run(evaluation)
+def print_estimate(estimate: "RunEstimate", *, as_json: bool) -> None:
+    """Print what a dry run found."""
     if as_json:
         output.print_json(vars(estimate))
     else:
-        output.print_table("Still to ask", list(map(_cells, estimate.languages)), estimate.notes, keys=1)
+        output.print_table(
+            "Still to ask", list(map(_estimate_row, estimate.languages)), estimate.notes, keys=1
+        )
 
 
 def _print_run(run: Run, results: Sequence[Result], as_json: bool) -> None:
     overall, spent = overall_scores(run.manifest().benchmarks, results), spending(run)
-    for remark in remarks_on(results, spent["all"]["truncated"]):
+    for remark in remarks_on_run(run, results, spent["all"]):
         output.note(remark)
     if as_json:
         rows = [result.model_dump(mode="json") for result in results]
@@ -81,31 +77,32 @@ def _print_run(run: Run, results: Sequence[Result], as_json: bool) -> None:
     print_tables(result_tables(results))
     output.print_table("Overall", list(map(_overall_row, overall)))
     if spent["all"]["cost"] is not None:
-        output.say("\nCost: " + ", ".join(f"{name} {own['cost'] or 0:.4f}" for name, own in spent.items()))
+        costs = (f"{language} {figures['cost'] or 0:.4f}" for language, figures in spent.items())
+        output.say(f"\nCost: {', '.join(costs)}")
     output.note(f"The run is in {run.folder}.")
     if len({(result.language, result.degradation) for result in results}) > 1:
         print_gaps(find_gaps([run]))
 
 
-def _cells(row: dict[str, Any]) -> dict[str, Cell]:
-    return {
-        name.replace("_", " ").capitalize(): Number(value, digits=4 if name == "cost" else 2)
-        if isinstance(value, float)
-        else value
-        for name, value in row.items()
-        if value is not None
-    }
+def _estimate_row(figures: dict[str, Any]) -> dict[str, Cell]:
+    row: dict[str, Cell] = {}
+    for name, value in figures.items():
+        heading = name.replace("_", " ").capitalize()
+        if isinstance(value, float):
+            row[heading] = Number(value, digits=4 if name == "cost" else 2)
+        elif value or name in ("requests", "judged"):
+            row[heading] = value
+    return row
 
 
-def _overall_row(row: dict[str, Any]) -> dict[str, Cell]:
-    score = Number(row["score"], row["ci95"] and tuple(row["ci95"]), digits=2)
-    about = {name.capitalize(): row[name] for name in ("name", "language", "condition", "benchmarks")}
+def _overall_row(figures: dict[str, Any]) -> dict[str, Cell]:
+    ci95 = tuple(figures["ci95"]) if figures["ci95"] else None
     return {
-        **about,
-        "Score": score,
-        "Bounds": row["bounds"] and tuple(row["bounds"]),
-        "n": row["n"],
-        "Errors": row["errors"],
+        **{name.capitalize(): figures[name] for name in ("name", "language", "condition", "benchmarks")},
+        "Score": Number(figures["score"], ci95, digits=2),
+        "Bounds": tuple(figures["bounds"]) if figures["bounds"] else None,
+        "n": figures["n"],
+        "Errors": figures["errors"],
     }
 
 

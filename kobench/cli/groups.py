@@ -45,7 +45,7 @@ def _flag(declaration: Declaration) -> inspect.Parameter:
     """Declare one setting as a parameter of a Typer command."""
     about, kind, default = declaration.option, declaration.kind, declaration.default
     name, metavar = declaration.flag, about.metavar
-    limits = {"min": about.minimum, "max": about.maximum}
+    limits: dict[str, Any] = {"min": about.minimum, "max": about.maximum}
     if declaration.takes_pairs:
         metavar = metavar or "NAME=VALUE"
     if declaration.takes_many or declaration.takes_pairs:
@@ -54,7 +54,7 @@ def _flag(declaration: Declaration) -> inspect.Parameter:
         kind = str | None
     elif default is True:
         name = f"{name}/--no-{name.removeprefix('--')}"
-    option = typer.Option(name, help=about.help, rich_help_panel=about.group, metavar=metavar, **limits)  # type: ignore[call-overload]
+    option = typer.Option(name, help=about.help, rich_help_panel=about.group, metavar=metavar, **limits)
     return _keyword(declaration.name, Annotated[kind, option], default)
 
 

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel
 
@@ -15,6 +15,7 @@ from kobench.core.cache import FILE_NAME as CACHE
 from kobench.core.conditions import Condition, Mode
 from kobench.core.configs import CONFIG
 from kobench.core.errors import InputError
+from kobench.core.hashing import file_digest
 from kobench.core.items import Item, Record
 
 MANIFEST = "run.json"
@@ -36,7 +37,8 @@ class PaperProtocol(Record):
     wording: Literal["authors", "paraphrased", "unknown", "changed"] = "unknown"
     # Prompts that take the place of the benchmark's under some conditions, such as `silence`.
     prompts_under: dict[Mode, tuple[str, ...]] = {}
-    # How one option is written, and what stands between two options.
+    # How one option is written, with `{letter}` or `{number}` and `{text}`, and what stands between two
+    # options.
     option_format: str = "{letter}. {text}"
     option_separator: str = "\n"
     # How the prompt asks for a choice to be given. Solved examples answer in this way.
@@ -86,12 +88,20 @@ RECORDED = "recorded"
 
 
 def voice_of(item: Item) -> str | None:
-    """The spec of the synthesizer that made an item's clip, or `RECORDED` where none is known to have."""
-    made = [event.detail.get("tts") for event in item.history if event.stage == "synthesize"]
-    return item.audio and (item.facts.voice_engine or str(made[-1] if made and made[-1] else RECORDED))
+    """Name the synthesizer that made an item's clip, or `RECORDED` if none did. None where it has no clip."""
+    if not item.audio:
+        return None
+    if item.facts.voice_engine:
+        return item.facts.voice_engine
+    synthesizers = [event.detail.get("tts") for event in item.history if event.stage == "synthesize"]
+    if synthesizers and synthesizers[-1]:
+        return str(synthesizers[-1])
+    return RECORDED
 
 
 class SubsetResult(Record):
+    """The score of one subset of a result's items."""
+
     score: float | None
     ci95: tuple[float, float] | None
     n: int
@@ -152,8 +162,15 @@ class Result(Record):
     latency: float | None = None
     cost: float | None = None
 
+    @property
+    def key(self) -> tuple[str, str, str, str, int, str]:
+        """What this is the score of. No two results of a run share it."""
+        return self.benchmark, self.language, self.condition, self.degradation, self.rotation, self.metric
+
 
 class RunManifest(Record):
+    """A run's `run.json`: the model, how it was asked, and the results."""
+
     format: str = "kobench-run"
     version: int = VERSION
     model: str
@@ -162,6 +179,8 @@ class RunManifest(Record):
     settings: dict[str, Any] = {}
     # The spec of the recognizer that the `transcript` condition rests on.
     reference_asr: str | None = None
+    # A digest of what the server said was behind the model's name, where it says.
+    served_version: str | None = None
     # The names that the server gave for the model.
     served_models: tuple[str, ...] = ()
     # By each model that was called, the judge too: its served names and its tokens.
@@ -179,6 +198,14 @@ class RunItem(Record):
 
     benchmark: str
     item: Item
+    # By path, the SHA-256 of each clip when it was played, so that a later recording is not taken for it.
+    clip_digests: dict[str, str] = {}
+
+    def with_clip_digests(self) -> Self:
+        """Record the item's clips as they are now."""
+        paths = (self.item.audio, self.item.facts.original_audio, *(turn.audio for turn in self.item.turns))
+        digests = {path: file_digest(Path(path)) for path in paths if path and Path(path).is_file()}
+        return self.replace(clip_digests=digests)
 
 
 class Trial(Record):
@@ -190,8 +217,14 @@ class Trial(Record):
     language: str
     condition: Condition
 
+    @property
+    def key(self) -> tuple[str, str, str, Condition]:
+        """What tells this trial from the others of its run."""
+        return self.benchmark, self.language, self.id, self.condition
+
     @staticmethod
     def fields_of(benchmark: str, item: Item, condition: Condition) -> dict[str, Any]:
+        """Give the fields that a trial's prediction and its scores have in common."""
         about = {"id": item.id, "source_id": item.source_id, "language": item.language}
         return {"benchmark": benchmark, **about, "condition": condition}
 
@@ -208,6 +241,8 @@ class Answer:
 
 
 class Prediction(Trial):
+    """A model's reply in one trial, or why there is none."""
+
     status: Literal["ok", "error"]
     # Present only when the status is `ok`: an error is never answer text.
     text: str | None = None
@@ -237,6 +272,8 @@ class Prediction(Trial):
 
 
 class Score(Trial):
+    """One reply's score under one metric."""
+
     metric: str
     status: Literal["scored", "error", "unscored"]
     # What the metric adds up over items, and this item's own score on 0-100.
@@ -289,6 +326,8 @@ class Retrieval(BaseModel):
 
 @dataclass(frozen=True)
 class Run:
+    """A run's folder, with readers for its files."""
+
     folder: Path
 
     @staticmethod
@@ -297,6 +336,7 @@ class Run:
 
     @classmethod
     def open(cls, folder: Path) -> "Run":
+        """Open a finished run, or say why the folder is not one."""
         if not cls.is_at(folder):
             raise InputError(f"{folder} is not a run: it has no {MANIFEST}. Make one with `kobench eval`.")
         run = cls(folder)
@@ -321,10 +361,11 @@ class Run:
         storage.write_json(self.folder / MANIFEST, manifest.replace(version=VERSION).model_dump(mode="json"))
 
     def items(self) -> Iterator[RunItem]:
+        """Read the items as they were when they were asked."""
         return self._items(ITEMS)
 
     def examples(self) -> Iterator[RunItem]:
-        """The solved examples of a few-shot run."""
+        """Read the solved examples of a few-shot run."""
         return self._items(EXAMPLES) if (self.folder / EXAMPLES).is_file() else iter(())
 
     def _items(self, name: str) -> Iterator[RunItem]:
@@ -332,28 +373,36 @@ class Run:
         made_in = self.manifest().made_in
         if made_in in (None, str(self.folder.resolve())):
             return stored
-        return (each.replace(item=self._moved(each.item, str(made_in))) for each in stored)
+        return (self._moved(asked, str(made_in)) for asked in stored)
 
-    def _moved(self, item: Item, made_in: str) -> Item:
-        def found(path: str | None) -> str | None:
+    def _moved(self, asked: RunItem, made_in: str) -> RunItem:
+        """Point an item at its clips where those have moved along with the run."""
+
+        def located(path: str | None) -> str | None:
             if path is None or Path(path).exists():
                 return path
             beside = os.path.normpath(self.folder.resolve() / os.path.relpath(path, made_in))
             return beside if Path(beside).exists() else path
 
-        original = {"original_audio": found(item.facts.original_audio)} if item.facts.original_audio else {}
-        turns = tuple(turn.replace(audio=found(turn.audio)) for turn in item.turns)
-        return item.replace(audio=found(item.audio), turns=turns, metadata=item.metadata | original)
+        item, metadata = asked.item, dict(asked.item.metadata)
+        if item.facts.original_audio:
+            metadata["original_audio"] = located(item.facts.original_audio)
+        turns = tuple(turn.replace(audio=located(turn.audio)) for turn in item.turns)
+        return asked.replace(
+            item=item.replace(audio=located(item.audio), turns=turns, metadata=metadata),
+            clip_digests={located(path): digest for path, digest in asked.clip_digests.items()},
+        )
 
     def predictions(self) -> Iterator[Prediction]:
-        """In the order of `items`, each item's predictions together."""
+        """Read the predictions, which are in the order of `items`, with each item's together."""
         return storage.read_records(self.folder / PREDICTIONS, Prediction, _RERUN)
 
     def scores(self) -> Iterator[Score]:
+        """Read the scores, which are in the order of `predictions`."""
         return storage.read_records(self.folder / SCORES, Score, _RERUN)
 
     def answered(self) -> Iterator[tuple[Item, Prediction]]:
-        """Each prediction with its item."""
+        """Read each prediction together with its item."""
         items = self.items()
         current: RunItem | None = None
         for prediction in self.predictions():

@@ -39,10 +39,15 @@ def write_bytes(path: Path, content: bytes, *, sync: bool = True) -> None:
         file.write(content)
 
 
+def name_by_content(audio: bytes, suffix: str) -> str:
+    """Give the relative path that `store_by_content` keeps a clip under."""
+    name = hashlib.sha256(audio).hexdigest()[:24]
+    return f"audio/{name[:2]}/{name}{suffix}"
+
+
 def store_by_content(folder: Path, audio: bytes, suffix: str) -> str:
     """Keep a clip under a name made from its bytes, never from an id, and return its relative path."""
-    name = hashlib.sha256(audio).hexdigest()[:24]
-    relative = f"audio/{name[:2]}/{name}{suffix}"
+    relative = name_by_content(audio, suffix)
     path = folder / relative
     if not path.is_file() or path.stat().st_size != len(audio):
         write_bytes(path, audio, sync=False)

@@ -22,11 +22,14 @@ from kobench.core.scheduler import Scheduler
 
 
 class Encoder(Backend, Protocol):
+    """A model that turns a clip into a sequence of vectors."""
+
     def frames(self, clip: Clip) -> Samples:
-        """Shape (time, width). This blocks."""
+        """Encode a clip into an array of shape (time, width). This blocks."""
 
 
 def open_encoder(spec: str, settings: ModelSettings) -> Encoder:
+    """Open the encoder of a Whisper or Hub recognizer."""
     kind, _, name = spec.partition(":")
     if kind == "whisper" and name:
         from kobench.backends.whisper import Whisper
@@ -35,7 +38,8 @@ def open_encoder(spec: str, settings: ModelSettings) -> Encoder:
     if kind == "hf" and name:
         from kobench.backends.hf import HuggingFaceModel
 
-        if (model := HuggingFaceModel(name, settings)).kind == "recognizer":
+        model = HuggingFaceModel(name, settings)
+        if model.kind == "recognizer":
             return model
     raise InputError(
         f"{redact(spec)!r} is not a speech encoder. Write whisper:SIZE, or hf:ORG/NAME for a model such as "
@@ -54,12 +58,15 @@ def check_destination(folder: Path, command: str, *names: str) -> None:
 
 @dataclass(frozen=True)
 class Encodings:
+    """Encodes clips once, and keeps the encodings in the scheduler's cache."""
+
     encoder: Encoder
     scheduler: Scheduler
     # Keep only each clip's mean over time.
     pooled: bool
 
     async def prepare(self, paths: Sequence[Path], on_progress: Callable[[int, int | None], None]) -> None:
+        """Encode the clips that are not cached yet."""
         done = count(1)
 
         async def encode(path: Path) -> None:
@@ -70,7 +77,7 @@ class Encodings:
         await for_each(paths, encode, lambda _: on_progress(next(done), len(paths)))
 
     def of(self, path: Path) -> Samples:
-        """The encoding of a clip that was prepared."""
+        """Read the encoding of a clip that was prepared."""
         stored = self.scheduler.cache.get(self._key(path))
         if stored is None:
             raise InputError(f"{path} changed while it was in use. Run the same command again.")

@@ -3,143 +3,176 @@
 import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
-from kobench.backends.base import Message
+from kobench.backends.base import Message, Model
 from kobench.core import storage
 from kobench.core.cache import FILE_NAME, Cache
 from kobench.core.concurrency import for_each
 from kobench.core.conditions import Condition
 from kobench.core.configs import CONFIG, write_config
-from kobench.core.errors import CallFailed, InputError, redact
+from kobench.core.errors import CallFailed, InputError
 from kobench.core.items import Item
-from kobench.core.runs import Run
-from kobench.core.scheduler import Limits, Scheduler
-from kobench.data.benchmarks import BenchmarkSpec, load_benchmarks
+from kobench.core.runs import PaperProtocol, Prediction, Run
+from kobench.core.scheduler import Scheduler
+from kobench.core.secrets import redact
 from kobench.data.layouts.definitions import shipped, shipped_names
-from kobench.evaluation.graders import DEFAULT_ASR, Graders
 from kobench.evaluation.predicting import transcribe
 from kobench.evaluation.prompts import Prompter, filled
-from kobench.evaluation.runner import Progress, load_examples
-from kobench.evaluation.settings import Presentation, Scoring
-from kobench.evaluation.trials import Plan, seed_for
+from kobench.evaluation.runner import OnNote, Progress
+from kobench.evaluation.settings import DEFAULT_ASR, ExportSettings
+from kobench.evaluation.trials import Plan, PlannedTrial, Presentation, protocol_of
 
 PROMPTS = "prompts.jsonl"
 # Each message holds its clips until it is written.
 _WINDOW = 64
 
 
+@dataclass
+class ExportedPrompts:
+    """What `export_prompts` wrote."""
+
+    path: Path
+    rows: int = 0
+    # Why some trials have no row, with the number for each reason.
+    failures: Counter[str] = field(default_factory=Counter)
+
+
 @dataclass(frozen=True)
-class PromptExport:
-    spec: BenchmarkSpec
-    presentation: Presentation
-    examples: str | None
+class _PromptWriter:
+    """Turns a trial into its exported row, keeping its clips in the folder."""
+
     out: Path
-    # Only its recognizer is used, for `transcript`.
-    scoring: Scoring
-    limits: Limits
-    config: Mapping[str, Any]
+    prompter: Prompter
+    scheduler: Scheduler
+    recognizer: Model | None
 
-
-async def export_prompts(
-    wanted: PromptExport, on_progress: Progress, on_note: Callable[[str], None]
-) -> tuple[int, Counter[str]]:
-    """Write a row for each request that `eval` would send. Returns their number, and why any is lacking."""
-    out, needs_audio = wanted.out, wanted.presentation.needs_audio
-    plan = Plan(load_benchmarks(replace(wanted.spec, needs_audio=needs_audio)), wanted.presentation).checked()
-    examples = load_examples(wanted.examples, wanted.spec.language, needs_audio)
-    for note in plan.notes:
-        on_note(note)
-    prompter = Prompter(plan.presentation, plan.infos.values(), plan.items(), plan.examples(examples))
-    if Run.is_at(out):
-        raise InputError(f"{out} holds a run. Choose another --out.")
-    transcribes = "transcript" in plan.presentation.conditions
-    storage.claim(out, [PROMPTS, CONFIG, *([FILE_NAME] if transcribes else [])])
-    failures: Counter[str] = Counter()
-    done = 0
-
-    async def written(message: Message, item: Item, condition: Condition) -> dict[str, str | None]:
-        if message.audio and condition.mode == "transcript":
-            message = filled(
-                message, await transcribe(graders.recognizer(), message, item.language, scheduler)
-            )
-        audio = storage.store_by_content(out, await message.audio.wav(), ".wav") if message.audio else None
-        is_awaited = message.role == "assistant" and not message.text
-        return {"role": message.role, "text": None if is_awaited else message.text, "audio": audio}
-
-    async def row(trial: tuple[str, Item, Condition]) -> dict[str, Any] | str:
+    async def row(self, trial: PlannedTrial) -> dict[str, Any] | CallFailed:
         benchmark, item, condition = trial
         try:
-            messages = [await written(each, item, condition) for each in prompter.messages(*trial)]
+            messages = [await self._message(one, item, condition) for one in self.prompter.messages(*trial)]
         except CallFailed as error:
-            return redact(str(error))
-        about = {
+            return error
+        row = {
+            "version": 1,
             "id": item.id,
             "benchmark": benchmark,
             "language": item.language,
             "condition": str(condition),
-        }
-        seed = seed_for(condition, plan.presentation, temperature=1)
-        return about | {
             "prompt_index": condition.prompt,
             "sample": condition.sample,
-            "seed": seed,
+            "seed": self.prompter.presentation.seed_for(condition, temperature=1),
             "messages": messages,
         }
+        max_tokens = protocol_of(self.prompter.infos[benchmark]).max_tokens
+        return {**row, "max_tokens": max_tokens} if max_tokens else row
 
-    def save(made: dict[str, Any] | str) -> None:
-        nonlocal done
-        on_progress(done := done + 1, plan.size)
-        if isinstance(made, str):
-            failures[made] += 1
+    async def _message(self, message: Message, item: Item, condition: Condition) -> dict[str, str | None]:
+        if message.audio and self.recognizer and condition.mode == "transcript":
+            message = filled(
+                message, await transcribe(self.recognizer, message, item.language, self.scheduler)
+            )
+        audio = None
+        if message.audio:
+            audio = storage.store_by_content(self.out, await message.audio.wav(), ".wav")
+        is_awaited = message.role == "assistant" and not message.text
+        return {"role": message.role, "text": None if is_awaited else message.text, "audio": audio}
+
+
+async def export_prompts(settings: ExportSettings, on_progress: Progress, on_note: OnNote) -> ExportedPrompts:
+    """Write a row for each request that `eval` would send, and a config that takes the replies back."""
+    out = settings.out
+    if out is None:
+        raise InputError("Name the folder to write to with --out.")
+    settings = settings.with_default_benchmark()
+    presentation = Presentation.from_settings(settings)
+    plan = Plan(settings.load_benchmarks(needs_audio=presentation.needs_audio), presentation)
+    plan.check()
+    for note in plan.notes:
+        on_note(note)
+    examples = settings.load_examples(needs_audio=presentation.needs_audio)
+    prompter = Prompter.for_plan(plan, plan.draw_examples(examples))
+    if Run.is_at(out):
+        raise InputError(f"{out} holds a run. Choose another --out.")
+    config = settings.as_config() | {"out": None}
+    recognizer, cache_file = None, None
+    if "transcript" in presentation.conditions:
+        recognizer, cache_file = settings.open_recognizer(), out / FILE_NAME
+        config["asr"] = settings.asr or DEFAULT_ASR
+        storage.claim(out, [FILE_NAME])
+    storage.claim(out, [PROMPTS, CONFIG])
+    exported = ExportedPrompts(out / PROMPTS)
+
+    def save(row: dict[str, Any] | CallFailed, file: IO[bytes]) -> None:
+        if isinstance(row, CallFailed):
+            exported.failures[redact(str(row))] += 1
         else:
-            file.write(_line({"version": 1, **made}))
+            exported.rows += 1
+            file.write(_line(row))
+        on_progress(exported.rows + exported.failures.total(), plan.trial_count)
 
-    async with Graders(wanted.scoring) as graders:
-        with (
-            storage.locked(out),
-            Cache(out / FILE_NAME if transcribes else None) as cache,
-            storage.replacing(out / PROMPTS) as file,
-        ):
-            scheduler = Scheduler(cache, wanted.limits, on_note)
-            await for_each(plan.trials(), row, save, _WINDOW)
-    recognizer = wanted.scoring.asr or (DEFAULT_ASR if transcribes else None)
-    write_config(out / CONFIG, {**wanted.config, "out": None, "asr": recognizer})
-    return done - failures.total(), failures
+    try:
+        with storage.locked(out), Cache(cache_file) as cache, storage.replacing(exported.path) as file:
+            writer = _PromptWriter(out, prompter, Scheduler(cache, settings.limits(), on_note), recognizer)
+            await for_each(plan.trials(), writer.row, lambda row: save(row, file), _WINDOW)
+    finally:
+        if recognizer:
+            await recognizer.close()
+    write_config(out / CONFIG, config)
+    return exported
 
 
 def export_replies(run: Run, out: Path) -> tuple[dict[Path, int], int]:
-    """A file of `id` and `prediction` for each subset, as KVoiceBench's `keval` reads them.
+    """Write a run's replies under clean speech, a file for each subset, as the authors' scorer reads them.
 
     Returns the number of rows in each file, and that of the failed requests, which are left out.
     """
-    configs = {part.name: part.config for name in shipped_names() for part in shipped(name).parts()}
-    files: dict[tuple[str, ...], list[bytes]] = defaultdict(list)
+    parts = {part.name: part for name in shipped_names() for part in shipped(name).parts()}
+    # A run from before protocols were stored has none, so the shipped one stands in.
+    protocols = {name: part.protocol for name, part in parts.items() if part.protocol}
+    protocols |= {info.name: info.protocol for info in run.manifest().benchmarks if info.protocol}
+    files: dict[str, list[bytes]] = defaultdict(list)
     failed = 0
     for item, prediction in run.answered():
-        if prediction.condition != Condition() or item.facts.turn_of:
+        if prediction.condition != Condition():
             continue
         if prediction.status == "error":
             failed += 1
             continue
-        group, _, part = prediction.benchmark.partition("/")
-        subset = configs.get(prediction.benchmark) or part if part else item.subset
-        row = {"id": item.metadata.get("published_id", item.id), "prediction": prediction.text}
-        files[group, item.language, subset or "all"].append(_line(row))
+        group, _, subset = prediction.benchmark.partition("/")
+        if subset and prediction.benchmark in parts:
+            subset = parts[prediction.benchmark].config or subset
+        name_parts = (group, item.language, subset or item.subset or "all")
+        name = ".".join(re.sub(r"[^\w-]+", "-", part)[:60] for part in name_parts)
+        protocol = protocols.get(prediction.benchmark) or PaperProtocol()
+        if not item.facts.turn_of or protocol.score_turns == "each":
+            files[f"{name}.jsonl"].append(_line(_reply_row(item, prediction, protocol)))
     if not files:
         raise InputError(
             f"{run.folder} has no reply under clean `speech`, which is what official scorers take."
         )
-    named: dict[str, list[bytes]] = defaultdict(list)
-    for parts, lines in files.items():
-        named[".".join(re.sub(r"[^\w-]+", "-", part)[:60] for part in parts) + ".jsonl"] += lines
-    storage.claim(out, named)
-    for name, lines in named.items():
+    storage.claim(out, files)
+    for name, lines in files.items():
         storage.write_bytes(out / name, b"".join(lines))
-    return {out / name: len(lines) for name, lines in named.items()}, failed
+    return {out / name: len(lines) for name, lines in files.items()}, failed
+
+
+def _reply_row(item: Item, prediction: Prediction, protocol: PaperProtocol) -> dict[str, Any]:
+    """Fill the columns that a protocol names. One that the item has nothing for is left out."""
+    fields: dict[str, Any] = {
+        **item.metadata,
+        "id": item.metadata.get("published_id", item.id),
+        "prediction": prediction.text,
+        "question": item.spoken or item.question,
+        "reference": item.metadata.get("published_reference", next(iter(item.answers), None)),
+    }
+    if item.constraints:
+        fields["instruction_id_list"] = [constraint.type for constraint in item.constraints]
+        fields["kwargs"] = [constraint.arguments for constraint in item.constraints]
+    row = {column: fields.get(name) for column, name in protocol.reply_columns.items()}
+    return {column: value for column, value in row.items() if value is not None}
 
 
 def _line(row: dict[str, Any]) -> bytes:

@@ -1,171 +1,228 @@
-"""Scores for predictions that are in a file or in memory, not in a run."""
+"""Scores for predictions that are in a file or in memory, and not in a run."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from kobench.core.cache import FILE_NAME, Cache
 from kobench.core.concurrency import for_each, run_sync
 from kobench.core.content import cache_home
 from kobench.core.errors import InputError
 from kobench.core.items import Item
-from kobench.core.scheduler import Limits, Scheduler
-from kobench.data import AS_FOUND, ReadOptions
-from kobench.data.predictions import Prediction, read_predictions
-from kobench.evaluation.graders import Grader, Graders
-from kobench.evaluation.metrics.base import Measurement
+from kobench.core.scheduler import Scheduler
+from kobench.data.predictions import Prediction, Predictions, read_predictions
+from kobench.evaluation.graders import Grader, Graders, OfficialGrader
 from kobench.evaluation.metrics.registry import METRICS, is_judge
-from kobench.evaluation.results import Tally, why_unscored
-from kobench.evaluation.settings import Scoring
+from kobench.evaluation.results import Grade, Tally
+from kobench.evaluation.settings import ScoreSettings
+from kobench.stats import speaker_of
 
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+    from kobench.evaluation.estimates import RunEstimate
+
+# A predictions file, or rows with its columns.
+PredictionSource = Path | Sequence[Mapping[str, Any]]
 _NO_PREDICTION = "the prediction is null"
 _IDS_SHOWN = 5
 
 
 @dataclass(frozen=True)
-class ScoreOptions:
-    # Its `metrics` are not used here.
-    scoring: Scoring = field(default_factory=Scoring)
-    limits: Limits = field(default_factory=Limits)
-    reading: ReadOptions = AS_FOUND
-    seed: int = 0
-
-
-@dataclass(frozen=True)
 class FileScore:
-    """`n` items were scored; `errors` had no prediction or a failed judge, and `unscored` no verdict."""
+    """One metric's score of a file. The counts and `bounds` mean what they do in a run's `Result`."""
 
     metric: str
     score: float | None
     ci95: tuple[float, float] | None
     n: int
     unparsed: int
+    blank: int
+    judged: int
     errors: int
     unscored: int
     bounds: tuple[float, float] | None
     signature: str
-    # IFEval's four accuracies.
+    # Under the official profile, the score on the paper's own scale.
+    official_score: float | None
+    # The figures that the score is made of, such as IFEval's four accuracies.
     parts: dict[str, float]
     # Where the rows are in several languages: `score`, `ci95` and `n` of each.
     languages: dict[str, dict[str, Any]]
-    # `id` and `score` in the order given, and where they apply `unparsed`, `error` and `unscored`.
+    # `id` and `score` in the order given, and where they apply `unparsed`, `blank`, `error` and `unscored`.
     items: list[dict[str, Any]]
     notes: tuple[str, ...]
 
     def naming(self, kind: str) -> str:
-        """How many items are `unparsed`, `unscored` or an `error`, which, and why."""
+        """Say how many items are `unparsed`, `blank`, `unscored` or an `error`, with some ids and reasons."""
         entries = [entry for entry in self.items if kind in entry]
         ids = ", ".join(repr(entry["id"]) for entry in entries[:_IDS_SHOWN])
-        reasons = [*dict.fromkeys(entry[kind] for entry in entries if entry[kind] is not True)][:_IDS_SHOWN]
-        which = "; ".join([f"id {ids}{', ...' if len(entries) > _IDS_SHOWN else ''}", *reasons])
-        return f"{len(entries):,} of {len(self.items):,} ({which})"
+        if len(entries) > _IDS_SHOWN:
+            ids += ", ..."
+        reasons = list(dict.fromkeys(entry[kind] for entry in entries if isinstance(entry[kind], str)))
+        return f"{len(entries):,} of {len(self.items):,} ({'; '.join([f'id {ids}', *reasons[:_IDS_SHOWN]])})"
 
-    def to_pandas(self) -> Any:
-        """A row for each item."""
+    def to_pandas(self) -> "DataFrame":
+        """Give a table with a row for each item."""
         import pandas
 
         return pandas.DataFrame(self.items)
 
 
-def score_file(
-    source: Path | Iterable[Mapping[str, Any]],
-    metric: str,
-    language: str | None,
-    options: ScoreOptions | None = None,
-) -> FileScore:
-    """`source` is a predictions file, or rows with its columns."""
-    return run_sync(_score(source, metric, language, options or ScoreOptions()))
-
-
 @dataclass
-class _Sheet:
-    grader: Grader
-    tally: Tally
-    items: list[dict[str, Any]] = field(default_factory=list)
-    scored: list[dict[str, Any]] = field(default_factory=list)
-    languages: list[str] = field(default_factory=list)
+class _ScoredRows:
+    """Collects the grades of a file's rows under one metric."""
 
-    def add(self, outcome: tuple[Item, Measurement | str]) -> None:
-        item, measured = outcome
-        entry: dict[str, Any] = {"id": item.id, "score": None}
-        self.items.append(entry)
-        self.languages.append(item.language)
-        if isinstance(measured, str):
-            entry["error"] = measured
-            self.tally.add_missing(self.grader.extremes(item), item.language)
-            return
-        self.tally.add(item, measured, item.language)
-        if measured.statistics is None:
-            entry["unscored"] = why_unscored(measured)
+    graders: Graders
+    metric: str
+    entries: list[dict[str, Any]] = field(default_factory=list)
+    _scored: list[dict[str, Any]] = field(default_factory=list)
+    _by_language: dict[str, Grader] = field(default_factory=dict)
+    _tally: Tally | None = None
+
+    def grader(self, language: str) -> Grader:
+        if language not in self._by_language:
+            self._by_language[language] = self.graders.get(self.metric, language)
+        return self._by_language[language]
+
+    def add(self, graded: tuple[Item, Grade]) -> None:
+        item, grade = graded
+        self._tally = self._tally or Tally(self.grader(item.language).metric)
+        self._tally.add_grade(grade, item.id, item.source_id, subset=item.language, speaker=speaker_of(item))
+        entry: dict[str, Any] = {"id": item.id, "score": None, "language": item.language}
+        self.entries.append(entry)
+        if grade.status == "scored":
+            self._scored.append(entry)
+        elif grade.status == "error":
+            entry["error"] = grade.detail["error"]
         else:
-            self.scored.append(entry)
-            entry |= {"unparsed": True} if measured.unparsed else {}
+            entry["unscored"] = grade.why_unscored
+        if grade.unparsed:
+            entry["unparsed"] = True
+        if grade.blank:
+            entry["blank"] = True
 
     def summary(self, seed: int, notes: Iterable[str]) -> FileScore:
-        metric, figures, languages = (
-            self.grader.metric,
-            self.tally.figures(seed),
-            dict.fromkeys(self.languages),
-        )
-        scores = metric.aggregate(self.tally.statistics()).round(10).tolist() if self.scored else []
-        for entry, score in zip(self.scored, scores, strict=True):
-            entry["score"] = score
-        for entry, language in zip(self.items, self.languages, strict=True) if len(languages) > 1 else ():
-            entry["language"] = language
+        assert self._tally is not None
+        figures, grader = self._tally.figures(seed), next(iter(self._by_language.values()))
+        if self._scored:
+            # All rows at once, which is far quicker than scoring each as it comes.
+            scores = grader.metric.aggregate(self._tally.statistics()).round(10).tolist()
+            for entry, score in zip(self._scored, scores, strict=True):
+                entry["score"] = score
+        if len(self._by_language) == 1:
+            for entry in self.entries:
+                del entry["language"]
+        official_score, notes = None, sorted(notes)
+        if isinstance(grader, OfficialGrader):
+            official_score = grader.on_papers_scale(figures["score"])
+            notes += [f"In this official score, {grader.scorer.caveat}."] if grader.scorer.caveat else []
+        signatures = (one.signature(language) for language, one in self._by_language.items())
         return FileScore(
-            metric=metric.name,
-            signature=" ".join(dict.fromkeys(map(self.grader.signature, languages))),
-            languages={code: own.model_dump() for code, own in figures["subsets"].items()},
-            items=self.items,
-            notes=tuple(sorted(notes)),
-            **{name: value for name, value in figures.items() if name in FileScore.__dataclass_fields__},
+            metric=grader.metric.name,
+            signature=" ".join(dict.fromkeys(signatures)),
+            official_score=official_score,
+            languages={language: result.model_dump() for language, result in figures["subsets"].items()},
+            items=self.entries,
+            notes=tuple(notes),
+            **{name: figures[name] for name in figures.keys() & {one.name for one in fields(FileScore)}},
         )
 
 
-async def _score(
-    source: Path | Iterable[Mapping[str, Any]], name: str, language: str | None, options: ScoreOptions
-) -> FileScore:
-    async with Graders(options.scoring) as graders:
-        grader = graders.get(name)
-        if is_judge(name) and not options.scoring.judge:
-            raise InputError(f"The metric {name} needs a judge. Add --judge SPEC, such as openai:NAME.")
-        if grader.needs_model and not is_judge(name):
-            raise InputError(f"{name} listens to spoken replies, which only a run has. Give a run's folder.")
-        # A user's own metric gets all that a judge would: the question, the options and any reference.
-        read_as = name if name in METRICS else "judge"
-        predictions = read_predictions(source, read_as, language, options.reading)
-        sheet = _Sheet(grader, Tally(grader.metric))
+def score_file(source: PredictionSource, metric: str, language: str | None, **settings: Any) -> FileScore:
+    """Score a predictions file or its rows under one metric. `settings` are fields of `ScoreSettings`."""
+    return score_with_each(
+        source, ScoreSettings.given({"metric": [metric], "language": language, **settings})
+    )[0]
 
-        def by_rules(one: Prediction) -> tuple[Item, Measurement | str]:
-            item, answer = predictions.item(one), one.answer()
-            try:
-                return item, _NO_PREDICTION if one.text is None or grader.needs_model else grader.by_rules(
-                    item, answer
+
+def score_with_each(source: PredictionSource, settings: ScoreSettings) -> list[FileScore]:
+    """Score a predictions file, or rows with its columns, under each metric that the settings name."""
+    return run_sync(_score_with_each(source, settings))
+
+
+def estimate_judging(source: PredictionSource, settings: ScoreSettings) -> "RunEstimate":
+    """Count the rows of a predictions file that would go to a judge."""
+    from kobench.evaluation.estimates import JudgeCount, judging_estimate
+
+    graders = Graders(settings)
+    counts: dict[str, JudgeCount] = defaultdict(JudgeCount)
+    for metric in _metrics(settings):
+        predictions = _read(source, metric, settings)
+        for row in predictions:
+            if row.text is not None:
+                grader = graders.get(metric, row.language)
+                counts[row.language].add(grader.judge_calls(predictions.item(row), row.answer()))
+    return judging_estimate(counts)
+
+
+async def _score_with_each(source: PredictionSource, settings: ScoreSettings) -> list[FileScore]:
+    async with Graders(settings) as graders:
+        metrics = _metrics(settings)
+        for metric in metrics:
+            if is_judge(metric) and settings.judge is None:
+                raise InputError(f"The metric {metric} needs a judge. Add --judge SPEC, such as openai:NAME.")
+            if graders.own(metric).needs_model and not is_judge(metric):
+                raise InputError(
+                    f"{metric} listens to spoken replies, which only a run has. Give a run's folder."
                 )
-            except InputError as error:
-                raise one.row.error(str(error)) from None
+        # Every row passes the rules of every metric first, so that a bad one shows before a call is paid for.
+        read = [_read(source, metric, settings) for metric in metrics]
+        by_rules = [_grade_by_rules(*pair, graders) for pair in zip(read, metrics, strict=True)]
+        if not by_rules[0].entries:
+            where = source if isinstance(source, Path) else "The input"
+            raise InputError(f"{where} has no rows. Give one for each item: id, prediction and reference.")
+        scores = []
+        for predictions, rows in zip(read, by_rules, strict=True):
+            grader = rows.grader(rows.entries[0]["language"])
+            if grader.needs_model or grader.referee:
+                rows = await _grade_with_judge(predictions, rows.metric, graders, settings)
+            scores.append(rows.summary(settings.seed, predictions.notes))
+        return scores
 
-        async def with_judge(one: Prediction) -> tuple[Item, Measurement | str]:
-            item = predictions.item(one)
-            if one.text is None:
-                return item, _NO_PREDICTION
-            return item, await graders.measure(grader, item, one.answer(), scheduler)
 
-        judges = grader.needs_model or grader.referee
-        for outcome in map(by_rules, predictions):
-            # With a judge this pass only checks, so that a bad row shows before any call is paid for.
-            if not judges:
-                sheet.add(outcome)
-        if judges:
-            with Cache(cache_home("verdicts", FILE_NAME)) as cache:
-                scheduler = Scheduler(cache, options.limits)
-                await for_each(predictions, with_judge, sheet.add)
+def _metrics(settings: ScoreSettings) -> list[str]:
+    if not settings.metric:
+        raise InputError("Say how to score a file with --metric NAME, such as cer, and give its --language.")
+    return list(dict.fromkeys(settings.metric))
+
+
+def _read(source: PredictionSource, metric: str, settings: ScoreSettings) -> Predictions:
+    # A user's own metric gets all that a judge would: the question, the options and any reference.
+    read_as = metric if metric in METRICS else "judge"
+    return read_predictions(source, read_as, settings.language, settings.reading())
+
+
+def _grade_by_rules(predictions: Predictions, metric: str, graders: Graders) -> _ScoredRows:
+    rows = _ScoredRows(graders, metric)
+    for row in predictions:
+        item, answer, grader = predictions.item(row), row.answer(), rows.grader(row.language)
+        try:
+            if row.text is None or grader.needs_model:
+                rows.add((item, grader.failed(item, _NO_PREDICTION)))
+            else:
+                rows.add((item, grader.grade_by_rules(item, answer)))
+        except InputError as error:
+            raise row.row.error(str(error)) from None
+    return rows
+
+
+async def _grade_with_judge(
+    predictions: Predictions, metric: str, graders: Graders, settings: ScoreSettings
+) -> _ScoredRows:
+    rows = _ScoredRows(graders, metric)
+
+    async def grade(row: Prediction) -> tuple[Item, Grade]:
+        item, grader = predictions.item(row), rows.grader(row.language)
+        if row.text is None:
+            return item, grader.failed(item, _NO_PREDICTION)
+        return item, await graders.grade(grader, item, row.answer(), scheduler)
+
+    with Cache(cache_home("verdicts", FILE_NAME)) as cache:
+        scheduler = Scheduler(cache, settings.limits())
+        await for_each(predictions, grade, rows.add)
     if graders.stopped:
         raise graders.stopped
-    if not sheet.items:
-        where = source if isinstance(source, Path) else "The input"
-        raise InputError(f"{where} has no rows. Give one for each item: id, prediction and reference.")
-    if graders.settings.official and all(map(grader.is_own, set(sheet.languages))):
-        predictions.notes.add(f"No official scorer is reproduced for {name} here, so this is kobench's own.")
-    return sheet.summary(options.seed, predictions.notes)
+    return rows

@@ -10,11 +10,11 @@ from kobench.data.layouts.definitions import shipped, shipped_names
 from kobench.evaluation.metrics.registry import OF_DELIVERY
 from kobench.stats import interval_of_mean
 
-_ERROR_RATES = ("cer", "wer")
+_ERROR_RATES = ("cer", "wer", "mer", "pier")
 
 
 def overall_scores(infos: Iterable[BenchmarkInfo], results: Iterable[Result]) -> list[dict[str, Any]]:
-    """The plain mean of the parts' scores, for each language and condition in which every part has one."""
+    """Average the parts' scores, for each language and condition in which every part has one."""
     by_name = {info.name: info for info in infos if info.overall}
     groups: dict[tuple[str, str, str], dict[str, list[Result]]] = defaultdict(lambda: defaultdict(list))
     for result in results:
@@ -23,29 +23,38 @@ def overall_scores(infos: Iterable[BenchmarkInfo], results: Iterable[Result]) ->
                 groups[name, result.language, result.condition][result.benchmark].append(result)
     scores = []
     for (name, language, condition), parts in sorted(groups.items()):
-        main = [own for part, found in parts.items() if (own := _main_result(by_name[part], found))]
-        one_kind = len({result.metric in _ERROR_RATES for result in main}) == 1
-        if len(main) == len(parts) and one_kind and _shipped_parts(name, language) <= parts.keys():
+        candidates = [_main_result(by_name[part], of_part) for part, of_part in parts.items()]
+        main = [result for result in candidates if result]
+        is_whole = len(main) == len(parts) and _shipped_parts(name, language) <= parts.keys()
+        # An error rate and an accuracy run in opposite directions.
+        is_one_kind = len({result.metric in _ERROR_RATES for result in main}) == 1
+        if is_whole and is_one_kind:
             scores.append({"name": name, "language": language, "condition": condition, **_mean(main)})
     return scores
 
 
 def _main_result(info: BenchmarkInfo, results: list[Result]) -> Result | None:
-    """The benchmark's own metric, not one that was asked for beside or instead of it."""
-    scored = (result for result in results if result.score is not None)
-    if info.metric:
-        return next((result for result in scored if result.metric == info.metric), None)
-    return next((result for result in scored if result.metric not in OF_DELIVERY), None)
+    """Find the result of the benchmark's own metric, among any others that were asked for."""
+    for result in results:
+        is_main = result.metric == info.metric if info.metric else result.metric not in OF_DELIVERY
+        if is_main and result.score is not None:
+            return result
+    return None
 
 
 def _mean(parts: list[Result]) -> dict[str, Any]:
-    score = fmean(result.score or 0 for result in parts)
+    scores = [result.score or 0.0 for result in parts]
     intervals = [result.ci95 for result in parts if result.ci95]
-    ends = [result.bounds or (result.score or 0,) * 2 for result in parts]
+    ci95, bounds = None, None
+    if len(intervals) == len(parts):
+        ci95 = list(interval_of_mean(fmean(scores), intervals))
+    if any(result.bounds for result in parts):
+        ranges = [result.bounds or (score, score) for result, score in zip(parts, scores, strict=True)]
+        bounds = [fmean(low for low, _ in ranges), fmean(high for _, high in ranges)]
     return {
-        "score": score,
-        "ci95": list(interval_of_mean(score, intervals)) if len(intervals) == len(parts) else None,
-        "bounds": [fmean(end) for end in zip(*ends, strict=True)] if any(r.bounds for r in parts) else None,
+        "score": fmean(scores),
+        "ci95": ci95,
+        "bounds": bounds,
         "benchmarks": len(parts),
         "n": sum(result.n for result in parts),
         "errors": sum(result.errors for result in parts),

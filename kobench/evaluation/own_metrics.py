@@ -14,7 +14,8 @@ from kobench.backends.plugins import load_function
 from kobench.core.errors import InputError, redact
 from kobench.core.hashing import fingerprint
 from kobench.core.items import Item
-from kobench.evaluation.metrics.base import Answer, Measurement
+from kobench.core.runs import Answer
+from kobench.evaluation.metrics.base import Measurement
 from kobench.stats import MeanOfItems
 
 ENTRY_POINTS = "kobench.metrics"
@@ -22,6 +23,8 @@ _REFERENCE = re.compile(r"(ref|reference|answer|target|gold|label|expected|(grou
 
 
 class OwnMetric(MeanOfItems):
+    """Scores replies with a user's function, giving it the item or the reference as its parameters ask."""
+
     def __init__(self, name: str, function: Callable[[Any, Any], Any], version: str) -> None:
         self.name, self._function, self._version = name, function, version
         # Given the item, `prediction == reference` would score 0 without a word.
@@ -35,17 +38,26 @@ class OwnMetric(MeanOfItems):
         return f"metric:{self.name.rpartition(':')[2]}|code:{self._version}"
 
     def measure(self, item: Item, answer: Answer) -> Measurement:
-        given: list[Any] = [item]
-        if self._reference:
-            given = [list(item.answers)] if self._reference["many"] else list(item.answers or [""])
-        values = [value for each in given if (value := self._value(item, answer, each)) is not None]
+        # A function that takes one reference is tried on each alias, and the best counts.
+        arguments: list[Any]
+        if self._reference is None:
+            arguments = [item]
+        elif self._reference["many"]:
+            arguments = [list(item.answers)]
+        else:
+            arguments = list(item.answers or [""])
+        returned = [self._value(item, answer, argument) for argument in arguments]
+        values = [value for value in returned if value is not None]
         if not values:
             return Measurement(None, detail={"unscored": f"{self.name} returned None"})
         return Measurement((max(values), 1.0))
 
     def _value(self, item: Item, answer: Answer, given: Any) -> float | None:
         try:
-            value = self._function(*((given, answer.text) if self._reference_first else (answer.text, given)))
+            if self._reference_first:
+                value = self._function(given, answer.text)
+            else:
+                value = self._function(answer.text, given)
         except Exception as error:
             # Leaving out the replies that it chokes on would flatter the score.
             raise self._fault(item, answer, f"raised {type(error).__name__}: {error}") from None
@@ -63,11 +75,11 @@ class OwnMetric(MeanOfItems):
 
 
 def own_metric(name: str) -> OwnMetric | None:
-    """`python:FILE.py:FUNCTION`, or a name that an installed package registers."""
+    """Load `python:FILE.py:FUNCTION`, or a metric that an installed package registers, if it is one."""
     if name.startswith("python:"):
         function, source = load_function(name.removeprefix("python:"))
         return OwnMetric(name, function, fingerprint(source)[:8])
     for plugin in entry_points(group=ENTRY_POINTS, name=name):
-        function, source = load_function(f"{plugin.module}:{plugin.attr}")
+        function, source = load_function(f"{plugin.module}:{plugin.attr}", is_installed=True)
         return OwnMetric(name, function, fingerprint(source)[:8])
     return None

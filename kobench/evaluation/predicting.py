@@ -1,103 +1,225 @@
-"""Asking the model one item under one condition."""
+"""Where a run's replies come from, and asking a model one item under one condition."""
 
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
+from typing import Any, Protocol
 
 from kobench.backends.base import Message, Model, Reply, Request
-from kobench.backends.calls import ask
+from kobench.backends.calls import ask, preflight
 from kobench.backends.cascade import Cascade
+from kobench.backends.versions import served_version
 from kobench.core.conditions import Condition
-from kobench.core.errors import CallFailed, Stopped, redact
+from kobench.core.errors import CallFailed, InputError, Stopped
 from kobench.core.items import SOURCE_LANGUAGE, Item, letter
 from kobench.core.runs import Prediction, Trial
 from kobench.core.scheduler import Scheduler
+from kobench.core.secrets import redact
 from kobench.core.storage import store_by_content
+from kobench.core.usage import TOKEN_COUNTS
 from kobench.evaluation.prompts import Prompter, filled
-from kobench.evaluation.trials import dialogue_id, seed_for
+from kobench.evaluation.settings import DEFAULT_METRIC, EvalSettings
+from kobench.evaluation.trials import Plan, Presentation, protocol_of
+
+_READ_CONDITIONS = {"text", "transcript"}
+_TRANSCRIPT_METRICS = {"cer", "wer", DEFAULT_METRIC}
 
 
 @dataclass
-class Predictor:
-    model: Model | Cascade
-    scheduler: Scheduler
+class Asking:
+    """What the trials of one run share."""
+
     prompter: Prompter
+    scheduler: Scheduler
+    # Spoken replies are kept here.
     folder: Path
-    wants_logprobs: bool
-    temperature: float
-    # Hears the clips under `transcript`.
-    recognizer: Model | None
-    # Once this is set no request is sent, and what is not cached is recorded as an error.
+    # Why no more requests are sent. From then on, a trial that is not cached is recorded as an error.
     stopped: Stopped | None = None
 
-    async def predict(self, benchmark: str, item: Item, condition: Condition) -> Prediction:
+
+Predict = Callable[[str, Item, Condition], Awaitable[Prediction]]
+
+
+class ReplySource(Protocol):
+    """Gives a run its replies: a model that is asked, or a file of replies that were made elsewhere."""
+
+    @property
+    def calls_model(self) -> bool:
+        """Whether replies are asked for, and so need the clips, cost money and are cached."""
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        """Everything about the source that can change a reply."""
+
+    @property
+    def only_transcribes(self) -> bool:
+        """Whether each question is to be scored as a transcription."""
+
+    def adapt(self, presentation: Presentation) -> Presentation:
+        """Give the presentation that holds for this source, or refuse one that it cannot follow."""
+
+    async def check(self, plan: Plan, prompter: Prompter) -> None:
+        """Refuse a plan that this source cannot answer, and add to the plan's notes. It makes no call."""
+
+    async def version(self, scheduler: Scheduler) -> str | None:
+        """Find out what is served behind the source's name now. None where that cannot be told."""
+
+    def start(self, asking: Asking) -> Predict:
+        """Give the function that answers one trial."""
+
+    async def close(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class ModelSource:
+    """A model or cascade as the source of a run's replies."""
+
+    model: Model | Cascade
+    name: str
+    settings: EvalSettings
+    # Hears the clips under `transcript`.
+    recognizer: Model | None
+    calls_model = True
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        return self.model.identity
+
+    @property
+    def only_transcribes(self) -> bool:
+        return self.model.kind == "recognizer" and set(self.settings.metric) <= _TRANSCRIPT_METRICS
+
+    def adapt(self, presentation: Presentation) -> Presentation:
+        conditions = set(presentation.conditions)
+        if self.model.kind == "text" and conditions - _READ_CONDITIONS:
+            raise InputError(
+                f"{self.name} takes no audio. Pass --conditions text, or use "
+                f"cascade:whisper:small+{self.name}."
+            )
+        if self.model.kind == "recognizer" and (conditions & _READ_CONDITIONS or presentation.shots):
+            raise InputError(
+                f"{self.name} takes no text. Leave out --shots and the conditions `text` and `transcript`, "
+                f"or use cascade:{self.name}+LLM."
+            )
+        return presentation
+
+    async def check(self, plan: Plan, prompter: Prompter) -> None:
+        if plan.presentation.samples > 1 and not self._temperature:
+            plan.advice.append(
+                "At temperature 0 an item's samples are likely to be equal. See --temperature."
+            )
+
+    async def version(self, scheduler: Scheduler) -> str | None:
+        return await served_version(self.model, scheduler)
+
+    def start(self, asking: Asking) -> Predict:
+        preflight(asking.scheduler, self.recognizer)
+        return partial(self._predict, asking, self._temperature)
+
+    async def close(self) -> None:
+        await self.model.close()
+
+    @property
+    def _temperature(self) -> float:
+        return replace(self.settings, ray=None).model_settings().temperature
+
+    async def _predict(
+        self, asking: Asking, temperature: float, benchmark: str, item: Item, condition: Condition
+    ) -> Prediction:
         trial = Trial.fields_of(benchmark, item, condition)
+        presentation, info = asking.prompter.presentation, asking.prompter.infos[benchmark]
+        # What every request of this trial has in common.
+        request = Request(
+            (),
+            item.language,
+            seed=presentation.seed_for(condition, temperature),
+            benchmark_max_tokens=protocol_of(info).max_tokens,
+        )
         try:
-            replies, arisen, heard = await self._converse(benchmark, item, condition)
+            messages = list(asking.prompter.messages(benchmark, item, condition))
+            replies, texts = await self._fill_in(messages, request, item, condition, asking.scheduler)
+            wants_logprobs = "choice_logprob" in (*self.settings.metric, info.metric)
+            request = self._for_task(replace(request, messages=tuple(messages)), item, wants_logprobs)
+            reply = await self._ask(request, item, asking.scheduler)
         except CallFailed as error:
             return Prediction(**trial, status="error", error=redact(str(error)))
         except Stopped as error:
-            self.stopped = self.stopped or error
+            asking.stopped = asking.stopped or error
             return Prediction(**trial, status="error", error="The run stopped before this item was answered.")
-        reply = replies[-1]
         # Earlier turns that are scored have predictions, and so tokens, of their own.
-        paid = [reply] if self.prompter.presentation.score_turns == "each" else replies
+        paid = [reply] if presentation.scores_each_turn(info) else [*replies, reply]
+        tokens = {
+            name: sum(getattr(one, name) or 0 for one in paid)
+            for name in TOKEN_COUNTS
+            if getattr(reply, name) is not None
+        }
+        transcript = texts.pop(len(messages) - 1, reply.transcript)
         return Prediction(
             **trial,
+            **tokens,
             status="ok",
             text=reply.text,
             truncated=reply.truncated,
-            transcript=reply.transcript if heard is None else heard,
-            earlier=arisen,
+            transcript=transcript,
+            earlier=texts,
             option_logprobs=reply.label_logprobs,
-            audio=store_by_content(self.folder, reply.audio, ".wav") if reply.audio else None,
+            audio=store_by_content(asking.folder, reply.audio, ".wav") if reply.audio else None,
             latency=reply.latency,
             first_audio_latency=reply.first_audio_latency,
             served_model=reply.served_model,
-            input_tokens=reply.input_tokens and sum(each.input_tokens or 0 for each in paid),
-            output_tokens=reply.output_tokens and sum(each.output_tokens or 0 for each in paid),
         )
 
-    async def _converse(
-        self, benchmark: str, item: Item, condition: Condition
-    ) -> tuple[list[Reply], dict[int, str], str | None]:
-        """The model's replies, the earlier messages' texts that arose, and the question's transcript."""
-        messages = list(self.prompter.messages(benchmark, item, condition))
-        seed = seed_for(condition, self.prompter.presentation, self.temperature)
+    async def _fill_in(
+        self,
+        messages: list[Message],
+        request: Request,
+        item: Item,
+        condition: Condition,
+        scheduler: Scheduler,
+    ) -> tuple[list[Reply], dict[int, str]]:
+        """Put into `messages` the transcripts and the model's earlier replies that they await.
+
+        Returns those replies, and each text that was put in, by its message's position.
+        """
         replies: list[Reply] = []
-        arisen: dict[int, str] = {}
+        texts: dict[int, str] = {}
         for position, message in enumerate(messages):
             if message.role == "assistant" and not message.text:
-                replies.append(
-                    await self._ask(item, Request(tuple(messages[:position]), item.language), seed)
-                )
-                arisen[position] = replies[-1].text
+                so_far = replace(request, messages=tuple(messages[:position]))
+                replies.append(await self._ask(so_far, item, scheduler))
+                texts[position] = replies[-1].text
             elif message.audio and self.recognizer and condition.mode == "transcript":
-                arisen[position] = await transcribe(self.recognizer, message, item.language, self.scheduler)
-            if position in arisen:
-                messages[position] = filled(message, arisen[position])
-        replies.append(await self._ask(item, self._request(item, tuple(messages)), seed))
-        return replies, arisen, arisen.pop(len(messages) - 1, None)
+                texts[position] = await transcribe(self.recognizer, message, item.language, scheduler)
+            else:
+                continue
+            messages[position] = filled(message, texts[position])
+        return replies, texts
 
-    def _request(self, item: Item, messages: tuple[Message, ...]) -> Request:
-        labels = tuple(map(letter, range(len(item.options)))) if self.wants_logprobs else ()
+    def _for_task(self, request: Request, item: Item, wants_logprobs: bool) -> Request:
+        """Tell a recognizer what to do with the clip, or ask a model for the options' probabilities."""
         if item.task == "language_id":
-            return Request(messages, None, "identify_language")
+            return replace(request, language=None, task="identify_language")
         if item.task == "translation" and self.model.kind == "recognizer":
             if item.reply_language != SOURCE_LANGUAGE:
                 raise CallFailed("A recognizer translates only into English. Use cascade:ASR+LLM.")
-            return Request(messages, item.language, "translate")
-        return Request(messages, item.language, score_labels=labels)
+            return replace(request, task="translate")
+        if wants_logprobs:
+            return replace(request, score_labels=tuple(map(letter, range(len(item.options)))))
+        return request
 
-    async def _ask(self, item: Item, request: Request, seed: int | None) -> Reply:
-        request, salt = replace(request, seed=seed), dialogue_id(item)
+    async def _ask(self, request: Request, item: Item, scheduler: Scheduler) -> Reply:
+        # The turns of one dialogue share their calls. Two items never do, even where they ask the same.
+        salt = item.facts.turn_of or item.id
         if isinstance(self.model, Cascade):
-            return await self.model.ask(request, self.scheduler, salt)
+            return await self.model.ask(request, scheduler, salt)
         if self.model.kind == "recognizer":
             # It reads no prompt, so one transcript serves them all.
             request = replace(request, messages=(Message("user", audio=request.messages[-1].audio),))
-        return await ask(self.model, request, self.scheduler, salt)
+        return await ask(self.model, request, scheduler, salt)
 
 
 async def transcribe(recognizer: Model, message: Message, language: str, scheduler: Scheduler) -> str:
-    """The request is the one that a cascade makes, so that a clip is transcribed once for both."""
-    return (await ask(recognizer, Request((Message("user", audio=message.audio),), language), scheduler)).text
+    """Write down a message's clip, with the request that a cascade makes, so that both share one call."""
+    request = Request((Message("user", audio=message.audio),), language)
+    return (await ask(recognizer, request, scheduler)).text

@@ -1,10 +1,12 @@
 """Exactly what a model is given for an item under a condition: to ask it, to export, and to show."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
+from typing import Self
 
 from kobench.audio.files import audio_seconds
 from kobench.audio.sound import Sound
@@ -13,29 +15,33 @@ from kobench.core.conditions import Condition
 from kobench.core.content import content_path
 from kobench.core.errors import CallFailed
 from kobench.core.hashing import fingerprint, seeded
-from kobench.core.items import SOURCE_LANGUAGE, Item, Record, lettered
+from kobench.core.items import SOURCE_LANGUAGE, Item, Record, letter
 from kobench.core.runs import BenchmarkInfo, Prediction, Run, RunItem
 from kobench.data.yaml_files import read_yaml
-from kobench.evaluation.settings import Presentation
-from kobench.evaluation.trials import examples_for, presented
+from kobench.evaluation.trials import Plan, Presentation, examples_for, presented, protocol_of
 from kobench.languages.detect import language_name
 
 # For these tasks an item's own instruction says all that the default prompt would.
 _SELF_DESCRIBED = ("asr", "translation", "language_id")
+# A prompt that places any of these is the whole text. Any other prompt follows them.
+_ITEM_PARTS = ("question", "instruction", "options")
+_PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
 
-class _Defaults(Record):
+class _PromptFile(Record):
     version: int
     tasks: dict[str, dict[str, str]]
 
 
 @cache
-def _defaults() -> dict[str, dict[str, str]]:
-    return read_yaml(content_path("evaluate", "prompts.yaml"), _Defaults).tasks
+def _task_prompts() -> dict[str, dict[str, str]]:
+    return read_yaml(content_path("evaluate", "prompts.yaml"), _PromptFile).tasks
 
 
 @dataclass(frozen=True)
 class Given:
+    """What a model was given for one stored reply."""
+
     # With the options in the order shown, and the answer that is right in that order.
     item: Item
     # The last one is the question. Its `audio.load()` is the clip as it was played.
@@ -43,6 +49,8 @@ class Given:
 
 
 class Prompter:
+    """Builds the messages of each trial of a run."""
+
     def __init__(
         self,
         presentation: Presentation,
@@ -51,53 +59,104 @@ class Prompter:
         examples: Iterable[RunItem],
     ) -> None:
         self.presentation = presentation
-        self._infos = {info.name: info for info in infos}
+        self.infos = {info.name: info for info in infos}
+        self.examples = list(examples)
         self._examples: dict[tuple[str, str, str], list[Item]] = defaultdict(list)
-        for each in examples:
-            self._examples[each.benchmark, each.item.language, each.item.task].append(each.item)
-        clips: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
-        for each in items if "mismatched" in self.presentation.conditions else ():
-            if each.item.audio:
-                clips[each.benchmark, each.item.language][each.item.audio] = each.item.source_id
-        # Each benchmark's distinct clips by language, with their source ids, to draw mismatched audio from.
-        self._clips = {group: list(paths.items()) for group, paths in clips.items()}
+        for example in self.examples:
+            self._examples[example.benchmark, example.item.language, example.item.task].append(example.item)
+        self._clips = _distinct_clips(items) if "mismatched" in presentation.conditions else {}
 
     @classmethod
-    def of(cls, run: Run) -> "Prompter":
+    def of(cls, run: Run) -> Self:
+        """Make the prompter of a stored run."""
         manifest = run.manifest()
         return cls(Presentation.of(manifest), manifest.benchmarks, run.items(), run.examples())
 
+    @classmethod
+    def for_plan(cls, plan: Plan, examples: Iterable[RunItem]) -> Self:
+        """Make the prompter of a checked plan."""
+        return cls(plan.presentation, plan.infos.values(), plan.items(), examples)
+
     def given(self, item: Item, prediction: Prediction) -> Given:
-        """What a stored prediction answered. Raises `CallFailed` where the item could not be asked."""
+        """Rebuild what a stored prediction answered. Raises `CallFailed` if the item could not be asked."""
         messages = list(self.messages(prediction.benchmark, item, prediction.condition))
-        arisen = dict(prediction.earlier)
+        texts = dict(prediction.earlier)
         if prediction.condition.mode == "transcript" and prediction.transcript is not None:
-            arisen[len(messages) - 1] = prediction.transcript
-        for position, text in arisen.items():
+            texts[len(messages) - 1] = prediction.transcript
+        for position, text in texts.items():
             messages[position] = filled(messages[position], text)
         return Given(presented(item, prediction.condition), tuple(messages))
 
     def messages(self, benchmark: str, item: Item, condition: Condition) -> tuple[Message, ...]:
-        """An empty reply awaits the model's own. Under `transcript`, each clip awaits its transcript."""
-        info, item = self._infos[benchmark], presented(item, condition)
-        written, system_prompt = condition.mode == "text", self.presentation.system_prompt
-        messages = [Message("system", system_prompt)] if system_prompt else []
+        """Build a trial's messages: the system prompt, solved examples, earlier turns and the question.
+
+        An assistant's empty message awaits the model's own reply. Under `transcript`, each clip awaits its
+        transcript.
+        """
+        info, item = self.infos[benchmark], presented(item, condition)
+        messages = []
+        if self.presentation.system_prompt:
+            messages.append(Message("system", self.presentation.system_prompt))
         drawn = self._examples[benchmark, item.language, item.task]
         for example in examples_for(item, drawn)[: self.presentation.shots]:
-            if not (example.question if written else example.audio):
-                raise CallFailed(f"The example {example.id} has no {'text' if written else 'audio'}.")
-            audio = None if written else self._sound(info, example, example.audio, Condition(), 0)
-            messages.append(Message("user", _text(example, info, condition.prompt, written=written), audio))
-            messages.append(Message("assistant", example.answers[0]))
+            messages += self._solved_example(info, example, condition)
         for index, turn in enumerate(item.turns):
-            if written and not turn.question:
+            if condition.mode != "text":
+                messages.append(Message("user", audio=self._sound(info, item, turn.audio, condition, index)))
+            elif turn.question:
+                messages.append(Message("user", turn.question))
+            else:
                 raise CallFailed(f"Turn {index + 1} has no written text.")
-            audio = None if written else self._sound(info, item, turn.audio, condition, index)
-            messages.append(Message("user", turn.question if written else "", audio))
-            messages.append(Message("assistant", "" if self.presentation.history == "own" else turn.reply))
-        path = item.facts.original_audio if condition.mode == "original" else item.audio
-        audio = None if written else self._sound(info, item, path, condition, len(item.turns))
-        return (*messages, Message("user", _text(item, info, condition.prompt, written=written), audio))
+            is_awaited = self.presentation.uses_own_history(info)
+            messages.append(Message("assistant", "" if is_awaited else turn.reply))
+        audio = None
+        if condition.mode != "text":
+            path = item.facts.original_audio if condition.mode == "original" else item.audio
+            audio = self._sound(info, item, path, condition, len(item.turns))
+        return (*messages, Message("user", self._text(info, item, condition), audio))
+
+    def text(self, benchmark: str, item: Item, condition: Condition) -> str:
+        """Give the text of a trial's last message, which needs no clip."""
+        return self._text(self.infos[benchmark], presented(item, condition), condition)
+
+    def _solved_example(self, info: BenchmarkInfo, example: Item, condition: Condition) -> list[Message]:
+        audio = None
+        if condition.mode == "text":
+            if not example.question:
+                raise CallFailed(f"The example {example.id} has no text.")
+        elif example.audio:
+            audio = self._sound(info, example, example.audio, Condition(), 0)
+        else:
+            raise CallFailed(f"The example {example.id} has no audio.")
+        answer = example.answers[0]
+        if example.key is not None:
+            answer = _option(protocol_of(info).answer_format, example.key, example.options[example.key])
+        return [Message("user", self._text(info, example, condition), audio), Message("assistant", answer)]
+
+    def _text(self, info: BenchmarkInfo, item: Item, condition: Condition) -> str:
+        """Write the text of a question's message. Under `text` it includes what the audio would have said."""
+        protocol, is_written = protocol_of(info), condition.mode == "text"
+        parts = {"question": "", "instruction": item.instruction, "options": ""}
+        if is_written:
+            parts["question"] = item.question
+        if is_written or not item.options_spoken:
+            options = (_option(protocol.option_format, *option) for option in enumerate(item.options))
+            parts["options"] = protocol.option_separator.join(options)
+        if (
+            is_written
+            and info.protocol
+            and item.options_spoken
+            and item.spoken
+            and not self.presentation.rotate
+        ):
+            # A published question that holds its options is given as published, and not put together again.
+            parts |= {"question": item.spoken, "options": ""}
+
+        template = _template(info, item, condition)
+        prompt = _fill(template, parts | {"language": language_name(item.reply_language)})
+        if any(f"{{{name}}}" in template for name in _ITEM_PARTS):
+            return prompt.lstrip()
+        return "\n".join(part for part in (*parts.values(), prompt) if part)
 
     def _sound(
         self, info: BenchmarkInfo, item: Item, path: str | None, condition: Condition, turn: int
@@ -118,56 +177,88 @@ class Prompter:
             noise_folder=Path(noise) if noise else None,
         )
 
-    def _other_clip(self, info: BenchmarkInfo, item: Item, own: str, turn: int) -> str:
+    def _other_clip(self, info: BenchmarkInfo, item: Item, own_clip: str, turn: int) -> str:
         clips = self._clips.get((info.name, item.language), [])
         draw = seeded("mismatched", self.presentation.seed, item.source_id, turn)
         start = draw.randrange(max(1, len(clips)))
         for step in range(len(clips)):
             clip, source_id = clips[(start + step) % len(clips)]
-            if clip != own and source_id != item.source_id:
+            if clip != own_clip and source_id != item.source_id:
                 return clip
         raise CallFailed("The benchmark has no other question's clip to play in this one's place.")
 
     def _cut_point(self, path: Path) -> float | None:
         longest = self.presentation.max_audio_seconds
-        if longest is None or (seconds := audio_seconds(path)) <= longest:
+        if longest is None or audio_seconds(path) <= longest:
             return None
         if self.presentation.long_audio == "error":
             raise CallFailed(
-                f"The audio lasts {seconds:.0f} s, over --max-audio-seconds {longest:g}. "
+                f"The audio lasts {audio_seconds(path):.0f} s, over --max-audio-seconds {longest:g}. "
                 "Pass --long-audio cut to send its beginning."
             )
         return longest
 
 
 def filled(message: Message, text: str) -> Message:
-    """A message with its clip's transcript in place of the clip, or an awaited reply with its text."""
+    """Give a message with its clip's transcript in place of the clip, or an awaited reply with its text."""
     return replace(message, text="\n".join(filter(None, (text, message.text))), audio=None)
 
 
-def _text(item: Item, info: BenchmarkInfo, prompt: int, *, written: bool) -> str:
-    """`written` adds what the audio would have said."""
-    shows_options = written or not item.options_spoken
-    parts = (
-        item.question if written else "",
-        item.instruction,
-        lettered(item.options) if shows_options else "",
-        _prompt(item, info, prompt),
+def as_answered(item: Item, prediction: Prediction, presentation: Presentation) -> Item:
+    """Give the item as the model met it, for scoring: its options in order, and its own earlier replies."""
+    item = presented(item, prediction.condition)
+    if not (item.turns and prediction.earlier):
+        return item
+    # The system prompt and a pair of messages for each example come ahead of the dialogue.
+    first_reply = (1 if presentation.system_prompt else 0) + 2 * presentation.shots + 1
+    turns = (
+        turn.replace(reply=prediction.earlier.get(first_reply + 2 * index, turn.reply))
+        for index, turn in enumerate(item.turns)
     )
-    return "\n".join(part for part in parts if part)
-
-
-def _prompt(item: Item, info: BenchmarkInfo, index: int) -> str:
-    if info.prompts:
-        template = info.prompts[index]
-    elif item.instruction and item.task in _SELF_DESCRIBED:
-        return ""
-    else:
-        wordings = _defaults().get(item.task, {})
-        template = wordings.get(item.language) or wordings.get(SOURCE_LANGUAGE, "")
-    return template.replace("{language}", language_name(item.reply_language))
+    return item.replace(turns=tuple(turns))
 
 
 def prompt_signature(info: BenchmarkInfo, tasks: set[str], system_prompt: str) -> str:
-    templates = info.prompts or [_defaults()[task] for task in sorted(tasks) if task in _defaults()]
-    return fingerprint(templates, system_prompt)[:8] if templates or system_prompt else "none"
+    """Hash all the wording with which a benchmark's items of these tasks are asked."""
+    templates = info.prompts or [_task_prompts()[task] for task in sorted(tasks) if task in _task_prompts()]
+    layout = {"prompts_under", "option_format", "option_separator", "max_tokens"}
+    more = protocol_of(info).model_dump(include=layout, exclude_defaults=True)
+    if not info.prompts:
+        more |= {task: text for task, text in info.language_pack.get("prompts", {}).items() if task in tasks}
+    if more:
+        return fingerprint(templates, system_prompt, more)[:8]
+    if any(templates) or system_prompt:
+        return fingerprint(templates, system_prompt)[:8]
+    return "none"
+
+
+def _template(info: BenchmarkInfo, item: Item, condition: Condition) -> str:
+    """Choose the prompt: the benchmark's for this condition, or else the task's in the item's language."""
+    prompts = protocol_of(info).prompts_under.get(condition.mode) or info.prompts
+    if prompts:
+        return prompts[condition.prompt % len(prompts)]
+    if item.instruction and item.task in _SELF_DESCRIBED:
+        return ""
+    by_language = dict(_task_prompts().get(item.task, {}))
+    from_pack = info.language_pack.get("prompts", {}).get(item.task)
+    if from_pack:
+        by_language[info.language_pack["language"]] = from_pack
+    return by_language.get(item.language) or by_language.get(SOURCE_LANGUAGE, "")
+
+
+def _option(template: str, index: int, text: str) -> str:
+    return _fill(template, {"letter": letter(index), "number": str(index + 1), "text": text})
+
+
+def _fill(template: str, values: dict[str, str]) -> str:
+    """Replace the placeholders in one pass, so that braces in an item's own text stay text."""
+    return _PLACEHOLDER.sub(lambda match: values.get(match[1], match[0]), template)
+
+
+def _distinct_clips(items: Iterable[RunItem]) -> dict[tuple[str, str], list[tuple[str, str]]]:
+    """List each benchmark's clips by language, with their source ids, to draw mismatched audio from."""
+    clips: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
+    for asked in items:
+        if asked.item.audio:
+            clips[asked.benchmark, asked.item.language][asked.item.audio] = asked.item.source_id
+    return {group: list(sources.items()) for group, sources in clips.items()}

@@ -1,198 +1,368 @@
 """`--model replies:FILE`: replies that were made elsewhere become an ordinary run."""
 
 import math
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Any, NamedTuple, get_args
 
+from kobench.backends.base import ABORTED_REASONS, BLOCKED_REASONS, CUT_OFF_REASONS, Message
 from kobench.core.conditions import Condition, Mode
-from kobench.core.errors import InputError, redact
+from kobench.core.errors import CallFailed, InputError
 from kobench.core.items import Item
 from kobench.core.runs import Prediction, Trial
+from kobench.core.scheduler import Scheduler
+from kobench.core.secrets import redact
+from kobench.core.storage import name_by_content
+from kobench.core.usage import TOKEN_COUNTS
 from kobench.data import ReadOptions
+from kobench.data.predictions import Prediction as PredictionRow
 from kobench.data.predictions import read_replies
 from kobench.data.tables import Row
-from kobench.evaluation.settings import Presentation
-from kobench.evaluation.trials import Plan
+from kobench.evaluation.predicting import Asking, Predict
+from kobench.evaluation.prompts import Prompter
+from kobench.evaluation.trials import Plan, PlannedTrial, Presentation, presented
 
 _IDS_SHOWN = 20
-_CUT_OFF = ("length", "max_tokens", "true", "1", "yes")
-_FAILED = ("error", "abort", "content_filter")
+_TRUE = ("true", "1", "yes")
 _NO_ERROR = ("", "false", "0", "no", "none", "null", "nan")
+_TRANSLATED_QUESTION = re.compile(r"question_(?!id)[a-z]{2,3}")
+_OUTDATED = "The reply is to an older form of this item: its options, wording or clip have changed since."
 
-# A reply's id, condition, prompt and sample.
-_Key = tuple[str, str, int, int]
+
+class _Key(NamedTuple):
+    id: str
+    condition: str
+    prompt: int
+    sample: int
 
 
 @dataclass(slots=True)
-class _Reply:
+class _ReplyRow:
+    """One row of the file."""
+
+    place: str
+    # Empty where the row does not say.
     benchmark: str
     language: str
-    # Fields of a `Prediction`.
-    said: dict[str, Any]
-    place: str = field(compare=False)
-    answers: tuple[str, str] | None = field(default=None, compare=False)
+    # The fields of a `Prediction` that the row gives.
+    reply: dict[str, Any]
+    # What the row says that it was asked, where it does: each message's text and clip, or these columns.
+    messages: tuple[tuple[str | None, str | None], ...]
+    question: str
+    options: tuple[str, ...]
+    # The benchmark of the trial that it was matched with.
+    matched: str | None = None
+
+
+@dataclass
+class _Mismatches:
+    """The trials that have no row or an outdated one, or several rows that agree or disagree."""
+
+    missing: list[str] = field(default_factory=list)
+    outdated: list[str] = field(default_factory=list)
+    copied: list[str] = field(default_factory=list)
+    conflicting: list[str] = field(default_factory=list)
 
 
 class ReplyFile:
-    """It stands in for both the model and its predictor. The file is read on every run, and never cached."""
+    """A file as the source of a run's replies. It is read on every run, and never cached."""
 
-    kind: Literal["chat"] = "chat"
-    stopped = None
+    calls_model = False
+    only_transcribes = False
 
     def __init__(self, path: Path, arguments: Mapping[str, str]) -> None:
         """`arguments` are `encoding`, `sheet`, and the file's names for columns, as in prediction=output."""
         self.identity: dict[str, Any] = {"backend": "replies"}
-        self._path, self._names_benchmarks = path, False
-        self._replies: dict[_Key, list[_Reply]] = defaultdict(list)
+        self._path = path
+        self._rows: dict[_Key, list[_ReplyRow]] = defaultdict(list)
+        self._names_benchmarks = False
+        columns = dict(arguments)
+        encoding, sheet = columns.pop("encoding", None), columns.pop("sheet", None)
         try:
-            self._read(dict(arguments))
+            for prediction in read_replies(path, ReadOptions(columns, encoding, (sheet,) if sheet else ())):
+                self._rows[_key_of(prediction)].append(_read_row(prediction))
         except InputError as error:
-            # Under `eval`, the reader's own flags are the benchmark's.
+            # The reader's advice names its usual flags, which under `eval` belong to the benchmark.
             advice = str(error).replace("--encoding", "--model-arg encoding=NAME")
             raise InputError(advice.replace("--column ", "--model-arg ")) from None
+        if not self._rows:
+            raise InputError(f"{path} has no rows. Give one for each item: id and prediction.")
 
-    def _read(self, columns: dict[str, str]) -> None:
-        encoding, sheet = columns.pop("encoding", None), columns.pop("sheet", None)
-        for one in read_replies(self._path, ReadOptions(columns, encoding, (sheet,) if sheet else ())):
-            row = one.row
-            if one.condition.partition("+")[0] not in ("", *get_args(Mode)):
-                raise row.error(
-                    f"{one.condition!r} is not a condition. Write one of {', '.join(get_args(Mode))}."
-                )
-            key = (
-                one.id,
-                one.condition,
-                int(_number(row, "prompt_index") or 0),
-                int(_number(row, "sample") or 0),
-            )
-            ending, error = row.text("truncated", "finish_reason").lower(), row.text("error")
-            # Scripts write a failed request as an empty reply beside its error.
-            failed = not one.text and (error.lower() not in _NO_ERROR or ending.startswith(_FAILED))
-            said = (
-                {
-                    "status": "error",
-                    "error": redact(error or ending)[:300] if failed else "The reply is null.",
-                }
-                if failed or one.text is None
-                else {
-                    "status": "ok",
-                    "text": one.text,
-                    "truncated": ending in _CUT_OFF,
-                    "option_logprobs": one.answer().option_logprobs,
-                    **{name: _number(row, name) for name in ("input_tokens", "output_tokens", "latency")},
-                }
-            )
-            self._replies[key].append(_Reply(row.text("benchmark"), one.language, said, row.place))
-
-    def completed(self, presentation: Presentation) -> Presentation:
-        """With the file's conditions, prompts and samples, where the user named none."""
-        if not self._replies:
-            raise InputError(f"{self._path} has no rows. Give one for each item: id and prediction.")
+    def adapt(self, presentation: Presentation) -> Presentation:
+        """Fill in the file's conditions, prompts and samples, where the user named none."""
         # Samples may count from 1, or bear their seeds' numbers.
-        numbers = {sample: number for number, sample in enumerate(sorted({key[3] for key in self._replies}))}
-        if len(numbers) > max(Counter(key[:3] for key in self._replies).values()):
+        samples = sorted({key.sample for key in self._rows})
+        replies_to_one_item = Counter((key.id, key.condition, key.prompt) for key in self._rows)
+        if len(samples) > max(replies_to_one_item.values()):
             raise InputError(
                 f"'sample' in {self._path} has more values than any item has replies. Number each item's "
                 "replies from 0, or ignore the column with --model-arg sample=."
             )
-        named = [condition or "speech" for _, condition, _, _ in self._replies]
-        found = {
-            "conditions": tuple(dict.fromkeys(condition.partition("+")[0] for condition in named)),
-            "rotate": presentation.rotate or any("+rotate:" in condition for condition in named),
-            "prompts": 1 + max(key[2] for key in self._replies),
-            "samples": len(numbers),
+        conditions = list(dict.fromkeys(key.condition or "speech" for key in self._rows))
+        in_file = {
+            "conditions": tuple(dict.fromkeys(condition.partition("+")[0] for condition in conditions)),
+            "prompts": 1 + max(key.prompt for key in self._rows),
+            "samples": len(samples),
         }
-        given = presentation.model_fields_set - {"rotate"}
-        presentation = presentation.replace(**{name: found[name] for name in found.keys() - given})
+        unset = in_file.keys() - presentation.model_fields_set
+        presentation = presentation.replace(**{name: in_file[name] for name in unset})
+        if any("+rotate:" in condition for condition in conditions):
+            presentation = presentation.replace(rotate=True)
+        degraded = tuple(filter(None, presentation.degradations))
+        if degraded and not {"speech", "transcript"} & set(conditions):
+            # Clean audio is asked beside any degradation, but a file cannot be asked for what it lacks.
+            presentation = presentation.replace(degradations=degraded)
+
         # A row that names no condition answers the only one, or else `speech`.
         unnamed = presentation.conditions[0] if len(presentation.conditions) == 1 else "speech"
-        replies, self._replies = self._replies, defaultdict(list)
-        for (name, condition, prompt, sample), own in replies.items():
-            self._replies[name, condition or unnamed, prompt, numbers[sample]] += own
+        as_read, self._rows = self._rows, defaultdict(list)
+        for key, rows in as_read.items():
+            numbered = key._replace(condition=key.condition or unnamed, sample=samples.index(key.sample))
+            self._rows[numbered] += rows
         return presentation
 
-    def match(self, plan: Plan) -> None:
-        """Pair the rows with what is asked, and say which are missing, extra or repeated."""
-        everything = [(key, reply) for key, own in self._replies.items() for reply in own]
-        self._names_benchmarks = any(reply.benchmark in plan.infos for _, reply in everything)
-        missing, copied, conflicting = list[str](), list[str](), list[str]()
-        for benchmark, item, condition in plan.trials():
-            found, label = (
-                self._find(benchmark, item, condition),
-                _label(item.id, str(condition), item.language),
-            )
-            if not found:
-                missing.append(label)
-            elif len(found) > 1:
-                (copied if all(each.said == found[0].said for each in found) else conflicting).append(label)
-            for reply in found:
-                if reply.answers:
-                    column = "language" if reply.answers[0] == benchmark else "benchmark"
-                    raise InputError(
-                        f"{reply.place}: the id {item.id!r} is that of an item in each of several {column}s. "
-                        f"Add a '{column}' column, or pass one --{column}."
-                    )
-                reply.answers = benchmark, item.language
-        if conflicting:
+    async def check(self, plan: Plan, prompter: Prompter) -> None:
+        """Match the rows with the plan's trials, and note those that are missing, outdated or left over."""
+        self._names_benchmarks = any(row.benchmark in plan.infos for _, row in self._all_rows())
+        ids = {key.id for key in self._rows}
+        if not any(asked.item.id in ids for asked in plan.items()):
+            self._take_ids_from_questions(plan)
+        mismatches = _Mismatches()
+        for trial in plan.trials():
+            await self._match(trial, prompter, mismatches)
+
+        if mismatches.conflicting:
             raise InputError(
-                f"{self._path} has repeated ids with different replies: {_named(conflicting)}. "
+                f"{self._path} has repeated ids with different replies: {_listed(mismatches.conflicting)}. "
                 "Keep one of each, or tell them apart in a 'condition', 'language' or 'sample' column."
             )
-        extra = [_label(key[0], key[1], reply.language) for key, reply in everything if not reply.answers]
-        if len(extra) == len(everything):
-            raise InputError(
-                f"No reply in {self._path} answers an item that is asked. It has {_named(extra, 3)}, and the "
-                f"benchmark has {_named(missing, 3)}. `kobench export prompts` writes the ids to answer."
-            )
-        for notes, ids, kind in (
-            (plan.notes, missing, "missing, which count as failed requests"),
-            (plan.asides, extra, "extra, which answer nothing that is asked and are left out"),
-            (plan.asides, copied, "repeated with the same reply, which count once"),
-        ):
-            notes += [f"{self._path}: ids {kind}: {_named(ids)}."] if ids else []
-
-    async def predict(self, benchmark: str, item: Item, condition: Condition) -> Prediction:
-        found = self._find(benchmark, item, condition)
-        said = found[0].said if found else {"status": "error", "error": f"{self._path} has no reply to it."}
-        return Prediction(**Trial.fields_of(benchmark, item, condition), **said)
-
-    def _find(self, benchmark: str, item: Item, condition: Condition) -> list[_Reply]:
-        return [
-            reply
-            for reply in self._replies.get(
-                (item.id, str(condition).lower(), condition.prompt, condition.sample), ()
-            )
-            if reply.language in ("", item.language)
-            and (reply.benchmark in ("", benchmark) or not self._names_benchmarks)
+        extra = [
+            _label(key.id or row.question[:40], key.condition, row.language)
+            for key, row in self._all_rows()
+            if not row.matched
         ]
+        if len(mismatches.missing) == plan.trial_count:
+            raise InputError(
+                f"No reply in {self._path} answers an item that is asked. It has "
+                f"{_listed(extra, 3)}, and the "
+                f"benchmark has {_listed(mismatches.missing, 3)}. `kobench export prompts` writes "
+                "the ids to answer."
+            )
+        if mismatches.outdated:
+            outdated = (
+                f"{self._path}: ids whose rows were asked with other options, wording or audio "
+                "than the benchmark "
+                f"has now: {_listed(mismatches.outdated)}. Export the prompts again and answer these anew."
+            )
+            if len(mismatches.outdated) + len(mismatches.missing) == plan.trial_count:
+                raise InputError(
+                    f"{outdated} If the export had settings of its own, pass its config.yaml with --config."
+                )
+            plan.notes.append(f"{outdated} Until then they count as failed requests.")
+        for notes, labels, kind in (
+            (plan.notes, mismatches.missing, "missing, which count as failed requests"),
+            (plan.advice, extra, "extra, which answer nothing that is asked and are left out"),
+            (plan.advice, mismatches.copied, "repeated with the same reply, which count once"),
+        ):
+            if labels:
+                notes.append(f"{self._path}: ids {kind}: {_listed(labels)}.")
+
+    async def version(self, scheduler: Scheduler) -> None:
+        return None
+
+    def start(self, asking: Asking) -> Predict:
+        return self._predict
 
     async def close(self) -> None:
         pass
 
+    async def _predict(self, benchmark: str, item: Item, condition: Condition) -> Prediction:
+        trial = Trial.fields_of(benchmark, item, condition)
+        rows = self._rows_for(benchmark, item, condition)
+        if not rows:
+            return Prediction(**trial, status="error", error=f"{self._path.name} has no reply to it.")
+        return Prediction(**trial, **rows[0].reply)
+
+    def _all_rows(self) -> Iterable[tuple[_Key, _ReplyRow]]:
+        return ((key, row) for key, rows in self._rows.items() for row in rows)
+
+    def _rows_for(self, benchmark: str, item: Item, condition: Condition) -> list[_ReplyRow]:
+        key = _Key(item.id, str(condition).lower(), condition.prompt, condition.sample)
+        return [
+            row
+            for row in self._rows.get(key, ())
+            if row.language in ("", item.language)
+            and (row.benchmark in ("", benchmark) or not self._names_benchmarks)
+        ]
+
+    def _take_ids_from_questions(self, plan: Plan) -> None:
+        """Give each row the id of the item that asks its question. VoiceBench's results have no ids."""
+        ids_by_question: dict[str, list[str]] = defaultdict(list)
+        for asked in plan.items():
+            item = asked.item
+            for wording in {_plain(item.question), _plain(item.spoken or "")} - {""}:
+                ids_by_question[wording].append(item.id)
+        as_read, self._rows = list(self._all_rows()), defaultdict(list)
+        # A question that several items ask is answered by its rows in order.
+        seen: Counter[tuple[object, ...]] = Counter()
+        for key, row in as_read:
+            if not key.id and not row.question:
+                raise InputError(
+                    f"{row.place}: there is no 'id', and no question to find the item by. Add an 'id' column."
+                )
+            ids = ids_by_question.get(row.question)
+            if ids:
+                asked_as = (row.question, key.condition, key.prompt, key.sample)
+                key = key._replace(id=ids[seen[asked_as] % len(ids)])
+                seen[asked_as] += 1
+            self._rows[key].append(row)
+
+    async def _match(self, trial: PlannedTrial, prompter: Prompter, mismatches: _Mismatches) -> None:
+        benchmark, item, condition = trial
+        rows, label = self._rows_for(*trial), _label(item.id, str(condition), item.language)
+        if not rows:
+            mismatches.missing.append(label)
+            return
+        for row in rows:
+            if row.matched:
+                column = "language" if row.matched == benchmark else "benchmark"
+                raise InputError(
+                    f"{row.place}: the id {item.id!r} is that of an item in each of several {column}s. "
+                    f"Add a '{column}' column, or pass one --{column}."
+                )
+            row.matched = benchmark
+        if any(row.reply != rows[0].reply for row in rows):
+            mismatches.conflicting.append(label)
+        elif len(rows) > 1:
+            mismatches.copied.append(label)
+        if not await _was_asked_as_now(rows[0], trial, prompter):
+            mismatches.outdated.append(label)
+            rows[0].reply = {"status": "error", "error": _OUTDATED}
+
+
+async def _was_asked_as_now(row: _ReplyRow, trial: PlannedTrial, prompter: Prompter) -> bool:
+    """Compare what a row says that it was asked with what its trial asks now."""
+    _, item, condition = trial
+    if not row.messages:
+        shown = tuple(map(_plain, presented(item, condition).options))
+        # Each toolkit wraps the question in its own way, so only one that shares no wording is another.
+        wordings = [_plain(text) for text in (item.question, item.spoken, item.instruction) if text]
+        is_same = any(text in row.question or row.question in text for text in wordings)
+        has_moved = bool(set(row.options) & set(shown)) and row.options != shown
+        return (is_same or not wordings) and not has_moved
+    try:
+        messages = prompter.messages(*trial)
+        if len(row.messages) < len(messages):
+            return False
+        # A script may have appended the reply as one more message.
+        for (text, clip), message in zip(row.messages, messages, strict=False):
+            if not await _is_same_message(text or "", clip, message, condition):
+                return False
+    except CallFailed:
+        # The clips are not on this machine, so the messages cannot be built. The text still can.
+        return _plain(row.messages[-1][0] or "").endswith(_plain(prompter.text(*trial)))
+    return True
+
+
+async def _is_same_message(text: str, clip: str | None, message: Message, condition: Condition) -> bool:
+    if message.role == "assistant" and not message.text:
+        return True
+    if message.audio and condition.mode == "transcript":
+        return _plain(text).endswith(_plain(message.text))
+    if _plain(text) != _plain(message.text):
+        return False
+    # An exported clip is named by its content. Noise is left unchecked, as its last bit can differ by
+    # machine.
+    if not (clip and message.audio) or condition.degradation:
+        return True
+    name = Path(name_by_content(await message.audio.wav(), ".wav")).name
+    is_renamed = len(Path(clip).name) != len(name)
+    return is_renamed or Path(clip).name == name
+
+
+def _key_of(prediction: PredictionRow) -> _Key:
+    row, modes = prediction.row, get_args(Mode)
+    if prediction.condition.partition("+")[0] not in ("", *modes):
+        raise row.error(f"{prediction.condition!r} is not a condition. Write one of {', '.join(modes)}.")
+    prompt, sample = int(_number(row, "prompt_index") or 0), int(_number(row, "sample") or 0)
+    return _Key(prediction.id, prediction.condition, prompt, sample)
+
+
+def _read_row(prediction: PredictionRow) -> _ReplyRow:
+    row = prediction.row
+    messages = row.structured("messages")
+    is_exported = isinstance(messages, list) and all(
+        isinstance(message, dict) and isinstance(message.get("text", 0), str | None) for message in messages
+    )
+    # Beside `question_ko`, a plain `question` is the source's and not what was asked.
+    is_bilingual = any(_TRANSLATED_QUESTION.fullmatch(column) for column in row.values)
+    options = row.structured("options", "choices")
+    return _ReplyRow(
+        place=row.place,
+        benchmark=row.text("benchmark"),
+        language=prediction.language,
+        reply=_reply_in(prediction),
+        messages=tuple((one["text"], one.get("audio")) for one in messages) if is_exported else (),
+        question="" if is_bilingual else _plain(_text_in(row, "question", "prompt", "transcription")),
+        options=tuple(_plain(str(option)) for option in options) if isinstance(options, list) else (),
+    )
+
+
+def _reply_in(prediction: PredictionRow) -> dict[str, Any]:
+    """Read a row's reply, or its failure, as fields of a `Prediction`."""
+    row = prediction.row
+    ending, error = row.text("truncated", "finish_reason").lower(), row.text("error")
+    # Scripts write a failed request as an empty reply beside its error.
+    has_error = error.lower() not in _NO_ERROR or ending in BLOCKED_REASONS
+    if ending in ABORTED_REASONS or (has_error and not prediction.text):
+        return {"status": "error", "error": redact(error or ending)[:300]}
+    if prediction.text is None:
+        return {"status": "error", "error": "The reply is null."}
+    return {
+        "status": "ok",
+        "text": prediction.text,
+        "truncated": ending in CUT_OFF_REASONS or ending in _TRUE,
+        "option_logprobs": prediction.answer().option_logprobs,
+        **{name: _number(row, name) for name in (*TOKEN_COUNTS, "latency") if row.filled(name)},
+    }
+
+
+def _text_in(row: Row, *columns: str) -> str:
+    value = row.get(*columns)
+    return value if isinstance(value, str) else ""
+
 
 def _number(row: Row, column: str) -> float | None:
-    if not (text := row.text(column)):
+    text = row.text(column)
+    if not text:
         return None
     try:
-        if 0 <= (value := float(text)) < math.inf and (column == "latency" or value.is_integer()):
-            return value
+        value = float(text)
     except ValueError:
-        pass
+        value = math.nan
+    if 0 <= value < math.inf and (column == "latency" or value.is_integer()):
+        return value
     raise row.error(
         f"{column!r} should be a number of 0 or more, not {text[:40]!r}. "
         f"Correct it, or ignore the column with --model-arg {column}=."
     )
 
 
+def _plain(text: str) -> str:
+    """Reduce a text's white space, which saving a file often changes."""
+    return " ".join(text.split())
+
+
 def _label(name: str, condition: str, language: str) -> str:
     return f"{name!r} ({', '.join(filter(None, (language, condition)))})"
 
 
-def _named(labels: Iterable[str], most: int = _IDS_SHOWN) -> str:
+def _listed(labels: Iterable[str], most: int = _IDS_SHOWN) -> str:
     distinct = list(dict.fromkeys(labels))
-    return ", ".join(distinct[:most]) + (
-        f" and {len(distinct) - most:,} more" if len(distinct) > most else ""
-    )
+    shown = ", ".join(distinct[:most])
+    if len(distinct) > most:
+        return f"{shown} and {len(distinct) - most:,} more"
+    return shown

@@ -1,169 +1,269 @@
-"""From the measurements of single replies to a score, with its interval, bounds and counts."""
+"""From the grades of single replies to a score, with its interval, bounds, counts and cost."""
 
 import hashlib
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from kobench.core.items import Item
-from kobench.core.runs import Prediction, Result, Run, SubsetResult
-from kobench.evaluation.metrics.base import Measurement
-from kobench.evaluation.settings import Prices
+from kobench.core.runs import Prediction, Result, Run, RunManifest, SubsetResult
+from kobench.core.usage import AUDIO_NOT_PRICED, TOKEN_COUNTS, Prices, Usage
 from kobench.stats import Aggregate, Floats, Range, as_matrix, interval, total_score
 
-# The statistics of a wholly wrong reply and of a right one. Empty where a metric cannot say.
-Extremes = tuple[tuple[float, ...], tuple[float, ...]]
+Statistics = tuple[float, ...]
+
+
+class Grade(NamedTuple):
+    """What scoring made of one reply. The fields are those of a stored `Score`."""
+
+    status: Literal["scored", "error", "unscored"]
+    statistics: Statistics = ()
+    unparsed: bool = False
+    blank: bool = False
+    if_wrong: Statistics = ()
+    if_right: Statistics = ()
+    detail: Mapping[str, Any] = {}
+
+    @property
+    def why_unscored(self) -> str:
+        return str(self.detail.get("unscored", "there is no verdict"))
+
+
+class _Doubt(NamedTuple):
+    """A reply that could have been wrong or right, with the statistics that it has in the score, if any."""
+
+    counted: Statistics
+    if_wrong: Statistics
+    if_right: Statistics
 
 
 class _Numbering(dict[Any, int]):
+    """Gives each new key the next number."""
+
     def __missing__(self, key: Any) -> int:
         self[key] = len(self)
         return self[key]
 
 
-@dataclass
 class Tally:
-    """The replies behind one score, kept as a few integers each so that large runs stay small."""
+    """Collects the replies behind one score, as a few integers each so that large runs stay small."""
 
-    metric: Aggregate
-    _unparsed: int = 0
-    _prompts: int = 1
-    # By subset.
-    _missing: dict[int, Counter[Extremes]] = field(default_factory=lambda: defaultdict(Counter))
-    _unscored: Counter[str] = field(default_factory=Counter)
-    _distinct: _Numbering = field(default_factory=_Numbering)
-    _subsets: _Numbering = field(default_factory=_Numbering)
-    # For each scored reply: its statistics' number, its cluster, its item, its prompt and its subset.
-    _rows: "array[int]" = field(default_factory=lambda: array("q"))
+    _COLUMNS = ("statistics", "question", "speaker", "item", "prompt", "subset")
 
-    def add(self, item: Item, measured: Measurement, subset: str, prompt: int = 0) -> None:
+    def __init__(self, metric: Aggregate) -> None:
+        self.metric = metric
+        # A row of `_COLUMNS` for each scored reply. Equal statistics share a number.
+        self._rows = array("q")
+        self._distinct_statistics = _Numbering()
+        self._subsets = _Numbering()
+        self._prompts = 1
+        self._counts = dict.fromkeys(("errors", "unparsed", "blank", "judged"), 0)
+        self._unscored: Counter[str] = Counter()
+        self._doubts_by_subset: dict[int, Counter[_Doubt]] = defaultdict(Counter)
+
+    def add_grade(
+        self,
+        grade: Grade,
+        item_id: str,
+        source_id: str,
+        *,
+        subset: str = "",
+        prompt: int = 0,
+        speaker: int = 0,
+    ) -> None:
+        """Count one reply. `speaker` is from `stats.speaker_of`."""
+        subset_number = self._subsets[subset]
         self._prompts = max(self._prompts, prompt + 1)
-        self._unparsed += measured.unparsed
-        if measured.statistics is None:
-            self._unscored[why_unscored(measured)] += 1
+        self._counts["unparsed"] += grade.unparsed
+        self._counts["blank"] += grade.blank
+        self._counts["judged"] += bool(grade.detail.get("judged"))
+        if grade.status == "scored":
+            statistics = self._distinct_statistics[grade.statistics]
+            item = hash((subset, item_id))
+            self._rows.extend((statistics, _stable_hash(source_id), speaker, item, prompt, subset_number))
+        elif grade.status == "unscored":
+            self._unscored[grade.why_unscored] += 1
         else:
-            cluster, own = _number(item.source_id), hash((item.language, item.id))
-            self._rows.extend(
-                (self._distinct[measured.statistics], cluster, own, prompt, self._subsets[subset])
-            )
-
-    def add_missing(self, extremes: Extremes, subset: str = "", prompt: int = 0) -> None:
-        self._prompts = max(self._prompts, prompt + 1)
-        self._missing[self._subsets[subset]][extremes] += 1
+            self._counts["errors"] += 1
+        if grade.if_wrong or grade.status == "error":
+            doubt = _Doubt(grade.statistics, grade.if_wrong, grade.if_right)
+            self._doubts_by_subset[subset_number][doubt] += 1
 
     def statistics(self) -> Floats:
-        """A row for each scored reply, in the order added."""
-        return as_matrix(list(self._distinct))[self._rows[::5]] if self._rows else np.empty((0, 0))
+        """Give the statistics of each scored reply, in the order added."""
+        if not self._rows:
+            return np.empty((0, 0))
+        rows: Floats = as_matrix(list(self._distinct_statistics))[self._column("statistics")]
+        return rows
+
+    def score(self) -> float | None:
+        """Work out the score alone, which is quicker than `figures`."""
+        statistics = self.statistics()
+        return _mean(self._scores_by_prompt(statistics, np.ones(len(statistics), dtype=bool)))
 
     def figures(self, seed: int) -> dict[str, Any]:
-        """Fields of a `Result`."""
-        _, clusters, items, prompts, subsets = np.frombuffer(self._rows, dtype=np.int64).reshape(-1, 5).T
+        """Work out the score, its interval, bounds, subsets and counts, as fields of a `Result`."""
         statistics = self.statistics()
-
-        def summary(chosen: NDArray[Any], missing: Counter[Extremes]) -> SubsetResult:
-            scores = [score for score in by_prompt(chosen) if score is not None]
-            score = float(np.mean(scores)) if scores else None
-            bounds = self._bounds(statistics[chosen], score, missing) if missing else None
-            if not scores:
-                return SubsetResult(score=None, ci95=None, n=0, bounds=bounds)
-            names, groups = np.unique(clusters[chosen], return_inverse=True)
-            return SubsetResult(
-                score=score,
-                bounds=bounds,
-                ci95=interval(
-                    self.metric, statistics[chosen], groups if len(names) < len(groups) else None, seed
-                ),
-                n=len(np.unique(items[chosen])),
-            )
-
-        def by_prompt(chosen: NDArray[Any]) -> list[float | None]:
-            masks = [chosen & (prompts == prompt) for prompt in range(self._prompts)]
-            return [total_score(self.metric, statistics[mask]) if mask.any() else None for mask in masks]
-
         everything = np.ones(len(statistics), dtype=bool)
-        failed = sum(self._missing.values(), Counter[Extremes]())
-        whole, parts = summary(everything, failed), getattr(self.metric, "parts", None)
-        named = self._subsets.items() if len(self._subsets) > 1 else ()
-        return {
+        whole = self._summary(statistics, everything, sum(self._doubts_by_subset.values(), Counter()), seed)
+        figures: dict[str, Any] = {
             **dict(whole),
-            "errors": failed.total(),
-            "unparsed": self._unparsed,
+            **self._counts,
             "unscored": self._unscored.total(),
             "unscored_reasons": dict(self._unscored),
-            "parts": parts(statistics.sum(axis=0)) if parts and whole.n else {},
-            "subsets": {name: summary(subsets == number, self._missing[number]) for name, number in named},
-            **(self._of_prompts(by_prompt(everything)) if self._prompts > 1 and whole.n else {}),
+            "parts": {},
+            "subsets": {},
         }
+        if whole.n and hasattr(self.metric, "parts"):
+            figures["parts"] = self.metric.parts(statistics.sum(axis=0))
+        if len(self._subsets) > 1:
+            for name, number in self._subsets.items():
+                chosen, doubts = self._column("subset") == number, self._doubts_by_subset[number]
+                figures["subsets"][name] = self._summary(statistics, chosen, doubts, seed)
+        if whole.n and self._prompts > 1:
+            by_prompt = self._scores_by_prompt(statistics, everything)
+            scores = [score for score in by_prompt if score is not None]
+            best = max(scores) if self.metric.higher_is_better else min(scores)
+            figures |= {"prompt_scores": by_prompt, "best": best, "spread": max(scores) - min(scores)}
+        return figures
 
-    def _bounds(self, statistics: Floats, score: float | None, failed: Counter[Extremes]) -> Range | None:
-        if not all(map(all, failed)):
+    def _column(self, name: str) -> NDArray[np.int64]:
+        table = np.frombuffer(self._rows, dtype=np.int64).reshape(-1, len(self._COLUMNS))
+        return table[:, self._COLUMNS.index(name)]
+
+    def _scores_by_prompt(self, statistics: Floats, chosen: NDArray[Any]) -> list[float | None]:
+        masks = [chosen & (self._column("prompt") == prompt) for prompt in range(self._prompts)]
+        return [total_score(self.metric, statistics[mask]) if mask.any() else None for mask in masks]
+
+    def _summary(
+        self, statistics: Floats, chosen: NDArray[Any], doubts: Counter[_Doubt], seed: int
+    ) -> SubsetResult:
+        score = _mean(self._scores_by_prompt(statistics, chosen))
+        bounds = self._bounds(statistics[chosen], score, doubts)
+        if score is None:
+            return SubsetResult(score=None, ci95=None, n=0, bounds=bounds)
+        questions, question_numbers = np.unique(self._column("question")[chosen], return_inverse=True)
+        clusters = question_numbers if len(questions) < len(question_numbers) else None
+        ci95 = interval(
+            self.metric, statistics[chosen], clusters, seed, speakers=self._column("speaker")[chosen]
+        )
+        return SubsetResult(
+            score=score, ci95=ci95, n=len(np.unique(self._column("item")[chosen])), bounds=bounds
+        )
+
+    def _bounds(self, statistics: Floats, score: float | None, doubts: Counter[_Doubt]) -> Range | None:
+        """Work out the score with every reply in doubt counted wrong, and counted right."""
+        if not doubts or not all(doubt.if_wrong and doubt.if_right for doubt in doubts):
             return None
-        known, ends = statistics.sum(axis=0).tolist(), [] if score is None else [score]
-        for side in (0, 1):
-            missing = [[count * value for value in each[side]] for each, count in failed.items()]
-            ends.append(total_score(self.metric, [known, *missing]))
+        certain = [statistics.sum(axis=0).tolist()]
+        certain += [_times(-count, doubt.counted) for doubt, count in doubts.items()]
+        all_wrong = [_times(count, doubt.if_wrong) for doubt, count in doubts.items()]
+        all_right = [_times(count, doubt.if_right) for doubt, count in doubts.items()]
+        ends = [total_score(self.metric, certain + all_wrong), total_score(self.metric, certain + all_right)]
+        if score is not None:
+            ends.append(score)
         return min(ends), max(ends)
-
-    def _of_prompts(self, by_prompt: list[float | None]) -> dict[str, Any]:
-        scores = [score for score in by_prompt if score is not None]
-        best = max(scores) if self.metric.higher_is_better else min(scores)
-        return {"prompt_scores": by_prompt, "best": best, "spread": max(scores) - min(scores)}
 
 
 @dataclass
 class Spending:
-    """What the replies behind a score took."""
+    """Adds up the tokens and the time that replies took."""
 
-    _sums: dict[str, float] = field(default_factory=dict)
+    usage: Usage = field(default_factory=Usage)
+    truncated: int = 0
+    # The token counts that the server reported. The others are unknown, which is not 0.
+    _reported: set[str] = field(default_factory=set)
+    _seconds: float = 0.0
     _timed: int = 0
 
     def add(self, prediction: Prediction) -> None:
-        self._timed += prediction.latency is not None
-        for name in ("truncated", "input_tokens", "output_tokens", "latency"):
-            if (value := getattr(prediction, name)) is not None:
-                self._sums[name] = self._sums.get(name, 0) + value
+        self.usage.add(prediction)
+        self.truncated += prediction.truncated
+        self._reported.update(name for name in TOKEN_COUNTS if getattr(prediction, name) is not None)
+        if prediction.latency is not None:
+            self._seconds += prediction.latency
+            self._timed += 1
 
     def figures(self, prices: Prices | None) -> dict[str, Any]:
-        """Fields of a `Result`."""
-        figures: dict[str, Any] = dict.fromkeys(("input_tokens", "output_tokens", "latency", "cost"))
-        figures |= {"truncated": 0, **self._sums}
+        """Give the tokens, mean latency and cost, as fields of a `Result`."""
+        figures: dict[str, Any] = dict.fromkeys((*TOKEN_COUNTS, "latency", "cost"))
+        figures |= {name: getattr(self.usage, name) for name in self._reported}
         if self._timed:
-            figures["latency"] /= self._timed
-        if prices and self._sums.keys() & {"input_tokens", "output_tokens"}:
-            figures["cost"] = prices.cost(figures["input_tokens"] or 0, figures["output_tokens"] or 0)
-        return figures
+            figures["latency"] = self._seconds / self._timed
+        if prices and self._reported:
+            figures["cost"] = prices.cost(self.usage)
+        return figures | {"truncated": self.truncated}
+
+
+def prices_of(manifest: RunManifest) -> Prices | None:
+    """Read the prices that a run was given, if it was given any."""
+    stored = manifest.settings.get("prices")
+    return Prices.model_validate(stored) if stored else None
 
 
 def spending(run: Run) -> dict[str, dict[str, Any]]:
-    """The `Spending` figures of each language, and of `all`."""
-    spent: dict[str, Spending] = defaultdict(Spending)
-    whole, prices = Spending(), Prices.of(run.manifest())
+    """Give a run's tokens, latency and cost for each language, and for `all`."""
+    by_language: dict[str, Spending] = defaultdict(Spending)
+    whole, prices = Spending(), prices_of(run.manifest())
     for prediction in run.predictions():
-        spent[prediction.language].add(prediction)
+        by_language[prediction.language].add(prediction)
         whole.add(prediction)
-    return {language: own.figures(prices) for language, own in (*spent.items(), ("all", whole))}
+    return {language: spent.figures(prices) for language, spent in {**by_language, "all": whole}.items()}
+
+
+def remarks_on_run(run: Run, results: Iterable[Result], spent: Mapping[str, Any]) -> Iterator[str]:
+    """Say what a user should know of a finished run's results. `spent` is the run's whole spending."""
+    results = list(results)
+    yield from remarks_on(results, spent["truncated"])
+    has_audio_tokens = spent["input_audio_tokens"] or spent["output_audio_tokens"]
+    if has_audio_tokens and spent["cost"] is None and prices_of(run.manifest()):
+        yield AUDIO_NOT_PRICED
+    reasons = {
+        (result.benchmark, result.official_score is None, result.official_reason.rstrip(".")): None
+        for result in results
+        if result.official_reason
+    }
+    for benchmark, is_null, reason in reasons:
+        yield (
+            f"{benchmark} has no official score: {reason}."
+            if is_null
+            else f"{benchmark}, official score: {reason}."
+        )
 
 
 def remarks_on(results: Iterable[Result], truncated: int) -> Iterator[str]:
+    """Count the replies that were cut off, blank or left unscored, in sentences for the user."""
     if truncated:
         yield f"{truncated} replies ended at the token limit and are scored as they are. See --max-tokens."
-    reasons: Counter[tuple[str, str, str]] = Counter()
+    blank: Counter[tuple[str, str]] = Counter()
+    unscored: Counter[tuple[str, str, str]] = Counter()
     for result in results:
-        reasons.update(
-            {(result.language, result.metric, why): n for why, n in result.unscored_reasons.items()}
-        )
-    for (language, metric, why), count in reasons.items():
-        yield f"{count} {language} replies are unscored under {metric}: {why.rstrip('.')}."
+        blank[result.language, result.metric] += result.blank
+        for reason, count in result.unscored_reasons.items():
+            unscored[result.language, result.metric, reason] += count
+    for (language, metric), count in blank.items():
+        if count:
+            yield (
+                f"{count} {language} replies are blank under {metric}. The bounds count them "
+                "wrong, and right."
+            )
+    for (language, metric, reason), count in unscored.items():
+        yield f"{count} {language} replies are unscored under {metric}: {reason.rstrip('.')}."
 
 
-def why_unscored(measured: Measurement) -> str:
-    return str(measured.detail.get("unscored", "there is no verdict"))
+def _mean(scores: list[float | None]) -> float | None:
+    known = [score for score in scores if score is not None]
+    return float(np.mean(known)) if known else None
 
 
-def _number(name: str) -> int:
+def _times(factor: int, statistics: Statistics) -> list[float]:
+    return [factor * value for value in statistics]
+
+
+def _stable_hash(name: str) -> int:
+    """Hash a name alike in every process. Python's own hash would reorder the resampled clusters."""
     return int.from_bytes(hashlib.blake2b(name.encode(), digest_size=8).digest(), signed=True)

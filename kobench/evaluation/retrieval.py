@@ -29,7 +29,9 @@ _QUERIES_AT_ONCE = 256
 
 
 @dataclass(frozen=True, slots=True)
-class Recording:
+class _Clip:
+    """One item's audio, as a query or as a target."""
+
     source_id: str
     path: Path
     digest: str
@@ -39,12 +41,12 @@ class Recording:
 
 @dataclass(frozen=True)
 class Pool:
-    """One ordered pair of languages. Equal clips appear once."""
+    """The queries of one language and the targets of another. Equal clips appear once."""
 
     query_language: str
     target_language: str
-    queries: list[Recording]
-    targets: list[Recording]
+    queries: list[_Clip]
+    targets: list[_Clip]
     # For each query, the numbers of the targets that say its translation.
     right: list[list[int]]
 
@@ -56,6 +58,7 @@ async def run_retrieval(
     out: Path,
     on_progress: Callable[[int, int | None], None] = lambda *_: None,
 ) -> Retrieval:
+    """Encode parallel clips, measure how often each finds its translation, and write the run."""
     try:
         pools, notes = find_pools(benchmarks)
         check_destination(out, _COMMAND, RETRIEVAL)
@@ -68,7 +71,7 @@ async def run_retrieval(
         )
         with storage.locked(out), Cache(out / FILE_NAME) as cache:
             encodings = Encodings(encoder, Scheduler(cache), pooled=True)
-            paths = {each.digest: each.path for pool in pools for each in (*pool.queries, *pool.targets)}
+            paths = {clip.digest: clip.path for pool in pools for clip in (*pool.queries, *pool.targets)}
             await encodings.prepare(list(paths.values()), on_progress)
             pairs = tuple(_scored(pool, encodings) for pool in pools)
             retrieval = Retrieval(model=name, benchmark=benchmarks[0].info.family, pairs=pairs)
@@ -83,7 +86,7 @@ async def run_retrieval(
 
 
 def _scored(pool: Pool, encodings: Encodings) -> RetrievalPair:
-    queries, targets = ([encodings.of(each.path) for each in own] for own in (pool.queries, pool.targets))
+    queries, targets = ([encodings.of(clip.path) for clip in clips] for clips in (pool.queries, pool.targets))
     credit = hits(queries, targets, pool.right, _TOPS)
     # Queries that look for the same clips, such as one sentence in several voices, are one observation.
     clusters = [tuple(right) for right in pool.right]
@@ -98,21 +101,16 @@ def _scored(pool: Pool, encodings: Encodings) -> RetrievalPair:
 
 
 def find_pools(benchmarks: Sequence[Benchmark]) -> tuple[list[Pool], list[str]]:
-    """The pools, and notes on what was left out or merged."""
+    """Make a pool of each ordered pair of languages. Returns them, and notes on the clips left out."""
     name = benchmarks[0].info.family
-    if any(each.info.family != name for each in benchmarks) or not all(
-        each.info.paired for each in benchmarks
-    ):
+    if not all(benchmark.info.family == name and benchmark.info.paired for benchmark in benchmarks):
         raise InputError(
             f"The languages of {name} are not translations of each other. Name a build, or one file with "
             "`language` and `source_id` columns."
         )
     recordings, remarks = _recordings(benchmarks)
-    pools = [
-        pool
-        for languages in permutations(sorted(recordings), 2)
-        if len((pool := _pool(*languages, recordings)).targets) > 1
-    ]
+    pools = [_pool(query, target, recordings) for query, target in permutations(sorted(recordings), 2)]
+    pools = [pool for pool in pools if len(pool.targets) > 1]
     notes = [f"{name}: {count} clips {what}." for what, count in remarks.items() if count]
     if not pools:
         problem = f"{name} has no parallel audio: two items or more need a clip in each of two languages."
@@ -120,58 +118,62 @@ def find_pools(benchmarks: Sequence[Benchmark]) -> tuple[list[Pool], list[str]]:
     return pools, notes
 
 
-def _recordings(benchmarks: Sequence[Benchmark]) -> tuple[dict[str, list[Recording]], Counter[str]]:
-    found: dict[str, list[Recording]] = defaultdict(list)
+def _recordings(benchmarks: Sequence[Benchmark]) -> tuple[dict[str, list[_Clip]], Counter[str]]:
+    by_language: dict[str, list[_Clip]] = defaultdict(list)
     remarks: Counter[str] = Counter()
     failed = set()
     for item in (item for benchmark in benchmarks for item in benchmark.items() if item.audio):
         if item.meaning_changed or item.is_untranslated:
             remarks["are left out because they do not say what their source says"] += 1
             continue
-        found[item.language].append(recording := _recording(item))
+        recording = _recording(item)
+        by_language[item.language].append(recording)
         if item.check and not item.check.passed:
             failed.add(recording)
-    languages = Counter(digest for own in found.values() for digest in {each.digest for each in own})
-    for language, own in found.items():
+    languages = Counter(
+        digest for clips in by_language.values() for digest in {clip.digest for clip in clips}
+    )
+    for language, clips in by_language.items():
         # A clip would find itself, which says nothing of the encoder.
-        found[language] = [each for each in own if languages[each.digest] == 1]
-        remarks["are left out because another language has the very same audio"] += len(own) - len(
-            found[language]
-        )
-    sources = Counter(source for own in found.values() for source in {each.source_id for each in own})
-    for own in found.values():
-        paired = [each for each in own if sources[each.source_id] > 1]
-        remarks["are left out because no other language has their item"] += len(own) - len(paired)
-        remarks["repeat another clip, and count once"] += len(paired) - len({each.digest for each in paired})
+        by_language[language] = [clip for clip in clips if languages[clip.digest] == 1]
+        in_two_languages = len(clips) - len(by_language[language])
+        remarks["are left out because another language has the very same audio"] += in_two_languages
+    sources = Counter(
+        source for clips in by_language.values() for source in {clip.source_id for clip in clips}
+    )
+    for clips in by_language.values():
+        paired = [clip for clip in clips if sources[clip.source_id] > 1]
+        remarks["are left out because no other language has their item"] += len(clips) - len(paired)
+        remarks["repeat another clip, and count once"] += len(paired) - len({clip.digest for clip in paired})
         remarks["failed the audio check, and are used like the rest"] += len(failed.intersection(paired))
-    return found, remarks
+    return by_language, remarks
 
 
-def _recording(item: Item) -> Recording:
+def _recording(item: Item) -> _Clip:
     path = Path(item.audio or "")
     said = item.question or (item.answers[0] if item.task == "asr" and item.answers else "")
     words = fingerprint(said.casefold().split(), item.options if item.options_spoken else ())
-    return Recording(item.source_id, path, file_digest(path), words if said else file_digest(path))
+    return _Clip(item.source_id, path, file_digest(path), words if said else file_digest(path))
 
 
-def _pool(query_language: str, target_language: str, recordings: dict[str, list[Recording]]) -> Pool:
+def _pool(query_language: str, target_language: str, recordings: dict[str, list[_Clip]]) -> Pool:
     asked, offered = recordings[query_language], recordings[target_language]
-    shared = {each.source_id for each in asked} & {each.source_id for each in offered}
-    asked, offered = ([each for each in own if each.source_id in shared] for own in (asked, offered))
-    queries, targets = ({each.digest: each for each in own} for own in (asked, offered))
+    shared = {clip.source_id for clip in asked} & {clip.source_id for clip in offered}
+    asked, offered = ([clip for clip in clips if clip.source_id in shared] for clips in (asked, offered))
+    queries, targets = ({clip.digest: clip for clip in clips} for clips in (asked, offered))
     numbers = {digest: number for number, digest in enumerate(targets)}
     saying: dict[str, set[int]] = defaultdict(set)
-    for each in offered:
-        saying[each.words].add(numbers[each.digest])
+    for clip in offered:
+        saying[clip.words].add(numbers[clip.digest])
     of_source: dict[str, set[int]] = defaultdict(set)
-    for each in offered:
-        of_source[each.source_id] |= saying[each.words]
+    for clip in offered:
+        of_source[clip.source_id] |= saying[clip.words]
     of_words: dict[str, set[int]] = defaultdict(set)
-    for each in asked:
-        of_words[each.words] |= of_source[each.source_id]
+    for clip in asked:
+        of_words[clip.words] |= of_source[clip.source_id]
     right: dict[str, set[int]] = defaultdict(set)
-    for each in asked:
-        right[each.digest] |= of_words[each.words]
+    for clip in asked:
+        right[clip.digest] |= of_words[clip.words]
     return Pool(
         query_language,
         target_language,
@@ -182,7 +184,7 @@ def _pool(query_language: str, target_language: str, recordings: dict[str, list[
 
 
 def chance_of_hit(places: int, candidates: int, right: int) -> float:
-    """That a right one is in the first `places`, when the candidates come in random order."""
+    """Work out the chance that a right candidate is among the first `places` of a random order."""
     places = min(max(places, 0), candidates)
     return 1 - comb(candidates - right, places) / comb(candidates, places)
 
@@ -190,16 +192,16 @@ def chance_of_hit(places: int, candidates: int, right: int) -> float:
 def hits(
     queries: ArrayLike, targets: ArrayLike, right: Sequence[Sequence[int]], tops: Sequence[int]
 ) -> Floats:
-    """Each query's credit at each of `tops`, on 0-1. A tie earns its mean over every order."""
+    """Give each query its credit at each of `tops`, on 0-1. A tie earns its mean over every order."""
     asked, candidates = _unit(queries), _unit(targets)
     credit = np.zeros((len(asked), len(tops)))
     for start in range(0, len(asked), _QUERIES_AT_ONCE):
         for index, cosines in enumerate(asked[start : start + _QUERIES_AT_ONCE] @ candidates.T, start):
-            own = list(right[index])
-            best = cosines[own].max()
+            wanted = list(right[index])
+            best = cosines[wanted].max()
             ahead, tied = int((cosines > best + _TIE).sum()), np.abs(cosines - best) <= _TIE
             credit[index] = [
-                chance_of_hit(top - ahead, int(tied.sum()), int(tied[own].sum())) for top in tops
+                chance_of_hit(top - ahead, int(tied.sum()), int(tied[wanted].sum())) for top in tops
             ]
     return credit
 

@@ -1,350 +1,349 @@
-"""One evaluation: plan, predict, score, and only then replace what the folder held."""
+"""One evaluation: plan it, predict, score, and only then replace what the folder held."""
 
-import shutil
-from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field, replace
+import re
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import asdict, dataclass
 from itertools import count, groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-from kobench.backends.base import Model, ModelSettings
+from kobench.backends.base import Model
 from kobench.backends.cascade import Cascade
-from kobench.backends.specs import open_system
+from kobench.backends.specs import model_name, open_agent_model, open_system
 from kobench.core import runs, storage
 from kobench.core.cache import FILE_NAME, Cache
 from kobench.core.concurrency import WINDOW, for_each
-from kobench.core.conditions import Condition
 from kobench.core.configs import CONFIG, write_config
-from kobench.core.errors import InputError, KobenchError, Stopped, redact
+from kobench.core.errors import InputError, Stopped
 from kobench.core.hashing import fingerprint
-from kobench.core.items import Item
-from kobench.core.runs import Prediction, Result, Run, RunItem, RunManifest, Score, Trial
+from kobench.core.runs import Prediction, Result, Run, RunItem, RunManifest, Score
 from kobench.core.scheduler import Limits, Scheduler
-from kobench.data.benchmarks import Benchmark, BenchmarkSpec, load_benchmarks
-from kobench.evaluation.graders import DEFAULT_ASR, Graders
-from kobench.evaluation.predicting import Predictor
+from kobench.core.secrets import masked, redact
+from kobench.core.usage import Prices
+from kobench.data.benchmarks import Benchmark
+from kobench.evaluation import run_folders
+from kobench.evaluation.graders import Graders
+from kobench.evaluation.predicting import Asking, ModelSource, ReplySource
 from kobench.evaluation.prompts import Prompter
 from kobench.evaluation.reply_files import ReplyFile
-from kobench.evaluation.scoring import RunScorer
-from kobench.evaluation.settings import Presentation, Prices, Scoring
-from kobench.evaluation.trials import Plan
+from kobench.evaluation.scoring import RunScorer, using_language_packs
+from kobench.evaluation.settings import DEFAULT_ASR, EvalSettings, ScoringSettings
+from kobench.evaluation.trials import Plan, PlannedTrial, Presentation
 
+# Called with the number done, and the total if it is known.
 Progress = Callable[[int, int | None], None]
-_PENDING, _EARLIER = ".pending", "earlier-scores"
+OnNote = Callable[[str], None]
+_REPLIES = "replies:"
 
 
 @dataclass(frozen=True)
 class Evaluation:
-    # The model's name in results: its spec, as a rule.
+    """A model and the benchmarks that it will be asked, opened from their settings."""
+
+    settings: EvalSettings
+    # The model's name in results.
     name: str
-    model: Model | Cascade | ReplyFile
+    source: ReplySource
+    # Hears the clips under `transcript`. None without that condition, or for transcripts made elsewhere.
+    recognizer: Model | None
+    presentation: Presentation
     benchmarks: Sequence[Benchmark]
-    out: Path
-    presentation: Presentation = field(default_factory=Presentation)
-    scoring: Scoring = field(default_factory=Scoring)
-    limits: Limits = field(default_factory=Limits)
-    temperature: float = 0.0
     # Where few-shot examples come from, if not from the benchmarks themselves.
-    examples: Sequence[Benchmark] = ()
-    prices: Prices | None = None
-    # The flags that repeat this evaluation.
-    config: Mapping[str, Any] = field(default_factory=dict)
-    # Another folder's cache, such as that of the build which checked the same clips.
-    cache: Path | None = None
+    examples: Sequence[Benchmark]
+    out: Path
+    limits: Limits
+    cache: Path
 
     @classmethod
     def open(
         cls,
-        model: str | Model,
-        settings: ModelSettings,
-        benchmarks: BenchmarkSpec | Sequence[Benchmark],
-        presentation: Presentation,
+        settings: EvalSettings,
         *,
-        name: str | None,
-        examples: str | None,
-        **more: Any,
-    ) -> "Evaluation":
-        """From what a user named, on the command line or in Python. It makes no call."""
-        system: Model | Cascade | ReplyFile
-        if isinstance(model, str) and model.startswith("replies:"):
-            system = ReplyFile(Path(model.removeprefix("replies:")).expanduser(), settings.arguments)
-            presentation = system.completed(presentation)
+        model: Model | Cascade | None = None,
+        benchmarks: Sequence[Benchmark] | None = None,
+        cache: Path | None = None,
+    ) -> Self:
+        """Open the model and read the benchmarks that the settings name. It makes no call.
+
+        A caller that has them already passes `benchmarks`, or `model` with a `name` in the settings.
+        `cache` is another folder's, such as
+        that of the build which checked the same clips.
+        """
+        if model is None and settings.model in (None, ""):
+            raise InputError(
+                "Name the model with --model, such as openai:NAME, whisper:small or replies:FILE."
+            )
+        if benchmarks is None:
+            settings = settings.with_default_benchmark()
+        presentation = Presentation.from_settings(settings)
+        spec = settings.model if isinstance(settings.model, str) else ""
+        source: ReplySource
+        if spec.startswith(_REPLIES):
+            name = redact(settings.name or spec)
+            source = ReplyFile(Path(spec.removeprefix(_REPLIES)).expanduser(), settings.model_arg)
+            presentation = source.adapt(presentation)
+            is_named = "transcript" in presentation.conditions and settings.asr
+            recognizer = settings.open_recognizer() if is_named else None
         else:
-            system = open_system(model, settings) if isinstance(model, str) else model
-        needs_audio = presentation.needs_audio and not isinstance(system, ReplyFile)
-        language = benchmarks.language if isinstance(benchmarks, BenchmarkSpec) else None
-        if isinstance(benchmarks, BenchmarkSpec):
-            benchmarks = load_benchmarks(replace(benchmarks, needs_audio=needs_audio))
+            name = redact(settings.name or spec)
+            if model is None and spec:
+                model = open_system(spec, settings.model_settings())
+            elif model is None:
+                model = open_agent_model(settings.model, settings.model_settings())
+                name = name or model.lane.name
+            recognizer = settings.open_recognizer() if "transcript" in presentation.conditions else None
+            source = ModelSource(model, name, settings, recognizer)
+            presentation = source.adapt(presentation)
+
+        needs_audio = presentation.needs_audio and source.calls_model
+        out = settings.out or _default_folder(name, settings)
         return cls(
-            name=name or (model if isinstance(model, str) else model.lane.name),
-            model=system,
-            benchmarks=benchmarks,
+            settings=settings,
+            name=name,
+            source=source,
+            recognizer=recognizer,
             presentation=presentation,
-            temperature=settings.temperature,
-            examples=load_examples(examples, language, needs_audio),
-            **more,
+            benchmarks=settings.load_benchmarks(needs_audio=needs_audio)
+            if benchmarks is None
+            else benchmarks,
+            examples=settings.load_examples(needs_audio=needs_audio),
+            out=out,
+            limits=settings.limits(),
+            cache=cache or out / FILE_NAME,
         )
 
-    def plan(self, scorer: RunScorer) -> Plan:
-        """Every item is read and checked."""
-        name, presentation, kind = redact(self.name), self.presentation, self.model.kind
-        written = {"text", "transcript"}
-        if kind == "text" and set(presentation.conditions) - written:
-            raise InputError(
-                f"{name} takes no audio. Pass --conditions text, or use cascade:whisper:small+{name}."
-            )
-        if kind == "recognizer" and (written & set(presentation.conditions) or presentation.shots):
-            raise InputError(
-                f"{name} takes no text. Leave out --shots and the conditions `text` and `transcript`, or use "
-                f"cascade:{name}+LLM."
-            )
-        transcribes = kind == "recognizer" and not set(self.scoring.metrics) - {"cer", "wer", "default"}
-        plan = Plan(self.benchmarks, presentation, transcribes)
-        plan.checked(scorer.check, plays=not isinstance(self.model, ReplyFile))
-        if isinstance(self.model, ReplyFile):
-            self.model.match(plan)
-        else:
-            plan.asides += self._cautions()
-        return plan
+    @asynccontextmanager
+    async def planned(self) -> AsyncIterator[tuple[Plan, Prompter, Graders]]:
+        """List the trials to run, checking every item before any model is called."""
+        try:
+            async with Graders(self.settings, self.recognizer) as graders:
+                with using_language_packs(benchmark.info for benchmark in self.benchmarks):
+                    source = self.source
+                    plan = Plan(
+                        self.benchmarks, self.presentation, source.only_transcribes, self.settings.max_tokens
+                    )
+                    plan.check(RunScorer(graders, self.out).check, plays_audio=source.calls_model)
+                    prompter = Prompter.for_plan(plan, plan.draw_examples(self.examples))
+                    await source.check(plan, prompter)
+                    plan.advice += self._advice()
+                    yield plan, prompter, graders
+        finally:
+            await self.source.close()
+            if self.recognizer:
+                await self.recognizer.close()
 
-    def _cautions(self) -> Iterator[str]:
-        judge, settings = self.scoring.judge or "", self.scoring.judge_settings
-        is_shared = settings.base_urls and "base_url" not in settings.arguments and "@http" not in judge
-        if judge.startswith("openai:") and is_shared:
+    def _advice(self) -> Iterator[str]:
+        settings = self.settings
+        judge = settings.judge if isinstance(settings.judge, str) else ""
+        has_own_server = "base_url" in settings.judge_arg or "@http" in judge
+        if (
+            judge.startswith("openai:")
+            and settings.base_url
+            and self.source.calls_model
+            and not has_own_server
+        ):
             yield "The judge is asked at --base-url too. For another server, pass --judge-arg base_url=URL."
-        if self.presentation.samples > 1 and not self.temperature:
-            yield "At temperature 0 an item's samples are likely to be equal. See --temperature."
-        if "transcript" in self.presentation.conditions and not self.scoring.asr:
+        if self.recognizer and not settings.asr:
             yield f"The `transcript` condition rests on {DEFAULT_ASR}. Name another recognizer with --asr."
 
 
-def load_examples(name: str | None, language: str | None, needs_audio: bool) -> Sequence[Benchmark]:
-    return load_benchmarks(BenchmarkSpec((name,), language=language, needs_audio=needs_audio)) if name else ()
-
-
 @dataclass(frozen=True)
-class Outcome:
+class FinishedEvaluation:
+    """The run that an evaluation wrote."""
+
     run: Run
     # Why the run ended early, if it did. What was answered until then is scored.
     stopped: Stopped | None
 
 
 async def run_evaluation(
-    evaluation: Evaluation,
-    on_progress: Progress = lambda *_: None,
-    on_note: Callable[[str], None] = lambda _: None,
-) -> Outcome:
-    run = Run(evaluation.out)
-    try:
-        async with Graders(evaluation.scoring) as graders:
-            scorer = RunScorer(graders, run.folder)
-            plan = evaluation.plan(scorer)
-            examples = plan.examples(evaluation.examples)
-            manifest = _manifest(evaluation, plan, examples, graders)
-            run.claim(
-                _PENDING, *([runs.EXAMPLES] if examples else []), *([CONFIG] if evaluation.config else [])
+    evaluation: Evaluation, on_progress: Progress = lambda *_: None, on_note: OnNote = lambda _: None
+) -> FinishedEvaluation:
+    """Ask the model whatever is not cached, score every reply, and write the run."""
+    async with evaluation.planned() as (plan, prompter, graders):
+        run = _destination(evaluation, plan, on_note)
+        manifest = _manifest(evaluation, plan, prompter.examples, run)
+        config = evaluation.settings.as_config()
+        run.claim(run_folders.PENDING)
+        with run_folders.pending_files(run) as pending, Cache(evaluation.cache) as cache:
+            if prompter.examples:
+                run.claim(runs.EXAMPLES)
+                storage.write_records(pending.folder / runs.EXAMPLES, prompter.examples)
+            if config:
+                run.claim(CONFIG)
+                write_config(pending.folder / CONFIG, config | {"out": evaluation.out})
+            earlier = run_folders.stored_manifest(run)
+            scheduler = Scheduler(cache, evaluation.limits, on_note)
+            manifest = await _with_served_version(evaluation, manifest, earlier, scheduler)
+            for note in (*plan.notes, *plan.advice):
+                on_note(note)
+            pending.save(manifest.replace(made_in=None))
+            if earlier is None:
+                run.save(manifest)
+
+            graders.preflight(scheduler)
+            asking = Asking(prompter, scheduler, run.folder)
+            served_models = await _predict(evaluation, plan, asking, pending, on_progress)
+            with storage.replacing(pending.folder / runs.SCORES) as file:
+                manifest = await RunScorer(graders, run.folder).score(
+                    pending,
+                    manifest,
+                    scheduler,
+                    lambda scores: file.writelines(map(storage.json_line, scores)),
+                )
+
+            stopped = asking.stopped or graders.stopped
+            run_folders.refuse_broken_run(run, earlier, pending, manifest, stopped)
+            kept = run_folders.keep_replaced_run(run, earlier, manifest)
+            if kept:
+                on_note(f"{run.folder} held a run that this one does not repeat. It is kept in {kept}.")
+            manifest = manifest.replace(
+                served_models=served_models,
+                usage={lane: asdict(usage) for lane, usage in scheduler.usage.items()},
+                notes=(*manifest.notes, *scheduler.notes),
             )
-            with _pending(run) as pending, Cache(evaluation.cache or run.folder / FILE_NAME) as cache:
-                earlier = run.manifest() if Run.is_at(run.folder) else None
-                for note in (*_replacement_notes(run, earlier, manifest), *plan.notes, *plan.asides):
-                    on_note(note)
-                for each in (pending,) if earlier else (pending, run):
-                    each.save(manifest.replace(made_in=None))
-                if examples:
-                    storage.write_records(pending.folder / runs.EXAMPLES, examples)
-                if evaluation.config:
-                    write_config(pending.folder / CONFIG, evaluation.config)
-                scheduler = Scheduler(cache, evaluation.limits, on_note)
-                graders.preflight(scheduler)
-                stopped, served = await _predict(evaluation, plan, pending, graders, scheduler, on_progress)
-                with storage.replacing(pending.folder / runs.SCORES) as file:
-                    manifest = await scorer.score(
-                        pending,
-                        manifest,
-                        scheduler,
-                        lambda _, own: file.writelines(map(storage.json_line, own)),
-                    )
-                stopped = stopped or graders.stopped
-                _protect(run, earlier, pending, manifest, stopped)
-                usage = {lane: asdict(own) for lane, own in scheduler.usage.items()}
-                notes = (*manifest.notes, *scheduler.notes)
-                _commit(run, pending, manifest.replace(served_models=served, usage=usage, notes=notes))
-                return Outcome(run, stopped)
-    finally:
-        await evaluation.model.close()
+            run_folders.commit(run, pending, manifest)
+            return FinishedEvaluation(run, stopped)
 
 
 async def rescore_run(
-    run: Run, scoring: Scoring, limits: Limits, on_note: Callable[[str], None] = lambda _: None
+    run: Run, settings: ScoringSettings, on_note: OnNote = lambda _: None
 ) -> tuple[Result, ...]:
-    """The new results. Other metrics' stay in the run, and any that these replace are set aside."""
-    async with Graders(scoring) as graders:
-        scorer, earlier = RunScorer(graders, run.folder), run.manifest()
-        infos = {info.name: info for info in earlier.benchmarks}
-        for stored in run.items():
-            list(scorer.check(infos[stored.benchmark], stored.item))
-        run.claim(_PENDING, _EARLIER)
-        with _pending(run) as pending, Cache(run.folder / FILE_NAME) as cache:
-            before = (list(own) for _, own in groupby(run.scores(), _trial))
+    """Score a run's replies again, and return the new results.
 
-            def save(_: Prediction, scores: list[Score]) -> None:
-                others = [
-                    each for each in next(before, []) if each.metric not in {new.metric for new in scores}
-                ]
-                file.writelines(map(storage.json_line, (*scores, *others)))
-
-            with storage.replacing(pending.folder / runs.SCORES) as file:
-                manifest = await scorer.score(run, earlier, Scheduler(cache, limits, on_note), save)
-            if graders.stopped:
-                raise graders.stopped
-            new = {_about(result): result for result in manifest.results}
-            if any(new.get(_about(result), result) != result for result in earlier.results):
-                aside = next(path for n in count(1) if not (path := run.folder / _EARLIER / str(n)).exists())
-                aside.mkdir(parents=True)
-                for name in (runs.MANIFEST, runs.SCORES):
-                    shutil.copyfile(run.folder / name, aside / name)
-                on_note(f"The scores that these replace are kept in {aside}.")
-            kept = (result for result in earlier.results if _about(result) not in new)
-            _commit(run, pending, manifest.replace(results=(*manifest.results, *kept)))
-            return manifest.results
+    The results of other metrics stay in the run. Any that the new ones replace are kept aside.
+    """
+    earlier = run.manifest()
+    async with Graders(settings) as graders:
+        with using_language_packs(earlier.benchmarks):
+            scorer = RunScorer(graders, run.folder)
+            infos = {info.name: info for info in earlier.benchmarks}
+            for asked in run.items():
+                list(scorer.check(infos[asked.benchmark], asked.item))
+            run.claim(run_folders.PENDING, run_folders.EARLIER_SCORES)
+            with run_folders.pending_files(run) as pending, Cache(run.folder / FILE_NAME) as cache:
+                manifest = await _score_again(
+                    run, pending, scorer, Scheduler(cache, settings.limits(), on_note)
+                )
+                if graders.stopped:
+                    raise graders.stopped
+                new = {result.key: result for result in manifest.results}
+                if any(new.get(result.key, result) != result for result in earlier.results):
+                    on_note(
+                        f"The scores that these replace are kept in {run_folders.keep_replaced_scores(run)}."
+                    )
+                others = (result for result in earlier.results if result.key not in new)
+                run_folders.commit(run, pending, manifest.replace(results=(*manifest.results, *others)))
+                return manifest.results
 
 
-def _trial(trial: Trial) -> tuple[object, ...]:
-    return trial.benchmark, trial.language, trial.id, trial.condition
+async def _score_again(run: Run, pending: Run, scorer: RunScorer, scheduler: Scheduler) -> RunManifest:
+    """Write each reply's new scores, followed by those that it has under other metrics."""
+    earlier_by_trial = (list(scores) for _, scores in groupby(run.scores(), lambda score: score.key))
+
+    def save(scores: list[Score]) -> None:
+        metrics = {score.metric for score in scores}
+        others = [score for score in next(earlier_by_trial, []) if score.metric not in metrics]
+        file.writelines(map(storage.json_line, (*scores, *others)))
+
+    with storage.replacing(pending.folder / runs.SCORES) as file:
+        return await scorer.score(run, run.manifest(), scheduler, save)
 
 
-def _about(result: Result) -> tuple[object, ...]:
-    return (
-        result.benchmark,
-        result.language,
-        result.condition,
-        result.degradation,
-        result.rotation,
-        result.metric,
+def _default_folder(model: str, settings: EvalSettings) -> Path:
+    """Name a folder under `runs/` after the model, the benchmarks and the language."""
+    about = filter(None, (settings.suite, *settings.benchmark, settings.language))
+    name = "--".join([model_name(model), *("-".join(Path(part).parts[-2:]) for part in about)])
+    return Path("runs") / re.sub(r"[^\w.-]+", "-", name[:200])
+
+
+def _destination(evaluation: Evaluation, plan: Plan, on_note: OnNote) -> Run:
+    """Choose where the run goes: the folder that was named, unless a sample would replace a fuller run."""
+    run, limit = Run(evaluation.out), evaluation.settings.limit
+    if limit is None or not run_folders.holds_fuller_run(run, plan.item_count):
+        return run
+    inside = f"limit-{limit}"
+    run.claim(inside)
+    on_note(
+        f"{run.folder} keeps its fuller run. This one goes to {run.folder / inside}, and shares its replies."
     )
+    return Run(run.folder / inside)
 
 
-@contextmanager
-def _pending(run: Run) -> Iterator[Run]:
-    """Where new files wait, so that a typo, a stop or a kill leaves a finished run as it was."""
-    pending = Run(run.folder / _PENDING)
-    with storage.locked(run.folder):
-        shutil.rmtree(pending.folder, ignore_errors=True)
-        try:
-            yield pending
-        finally:
-            shutil.rmtree(pending.folder, ignore_errors=True)
-
-
-def _commit(run: Run, pending: Run, manifest: RunManifest) -> None:
-    # Written first: once a file has been replaced, a full disk must not stop the rest.
-    pending.save(manifest.replace(complete=True))
-    run.save(manifest.replace(complete=False))
-    for path in sorted(pending.folder.iterdir(), key=lambda path: path.name == runs.MANIFEST):
-        path.replace(run.folder / path.name)
-
-
-def _protect(
-    run: Run, earlier: RunManifest | None, pending: Run, new: RunManifest, stopped: Stopped | None
-) -> None:
-    """A run that broke down does not replace a finished one that has more scores."""
-    failed = not any(result.n for result in new.results) and any(result.errors for result in new.results)
-    if not (earlier and earlier.complete and (stopped or failed)):
-        return
-    if sum(result.n for result in new.results) < sum(result.n for result in earlier.results):
-        reason = stopped or f"Every request failed: {failure_reasons(pending).most_common(1)[0][0]}"
-        raise (Stopped if stopped else KobenchError)(f"{reason} {run.folder} keeps its earlier run.")
-
-
-def failure_reasons(run: Run) -> Counter[str]:
-    """A request that failed counts once, however many metrics lack it."""
-    failed = {
-        (_trial(each), str(each.detail.get("error"))) for each in run.scores() if each.status == "error"
-    }
-    return Counter(sorted(reason for _, reason in failed))
-
-
-def _manifest(evaluation: Evaluation, plan: Plan, examples: list[RunItem], graders: Graders) -> RunManifest:
-    settings: dict[str, Any] = {"presentation": evaluation.presentation.model_dump(mode="json")}
-    if evaluation.prices:
-        settings["prices"] = evaluation.prices.model_dump()
+def _manifest(evaluation: Evaluation, plan: Plan, examples: list[RunItem], run: Run) -> RunManifest:
+    settings: dict[str, Any] = {"presentation": plan.presentation.model_dump(mode="json")}
+    prices = Prices.parse(evaluation.settings.price)
+    if prices:
+        settings["prices"] = prices.model_dump(exclude_defaults=True)
     if examples:
-        revisions = [each.info.revision for each in evaluation.examples]
-        settings["examples"] = {
-            name: fingerprint(
-                sorted({each.item.source_id for each in examples if each.benchmark == name}), revisions
-            )[:8]
-            for name in plan.infos
-        }
-    recognizer = None
-    if "transcript" in evaluation.presentation.conditions:
-        is_unknown = isinstance(evaluation.model, ReplyFile) and not evaluation.scoring.asr
-        recognizer = "an unnamed recognizer" if is_unknown else redact(evaluation.scoring.asr or DEFAULT_ASR)
-        settings["reference_asr"] = {} if is_unknown else graders.recognizer().identity
+        revisions = [benchmark.info.revision for benchmark in evaluation.examples]
+        settings["examples"] = {}
+        for name in plan.infos:
+            drawn = {example.item.source_id for example in examples if example.benchmark == name}
+            settings["examples"][name] = fingerprint(sorted(drawn), revisions)[:8]
+    reference_asr = None
+    if evaluation.recognizer:
+        reference_asr = redact(evaluation.settings.asr or DEFAULT_ASR)
+        settings["reference_asr"] = masked(evaluation.recognizer.identity)
+    elif "transcript" in plan.presentation.conditions:
+        reference_asr = "an unnamed recognizer"
+        settings["reference_asr"] = {}
     return RunManifest(
-        model=redact(evaluation.name),
-        identity=evaluation.model.identity,
+        model=evaluation.name,
+        identity=masked(evaluation.source.identity),
         settings=settings,
-        reference_asr=recognizer,
-        made_in=str(evaluation.out.resolve()),
+        reference_asr=reference_asr,
+        made_in=str(run.folder.resolve()),
         benchmarks=tuple(plan.infos.values()),
         notes=tuple(plan.notes),
     )
 
 
-def _replacement_notes(run: Run, old: RunManifest | None, new: RunManifest) -> Iterator[str]:
-    lost = old and {info.name for info in old.benchmarks} - {info.name for info in new.benchmarks}
-    if old and (lost or old.identity != new.identity):
-        yield (
-            f"{run.folder} held a run of {old.model} with another benchmark, model, server or setting. "
-            "This one replaces it. Its replies stay cached, so its command would restore it with no calls."
-        )
+async def _with_served_version(
+    evaluation: Evaluation, manifest: RunManifest, earlier: RunManifest | None, scheduler: Scheduler
+) -> RunManifest:
+    """Record what is served now, and stop if its cached replies were made under another name."""
+    if not evaluation.source.calls_model:
+        return manifest
+    settings = evaluation.settings
+    manifest = manifest.replace(served_version=await evaluation.source.version(scheduler))
+    run_folders.check_name(
+        scheduler.cache, earlier, manifest, is_named=bool(settings.name), same_model=settings.same_model
+    )
+    return manifest
 
 
 async def _predict(
-    evaluation: Evaluation,
-    plan: Plan,
-    pending: Run,
-    graders: Graders,
-    scheduler: Scheduler,
-    on_progress: Progress,
-) -> tuple[Stopped | None, tuple[str, ...]]:
-    """Write the items and their predictions. Returns why that ended early, and the served models' names."""
-    source = (
-        evaluation.model
-        if isinstance(evaluation.model, ReplyFile)
-        else Predictor(
-            evaluation.model,
-            scheduler,
-            Prompter(plan.presentation, plan.infos.values(), plan.items(), pending.examples()),
-            evaluation.out,
-            "choice_logprob" in {*evaluation.scoring.metrics, *(info.metric for info in plan.infos.values())},
-            evaluation.temperature,
-            graders.settings.asr,
-        )
-    )
-    done, served = count(1), dict[str | None, None]()
+    evaluation: Evaluation, plan: Plan, asking: Asking, pending: Run, on_progress: Progress
+) -> tuple[str, ...]:
+    """Write the items and their predictions. Returns the names that the server gave for the model."""
+    predict, done = evaluation.source.start(asking), count(1)
+    plays_audio = evaluation.source.calls_model and plan.presentation.needs_audio
+    served_models: list[str] = []
 
-    async def predict(trial: tuple[str, Item, Condition]) -> Prediction:
-        prediction = await source.predict(*trial)
-        if not source.stopped:
-            on_progress(next(done), plan.size)
+    def items_as_written() -> Iterator[RunItem]:
+        for asked in plan.items():
+            if plays_audio:
+                asked = asked.with_clip_digests()
+            items.write(storage.json_line(asked))
+            yield asked
+
+    async def answer(trial: PlannedTrial) -> Prediction:
+        prediction = await predict(*trial)
+        if not asking.stopped:
+            on_progress(next(done), plan.trial_count)
         return prediction
 
-    def asked() -> Iterator[RunItem]:
-        for each in plan.items():
-            items.write(storage.json_line(each))
-            yield each
-
     def save(prediction: Prediction) -> None:
-        served[prediction.served_model] = None
+        if prediction.served_model and prediction.served_model not in served_models:
+            served_models.append(prediction.served_model)
         predictions.write(storage.json_line(prediction))
 
     with (
         storage.replacing(pending.folder / runs.ITEMS) as items,
         storage.replacing(pending.folder / runs.PREDICTIONS) as predictions,
     ):
-        await for_each(plan.trials(asked()), predict, save, max(WINDOW, 4 * evaluation.limits.concurrency))
-    return source.stopped, tuple(filter(None, served))
+        window = max(WINDOW, 4 * evaluation.limits.concurrency)
+        await for_each(plan.trials(items_as_written()), answer, save, window)
+    return tuple(served_models)

@@ -1,50 +1,96 @@
-"""Scoring a run's stored predictions. It never calls the evaluated model."""
+"""Scoring a run's stored predictions, with kobench's scorer and the authors'. It never calls the model."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from kobench.core.concurrency import for_each
 from kobench.core.errors import InputError
 from kobench.core.items import Item
 from kobench.core.runs import Answer, BenchmarkInfo, Prediction, Result, Run, RunManifest, Score, Trial
 from kobench.core.scheduler import Scheduler
-from kobench.evaluation.graders import Grader, Graders
-from kobench.evaluation.metrics.base import Measurement
-from kobench.evaluation.metrics.registry import default_metric, is_judge
-from kobench.evaluation.prompts import prompt_signature
-from kobench.evaluation.results import Spending, Tally
-from kobench.evaluation.settings import DEFAULT_METRIC, Presentation, Prices, Scoring
-from kobench.evaluation.trials import presented
-from kobench.stats import total_score
+from kobench.evaluation.graders import Grader, Graders, OfficialGrader
+from kobench.evaluation.metrics.registry import OF_DELIVERY, default_metric, is_judge
+from kobench.evaluation.prompts import as_answered, prompt_signature
+from kobench.evaluation.results import Grade, Spending, Tally, prices_of
+from kobench.evaluation.settings import DEFAULT_METRIC, ScoringSettings
+from kobench.evaluation.trials import Presentation
+from kobench.stats import speaker_of, total_score
 
 # Where no metric is named, replies with audio get these too.
 _OF_SPOKEN_REPLIES = ("consistency", "dnsmos")
 
 
+class _Graded(NamedTuple):
+    """One reply under one metric: kobench's grade, the authors' if there is one, and what is stored."""
+
+    grade: Grade
+    official: Grade | None
+    score: Score
+
+
 @dataclass
 class _Group:
-    """One benchmark, language, condition and metric."""
+    """The replies of one benchmark, language, condition and metric, which make one result."""
 
     first: Score
-    tally: Tally
+    reply_language: str
+    grader: Grader
+    # The authors' scorer, or why there is none. None for a benchmark that is not a published one.
+    official: OfficialGrader | str | None
     spending: Spending = field(default_factory=Spending)
     tasks: set[str] = field(default_factory=set)
-    reply_language: str = ""
+    differing: int = 0
+    # Replies that the authors' scorer could not be asked about, and that it gave no verdict on.
+    official_failures: int = 0
+    official_unscored: int = 0
 
-    def add(self, item: Item, prediction: Prediction, score: Score) -> None:
+    def __post_init__(self) -> None:
+        self.tally = Tally(self.grader.metric)
+        self.official_tally = None
+        if isinstance(self.official, OfficialGrader):
+            self.official_tally = Tally(self.official.metric)
+
+    def add(self, item: Item, prediction: Prediction, graded: _Graded) -> None:
+        prompt = prediction.condition.prompt
         self.tasks.add(item.task)
-        self.reply_language = item.reply_language
         self.spending.add(prediction)
-        if score.status == "error":
-            self.tally.add_missing((score.if_wrong, score.if_right), item.subset, score.condition.prompt)
-        else:
-            measured = Measurement(score.statistics or None, score.unparsed, score.detail)
-            self.tally.add(item, measured, item.subset, score.condition.prompt)
+        self.tally.add_grade(
+            graded.grade, item.id, item.source_id, subset=item.subset, prompt=prompt, speaker=speaker_of(item)
+        )
+        if self.official_tally and graded.official:
+            self.official_tally.add_grade(graded.official, item.id, item.source_id, prompt=prompt)
+            self.differing += graded.score.scorers_differ
+            self.official_failures += graded.official.status == "error"
+            self.official_unscored += graded.official.status == "unscored"
+
+    def official_figures(self) -> dict[str, Any]:
+        """Give the authors' score of these replies, or why there is none, as fields of a `Result`."""
+        if not isinstance(self.official, OfficialGrader) or self.official_tally is None:
+            return {"official_reason": self.official or ""}
+        if self.official_failures:
+            return {"official_reason": "some calls to its judge failed; run the same command again"}
+        score = self.official.on_papers_scale(self.official_tally.score())
+        if score is None:
+            return {"official_reason": "it has no reply to score"}
+        reasons = [self.official.scorer.caveat]
+        if self.official_unscored:
+            reasons.append(f"{self.official_unscored} replies with no verdict are left out")
+        return {
+            "official_score": score,
+            "official_scale": self.official.scorer.scale,
+            "official_signature": self.official.signature(self.reply_language),
+            "official_reason": "; ".join(filter(None, reasons)),
+            "official_differs": self.differing,
+        }
 
 
 @dataclass
 class RunScorer:
+    """Chooses each item's metrics, checks that they can score it, and scores a run's predictions."""
+
     graders: Graders
     # Spoken replies are relative to this.
     folder: Path
@@ -52,19 +98,21 @@ class RunScorer:
     _spoken: set[str] = field(default_factory=set)
     _tried: set[tuple[str, str, str, bool]] = field(default_factory=set)
 
-    def names(self, info: BenchmarkInfo, item: Item) -> list[str]:
-        scoring, unasked = self.graders.scoring, _OF_SPOKEN_REPLIES if info.name in self._spoken else ()
-        wanted = (*(scoring.metrics or (DEFAULT_METRIC, *unasked)), *scoring.classifiers)
-        # A benchmark's metric fits its last turn. An earlier one has no options or constraints.
-        own = None if item.facts.turn_of and not is_judge(info.metric or "") else info.metric
-        names = ((own or default_metric(item)) if name == DEFAULT_METRIC else name for name in wanted)
-        return list(dict.fromkeys(names))
+    def metrics_for(self, info: BenchmarkInfo, item: Item) -> list[str]:
+        """Name the metrics that an item is scored with."""
+        names = list(self.graders.scoring.metric)
+        if not names:
+            names = [DEFAULT_METRIC, *_OF_SPOKEN_REPLIES] if info.name in self._spoken else [DEFAULT_METRIC]
+        names += self.graders.scoring.classifier
+        resolved = (_default_metric(info, item) if name == DEFAULT_METRIC else name for name in names)
+        return list(dict.fromkeys(resolved))
 
     def check(self, info: BenchmarkInfo, item: Item) -> Iterator[str]:
-        """Fail now, before calls are paid for, if items like this one cannot be scored. Yields remarks."""
-        for name in self.names(info, item):
-            grader = self.graders.get(name, info.name)
-            if is_judge(name) and not self.graders.scoring.judge:
+        """Raise now, before any call is paid for, if an item cannot be scored. Yields remarks on it."""
+        for name in self.metrics_for(info, item):
+            grader = self.graders.get(name, item.reply_language, info)
+            self._official(name, item, info)
+            if is_judge(name) and self.graders.settings.judge is None:
                 yield "need a judge and stay unscored: run again with --judge SPEC"
             if hasattr(grader.metric, "check"):
                 yield from grader.metric.check(item)
@@ -74,127 +122,189 @@ class RunScorer:
                 self._tried.add(kind)
                 grader.by_rules(item, Answer(""))
 
+    def judge_calls(self, info: BenchmarkInfo, item: Item, answer: Answer | None) -> int:
+        """Count the calls to a judge that a reply takes. For a reply that is not known yet, give the most."""
+        calls = 0
+        for name in self.metrics_for(info, item):
+            grader, official = (
+                self.graders.get(name, item.reply_language, info),
+                self._official(name, item, info),
+            )
+            calls += grader.judge_calls(item, answer)
+            if isinstance(official, OfficialGrader) and official is not grader:
+                calls += official.judge_calls(item, answer)
+        return calls
+
     async def score(
-        self,
-        run: Run,
-        manifest: RunManifest,
-        scheduler: Scheduler,
-        save: Callable[[Prediction, list[Score]], None],
+        self, run: Run, manifest: RunManifest, scheduler: Scheduler, save: Callable[[list[Score]], None]
     ) -> RunManifest:
-        """Hand each prediction's scores to `save`, and return the manifest with its results."""
+        """Score every prediction, hand each one's scores to `save`, and return the manifest with results."""
         infos = {info.name: info for info in manifest.benchmarks}
+        presentation = Presentation.of(manifest)
         groups: dict[tuple[str, ...], _Group] = {}
 
-        async def score(answered: tuple[Item, Prediction]) -> tuple[Item, Prediction, list[Score]]:
+        async def grade(answered: tuple[Item, Prediction]) -> tuple[Item, Prediction, list[_Graded]]:
             item, prediction = answered
-            shown, scores = presented(item, prediction.condition), []
-            for name in self.names(infos[prediction.benchmark], item):
-                grader = self.graders.get(name, prediction.benchmark)
-                measured: Measurement | str = str(prediction.error)
-                if prediction.status == "ok":
-                    measured = await self.graders.measure(
-                        grader, shown, prediction.answer(self.folder), scheduler
-                    )
-                scores.append(_score(shown, prediction, name, grader, measured))
-            return item, prediction, scores
+            item, info = as_answered(item, prediction, presentation), infos[prediction.benchmark]
+            names = self.metrics_for(info, item)
+            return (
+                item,
+                prediction,
+                [await self._grade(name, info, item, prediction, scheduler) for name in names],
+            )
 
-        def keep(scored: tuple[Item, Prediction, list[Score]]) -> None:
-            item, prediction, scores = scored
-            save(prediction, scores)
-            for each in scores:
-                key = (each.benchmark, each.language, str(each.condition), each.metric)
+        def count(outcome: tuple[Item, Prediction, list[_Graded]]) -> None:
+            item, prediction, grades = outcome
+            save([graded.score for graded in grades])
+            for graded in grades:
+                name, info = graded.score.metric, infos[prediction.benchmark]
+                key = (info.name, item.language, str(prediction.condition), name)
                 if key not in groups:
-                    groups[key] = _Group(each, Tally(self.graders.get(each.metric, each.benchmark).metric))
-                groups[key].add(item, prediction, each)
+                    grader = self.graders.get(name, item.reply_language, info)
+                    official = self._official(name, item, info)
+                    groups[key] = _Group(graded.score, item.reply_language, grader, official)
+                groups[key].add(item, prediction, graded)
 
-        self._survey(run, infos)
-        await for_each(run.answered(), score, keep)
-        results = tuple(
-            self._result(group, infos[group.first.benchmark], manifest) for group in groups.values()
-        )
-        settings = self.graders.settings
+        self._survey_spoken_replies(run, infos)
+        await for_each(run.answered(), grade, count)
+        results = tuple(_result(group, infos[group.first.benchmark], manifest) for group in groups.values())
         scoring = {
-            "metrics": self.graders.scoring.metrics,
-            "profile": settings.profile,
-            "arguments": settings.arguments,
+            "metrics": self.graders.scoring.metric,
+            "profile": self.graders.scoring.profile,
+            "arguments": self.graders.settings.arguments,
         }
         return manifest.replace(results=results, settings={**manifest.settings, "scoring": scoring})
 
-    def _survey(self, run: Run, infos: dict[str, BenchmarkInfo]) -> None:
-        """What must be known of the spoken replies as a whole before one is scored."""
+    def _official(self, name: str, item: Item, info: BenchmarkInfo) -> OfficialGrader | str | None:
+        """Give the authors' scorer that runs beside a metric, or why none does, where one is expected."""
+        if name in OF_DELIVERY or not (info.protocol or self.graders.is_official):
+            return None
+        return self.graders.official(name, item.reply_language, info)
+
+    async def _grade(
+        self, name: str, info: BenchmarkInfo, item: Item, prediction: Prediction, scheduler: Scheduler
+    ) -> _Graded:
+        grader = self.graders.get(name, item.reply_language, info)
+        if prediction.status == "error":
+            grade = grader.failed(item, str(prediction.error))
+            return _Graded(grade, None, _stored(prediction, grader, grade))
+        answer = prediction.answer(self.folder)
+        grade = await self.graders.grade(grader, item, answer, scheduler)
+        score, official = _stored(prediction, grader, grade), self._official(name, item, info)
+        if not isinstance(official, OfficialGrader):
+            return _Graded(grade, None, score)
+        by_authors = grade
+        if official is not grader:
+            by_authors = await self.graders.grade(official, item, answer, scheduler)
+        score = score.replace(
+            official_statistics=by_authors.statistics, official_score=_score_of(official, by_authors)
+        )
+        return _Graded(grade, by_authors, score)
+
+    def _survey_spoken_replies(self, run: Run, infos: dict[str, BenchmarkInfo]) -> None:
+        """Show every spoken reply to the metrics that compare one with the rest, such as `pace`."""
         if not any(prediction.audio for prediction in run.predictions()):
             return
         for item, prediction in run.answered():
-            if prediction.audio:
-                self._spoken.add(prediction.benchmark)
-                for name in self.names(infos[prediction.benchmark], item):
-                    if hasattr((grader := self.graders.get(name, prediction.benchmark)).metric, "observe"):
-                        grader.metric.observe(item, grader.unwrapped(item, prediction.answer(self.folder)))
+            if not prediction.audio:
+                continue
+            info = infos[prediction.benchmark]
+            self._spoken.add(info.name)
+            for name in self.metrics_for(info, item):
+                grader = self.graders.get(name, item.reply_language, info)
+                if hasattr(grader.metric, "observe"):
+                    grader.metric.observe(item, grader.unwrapped(item, prediction.answer(self.folder)))
 
-    def _result(self, group: _Group, info: BenchmarkInfo, manifest: RunManifest) -> Result:
-        first, presentation = group.first, Presentation.of(manifest)
-        cut = presentation.max_audio_seconds if presentation.long_audio == "cut" else None
-        reference = manifest.settings.get("reference_asr", {}) if first.condition.mode == "transcript" else {}
-        parts = {
-            "prompt": prompt_signature(info, group.tasks, presentation.system_prompt),
-            "data": info.revision,
-            "cut": cut and f"{cut:g}s",
-            "history": presentation.history == "own" and "own",
-            "turns": presentation.score_turns == "each" and "each",
-            "shots": presentation.shots
-            and f"{presentation.shots}/{manifest.settings['examples'][info.name]}",
-            "decode": manifest.identity.get("parts", [manifest.identity])[0].get("decode"),
-            "transcriber": first.condition.mode == "transcript" and manifest.reference_asr,
-            "transcriber_decode": reference.get("decode"),
-        }
-        own = [f"{name}:{value}" for name, value in parts.items() if value]
-        return Result(
-            benchmark=info.name,
-            language=first.language,
-            condition=first.condition.mode,
-            degradation=first.condition.degradation,
-            rotation=first.condition.rotation,
-            metric=first.metric,
-            signature="|".join(
-                [self.graders.get(first.metric, info.name).signature(group.reply_language), *own]
-            ),
-            **group.tally.figures(presentation.seed),
-            **group.spending.figures(Prices.of(manifest)),
-        )
+
+def using_language_packs(infos: Iterable[BenchmarkInfo]) -> AbstractContextManager[object]:
+    """Read replies, inside the block, with the language packs that these benchmarks carry."""
+    return nullcontext()
 
 
 def measure_run(run: Run, name: str) -> Iterator[Score]:
-    """Every prediction's score under another metric that needs no model. Nothing is stored."""
-    stored = run.manifest().settings.get("scoring", {})
-    graders = Graders(
-        Scoring(profile=stored.get("profile", "default"), arguments=stored.get("arguments", {}))
-    )
+    """Score every prediction of a run under another of kobench's rule metrics. Nothing is stored."""
+    manifest = run.manifest()
+    presentation = Presentation.of(manifest)
+    normalize = manifest.settings.get("scoring", {}).get("arguments", {}).get("normalize") != "off"
+    grader = Graders(ScoringSettings(normalize=normalize)).own(name)
+    if grader.needs_model:
+        raise InputError(f"{name} calls a model. Use `kobench score {run.folder}` for it.")
     for item, prediction in run.answered():
-        grader, shown = graders.get(name, prediction.benchmark), presented(item, prediction.condition)
-        if grader.needs_model:
-            raise InputError(f"{name} calls a model. Use `kobench score {run.folder}` for it.")
-        answered = prediction.status == "ok"
-        measured = (
-            grader.by_rules(shown, prediction.answer(run.folder)) if answered else str(prediction.error)
-        )
-        yield _score(shown, prediction, name, grader, measured)
+        item = as_answered(item, prediction, presentation)
+        if prediction.status == "ok":
+            grade = grader.grade_by_rules(item, prediction.answer(run.folder))
+        else:
+            grade = grader.failed(item, str(prediction.error))
+        yield _stored(prediction, grader, grade)
 
 
-def _score(
-    item: Item, prediction: Prediction, name: str, grader: Grader, measured: Measurement | str
-) -> Score:
-    trial = Trial.fields_of(prediction.benchmark, item, prediction.condition)
-    trial |= {"metric": name, "truncated": prediction.truncated}
-    if isinstance(measured, str):
-        wrong, right = grader.extremes(item)
-        return Score(**trial, status="error", if_wrong=wrong, if_right=right, detail={"error": measured})
-    if measured.statistics is None:
-        return Score(**trial, status="unscored", detail=measured.detail)
+def _default_metric(info: BenchmarkInfo, item: Item) -> str:
+    # A benchmark's metric fits a dialogue's last turn. An earlier one has no options or constraints.
+    if info.metric and (is_judge(info.metric) or not item.facts.turn_of):
+        return info.metric
+    return default_metric(item)
+
+
+def _score_of(grader: Grader, grade: Grade) -> float | None:
+    return total_score(grader.metric, [grade.statistics]) if grade.status == "scored" else None
+
+
+def _stored(prediction: Prediction, grader: Grader, grade: Grade) -> Score:
     return Score(
-        **trial,
-        status="scored",
-        statistics=measured.statistics,
-        score=total_score(grader.metric, [measured.statistics]),
-        unparsed=measured.unparsed,
-        detail=measured.detail,
+        **{name: getattr(prediction, name) for name in Trial.model_fields},
+        **grade._asdict(),
+        metric=grader.name,
+        score=_score_of(grader, grade),
+        truncated=prediction.truncated,
     )
+
+
+def _result(group: _Group, info: BenchmarkInfo, manifest: RunManifest) -> Result:
+    condition = group.first.condition
+    protocol = ""
+    if info.protocol:
+        protocol = info.protocol.wording if condition.is_plain else "changed"
+    return Result(
+        benchmark=info.name,
+        language=group.first.language,
+        condition=condition.mode,
+        degradation=condition.degradation,
+        rotation=condition.rotation,
+        metric=group.first.metric,
+        signature="|".join(
+            [group.grader.signature(group.reply_language), *_how_asked(group, info, manifest)]
+        ),
+        protocol=protocol,
+        **group.tally.figures(Presentation.of(manifest).seed),
+        **group.spending.figures(prices_of(manifest)),
+        **group.official_figures(),
+    )
+
+
+def _how_asked(group: _Group, info: BenchmarkInfo, manifest: RunManifest) -> Iterator[str]:
+    """List the parts of a signature that say which items were asked, and how."""
+    presentation = Presentation.of(manifest)
+    yield f"prompt:{prompt_signature(info, group.tasks, presentation.system_prompt)}"
+    if info.revision:
+        yield f"data:{info.revision}"
+    if info.sample:
+        yield f"sample:{info.sample}"
+    if info.flagged_pairs:
+        yield f"flagged:{info.flagged_pairs}-left-out"
+    if presentation.cut_at:
+        yield f"cut:{presentation.cut_at:g}s"
+    if presentation.uses_own_history(info):
+        yield "history:own"
+    if presentation.scores_each_turn(info):
+        yield "turns:each"
+    if presentation.shots:
+        yield f"shots:{presentation.shots}/{manifest.settings['examples'][info.name]}"
+    # A cascade's first part is its recognizer.
+    listener = manifest.identity.get("parts", [manifest.identity])[0]
+    if listener.get("decode"):
+        yield f"decode:{listener['decode']}"
+    if group.first.condition.mode == "transcript" and manifest.reference_asr:
+        yield f"transcriber:{manifest.reference_asr}"
+        recognizer = manifest.settings.get("reference_asr", {})
+        if recognizer.get("decode"):
+            yield f"transcriber_decode:{recognizer['decode']}"

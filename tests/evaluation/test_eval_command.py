@@ -90,7 +90,7 @@ def test_the_judge_has_its_own_server_and_key_and_gets_only_unparsed_replies(tmp
             == 100
         )
     assert [(each["score"], each["unparsed"]) for each in printed["results"]] == [(50, 0), (50, 0)]
-    assert all("|unparsed:openai:j" in each["signature"] for each in printed["results"])
+    assert all("|judge:openai:j" in each["signature"] for each in printed["results"])
     _probe, asked, _from_python = judge.calls
     assert "the smaller one" in asked.text and asked.headers["Authorization"].endswith("of-the-judge")
     assert not any(b"sk-of" in content for content in stored(tmp_path))
@@ -220,11 +220,11 @@ def test_the_stored_config_repeats_a_run_from_anywhere_with_no_call(tmp_path, se
             == first["results"]
         )
     from_python = api.evaluate(
-        "openai:m", "quiz.jsonl", out="run", base_url=server.url, conditions=["text"], limit=1
+        "openai:m", "quiz.jsonl", out="run", base_url=server.url, conditions=["text"], language="ko"
     )
     again = kobench_json("eval", "--config", "run/config.yaml")
     assert again["results"] == [each.model_dump(mode="json") for each in from_python.results]
-    assert len(server.calls) == calls + 2
+    assert len(server.calls) == calls + 4
 
 
 def test_a_config_written_by_hand(tmp_path, server):

@@ -73,14 +73,14 @@ def test_replies_that_cannot_be_placed_are_refused(tmp_path, rows, message):
 
 
 def test_an_id_of_two_languages_needs_its_language(tmp_path, quiz):
-    write_jsonl(quiz, [row | {"id": row["source_id"]} for row in read_jsonl(quiz)])
+    write_jsonl(quiz, [row | {"id": row["source_id"]} for row in read_jsonl(quiz)[:2]])
     write_jsonl(tmp_path / "r.jsonl", [{"id": "q1", "prediction": "100"}])
-    assert "Add a 'language' column" in kobench(*EVAL, "--limit", 1, code=2).stderr
+    assert "Add a 'language' column" in kobench(*EVAL, code=2).stderr
     rows = [
         {"id": "q1", "prediction": said, "language": name} for name, said in (("English", "100"), ("ko", "7"))
     ]
     write_jsonl(tmp_path / "r.jsonl", rows)
-    assert list(scores(kobench_json(*EVAL, "--limit", 1)).values()) == [100, 0]
+    assert list(scores(kobench_json(*EVAL)).values()) == [100, 0]
 
 
 def test_a_file_may_bring_samples_tokens_and_its_own_column_names(tmp_path):
@@ -111,7 +111,7 @@ def test_the_exported_prompts_are_what_a_server_gets_and_their_answers_come_back
         ]
         for row in rows
     ]
-    assert len(rows) == 28 and sorted(exported, key=repr) == sorted(sent, key=repr)
+    assert len(rows) == 44 and set(map(tuple, exported)) == set(map(tuple, sent))
     write_jsonl(tmp_path / "r.jsonl", [row | {"prediction": "A"} for row in rows])
     brought = kobench_json("eval", "--config", "prompts/config.yaml", "--model", "replies:r.jsonl")
     for key in ("score", "signature", "condition", "rotation", "degradation"):
@@ -140,10 +140,10 @@ def test_a_blank_beside_an_error_is_a_failed_request_and_bounds_its_subset(tmp_p
     rows["q3-ko"] |= {"prediction": "", "error": False}
     write_jsonl(tmp_path / "r.jsonl", rows.values())
     korean = kobench_json(*EVAL, code=1)["results"][1]
-    assert (korean["score"], korean["errors"], korean["bounds"]) == (50, 2, [25, 75])
+    assert (korean["score"], korean["errors"], korean["bounds"]) == (50, 2, [25, 100])
     assert {name: each["bounds"] for name, each in korean["subsets"].items()} == {
         "early": [0, 100],
-        "late": None,
+        "late": [50, 100],
     }
     assert ", bounds" in kobench("leaderboard", "run").stdout
 

@@ -1,18 +1,16 @@
 """Evaluation through the Python API and the real OpenAI client."""
 
 import asyncio
+from dataclasses import replace
 
 import pytest
 
 import kobench
-from kobench.backends.base import ModelSettings
-from kobench.backends.specs import open_system
 from kobench.core.errors import InputError, Stopped
 from kobench.core.runs import Run
 from kobench.core.scheduler import Limits
-from kobench.data.benchmarks import BenchmarkSpec, load_benchmarks
 from kobench.evaluation.runner import Evaluation, rescore_run, run_evaluation
-from kobench.evaluation.settings import Presentation, Scoring
+from kobench.evaluation.settings import EvalSettings, ScoringSettings
 from tests.evaluation.quizzes import tone_of
 from tests.fakes.openai_server import Completion, FakeOpenAI, Raw, Reset, Stream, http_error
 from tests.support import kobench_json, read_jsonl, write_jsonl, write_tone
@@ -35,16 +33,10 @@ def benchmark(tmp_path):
 
 @pytest.fixture
 def evaluate(tmp_path):
-    def run(path, server, model="openai:m", scoring=None, arguments=None, **presentation):
-        evaluation = Evaluation(
-            model,
-            open_system(model, ModelSettings((server.url,), arguments=arguments or {})),
-            load_benchmarks(BenchmarkSpec((str(path),))),
-            tmp_path / "run",
-            Presentation(**presentation),
-            scoring or Scoring(),
-            Limits(first_wait=0.001),
-        )
+    def run(path, server, model="openai:m", **more):
+        named = {"model": model, "benchmark": path, "base_url": server.url, "out": tmp_path / "run"}
+        evaluation = Evaluation.open(EvalSettings.given(named | more))
+        evaluation = replace(evaluation, limits=Limits(first_wait=0.001))
         return asyncio.run(run_evaluation(evaluation)).run.manifest().results
 
     return run
@@ -124,7 +116,7 @@ def test_another_model_server_prompt_clip_or_setting_never_reuses_replies(benchm
 
         assert (calls(path, server), calls(path, server)) == (3, 0)
         assert calls(path, server, "openai:other") == calls(path, server, system_prompt="Be kind.") == 3
-        assert calls(path, server, arguments={"extra_body": '{"seed": 1}'}) == 3
+        assert calls(path, server, model_arg={"extra_body": '{"seed": 1}'}) == 3
         write_tone(tmp_path / "2.wav", 700)
         assert calls(path, server) == 1
         evaluate(path, other)
@@ -134,9 +126,9 @@ def test_another_model_server_prompt_clip_or_setting_never_reuses_replies(benchm
 def test_rescoring_calls_no_model_and_a_judge_only_once(benchmark, evaluate, tmp_path):
     with FakeOpenAI(lambda call: f"It is {tone_of(call)}.") as server, FakeOpenAI(lambda _: "[[5]]") as judge:
         assert evaluate(benchmark(), server)[0].score == 100
-        scoring = Scoring(("exact", "judge:open"), judge=f"openai:j@{judge.url}")
+        scoring = ScoringSettings(metric=("exact", "judge:open"), judge=f"openai:j@{judge.url}")
         for _ in range(2):
-            results = asyncio.run(rescore_run(Run.open(tmp_path / "run"), scoring, Limits()))
+            results = asyncio.run(rescore_run(Run.open(tmp_path / "run"), scoring))
     assert [(each.metric, each.n) for each in results] == [("exact", 3), ("judge:open", 3)]
     assert (results[1].score, len(server.calls), len(judge.calls)) == (100, 3, 3)
 
@@ -170,9 +162,7 @@ def test_audio_url_and_log_probabilities(benchmark, evaluate):
     reply = Completion("Hmm", top_logprobs={"Hmm": -0.5, "A": -1.5, "B": -2.0, " B": -2.0})
     path = benchmark(1, options=["no", "yes"], answer="B")
     with FakeOpenAI(lambda _: reply) as server:
-        (result,) = evaluate(
-            path, server, scoring=Scoring(("choice_logprob",)), arguments={"audio_part": "audio_url"}
-        )
+        (result,) = evaluate(path, server, metric="choice_logprob", model_arg={"audio_part": "audio_url"})
     assert result.score == 100 and server.calls[0].messages[0]["content"][0]["type"] == "audio_url"
 
 
@@ -279,7 +269,7 @@ def test_a_label_among_the_runners_up_of_another_word_is_no_choice(benchmark, ev
     reply = Completion("The answer is B", top_logprobs={"The": -0.01, "A": -12.0})
     with FakeOpenAI(lambda _: reply) as server:
         path = benchmark(1, options=["yes", "no"], answer="A")
-        (result,) = evaluate(path, server, scoring=Scoring(("choice_logprob",)))
+        (result,) = evaluate(path, server, metric="choice_logprob")
     assert (result.n, result.unscored) == (0, 1)
 
 
@@ -288,7 +278,7 @@ def test_a_stream_with_null_content_is_asked_again(benchmark, evaluate):
         [Stream([{"content": None}]), Stream([{"content": "1"}], None), Stream([{"content": "100"}])]
     )
     with FakeOpenAI(lambda _: next(replies)) as server:
-        assert evaluate(benchmark(1), server, arguments={"stream": "true"})[0].score == 100
+        assert evaluate(benchmark(1), server, model_arg={"stream": "true"})[0].score == 100
 
 
 def test_mismatched_audio_is_never_another_voice_of_the_same_question(benchmark, evaluate):

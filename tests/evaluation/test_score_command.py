@@ -5,9 +5,8 @@ import pytest
 
 from kobench.core.errors import InputError
 from kobench.core.items import Item
-from kobench.evaluation.file_scores import ScoreOptions, score_file
+from kobench.evaluation.file_scores import score_file
 from kobench.evaluation.metrics.registry import default_metric
-from kobench.evaluation.settings import Scoring
 from tests.fakes.openai_server import FakeOpenAI
 from tests.support import kobench, kobench_json, shared, write_jsonl, write_tone
 
@@ -15,8 +14,8 @@ OPTIONS = ["부산", "서울", "인천"]
 
 
 def scores(rows, metric, language="ko", benchmark=None):
-    scoring = Scoring(profile="official", arguments={"benchmark": benchmark}) if benchmark else Scoring()
-    return [item["score"] for item in score_file(rows, metric, language, ScoreOptions(scoring)).items]
+    profile = f"official:{benchmark}" if benchmark else "default"
+    return [item["score"] for item in score_file(rows, metric, language, profile=profile).items]
 
 
 def test_the_contract(tmp_path):
@@ -37,7 +36,7 @@ def test_the_contract(tmp_path):
     result = kobench_json(*arguments)
     assert (result["metric"], result["score"], result["n"], result["unparsed"]) == ("choice", 50, 4, 1)
     assert result["ci95"] == pytest.approx([15.0, 85.0], abs=0.01)
-    assert result["signature"] == "metric:choice|parser:kobench|v:2"
+    assert result["signature"].startswith("metric:choice|rules:")
     assert [(item["id"], item["score"]) for item in result["items"]] == [
         ("a", 100),
         ("b", 0),
@@ -157,7 +156,7 @@ def test_official_choice_scorers_keep_their_faults():
     rows = [{"pred": reply, "ref": "A", "options": ["A man", "A woman"]} for reply in replies]
     assert scores(rows, "choice") == [100, 100, 100, 0]
     assert scores(rows, "choice", benchmark="mmau") == [0, 100, 0, 0]
-    assert scores(rows, "choice", benchmark="koala/click") == [100, 100, 100, 100]
+    assert scores(rows, "choice", benchmark="koala") == [100, 100, 100, 100]
 
 
 def test_log_probabilities():

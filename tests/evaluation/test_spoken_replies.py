@@ -10,16 +10,13 @@ from kobench.audio.clip import Clip
 from kobench.audio.degrade import degrade
 from kobench.audio.dnsmos import dnsmos
 from kobench.audio.files import read_audio, wav_bytes
-from kobench.backends.base import ModelSettings
 from kobench.backends.espeak import Espeak
-from kobench.backends.specs import open_system
 from kobench.core.errors import InputError
 from kobench.core.runs import BenchmarkInfo, Result
-from kobench.data.benchmarks import BenchmarkSpec, load_benchmarks
 from kobench.evaluation.graders import Graders
 from kobench.evaluation.overall import overall_scores
 from kobench.evaluation.runner import Evaluation, run_evaluation
-from kobench.evaluation.settings import Presentation, Scoring
+from kobench.evaluation.settings import EvalSettings, ScoringSettings
 from kobench.languages.syllables import count_syllables
 from tests.fakes.openai_server import Completion, FakeOpenAI, Stream
 from tests.support import kobench_json, read_jsonl, shared, write_jsonl, write_tone
@@ -56,14 +53,10 @@ def evaluate(tmp_path):
         notes = []
         with FakeOpenAI(chat=chat, transcription=transcription) as server:
             specs = {"judge": judge and "openai:judge", "asr": transcription and "openai:ears"}
-            served = ModelSettings((server.url,))
-            evaluation = Evaluation(
-                "openai:m",
-                open_system("openai:m", ModelSettings((server.url,))),
-                load_benchmarks(BenchmarkSpec(names=(str(file),), language=language)),
-                tmp_path / "run",
-                Presentation(conditions=("text",)),
-                Scoring(metrics, judge_settings=served, asr_settings=served, **specs, **scoring),
+            asked = {"model": "openai:m", "benchmark": file, "language": language, "conditions": "text"}
+            where = {"base_url": server.url, "out": tmp_path / "run", "model_arg": "voice=alloy"}
+            evaluation = Evaluation.open(
+                EvalSettings.given(asked | where | specs | scoring | {"metric": metrics})
             )
             done = asyncio.run(run_evaluation(evaluation, on_note=notes.append)).run
         results = {result.metric: result for result in done.manifest().results}
@@ -98,14 +91,14 @@ def test_consistency_is_a_corpus_rate_heard_in_the_replys_own_language(evaluate)
         {"reply": Completion("This is the one.", audio=tone(2))},
         {"reply": "말이 없습니다"},
     ]
-    result = evaluate(rows, ("consistency",), lambda call: heard[call.body["language"]]).results[
+    result = evaluate(rows, ("consistency",), lambda call: heard.get(call.body.get("language"), "")).results[
         "consistency"
     ]
-    assert (result.score, result.n, result.unscored) == (pytest.approx(100 - 100 / 20), 2, 1)
+    assert (result.score, result.n, result.unscored) == (pytest.approx(100 - 100 / 17), 2, 1)
 
 
 def test_the_default_recognizer_is_in_the_signature():
-    assert "asr:whisper:small" in Graders(Scoring()).get("consistency").signature("ko")
+    assert "asr:whisper:small" in Graders(ScoringSettings()).own("consistency").signature("ko")
 
 
 def test_text_replies_get_no_spoken_metric_unasked_and_no_score_when_asked(evaluate):
@@ -209,7 +202,7 @@ def test_a_function_classifies_emotion_and_dialect(evaluate, tmp_path):
         {"reply": Completion("서울", audio=tone(3)), "reply_emotion": "sad"},
     ]
     classifiers = {name: f"python:{tmp_path / 'ears.py'}:{name}" for name in ("emotion", "dialect")}
-    done = evaluate(rows, ("default",), classifiers=classifiers)
+    done = evaluate(rows, ("default",), classifier=classifiers)
     counts = {name: (each.score, each.unscored, each.errors) for name, each in done.results.items()}
     assert counts == {"contains": (100, 0, 0), "emotion": (50, 1, 1), "dialect": (50, 2, 0)}
 
@@ -231,7 +224,7 @@ def test_emotion_falls_to_an_audio_judge_and_then_to_unscored(evaluate):
 )
 def test_bad_classifiers_are_refused(classifiers):
     with pytest.raises(InputError):
-        Graders(Scoring(classifiers=classifiers))
+        Graders(ScoringSettings(classifier=classifiers))
 
 
 @pytest.mark.model
@@ -247,7 +240,7 @@ def test_a_transformers_checkpoint_classifies(evaluate, tmp_path):
     rows = [
         {"reply": Completion("네", audio=tone(31)), "reply_emotion": each} for each in ("neutral", "angry")
     ]
-    scores = evaluate(rows, ("emotion",), classifiers={"emotion": f"hf:{tmp_path / 'model'}"}).scores
+    scores = evaluate(rows, ("emotion",), classifier={"emotion": f"hf:{tmp_path / 'model'}"}).scores
     assert [score.score for score in scores] == [100, 0]
     assert scores[0].detail == {"heard": "neu", "confidence": pytest.approx(1, abs=0.01)}
 

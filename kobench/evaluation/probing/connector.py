@@ -1,5 +1,6 @@
 """The connector, and the frozen LLM that reads its output. Only this module needs torch."""
 
+import math
 import pickle
 from collections.abc import Sequence
 from pathlib import Path
@@ -26,6 +27,8 @@ Example = tuple[Samples, str]
 
 
 class Probe:
+    """A small trainable network that turns an encoder's frames into a frozen LLM's input."""
+
     def __init__(self, loader: Loader, width: int, learning_rate: float, seed: int) -> None:
         self._name = f"hf:{loader.source.name}"
         self._llm = loader.model("AutoModelForCausalLM").requires_grad_(False)
@@ -52,14 +55,16 @@ class Probe:
         return sum(weights.numel() for weights in self._connector.parameters())
 
     def tokens(self, text: str) -> list[int]:
+        """Tokenize a text, with the token that ends it."""
         return [*self._tokenizer.encode(text, add_special_tokens=False), self._tokenizer.eos_token_id]
 
     def room_after(self, frames: Samples) -> int:
-        """How many tokens the LLM can still take after a clip."""
+        """Count the tokens that the LLM can still take after a clip."""
         positions: int = getattr(self._llm.config, "max_position_embeddings", None) or 2**31
-        return positions - -(-len(frames) // STACK) - len(self.tokens(_CUE))
+        return positions - math.ceil(len(frames) / STACK) - len(self.tokens(_CUE))
 
     def step(self, batch: Sequence[Example], learning_rate: float) -> None:
+        """Take one step of training on a batch."""
         loss = self._loss(batch)
         if not torch.isfinite(loss):
             raise KobenchError(
@@ -74,12 +79,12 @@ class Probe:
         self.losses.append(loss.item())
 
     def loss(self, example: Example) -> float:
-        """The cross-entropy a token, in nats."""
+        """Measure one transcript's cross-entropy a token, in nats."""
         with torch.no_grad():
             return float(self._loss([example]))
 
     def transcribe(self, frames: Samples, most_tokens: int) -> tuple[str, bool]:
-        """The likeliest token at each step, and whether the text was cut off."""
+        """Decode a clip greedily. Returns the text, and whether it was cut off."""
         end = self._tokenizer.eos_token_id
         with torch.no_grad():
             prefix = self._prefix(frames)[None]
@@ -93,6 +98,7 @@ class Probe:
         return self._tokenizer.decode(written, skip_special_tokens=True).strip(), end not in written
 
     def save(self, path: Path, key: str) -> None:
+        """Write the connector and its optimizer. `key` says which training they belong to."""
         state = {"connector": self._connector.state_dict(), "optimizer": self._optimizer.state_dict()}
         with storage.replacing(path) as file:
             torch.save({**_FORMAT, "key": key, "losses": self.losses, **state}, file)

@@ -20,6 +20,7 @@ from kobench.data.benchmarks import Benchmark, ItemStore
 from kobench.evaluation.encoders import Encodings, check_destination, open_encoder
 from kobench.evaluation.probing.training import Schedule, Split, Trainer, speakers_of, split_items
 from kobench.evaluation.runner import Evaluation, Progress, run_evaluation
+from kobench.evaluation.settings import EvalSettings
 
 SUMMARY, CONNECTOR, UNTRAINED = "probe.json", "connector.pt", "untrained"
 # The encoder's frames have a folder of their own: they are large, and can be deleted without loss.
@@ -33,6 +34,8 @@ _SPARE_TOKENS = 8
 
 @dataclass(frozen=True)
 class Probing:
+    """An encoder and an LLM to join, the speech to train on, and where the results go."""
+
     encoder: str
     llm: str
     benchmarks: Sequence[Benchmark]
@@ -42,7 +45,7 @@ class Probing:
 
 
 class Measured(Record):
-    """One state of the connector. A loss is the cross-entropy a token, in nats."""
+    """The losses and scores of the connector at one step. A loss is the cross-entropy a token, in nats."""
 
     train_loss: float
     held_out_loss: float
@@ -51,7 +54,9 @@ class Measured(Record):
     results: tuple[Result, ...]
 
 
-class Summary(Record):
+class ProbeSummary(Record):
+    """What `kobench probe` stores: the training, and the connector before and after it."""
+
     format: str = "kobench-probe"
     version: int = 1
     model: str
@@ -90,10 +95,13 @@ class _Transcriber:
 Stages = Callable[[str], AbstractContextManager[Progress]]
 
 
-async def run_probe(probing: Probing, stage: Stages = lambda _: nullcontext(lambda *_: None)) -> Summary:
+async def run_probe(probing: Probing, stage: Stages = lambda _: nullcontext(lambda *_: None)) -> ProbeSummary:
+    """Train a connector, and score its transcripts before and after. `stage` opens a progress bar."""
     out, schedule, settings = probing.out, probing.schedule, probing.settings
     source, encoder = _llm_source(probing.llm), open_encoder(probing.encoder, settings)
-    items = (_renamed(item, each, probing) for each in probing.benchmarks for item in each.items())
+    items = (
+        _renamed(item, benchmark, probing) for benchmark in probing.benchmarks for item in benchmark.items()
+    )
     split = split_items(items, schedule.held_out, schedule.seed)
     check_destination(out, _COMMAND, SUMMARY, CONNECTOR, UNTRAINED, _FRAMES)
 
@@ -120,35 +128,43 @@ async def run_probe(probing: Probing, stage: Stages = lambda _: nullcontext(lamb
         finally:
             await encoder.close()
         width = encodings.of(Path(clips[0].audio or "")).shape[1]
-        trainer = Trainer(probe := Probe(loader, width, schedule.learning_rate, schedule.seed), encodings)
+        probe = Probe(loader, width, schedule.learning_rate, schedule.seed)
+        trainer = Trainer(probe, encodings)
         trainer.check_lengths(clips)
         Run(out).save(RunManifest(model=name, identity=identity))
         (out / SUMMARY).unlink(missing_ok=True)
 
         async def measured(label: str, steps: int, folder: Path) -> Measured:
             model = _Transcriber(trainer, identity | {"steps": steps}, trainer.tokens_a_frame(split.train))
-            evaluation = Evaluation(label, model, [_held_out(probing, split)], folder)
+            evaluation = Evaluation.open(
+                EvalSettings(name=label, out=folder, same_model=True),
+                model=model,
+                benchmarks=[_held_out(probing, split)],
+            )
             with stage("Transcribing") as on_progress:
                 await run_evaluation(evaluation, on_progress)
             key = fingerprint("losses", model.identity, _revision(split.held_out))
-            if (losses := cache.get(key)) is None:
-                cache.put(key, losses := _losses(trainer, split, schedule.seed))
+            losses = cache.get(key)
+            if losses is None:
+                losses = _losses(trainer, split, schedule.seed)
+                cache.put(key, losses)
             return Measured(**losses, results=Run(folder).manifest().results)
 
         untrained = await measured(f"{name} (untrained)", 0, out / UNTRAINED)
-        probe.resume(out / CONNECTOR, key := fingerprint(identity))
+        key = fingerprint(identity)
+        probe.resume(out / CONNECTOR, key)
         with stage("Training") as on_progress:
             trainer.train(split.train, schedule, lambda: probe.save(out / CONNECTOR, key), on_progress)
-        summary = Summary(
+        summary = ProbeSummary(
             model=name,
             parameters=probe.parameters,
             train_clips=len(split.train),
             held_out_clips=len(split.held_out),
-            held_out_speakers=tuple(sorted({each for item in split.held_out for each in speakers_of(item)})),
+            held_out_speakers=tuple(sorted({name for item in split.held_out for name in speakers_of(item)})),
             step_losses=tuple(probe.losses),
             untrained=untrained,
             trained=await measured(name, schedule.steps, out),
-            notes=(*(note for each in probing.benchmarks for note in each.notes), *split.notes),
+            notes=(*(note for benchmark in probing.benchmarks for note in benchmark.notes), *split.notes),
         )
         storage.write_json(out / SUMMARY, summary.model_dump(mode="json"))
     return summary
@@ -167,7 +183,7 @@ def _llm_source(spec: str) -> Source:
 
 
 def _renamed(item: Item, benchmark: Benchmark, probing: Probing) -> Item:
-    """Ids are unique only within one benchmark."""
+    """Put the benchmark's name before an item's id where there are several, as ids may repeat across them."""
     return item.replace(id=f"{benchmark.info.name}/{item.id}") if len(probing.benchmarks) > 1 else item
 
 
@@ -177,7 +193,7 @@ def _revision(items: Sequence[Item]) -> str:
 
 def _held_out(probing: Probing, split: Split) -> Benchmark:
     name = f"{probing.benchmarks[0].info.family} (held out)"
-    paired = all(each.info.paired for each in probing.benchmarks)
+    paired = all(benchmark.info.paired for benchmark in probing.benchmarks)
     info = BenchmarkInfo(name=name, family=name, paired=paired, revision=_revision(split.held_out))
     return Benchmark(info, ItemStore(split.held_out), tuple(split.notes))
 
@@ -188,9 +204,11 @@ def _losses(trainer: Trainer, split: Split, seed: int) -> dict[str, Any]:
     held_out = sorted(split.held_out, key=lambda item: (item.language, len(trainer.frames(item))))
     others: list[Item] = []
     for language in sorted({item.language for item in held_out}):
-        own = [item for item in held_out if item.language == language]
-        if len(own) > 1:
-            others += [own[index ^ 1 if index ^ 1 < len(own) else index - 1] for index in range(len(own))]
+        items = [item for item in held_out if item.language == language]
+        for first, second in zip(items[::2], items[1::2], strict=False):
+            others += [second, first]
+        if len(items) % 2 and len(items) > 1:
+            others.append(items[-2])
     return {
         "train_loss": trainer.loss(sample),
         "held_out_loss": trainer.loss(held_out),

@@ -1,27 +1,45 @@
-"""`kobench probe`"""
+"""`kobench retrieve` and `kobench probe`, which measure a speech encoder by itself."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from kobench.cli import options, output
-from kobench.cli.evaluation_flags import Language
 from kobench.cli.groups import grouped
-from kobench.cli.input_flags import DatasetFlags
+from kobench.evaluation.settings import EncoderSettings, ProbeSettings
 
 if TYPE_CHECKING:
-    from kobench.evaluation.probing.running import Summary
+    from kobench.evaluation.probing.running import ProbeSummary
 
 
-@dataclass(frozen=True)
-class ScheduleFlags:
-    steps: Annotated[int, typer.Option(min=1, help="Training steps.")] = 1000
-    batch_size: Annotated[int, typer.Option(min=1, help="Clips in each step.")] = 8
-    learning_rate: Annotated[float, typer.Option(min=1e-9, max=1, help="The highest learning rate.")] = 0.001
-    held_out: Annotated[float, typer.Option(min=0.001, max=0.9, help="The share of clips to score on.")] = 0.2
-    seed: options.Seed = 0
+def retrieve(
+    benchmark: Annotated[
+        str, typer.Argument(metavar="BUILD", help="A build, or any benchmark with parallel audio.")
+    ],
+    out: Annotated[Path, typer.Option(help="The run's folder. It keeps the embeddings.")],
+    settings: EncoderSettings,
+    json: options.Json = False,
+) -> None:
+    """Measure whether an encoder finds a clip's translation among the clips of another language."""
+    from kobench.core.concurrency import run_sync
+    from kobench.core.runs import Run
+    from kobench.evaluation.encoders import open_encoder
+    from kobench.evaluation.retrieval import run_retrieval
+    from kobench.reports.leaderboard_tables import retrieval_table
+    from kobench.reports.terminal import print_tables
+
+    encoder, benchmarks = open_encoder(settings.encoder, settings.model_settings()), settings.load(benchmark)
+    with output.progress("Encoding") as on_progress:
+        retrieval = run_sync(run_retrieval(settings.encoder, encoder, benchmarks, out, on_progress))
+    for remark in Run(out).manifest().notes:
+        output.note(remark)
+    if json:
+        output.print_json(
+            {"run": str(out), **retrieval.model_dump(mode="json", exclude={"format", "version"})}
+        )
+    else:
+        print_tables([retrieval_table([retrieval])])
 
 
 def probe(
@@ -29,35 +47,18 @@ def probe(
         str,
         typer.Argument(metavar="DATA", help="Transcribed speech: a table, a build or a benchmark's name."),
     ],
-    schedule: ScheduleFlags,
-    reading: DatasetFlags,
     out: Annotated[Path, typer.Option(help="The run's folder. The same command resumes it.")],
-    encoder: Annotated[str, typer.Option(help="whisper:SIZE or hf:ORG/NAME.")] = "whisper:tiny",
-    llm: Annotated[
-        str, typer.Option(help="A decoder-only text model.")
-    ] = "hf:HuggingFaceTB/SmolLM2-135M-Instruct",
-    language: Language = None,
-    model_arg: options.ModelArgs = None,
-    limit: options.Limit = None,
+    settings: ProbeSettings,
     json: options.Json = False,
 ) -> None:
     """Train a small connector between a frozen encoder and a frozen LLM, and score its transcripts."""
-    from kobench.backends.base import ModelSettings
     from kobench.core.concurrency import run_sync
-    from kobench.data.benchmarks import BenchmarkSpec, load_benchmarks
     from kobench.evaluation.probing.running import Probing, run_probe
     from kobench.evaluation.probing.training import Schedule
 
-    probing = Probing(
-        encoder,
-        llm,
-        load_benchmarks(
-            BenchmarkSpec(names=(benchmark,), language=language, limit=limit, reading=reading.options())
-        ),
-        out,
-        Schedule(**vars(schedule)),
-        ModelSettings(arguments=options.named_values("--model-arg", model_arg)),
-    )
+    schedule = Schedule(**{name: getattr(settings, name) for name in Schedule.model_fields})
+    benchmarks = settings.load(benchmark)
+    probing = Probing(settings.encoder, settings.llm, benchmarks, out, schedule, settings.model_settings())
     summary = run_sync(run_probe(probing, output.progress))
     for remark in summary.notes:
         output.note(remark)
@@ -67,7 +68,7 @@ def probe(
         _print(summary)
 
 
-def _print(summary: "Summary") -> None:
+def _print(summary: "ProbeSummary") -> None:
     from kobench.reports.tables import Cell, Number
 
     rows: list[dict[str, Cell]] = []
@@ -94,4 +95,5 @@ def _print(summary: "Summary") -> None:
 
 
 def register(app: typer.Typer) -> None:
-    app.command(rich_help_panel=options.EVALUATING)(grouped(probe))
+    app.command()(grouped(retrieve))
+    app.command()(grouped(probe))

@@ -1,0 +1,143 @@
+"""Writing into a folder that may hold a run already, so that nothing finished is lost or misnamed."""
+
+import shutil
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+
+from kobench.core import runs, storage
+from kobench.core.cache import Cache
+from kobench.core.configs import CONFIG
+from kobench.core.errors import InputError, KobenchError, Stopped
+from kobench.core.hashing import fingerprint
+from kobench.core.runs import Run, RunManifest
+
+PENDING = ".pending"
+EARLIER_SCORES = "earlier-scores"
+EARLIER_RUNS = "earlier-runs"
+_FILES_OF_A_RUN = (runs.MANIFEST, runs.ITEMS, runs.PREDICTIONS, runs.SCORES, runs.EXAMPLES, CONFIG)
+
+
+def stored_manifest(run: Run) -> RunManifest | None:
+    """Read the manifest of what a folder holds now, if it holds a run."""
+    return run.manifest() if storage.has_format(run.folder / runs.MANIFEST, "kobench-run") else None
+
+
+def holds_fuller_run(run: Run, item_count: int) -> bool:
+    """Say whether a folder holds a finished run, with scores, of more items than this."""
+    manifest = stored_manifest(run)
+    if not (manifest and manifest.complete and any(result.n for result in manifest.results)):
+        return False
+    with (run.folder / runs.ITEMS).open("rb") as items:
+        return sum(1 for _ in items) > item_count
+
+
+@contextmanager
+def pending_files(run: Run) -> Iterator[Run]:
+    """Lock a folder and give the place where new files wait, so that a stop or a kill leaves it as it was."""
+    pending = Run(run.folder / PENDING)
+    with storage.locked(run.folder):
+        shutil.rmtree(pending.folder, ignore_errors=True)
+        try:
+            yield pending
+        finally:
+            shutil.rmtree(pending.folder, ignore_errors=True)
+
+
+def commit(run: Run, pending: Run, manifest: RunManifest) -> None:
+    """Put the pending files in place. The folder reads as unfinished until the last, the manifest, moves."""
+    # Written first: once a file has been replaced, a full disk must not stop the rest.
+    pending.save(manifest.replace(complete=True))
+    run.save(manifest.replace(complete=False))
+    for path in sorted(pending.folder.iterdir(), key=lambda path: path.name == runs.MANIFEST):
+        path.replace(run.folder / path.name)
+
+
+def check_name(
+    cache: Cache, earlier: RunManifest | None, new: RunManifest, *, is_named: bool, same_model: bool
+) -> None:
+    """Stop where a new `--name` would be given to replies that the cache holds from under another name.
+
+    A new name usually means new weights. Where the server shows no change, kobench cannot tell which it is.
+    """
+    key = f"names:{fingerprint(new.identity, new.served_version)}"
+    names: list[str] = cache.get(key) or []
+    if not names and earlier and earlier.identity == new.identity:
+        could_be_same = None in (earlier.served_version, new.served_version)
+        names = [earlier.model] if could_be_same else []
+    if names and new.model not in names:
+        if not is_named:
+            return
+        if not same_model:
+            raise InputError(
+                f"This folder holds replies that were made as {names[0]}, and nothing shows that "
+                f"{new.model} is "
+                "another model, so it would get their score. If it is another, choose another --out, or pass "
+                "--model-arg version=NAME. If it is the same, pass --same-model."
+            )
+    cache.put(key, list(dict.fromkeys([*names, new.model])))
+
+
+def refuse_broken_run(
+    run: Run, earlier: RunManifest | None, pending: Run, new: RunManifest, stopped: Stopped | None
+) -> None:
+    """Raise where a run that broke down would replace a finished one that has more scores."""
+    scored = sum(result.n for result in new.results)
+    has_failed = not scored and any(result.errors for result in new.results)
+    if not (earlier and earlier.complete and scored < sum(result.n for result in earlier.results)):
+        return
+    if stopped:
+        raise Stopped(f"{stopped} {run.folder} keeps its earlier run.")
+    if has_failed:
+        commonest = failure_reasons(pending).most_common(1)[0][0]
+        raise KobenchError(f"Every request failed: {commonest} {run.folder} keeps its earlier run.")
+
+
+def keep_replaced_run(run: Run, earlier: RunManifest | None, new: RunManifest) -> Path | None:
+    """Copy a finished run aside unless the new one repeats or extends it. Returns where it is kept."""
+    if not (earlier and earlier.complete and any(result.n for result in earlier.results)):
+        return None
+    is_same_model = (earlier.model, earlier.identity) == (new.model, new.identity)
+    is_same_version = earlier.served_version in (None, new.served_version)
+    if is_same_model and is_same_version and _item_counts(earlier) <= _item_counts(new):
+        return None
+    run.claim(EARLIER_RUNS)
+    kept = _copy_aside(run, EARLIER_RUNS, _FILES_OF_A_RUN)
+    if (run.folder / "audio").is_dir():
+        # Spoken replies are named by their content and never deleted, so the copy can share them.
+        (kept / "audio").symlink_to(Path("..", "..", "audio"), target_is_directory=True)
+    return kept
+
+
+def keep_replaced_scores(run: Run) -> Path:
+    """Copy a run's scores and results aside, ahead of a rescoring that changes them."""
+    return _copy_aside(run, EARLIER_SCORES, (runs.MANIFEST, runs.SCORES))
+
+
+def failure_reasons(run: Run) -> Counter[str]:
+    """Count a run's failed requests by their reason. One that several metrics lack counts once."""
+    failed = {
+        (score.key, str(score.detail.get("error"))) for score in run.scores() if score.status == "error"
+    }
+    return Counter(sorted(reason for _, reason in failed))
+
+
+def _item_counts(manifest: RunManifest) -> Counter[tuple[object, ...]]:
+    """Count the items that a run scored in each benchmark, language and condition."""
+    counts: Counter[tuple[object, ...]] = Counter()
+    for result in manifest.results:
+        asked = (result.benchmark, result.language, result.condition, result.degradation, result.rotation)
+        counts[asked] = max(counts[asked], result.n)
+    return counts
+
+
+def _copy_aside(run: Run, kind: str, names: tuple[str, ...]) -> Path:
+    numbered = (run.folder / kind / str(number) for number in count(1))
+    folder = next(path for path in numbered if not path.exists())
+    folder.mkdir(parents=True)
+    for name in names:
+        if (run.folder / name).is_file():
+            shutil.copyfile(run.folder / name, folder / name)
+    return folder
