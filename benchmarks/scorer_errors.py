@@ -3,9 +3,11 @@
 A seeded hash of each reply's id splits every set in two. The rules were written with one half in view.
 """
 
+import csv
 import hashlib
 import sys
 from collections.abc import Iterable, Iterator
+from itertools import cycle
 from string import ascii_uppercase
 from typing import Any, NamedTuple
 
@@ -18,6 +20,15 @@ from kobench.evaluation.metrics.registry import get_metric
 from tests.support import SHARED_DATA, read_jsonl
 
 Row = dict[str, Any]
+
+# Model-written frames, none of them among the preambles that the rules know by their wording.
+FRAMES = (
+    'Here is what the speaker says, in writing:\n\n"{}"',
+    "The spoken statement in text form is:\n\n{}",
+    "Sure! I have written it down below.\n\n{}\n\nTell me if you need anything else.",
+    "What I hear in the clip is '{}'.",
+    "**Heard:** {}",
+)
 
 
 class Reading(NamedTuple):
@@ -168,6 +179,17 @@ def speech_models_choices() -> tuple[int, int, int]:
     return len(judged), len(wrong), sum("unparsed" in item for item in wrong)
 
 
+def framed_transcripts(part: str) -> tuple[int, float | None, float | None]:
+    """Count a real recognizer's transcripts, and give their WER as they are and inside `FRAMES`."""
+    with (SHARED_DATA / "librispeech-asr-outputs/test-other.tsv").open(encoding="utf-8") as file:
+        rows = _part(list(csv.DictReader(file, delimiter="\t")), part)
+    bare = [{"reference": row["reference"], "prediction": row["rnnt_nnlm"]} for row in rows]
+    framed = [
+        row | {"prediction": frame.format(row["prediction"])} for row, frame in zip(bare, cycle(FRAMES))
+    ]
+    return len(rows), score_file(bare, "wer", "en").score, score_file(framed, "wer", "en").score
+
+
 def main(part: str = "held-out") -> None:
     """Print the table."""
     columns = "Metric | Language | Replies | n | Labels | Rules | Misread | Passed on | Sure and wrong"
@@ -183,6 +205,7 @@ def main(part: str = "held-out") -> None:
                 cells += [f"{row.passed_on:.1f}%", "{} of {:,}".format(*row.sure), f"{row.with_judge:.1f}"]
             print(f"| {' | '.join(cells)} |")
     print("\nAudioBench: {} replies, {} misread, {} of those unparsed.".format(*speech_models_choices()))
+    print("LibriSpeech: {} transcripts, WER {:.2f}, and {:.2f} in frames.".format(*framed_transcripts(part)))
 
 
 if __name__ == "__main__":

@@ -75,7 +75,9 @@ _MAY_BE_WRAPPED = re.compile(r"[<\[◁\n:：>→\\\"“‘「`'](?<![a-zA-Z]')")
 _LONGEST_PREAMBLE = 150
 _LONGEST_LEAD_IN = 400
 _LEAD_IN = re.compile(rf"[^\n]{{1,{_LONGEST_LEAD_IN}}}[:：]\**[^\S\n]*\n\s*(?=\S)")
-_COLON = re.compile(r"(?<!\d)[:：]|[:：](?!\d)")
+# A colon that is not inside a time, or the end of a paragraph.
+_LEAD_IN_END = re.compile(r"(?:(?<!\d)[:：]|[:：](?!\d))\s*|\n\s*\n")
+_MOST_LEAD_INS = 3
 _QUOTATION = re.compile(r"(?<!\w)[\"'“‘「`](.+)[\"'”’」`](?![A-Za-z])", re.DOTALL)
 
 
@@ -199,16 +201,21 @@ def without_lead_in(text: str) -> str:
 def transcripts_within(reply: str) -> Iterator[str]:
     """Yield the parts of a reply that may be its transcript, the rest being the model's own words.
 
-    They are found by layout, in any wording: what a colon introduces, what is quoted, and lines without
-    their labels. A colon may also have been dictated, so the caller keeps the part that fits the reference.
+    They are found by layout, in any wording: what a colon or an opening paragraph introduces, what is
+    quoted, and lines without their labels. Any of that may have been dictated too, so the caller keeps the
+    part that fits the reference.
     """
     if not _MAY_BE_WRAPPED.search(reply) and not reply[:1].isdigit():
         return
-    parts = [reply]
-    for colon in list(_COLON.finditer(reply, 0, _LONGEST_LEAD_IN))[:3]:
-        introduced = reply[colon.end() :].lstrip("* \t\r\n")
-        # A closing remark is a paragraph of its own.
-        parts += [introduced, introduced.partition("\n\n")[0], introduced.rpartition("\n\n")[0]]
+    ends = [mark.end() for mark in _LEAD_IN_END.finditer(reply, 0, _LONGEST_LEAD_IN)]
+    parts = []
+    for start in (0, *ends[:_MOST_LEAD_INS]):
+        introduced = reply[start:].lstrip("* \t\r\n")
+        parts.append(introduced)
+        # A closing remark is a short paragraph of its own. A longer rest is a model that loops.
+        for transcript, _, remark in (introduced.partition("\n\n"), introduced.rpartition("\n\n")):
+            if len(remark) < _LONGEST_LEAD_IN:
+                parts.append(transcript)
     for part in list(parts):
         quotation = _QUOTATION.search(part[: _LONGEST_LEAD_IN + 1]) and _QUOTATION.search(part)
         if quotation and len(part) - quotation.end() < _LONGEST_LEAD_IN:

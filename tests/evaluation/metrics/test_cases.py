@@ -78,3 +78,9 @@ def test_real_last_lines_are_read():
     shared("korean-choice-replies")
     korean = next(scorer_errors.choices("held-out"))
     assert len(korean.readings) > 300 and korean.wrong <= 1
+
+
+def test_real_transcripts_cost_nothing_more_inside_a_preamble():
+    shared("librispeech-asr-outputs")
+    _, bare, framed = scorer_errors.framed_transcripts("held-out")
+    assert framed == pytest.approx(bare, abs=0.05)
