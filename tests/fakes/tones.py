@@ -6,13 +6,10 @@ import io
 import numpy as np
 import soundfile
 
-from kobench.backends.base import ModelSettings
-from kobench.backends.specs import open_system
 from kobench.curation.building import run_build
 from kobench.curation.settings import BuildSettings
-from kobench.data.benchmarks import BenchmarkSpec, load_benchmarks
 from kobench.evaluation.runner import Evaluation, run_evaluation
-from kobench.evaluation.settings import Presentation
+from kobench.evaluation.settings import EvalSettings
 
 RATE, LOWEST, STEP = 16_000, 700, 20
 
@@ -54,12 +51,8 @@ def compose(kind, out, server, source=None, **more):
     ).counts
 
 
-def evaluate(benchmark, out, server, model="openai:m", **presentation):
-    evaluation = Evaluation(
-        model,
-        open_system(model, ModelSettings((server.url,))),
-        load_benchmarks(BenchmarkSpec(names=(str(benchmark),))),
-        out,
-        Presentation(**presentation),
+def evaluate(benchmark, out, server, model="openai:m", **more):
+    settings = EvalSettings.given(
+        {"model": model, "benchmark": benchmark, "out": out, "base_url": server.url, **more}
     )
-    return asyncio.run(run_evaluation(evaluation)).run
+    return asyncio.run(run_evaluation(Evaluation.open(settings))).run
