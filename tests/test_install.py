@@ -1,4 +1,4 @@
-"""The main job on a base install outside the checkout, with none of the tests' packages."""
+"""The demo and the main job on a plain install outside the checkout: the newest versions, unlocked."""
 
 import json
 import os
@@ -33,12 +33,14 @@ def test_the_main_job_runs_where_kobench_was_installed(tmp_path, origin):
         run("uv", "build", "--wheel", "--out-dir", "dist", ROOT)
     package = next(tmp_path.glob("dist/*.whl"), f"git+{ROOT.as_uri()}")
     run("uv", "venv", "--python", sys.executable, "venv")
-    run("uv", "pip", "install", "--python", "venv", "--constraint", ROOT / "constraints.lock", package)
+    run("uv", "pip", "install", "--python", "venv", package)
     kobench = tmp_path / "venv/bin/kobench"
     write_jsonl(
         tmp_path / "source.jsonl", [{"question": "What is the capital of France?", "answer": "Paris"}]
     )
-    run(kobench, "doctor")
+    assert "12 items" in run(kobench, "demo")
+    assert (tmp_path / "kobench-demo/report/index.html").is_file()
+    assert json.loads(run(kobench, "doctor", "--json"))["whisper_tried"]
     with FakeOpenAI(agents({})) as llm, FakeOpenAI(lambda call: "Paris" if call.audio else "Rome") as model:
         voices = ("--tts", "espeak", "--asr", "whisper:tiny", "--takes", 1)
         run(
@@ -52,7 +54,16 @@ def test_the_main_job_runs_where_kobench_was_installed(tmp_path, origin):
             "--out",
             "build",
         )
-        asked = ("--benchmark", "build", "--conditions", "speech,text", "--out", "run", "--json")
+        asked = (
+            "--benchmark",
+            "build",
+            "--include-flagged",
+            "--conditions",
+            "speech,text",
+            "--out",
+            "run",
+            "--json",
+        )
         results = json.loads(run(kobench, "eval", "--model", f"openai:m@{model.url}", *asked))["results"]
     assert [(each["language"], each["score"]) for each in results] == [
         ("en", 100),
