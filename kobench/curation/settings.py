@@ -319,6 +319,13 @@ class MeasureSettings(RowSettings, InputSettings, TranslationSettings, AudioSett
     """The flags of `kobench measure` that a build has too."""
 
 
+class ProposalSettings(ServerSettings):
+    """The flags of `kobench rules propose`."""
+
+    llm: Any = setting(None, "A model that finds the causes and tries the rules, such as openai:NAME.")
+    llm_arg: Mapping[str, str] = role_arguments("that model")
+
+
 def as_flags(settings: Settings) -> dict[str, Any]:
     """The settings of a smaller record that were named, to make a `BuildSettings` from."""
     return {name: getattr(settings, name) for name in settings.named - {"config"}}

@@ -9,8 +9,9 @@ import pytest
 
 from kobench.audio.files import wav_bytes
 from kobench.backends.espeak import synthesize
-from kobench.core.builds import ROW_IDS, Build, Verdict
+from kobench.core.builds import ROW_IDS, Build
 from kobench.core.items import Review
+from kobench.core.verdicts import Verdict
 from kobench.curation.edits import rechecking
 from tests.fakes.agents import agents
 from tests.fakes.openai_server import FakeOpenAI, http_error
@@ -30,7 +31,7 @@ def give_verdicts(build, statuses):
         if item.review is None and (status := statuses.get(item.question)):
             edited = item.replace(instruction=f"edit of {item.question}") if status == "edited" else None
             review = Review(status=status, reason=item.question)
-            verdicts[item.id] = Verdict(id=item.id, basis=item.content_hash(), review=review, item=edited)
+            verdicts.append(Verdict(id=item.id, basis=item.content_hash(), review=review, item=edited))
     build.save_verdicts(verdicts)
 
 

@@ -6,9 +6,10 @@ from typing import Annotated
 import typer
 
 from kobench.cli import options
+from kobench.cli.groups import grouped
 from kobench.cli.output import note, print_json, say
-from kobench.cli.server_flags import LlmArgs
 from kobench.core.errors import InputError
+from kobench.curation.settings import BuildSettings, ProposalSettings, as_flags
 
 rules = typer.Typer(
     no_args_is_help=True, help="Start a translation rulebook, or grow one from a build's failures."
@@ -34,19 +35,13 @@ def new(
 
 
 @rules.command()
-def propose(
-    build: BuildFolder,
-    llm: Annotated[str | None, typer.Option(help="A model that words the guidance, as openai:NAME.")] = None,
-    llm_arg: LlmArgs = None,
-    base_url: options.BaseUrls = None,
-    json: options.Json = False,
-) -> None:
+@grouped
+def propose(build: BuildFolder, flags: ProposalSettings, json: options.Json = False) -> None:
     """Group a build's failed checks and reviewers' edits into suggested rules."""
     from kobench.core.concurrency import run_sync
     from kobench.curation.rules.proposals import PROPOSED, propose_rules
-    from kobench.curation.settings import BuildSettings
 
-    settings = BuildSettings.of({"out": build, "llm": llm, "llm_arg": llm_arg, "base_url": base_url})
+    settings = BuildSettings.of(as_flags(flags) | {"out": build})
     proposals = run_sync(propose_rules(settings))
     if json:
         rows = [

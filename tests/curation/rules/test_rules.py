@@ -3,9 +3,9 @@ import json
 
 import pytest
 
-from kobench.core.builds import Verdict
 from kobench.core.errors import InputError
 from kobench.core.items import Constraint, Item, Review
+from kobench.core.verdicts import Verdict
 from kobench.curation.rules.proposals import accept_rules, propose_rules
 from kobench.curation.rules.rulebook import load_rulebook, start_rulebook
 from kobench.curation.settings import BuildSettings
@@ -124,7 +124,7 @@ def test_edits_become_a_rule_that_redoes_only_its_items_and_overwrites_no_edit(c
             verdicts[name] = Verdict(
                 id=name, basis=item.content_hash(), review=Review(status="edited"), item=edited
             )
-        built.build.save_verdicts(verdicts)
+        built.build.save_verdicts(list(verdicts.values()))
 
         (proposal,) = asyncio.run(propose_rules(BuildSettings(out=built.build.folder)))
         assert proposal.rule.guidance.startswith('Write "휴대전화", not "핸드폰".')
