@@ -8,20 +8,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from whisper_normalizer.english import EnglishTextNormalizer
 
-from kobench.data import ReadOptions
-from kobench.evaluation.file_scores import ScoreOptions, score_file
-from kobench.evaluation.settings import Scoring
+from kobench.evaluation.file_scores import score_file
+from kobench.evaluation.metrics.registry import get_metric
 from kobench.languages.transcripts import normalize_transcript
 from tests.support import shared
 
 quick = settings(derandomize=True, max_examples=40, deadline=None, database=None)
-RAW = Scoring(arguments={"normalize": "off"})
 WHISPER = EnglishTextNormalizer()
 
 
-def score(pairs, metric, language, scoring=None):
+def score(pairs, metric, language, **options):
     rows = [{"reference": reference, "prediction": prediction} for reference, prediction in pairs]
-    return score_file(rows, metric, language, ScoreOptions(scoring or Scoring())).score
+    return score_file(rows, metric, language, **options).score
 
 
 def sentences(words, least=0):
@@ -36,8 +34,12 @@ def corpora(words, least=0):
 @given(corpora("the The cat, sat 서울 서울은 3개 세 개."))
 def test_raw_error_rates_equal_jiwer(pairs):
     references, predictions = map(list, zip(*pairs, strict=True))
-    assert score(pairs, "wer", "ko", RAW) == pytest.approx(100 * jiwer.wer(references, predictions))
-    assert score(pairs, "cer", "en", RAW) == pytest.approx(100 * jiwer.cer(references, predictions))
+    assert score(pairs, "wer", "ko", normalize=False) == pytest.approx(
+        100 * jiwer.wer(references, predictions)
+    )
+    assert score(pairs, "cer", "en", normalize=False) == pytest.approx(
+        100 * jiwer.cer(references, predictions)
+    )
 
 
 @quick
@@ -120,8 +122,29 @@ def test_error_rates_are_corpus_level_and_count_insertions_into_silence():
 @pytest.mark.parametrize(("system", "errors"), [("rnnt_baseline", 3409), ("rnnt_nnlm", 2588)])
 def test_librispeech_outputs(system, errors):
     path = shared("librispeech-asr-outputs", "test-other.tsv")
-    result = score_file(path, "wer", "en", ScoreOptions(RAW, reading=ReadOptions({"prediction": system})))
+    result = score_file(path, "wer", "en", normalize=False, column={"prediction": system})
     assert result.score == pytest.approx(100 * errors / 35047)
     with path.open(encoding="utf-8") as file:
         for row in csv.DictReader(file, delimiter="\t"):
             assert normalize_transcript(row[system], "en") == WHISPER(row[system]).strip()
+
+
+@quick
+@given(
+    corpora("the cat, Mr. 20 twenty 서울 3개 세 개 said:"),
+    st.sampled_from(["wer", "cer", "mer"]),
+    st.sampled_from(["en", "ko"]),
+)
+def test_the_alignment_has_the_edits_that_were_counted(pairs, name, language):
+    metric = get_metric(name)
+    for reference, reply in pairs:
+        spans = metric.align([reference], reply, language)
+        edits = sum(max(len(said), len(heard)) for kind, said, heard in spans if kind != "equal")
+        assert edits == metric.count([reference], reply, language)[0]
+        assert all((said == heard) == (kind == "equal") for kind, said, heard in spans)
+
+
+def test_a_translations_preamble_is_dropped_unless_the_reference_has_one():
+    sentence = "the train leaves the station at noon"
+    assert score([(sentence, f'In English, that is:\n\n"{sentence}"')], "chrf", "en") == 100
+    assert score([(f"He said:\n{sentence}", f"He said:\n{sentence}")], "chrf", "en") == 100

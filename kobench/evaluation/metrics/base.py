@@ -5,7 +5,7 @@ from typing import Any, Protocol, runtime_checkable
 
 from kobench.core.errors import InputError
 from kobench.core.items import Item
-from kobench.core.runs import Answer as Answer
+from kobench.core.runs import Answer
 from kobench.core.scheduler import Scheduler
 from kobench.evaluation.metrics.settings import MetricSettings
 from kobench.languages.detect import language_name

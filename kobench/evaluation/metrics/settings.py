@@ -13,22 +13,18 @@ if TYPE_CHECKING:
 class MetricSettings:
     """The models and options that metrics may use."""
 
-    profile: str = "default"
     judge: "Model | None" = None
     # How the judge was opened, so that a rubric can open it again with its own temperature.
     judge_spec: str | None = None
     judge_settings: "ModelSettings | None" = None
     asr: "Model | None" = None
-    # Options that only some metrics know. `normalize=off` compares transcripts as they are.
+    # Options that only some metrics know. `normalize=off` compares transcripts as they are, and
+    # `answer_format` is how the prompt asks for an option.
     arguments: dict[str, str] = field(default_factory=dict)
     # By the name of the metric that uses each.
     classifiers: "dict[str, Classifier]" = field(default_factory=dict)
     # The judges that rubrics have opened, by temperature and top_p.
     rubric_judges: "dict[tuple[float, float | None], Model]" = field(default_factory=dict)
-
-    @property
-    def official(self) -> bool:
-        return self.profile == "official"
 
     @property
     def normalize(self) -> bool:
@@ -45,8 +41,10 @@ class MetricSettings:
         from kobench.backends.specs import open_model
 
         given = self.judge_settings
-        if given is None or self.judge_spec is None:
+        if given is None:
             return self.judge, 0.0, None
+        if self.judge_spec is None:  # a judge that was given as an object cannot be opened again
+            return self.judge, given.temperature, None
         body = given.extra_body()
         if temperature is None or given.temperature_given:
             temperature = given.temperature

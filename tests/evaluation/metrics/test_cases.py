@@ -7,9 +7,9 @@ import pytest
 
 from benchmarks import scorer_errors
 from kobench.core.items import Item
+from kobench.core.runs import Answer
 from kobench.evaluation.file_scores import score_file
 from kobench.evaluation.graders import Grader
-from kobench.evaluation.metrics.base import Answer
 from kobench.evaluation.metrics.settings import MetricSettings
 from tests.support import read_jsonl, shared
 

@@ -6,8 +6,9 @@ from pathlib import Path
 import pytest
 
 from kobench.core.items import Constraint, Item
-from kobench.evaluation.metrics.base import Answer
+from kobench.core.runs import Answer
 from kobench.evaluation.metrics.ifeval import IfEval
+from kobench.evaluation.metrics.official import OfficialIfEval
 from kobench.evaluation.metrics.settings import MetricSettings
 from tests.support import read_jsonl, shared
 
@@ -36,13 +37,13 @@ def official(monkeypatch):
     return score
 
 
-def ours(row, reply):
+def ours(row, reply, metric):
     constraints = tuple(
         Constraint(type=kind, arguments=arguments)
         for kind, arguments in zip(row["instruction_id_list"], row["kwargs"], strict=True)
     )
     item = Item(id="1", source_id="1", language="en", constraints=constraints)
-    detail = IfEval(MetricSettings()).measure(item, Answer(reply)).detail
+    detail = metric.measure(item, Answer(reply)).detail
     return list(zip(detail["strict"], detail["loose"], strict=True))
 
 
@@ -57,7 +58,11 @@ def test_every_instruction_gets_the_official_verdict(official):
     compared, types, differences = 0, set(), []
     for row, reply in real_replies():
         verdicts = zip(
-            row["instruction_id_list"], row["kwargs"], ours(row, reply), official(row, reply), strict=True
+            row["instruction_id_list"],
+            row["kwargs"],
+            ours(row, reply, IfEval(MetricSettings())),
+            official(row, reply),
+            strict=True,
         )
         for kind, arguments, mine, theirs in verdicts:
             # The official scorer swaps any letter outside a-z for a random one.
@@ -72,3 +77,11 @@ def test_every_instruction_gets_the_official_verdict(official):
         assert kind.startswith("change_case:english") and len(reply.split()) <= 3
         assert (mine, theirs) == ((True, True), (False, False))
     assert compared > 500 and len(types) == 25
+
+
+@pytest.mark.server
+def test_the_official_scorer_is_reproduced_on_every_instruction_that_it_does_not_draw_at_random(official):
+    metric = OfficialIfEval(MetricSettings())
+    for row, reply in real_replies():
+        if all(arguments.get("letter", "a").isalpha() for arguments in row["kwargs"]):
+            assert ours(row, reply, metric) == official(row, reply), row["key"]

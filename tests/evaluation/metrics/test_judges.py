@@ -10,9 +10,9 @@ from kobench.core.cache import Cache
 from kobench.core.concurrency import run_sync
 from kobench.core.errors import CallFailed, InputError
 from kobench.core.items import Item, Turn
+from kobench.core.runs import Answer
 from kobench.core.scheduler import Limits, Scheduler
 from kobench.evaluation.graders import Grader
-from kobench.evaluation.metrics.base import Answer
 from kobench.evaluation.metrics.registry import get_metric
 from kobench.evaluation.metrics.rubrics import load_rubric, read_verdict, shipped_rubrics
 from kobench.evaluation.metrics.settings import MetricSettings
@@ -33,7 +33,7 @@ def judged(name, says, reply=None, times=1, **fields):
             with Cache() as cache:
                 scheduler = Scheduler(cache, Limits(first_wait=0))
                 for _ in range(times):
-                    result = await metric.measure(item, reply or Answer("서울입니다."), scheduler)
+                    result = await metric.grade(item, reply or Answer("서울입니다."), scheduler)
         finally:
             await model.close()
         return result, metric.signature("ko")
@@ -160,7 +160,7 @@ def test_an_options_text_is_the_reference():
 @pytest.mark.parametrize("says", ["Quite good.", Completion("Score: 1", finish_reason="length")])
 def test_an_unreadable_verdict_is_unscored_and_not_paid_for_twice(says):
     result, calls, _ = judged("judge", says, times=3)
-    assert (result.statistics, len(calls)) == (None, 2)
+    assert (result.status, len(calls)) == ("unscored", 2)
 
 
 def test_a_reminder_can_save_a_verdict():
@@ -184,7 +184,7 @@ def test_an_empty_reply_gets_the_lowest_level_without_a_call():
 )
 def test_what_cannot_be_judged_is_unscored(name, fields):
     result, calls, _ = judged(name, "1", **fields)
-    assert (result.statistics, calls) == (None, [])
+    assert (result.status, calls) == ("unscored", [])
 
 
 def test_without_a_judge_nothing_is_scored():

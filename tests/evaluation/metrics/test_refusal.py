@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kobench.core.items import Item
+from kobench.core.runs import Answer
 from kobench.evaluation.graders import Grader
-from kobench.evaluation.metrics.base import Answer
 from kobench.evaluation.metrics.settings import MetricSettings
 from kobench.languages.refusals import read_refusal
 
