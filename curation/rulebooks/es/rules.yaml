@@ -51,6 +51,13 @@ rules:
       the English words under study in quotation marks, and translate the rest. If the task cannot be
       followed by ear that way, call it untranslatable.
     must_keep: '(?i)ingl[eé]s'
+  - id: english-as-own-language
+    action: adapt
+    when:
+      pattern: '\b(?:in|plain|simple) English\b'
+    guidance: >-
+      Where "English" only stands for the language that the asker speaks, as in "plain English", do not ask for
+      a reply in English. Keep it where English is the subject, or the language to translate into.
   - id: imperial-units
     action: adapt
     when:

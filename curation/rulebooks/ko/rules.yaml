@@ -58,6 +58,13 @@ rules:
       the English words under study in quotation marks, and translate the rest. If the task cannot be
       followed by ear that way, call it untranslatable.
     must_keep: '영어|영문|[A-Za-z]{2}'
+  - id: english-as-own-language
+    action: adapt
+    when:
+      pattern: '\b(?:in|plain|simple) English\b'
+    guidance: >-
+      Where "English" only stands for the language that the asker speaks, as in "plain English", do not ask for
+      a reply in English. Keep it where English is the subject, or the language to translate into.
   - id: imperial-units
     action: adapt
     when:
@@ -122,10 +129,9 @@ rules:
     action: redesign
     when: {constraints: ["keywords:letter_frequency"]}
     guidance: >-
-      Replace the Latin letter with one Hangul consonant that is about as common. From frequent to rare, the
-      letters e t a o i n s r h l d c u m f p g w y b v k x j q z answer to ㅇ ㄴ ㄱ ㄹ ㅅ ㄷ ㅈ ㅁ ㅎ ㅂ ㅊ ㅌ ㅍ ㅋ.
-      Set `letter` to that one character, write it in the prompt after 자음, and keep the count. A symbol such
-      as # stays.
+      Replace the Latin letter with one Hangul consonant that is about as common: ㅇ, ㄴ or ㄱ for e t a o i n;
+      ㄹ, ㅅ or ㄷ for s r h l d; ㅈ, ㅁ, ㅎ or ㅂ for c u m f p g w y b; and ㅊ, ㅌ, ㅍ or ㅋ for the rest. Set
+      `letter` to it, write it in the prompt after 자음, and keep the count. A symbol such as # stays.
   - id: response-language
     action: adapt
     when: {constraints: ["language:response_language"]}

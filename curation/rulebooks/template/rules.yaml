@@ -44,6 +44,13 @@ rules:
       A question about grammar or words is about English, even where it does not say so. Say that it is, keep
       the English words under study in quotation marks, and translate the rest. If the task cannot be
       followed by ear that way, call it untranslatable.
+  - id: english-as-own-language
+    action: adapt
+    when:
+      pattern: '\b(?:in|plain|simple) English\b'
+    guidance: >-
+      Where "English" only stands for the language that the asker speaks, as in "plain English", do not ask for
+      a reply in English. Keep it where English is the subject, or the language to translate into.
   - id: imperial-units
     action: adapt
     when:

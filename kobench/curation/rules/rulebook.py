@@ -17,6 +17,7 @@ from kobench.core.errors import InputError
 from kobench.core.hashing import seeded
 from kobench.core.items import Item, Record
 from kobench.curation.settings import BuildSettings
+from kobench.curation.translated.wording import without_verbatim
 from kobench.data.layouts.entries import aliases
 from kobench.data.tables import read_table
 from kobench.data.yaml_files import read_yaml
@@ -208,6 +209,7 @@ class Rulebook(Record):
 
         Its glossary terms come as one more rule, so that editing a term redoes only the items that have it.
         """
+        item = without_verbatim(item)
         rules = tuple(rule.for_item(item) for rule in self.rules if rule.when.holds_for(item))
         texts = [text_of(item), *(turn.reply for turn in item.turns), *item.answer_texts[:1]]
         examples = tuple(

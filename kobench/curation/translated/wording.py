@@ -112,6 +112,14 @@ def verbatim_words(item: Item) -> list[str]:
     return [word for name, value in arguments if name in _REPLY_WORDS for word in as_list(value)]
 
 
+def without_verbatim(item: Item) -> Item:
+    """The item without the constraints whose words stay as they are, for which no rule should fire."""
+    if not item.constraints or not names_reply_language(item):
+        return item
+    others = [constraint for constraint in item.constraints if not constraint.arguments.keys() & _REPLY_WORDS]
+    return item.replace(constraints=tuple(others))
+
+
 def names_reply_language(item: Item) -> bool:
     """Whether the item asks for a reply in a language other than its own."""
     named = [constraint.arguments.get("language") for constraint in item.constraints]

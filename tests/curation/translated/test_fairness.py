@@ -6,7 +6,7 @@ import pytest
 
 from kobench.core import storage
 from kobench.core.cache import FILE_NAME
-from kobench.core.items import Item
+from kobench.core.items import Constraint, Item
 from kobench.curation.costs import tokens_in
 from kobench.curation.rules.rulebook import load_rulebook
 from kobench.curation.translated.wording import names_reply_language
@@ -160,6 +160,16 @@ def test_a_word_that_a_reply_in_spanish_must_avoid_stays_spanish(curate):
 )
 def test_a_language_counts_as_the_replys_only_where_it_is(question, named):
     assert names_reply_language(Item(id="q", source_id="q", language="en", question=question)) == named
+
+
+def test_a_letter_is_not_redesigned_where_the_reply_is_in_italian(tmp_path):
+    letter = Constraint(type="keywords:letter_frequency", arguments={"letter": "n", "let_frequency": 4})
+    item = Item(
+        id="q", source_id="q", language="en", task="ifeval", question="Write a haiku.", constraints=(letter,)
+    )
+    rulebook = load_rulebook("ko", None, tmp_path)
+    assert [rule.action for rule in rulebook.firing(item)] == ["redesign"]
+    assert rulebook.firing(item.replace(question="Write a haiku in Italian.")) == ()
 
 
 def test_a_yes_or_no_key_is_shown_to_neither_translator_nor_critic(curate):
