@@ -254,10 +254,7 @@ class Plan:
         self.notes += _notes_on_flagged(info, questions=max(languages.values(), default=0))
         self.notes += [f"{info.name}: {n} of {len(benchmark)} items {what}." for what, n in remarks.items()]
         if info.protocol and info.protocol.wording == "paraphrased":
-            self.notes.append(
-                f"{info.name}: the authors' prompts are not in your copy, so these are kobench's "
-                "words for them."
-            )
+            self.notes.append(f"{info.name}: the prompts are kobench's wording of what the authors ask.")
 
     def _as_asked(self, info: BenchmarkInfo) -> BenchmarkInfo:
         """Give a benchmark's description with the prompts that are used, and say if its protocol is left."""
