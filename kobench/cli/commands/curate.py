@@ -43,4 +43,4 @@ def compose(
 
 def register(app: typer.Typer) -> None:
     for command in (curate, compose):
-        app.command(rich_help_panel=options.BUILDING)(grouped(command))
+        app.command()(grouped(command))

@@ -57,4 +57,4 @@ def _share(caught: int | None, cases: int) -> str | None:
 
 
 def register(app: typer.Typer) -> None:
-    app.command(rich_help_panel=options.BUILDING)(grouped(measure))
+    app.command()(grouped(measure))

@@ -14,7 +14,7 @@ from pydantic import AfterValidator, ConfigDict, RootModel, field_validator, mod
 from kobench.core import storage
 from kobench.core.content import content_path
 from kobench.core.errors import InputError
-from kobench.core.hashing import seeded
+from kobench.core.hashing import fingerprint, seeded
 from kobench.core.items import Item, Record
 from kobench.curation.settings import BuildSettings
 from kobench.curation.translated.wording import without_verbatim
@@ -111,6 +111,8 @@ class Trigger(Record):
     ids: tuple[str, ...] = ()
     # A regular expression, looked for in the English question and options, ignoring case.
     pattern: Pattern = ""
+    # The `text_hash` of each item that had been reviewed when the rule was accepted. Those stay as they are.
+    except_reviewed: tuple[str, ...] = ()
 
     @field_validator("tasks", "subsets", "constraints", "ids", mode="before")
     @classmethod
@@ -124,6 +126,7 @@ class Trigger(Record):
             and (not self.constraints or any(_named(self.constraints, one.type) for one in item.constraints))
             and (not self.ids or item.source_id in self.ids)
             and (not self.pattern or re.search(self.pattern, text_of(item), re.IGNORECASE) is not None)
+            and (not self.except_reviewed or text_hash(item) not in self.except_reviewed)
         )
 
 
@@ -233,6 +236,11 @@ def text_of(item: Item) -> str:
     """The text in which a trigger's pattern is looked for."""
     earlier = (turn.question for turn in item.turns)
     return "\n".join(filter(None, (*earlier, item.question, item.instruction, *item.options)))
+
+
+def text_hash(item: Item) -> str:
+    """Name a source item by its text, which stays the same when its row is renumbered."""
+    return fingerprint(text_of(item))[:12]
 
 
 def own_rulebook_path(language: str) -> Path:

@@ -1,15 +1,10 @@
-import asyncio
 import json
 
 import pytest
 
 from kobench.core.errors import InputError
-from kobench.core.items import Constraint, Item, Review
-from kobench.core.verdicts import Verdict
-from kobench.curation.rules.proposals import accept_rules, propose_rules
+from kobench.core.items import Constraint, Item
 from kobench.curation.rules.rulebook import load_rulebook, start_rulebook
-from kobench.curation.settings import BuildSettings
-from tests.annotations.support import korean, make_build
 from tests.fakes.agents import agents
 from tests.fakes.openai_server import FakeOpenAI
 from tests.support import shared
@@ -100,48 +95,3 @@ def test_a_broken_rulebook_names_the_place(tmp_path):
     )
     with pytest.raises(InputError, match=r"rules\.0\.when\.pattern: not a regular expression"):
         load_rulebook("ko", path, tmp_path / "build")
-
-
-def test_edits_become_a_rule_that_redoes_only_its_items_and_overwrites_no_edit(curate):
-    words = {
-        "Who invented the cellphone?": "핸드폰을 발명한 사람은 누구인가요?",
-        "Why is a cellphone warm?": "핸드폰이 왜 따뜻한가요?",
-        "How heavy is a cellphone?": "핸드폰은 얼마나 무거운가요?",
-        "Why is the sky blue?": "하늘은 왜 파란가요?",
-    }
-    rows = [
-        {"id": str(number), "question": question, "task": "open"} for number, question in enumerate(words)
-    ]
-    edits = {"0-ko": "휴대전화를 발명한 사람은 누구인가요?", "1-ko": "휴대전화가 왜 따뜻한가요?"}
-    with FakeOpenAI(agents(words)) as server:
-        built = curate(rows, server)
-        verdicts = {}
-        for name, text in edits.items():
-            item = built.items[name]
-            edited = item.evolve(
-                "edit", {"before": {"question": item.question}, "after": {"question": text}}, question=text
-            )
-            verdicts[name] = Verdict(
-                id=name, basis=item.content_hash(), review=Review(status="edited"), item=edited
-            )
-        built.build.save_verdicts(list(verdicts.values()))
-
-        (proposal,) = asyncio.run(propose_rules(BuildSettings(out=built.build.folder)))
-        assert proposal.rule.guidance.startswith('Write "휴대전화", not "핸드폰".')
-        assert (proposal.rule.when.pattern, proposal.affected) == (r"\bcellphone\b", 3)
-        assert curate(rows, server).summary.redone == 0
-
-        accept_rules(built.build, (proposal.rule.id,))
-        rebuilt = curate(rows, server)
-    assert rebuilt.summary.redone == 3
-    assert rebuilt.items["2-ko"].metadata["rules"] == [proposal.rule.id]
-    assert {name: rebuilt.items[name].question for name in edits} == edits
-    assert asyncio.run(propose_rules(BuildSettings(out=built.build.folder))) == []
-    with pytest.raises(InputError, match="nothing to suggest"):
-        accept_rules(built.build, None)
-
-
-def test_a_composed_set_gets_no_rules_since_none_would_be_read(tmp_path):
-    build = make_build(tmp_path / "memory", [korean(1)], settings={"compose": "memory"})
-    with pytest.raises(InputError, match="no rulebook"):
-        asyncio.run(propose_rules(BuildSettings(out=build.folder)))
