@@ -155,7 +155,7 @@ def _measure_change(
     assert table is not None
     checkpoints = [one.under(mode, degradation) if one else {} for one in tables]
     first, last = checkpoints[0], checkpoints[-1]
-    curve = []
+    curve: list[Step] = []
     for name, questions in zip(names, checkpoints, strict=True):
         ids = scored_in_all(first, questions)
         pairing = Pairing.of(table, questions, first, ids)

@@ -67,7 +67,7 @@ def rank_models(gaps: Sequence[Gap], seed: int, warnings: list[str]) -> list[Ran
     for gap in gaps:
         key = gap.sides.source.benchmark.name, gap.benchmark, gap.language, gap.metric, gap.condition
         contests[key].append(gap)
-    rankings = []
+    rankings: list[Ranking] = []
     for rivals in contests.values():
         alike = defaultdict(list)
         for gap in rivals:
