@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import soundfile
 
+from kobench.core.runs import Run
 from tests.fakes.openai_server import Completion, FakeOpenAI, http_error
 from tests.support import kobench, kobench_json, write_jsonl
 
@@ -159,3 +160,73 @@ def test_a_model_that_hears_only_the_first_half(tmp_path):
         [100, 100, 0, 0]
     )
     assert [finding["code"] for finding in row["findings"]] == ["misses_late_evidence"]
+
+
+def test_a_cascade_is_not_cleared_by_its_own_recognizer(tmp_path):
+    def weak_in_korean(call):
+        language, number = understand(call)
+        return "음" if language == "ko" and number < 20 else recognizer(call)
+
+    file, ears = benchmark(tmp_path, ("en", "ko")), "openai:gpt-transcribe"
+    with FakeOpenAI(chat=model, transcription=weak_in_korean, keep_calls=False) as server:
+        asked = ("--benchmark", file, "--conditions", "speech,text,transcript", "--base-url", server.url)
+        kobench(
+            "eval", "--model", f"cascade:{ears}+openai:llm", *asked, "--asr", ears, "--out", tmp_path / "run"
+        )
+    [gap] = kobench_json("gap", tmp_path / "run")["gaps"]
+    assert [gap[f"{part}_gap"] for part in ("language", "speech", "audio", "hearing")] == [0, 50, None, None]
+    assert gap["diagnosis"]["code"] == "speech" and "own recognizer" in gap["diagnosis"]["message"]
+
+
+@pytest.mark.parametrize("reply", ["", "<think>음</think>"])
+def test_blank_replies_are_counted_and_are_not_put_down_to_language(tmp_path, reply):
+    def silent_in_korean(call):
+        language, number = understand(call)
+        return reply if language == "ko" and number < 20 else code(number)
+
+    file, out = benchmark(tmp_path, ("en", "ko")), tmp_path / "run"
+    with FakeOpenAI(chat=silent_in_korean, keep_calls=False) as server:
+        asked = ("--benchmark", file, "--conditions", "speech,text", "--base-url", server.url)
+        results = kobench_json("eval", "--model", "openai:m", *asked, "--out", out)["results"]
+    assert [(row["blank"], row["bounds"]) for row in results if row["language"] == "ko"] == [
+        (20, [50, 100])
+    ] * 2
+    [gap] = kobench_json("gap", out)["gaps"]
+    assert (gap["diagnosis"]["code"], gap["bounds"]) == ("blank", [0, 50])
+
+
+def test_replies_that_the_judge_will_not_grade_bound_the_score_and_the_gap(tmp_path):
+    def answers_or_judges(call):
+        if call.body["model"] != "judge":
+            return model(call)
+        return "I cannot grade that." if "no idea" in call.text else '{"reason": "It is right.", "score": 1}'
+
+    file, out = benchmark(tmp_path, ("en", "ko")), tmp_path / "run"
+    with FakeOpenAI(chat=answers_or_judges, keep_calls=False) as server:
+        asked = (
+            "--benchmark",
+            file,
+            "--metric",
+            "judge",
+            "--judge",
+            "openai:judge",
+            "--base-url",
+            server.url,
+        )
+        _, korean = kobench_json("eval", "--model", "openai:weak-korean", *asked, "--out", out)["results"]
+    assert (korean["unscored"], korean["bounds"]) == (12, [70, 100])
+    [gap] = kobench_json("gap", out)["gaps"]
+    assert (gap["diagnosis"]["code"], gap["bounds"]) == ("ungraded", [0, 30])
+
+
+def test_a_speaker_column_clusters_the_intervals_of_eval_and_of_the_gap(tmp_path):
+    def intervals(folder, more):
+        folder.mkdir()
+        file = benchmark(folder, ("en", "ko"), more=more)
+        run, _ = evaluate("weak-korean", file, "speech")
+        return Run.open(run).manifest().results[1].ci95, kobench_json("gap", run)["gaps"][0]["ci95"]
+
+    apart = intervals(tmp_path / "apart", lambda number: {})
+    clustered = intervals(tmp_path / "clustered", lambda number: {"speaker_id": number // 4})
+    for narrow, wide in zip(apart, clustered, strict=True):
+        assert np.ptp(wide) > 1.7 * np.ptp(narrow)
