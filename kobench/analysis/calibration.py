@@ -25,6 +25,8 @@ from kobench.core.runs import Answer, Run
 from kobench.core.scheduler import Scheduler
 from kobench.evaluation.metrics.referee import REFEREED, Referee
 from kobench.evaluation.metrics.settings import MetricSettings
+from kobench.evaluation.prompts import as_answered
+from kobench.evaluation.trials import Presentation
 from kobench.stats import Estimate, share
 
 DEFAULT_SIZE = 100
@@ -171,12 +173,14 @@ def _with_text(
     """A second pass over the runs, since a study keeps no text."""
     metrics = {table.metric.name for table, _ in drawn.values()}
     for member in study.members:
+        presentation = Presentation.of(member.manifest)
         for item, reply in member.run.answered():
             benchmark = member.benchmarks[reply.benchmark].name
             for metric in metrics:
                 key = (member.model, benchmark, item.language, metric, item.id, reply.condition)
                 if reply.status == "ok" and key in drawn:
-                    yield SampledReply(*drawn.pop(key), item, reply.text or "", reply_key(item, reply))
+                    shown = as_answered(item, reply, presentation)
+                    yield SampledReply(*drawn.pop(key), shown, reply.text or "", reply_key(item, reply))
 
 
 def _errors_json(table: ScoreTable, labelled: list[tuple[SampledReply, bool]]) -> dict[str, Any]:

@@ -61,10 +61,8 @@ def diagnose(gap: Gap) -> Finding:
         return _in_doubt(gap, "leave it open: counted right or wrong, they put the gap", reach[1:])
     if not size.significant:
         return Finding("none", "The difference is within what chance would give.")
-    if unlike := gap.sides.unlike():
-        return Finding(
-            "unlike", f"No cause is named, as its scores were not measured alike: {'; '.join(unlike)}."
-        )
+    if unlike := [*gap.sides.unlike(), *gap.sides.changed_settings()]:
+        return Finding("unlike", f"No cause is named, because its runs differ in {'; '.join(unlike)}.")
     return _by_parts(gap)
 
 
@@ -130,6 +128,8 @@ def _by_parts(gap: Gap) -> Finding:
         if name != cause and other.significant:
             effect = "adds" if other.value * size > 0 else "takes back"
             sentences.append(f"{_PARTS[name].capitalize()} {effect} {abs(other.value):.1f} points.")
+    if points := _accounted_for(gap, lambda trial: trial.reply.wrong_language):
+        sentences.append(f"Wrong replies in another language than the question's make {points}.")
     return Finding(cause, " ".join(sentences))
 
 

@@ -1,10 +1,11 @@
 """Which English scores belong beside which target-language scores."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from operator import attrgetter
 
-from kobench.analysis.pairing import Pairing, Side, signature_differences, signature_parts
+from kobench.analysis.pairing import OF_THE_SELECTION, Pairing, Side, signature_differences, signature_parts
 from kobench.analysis.trials import PLAIN_FILES, Questions, ScoreTable
 from kobench.core.conditions import Mode
 from kobench.core.items import SOURCE_LANGUAGE
@@ -12,9 +13,8 @@ from kobench.languages.detect import language_name
 
 # The conditions that a gap is measured under. The first that a run has is the main one.
 MODES: tuple[Mode, ...] = ("speech", "text", "transcript")
-# The parts of a signature that follow from the language. A sample does no harm either, since only the
-# questions on both sides are paired.
-_BY_LANGUAGE = frozenset({"lang", "norm", "tok", "units", "rules", "spaces", "sample"})
+# The parts of a signature that follow from the language, or that pairing the questions makes harmless.
+_BY_LANGUAGE = frozenset({"lang", "norm", "tok", "units", "rules", "spaces", *OF_THE_SELECTION})
 # The part that names the judge. Earlier releases called it `unparsed` where it stood behind rules.
 _JUDGES = ("judge", "unparsed")
 
@@ -47,6 +47,12 @@ class LanguagePair:
         source, target = Side(self.source, selections[0], ids[0]), Side(self.target, selections[1], ids[1])
         return Pairing(source, target, self.paired)
 
+    def changed_settings(self) -> list[str]:
+        """Name the model's settings that were not the same in all the runs behind these two tables."""
+        names = Counter(name for name, _ in self.source.model_settings | self.target.model_settings)
+        on_one_side = {name for name, _ in self.source.model_settings ^ self.target.model_settings}
+        return sorted(name for name, values in names.items() if values > 1 or name in on_one_side)
+
     def unlike(self) -> list[str]:
         """Describe how the languages, or their speech and text, were not asked or scored alike."""
         source, target = self.source, self.target
@@ -69,7 +75,7 @@ class LanguagePair:
                 differences += signature_differences(signatures, ignored)
         for table in (source, target):
             heard_or_read = table.signatures.get("speech", set()) | table.signatures.get("text", set())
-            differences += signature_differences(heard_or_read, frozenset({"sample"}))
+            differences += signature_differences(heard_or_read, OF_THE_SELECTION)
         return list(dict.fromkeys(differences))
 
 

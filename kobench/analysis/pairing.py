@@ -15,6 +15,8 @@ from kobench.stats import Difference, Estimate, Floats, Integers, Range, as_matr
 
 # How a model decodes is part of the model, not of the test.
 OF_THE_MODEL = frozenset({"decode"})
+# These say which of a benchmark's questions were asked.
+OF_THE_SELECTION = frozenset({"sample", "flagged"})
 
 
 @dataclass(frozen=True)

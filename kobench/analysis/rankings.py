@@ -8,6 +8,7 @@ from itertools import combinations
 from kobench.analysis.decomposition import Gap
 from kobench.analysis.pairing import (
     OF_THE_MODEL,
+    OF_THE_SELECTION,
     Pairing,
     Side,
     how_measured,
@@ -18,7 +19,7 @@ from kobench.analysis.trials import MISSING
 from kobench.stats import ALPHA, holm, rank_correlation, ranks
 
 # A ranking uses only the questions that every model was asked, so their samples may differ.
-_IGNORED = OF_THE_MODEL | {"sample"}
+_IGNORED = OF_THE_MODEL | OF_THE_SELECTION
 
 
 @dataclass(frozen=True)

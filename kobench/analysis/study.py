@@ -156,6 +156,7 @@ class Study:
         empty = ScoreTable(model, table.benchmark, table.language, table.metric, rescored=table.rescored)
         merged = self._tables.setdefault(_key(model, table), empty)
         merged.trials = _united(merged.trials, table.trials) if merged.trials else table.trials
+        merged.model_settings |= table.model_settings
         merged.recognizers |= table.recognizers
         merged.shares_recognizer |= table.shares_recognizer
         for mode, signatures in table.signatures.items():
@@ -219,6 +220,8 @@ def _read(member: Member, reader: TableReader) -> list[ScoreTable]:
     if not manifest.results:
         return []
     tables = reader.read(member.run, member.run.scores(), member.benchmarks)
+    for table in tables:
+        table.model_settings = _model_settings(manifest)
     named = {table.key[1:]: table for table in tables}
     for result in manifest.results:
         if table := named.get((result.benchmark, result.language, result.metric)):
@@ -227,6 +230,13 @@ def _read(member: Member, reader: TableReader) -> list[ScoreTable]:
                 table.recognizers.add(manifest.reference_asr)
                 table.shares_recognizer = _hears_with_the_reference(manifest)
     return tables
+
+
+def _model_settings(manifest: RunManifest) -> set[tuple[str, str]]:
+    """List what can change a model's replies. The same model may well be served from two addresses."""
+    parts = manifest.identity.get("parts", [manifest.identity])
+    names = {name for part in parts for name in part} - {"server"}
+    return {(name, str([part.get(name) for part in parts])) for name in names}
 
 
 def _hears_with_the_reference(manifest: RunManifest) -> bool:
@@ -260,7 +270,7 @@ def _by_character(member: Member, by_word: ScoreTable) -> ScoreTable:
     wanted = frozenset((benchmark, by_word.language, trial.item.id) for trial in by_word.trials)
     run = _PartOfRun(member.run.folder, wanted)
     [table] = TableReader().read(run, measure_run(run, "cer"), member.benchmarks)
-    return replace(table, signatures=by_word.signatures, rescored=True)
+    return replace(table, signatures=by_word.signatures, model_settings=by_word.model_settings, rescored=True)
 
 
 def _key(model: str, table: ScoreTable) -> tuple[str, str, str, str]:

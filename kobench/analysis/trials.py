@@ -156,6 +156,8 @@ class ScoreTable:
     # The recognizers that the `transcript` condition rests on, and whether the model itself hears with one.
     recognizers: set[str] = field(default_factory=set)
     shares_recognizer: bool = False
+    # The names and values of the model's settings, from every run that added trials.
+    model_settings: set[tuple[str, str]] = field(default_factory=set)
 
     @property
     def outcomes(self) -> list[ScoredTrial]:

@@ -143,6 +143,15 @@ def test_languages_that_were_asked_differently_get_no_cause(tmp_path):
     assert first_gap(written(planted(speech=korean, text=korean), tmp_path))["diagnosis"]["code"] == "unlike"
 
 
+@pytest.mark.parametrize(("setting", "code"), [("temperature", "unlike"), ("server", "language")])
+def test_a_model_with_other_settings_in_each_language_gets_no_cause(tmp_path, setting, code):
+    runs = []
+    for language, outcomes in (("en", ALL_RIGHT), ("ko", HALF_RIGHT)):
+        run = Planted(identity={setting: language}).add(language, outcomes).add(language, outcomes, "text")
+        runs.append(run.write(tmp_path / language))
+    assert first_gap(*runs)["diagnosis"]["code"] == code
+
+
 def test_an_english_error_rate_that_counted_spaces_gives_no_gap(tmp_path):
     run = Planted(metric="cer")
     for language in ("en", "ko"):
