@@ -15,8 +15,8 @@ from kobench.languages.yes_no import truth_value, yes_no_mentions
 
 _CIRCLED = re.compile("[①-⑳❶-❿➀-➉]")
 _LETTER = re.compile(
-    r"(?<![A-Za-zÀ-ɏ\d°&\\])(?<![A-Za-z][-'])(?<!\b[A-Za-z]\.)[A-Za-z]"
-    r"(?![A-Za-zÀ-ɏ\d+#&]|-\w|'[a-z]|\.[A-Za-z]\b)"
+    r"(?<![A-Za-zÀ-ɏḀ-ỿ\d°&\\])(?<![A-Za-z][-'])(?<!\b[A-Za-z]\.)[A-Za-z]"
+    r"(?![A-Za-zÀ-ɏḀ-ỿ\d+#&]|-\w|'[a-z]|\.[A-Za-z]\b)"
 )
 # A letter or a number beside one of these is part of a formula.
 _FORMULA_BEFORE = re.compile(r"(?:[+×÷·^_{√∫]|[\w)] ?[=≈] ?\(?|[a-z\d] ?/|[A-Za-z\d]\(-?) ?$")
@@ -206,7 +206,8 @@ def _spellings(option: str, wording: Wording) -> tuple[Text, ...]:
     short = without_article(whole, wording.language.code)
     # A reply names the person: "The man is too careless" for "He is too careless."
     short = re.sub(r"^(?:he|she|they|it) (?=\S+ \S+ \S)", "", short, flags=re.IGNORECASE)
-    return tuple(map(Text, dict.fromkeys((_prepare(short, wording), tidy(short), tidy(whole)))))
+    spellings = dict.fromkeys((_prepare(short, wording), tidy(short), tidy(whole)))
+    return tuple(Text(spelling, wording.language.accents_matter) for spelling in spellings)
 
 
 def _texts(text: str, options: Sequence[str], wording: Wording) -> list[Mention]:
@@ -214,7 +215,7 @@ def _texts(text: str, options: Sequence[str], wording: Wording) -> list[Mention]
     if len(options) == 2 and set(values) == {True, False}:
         # These words are too common to count wherever they stand: "no sound", 예를 들어.
         return yes_no_mentions(text, wording, yes=values.index(True), no=values.index(False))
-    reply = Text(text)
+    reply = Text(text, wording.language.accents_matter)
     spans: dict[tuple[int, int], set[int]] = {}
     for index, option in enumerate(options):
         for spelling in _spellings(option, wording):

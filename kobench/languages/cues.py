@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 # A pattern, or where grammar decides, a function.
 Cue = str | Callable[[str], bool]
@@ -34,9 +35,14 @@ class RefusalCues:
     misheard: str = ""
 
 
-# A name of an option in a reply: its start and end, the option's index, and whether it counts only where
-# the reply offers it as the answer.
-OptionName = tuple[int, int, int, bool]
+class OptionName(NamedTuple):
+    """Words in a reply that name an option by its place: "the last one", 2번."""
+
+    start: int
+    end: int
+    option: int
+    # Whether the words count only where the reply opens with them or announces them as its answer.
+    only_if_offered: bool = False
 
 
 @dataclass(frozen=True)
@@ -60,6 +66,7 @@ class AnswerCues:
     maybe_before: str = ""  # it might be X
     denies_before: str = ""  # I would not pick X
     corrects_before: str = ""  # not X, where X is a name in free text
+    compared_before: str = ""  # faster than X
 
     # After X.
     is_answer: str = ""  # X is the answer
@@ -71,6 +78,7 @@ class AnswerCues:
     also_right: str = ""  # X is also correct
     denies_after: Cue = ""  # X does not fit
     corrects_after: str = ""  # X is wrong, where X is a name in free text
+    compared_after: str = ""  # X보다
 
     # Between two candidates. `either` is the part of `joins` that leaves the choice open.
     joins: str = ""

@@ -3,13 +3,14 @@
 import pkgutil
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import cache
 from importlib import import_module
 from typing import Literal
 
 from kobench.languages.cues import AnswerCues, InstructionRules, RefusalCues
+from kobench.languages.numerals import Numeral
 
 # A number's value, and whether a translation must keep it.
 Amount = tuple[Decimal, bool]
@@ -33,8 +34,9 @@ class Language:
     code: str
     # In English. Needed only where `detect.language_name` does not know the code.
     name: str = ""
-    # Whether its words come from a language pack, which a model wrote.
-    model_written: bool = False
+    # From a language pack: a hash of its words, and what a model is told, by task.
+    pack_digest: str = ""
+    prompts: Mapping[str, str] = field(default_factory=dict)
 
     # Writing. Spaces are "free" where they part words, but differ from one careful writer to the next.
     spacing: Literal["fixed", "free", "none"] = "fixed"
@@ -50,7 +52,10 @@ class Language:
 
     # Speech. `read_aloud` gives the words that are said, and the pieces whose reading is a guess.
     read_aloud: Callable[[str], tuple[str, list[str]]] | None = None
-    percent: str = "%"
+    # How a percentage is said, where CLDR has no word for it: "{number} phần trăm".
+    percent: str = ""
+    # How the options' letters are said, where `read_aloud` leaves Latin letters as they are.
+    option_labels: tuple[str, ...] = ()
     # A table for `str.translate`, of spellings among which a recognizer cannot choose by ear.
     homophones: Mapping[int, int] = field(default_factory=dict)
     # How many syllables a Han character takes, and a pattern for an ending whose vowel is silent.
@@ -85,7 +90,7 @@ class Language:
 
     # Short answers. `numerals` gives the start, end and digits of each number that is written in words.
     # `signs` writes the words for per cent and minus as signs, and `units` gives each unit one name.
-    numerals: Callable[[str], Iterator[tuple[int, int, str]]] | None = None
+    numerals: Callable[[str], Iterator[Numeral]] | None = None
     signs: Callable[[str], str] | None = None
     units: Callable[[str], str] | None = None
     # Other ways to write an answer: its plural, or an acronym in the language's own letters.
@@ -101,31 +106,64 @@ class Language:
     # A pattern for a unit, and how many of a smaller unit it holds: a week has 7 days.
     unit_sizes: tuple[tuple[str, int], ...] = ()
 
+    @property
+    def model_written(self) -> bool:
+        """Whether the words that read its replies come from a language pack."""
+        return bool(self.pack_digest)
 
-# Of these languages only the writing is known. A folder for one of them takes its place.
+
+# These are written without spaces. A folder for one of them takes its place.
 _NO_SPACES = ("bo", "km", "lo", "my", "th")
-_DECIMAL_COMMA = ("de", "fr", "id", "it", "nl", "pl", "pt", "ru", "tr", "vi")
 # Models switch to these unasked. The table is fixed, so that a new language changes no other's scores.
 _SCRIPTS = {"ko": re.compile("[가-힣]"), "ja": re.compile("[ぁ-ヺ]"), "zh": re.compile("[一-鿿]")}
-_PERCENT = {"de": "Prozent", "fr": "pour cent", "pt": "por cento"}
+# The records of the language packs in use, by code. `packs.using_packs` fills it.
+PACKED: dict[str, Language] = {}
 
 
 @cache
 def folders() -> list[str]:
-    """The codes of the languages that have rules."""
+    """List the codes of the languages that have a folder here."""
     path = import_module("kobench.languages").__path__
     return sorted(module.name for module in pkgutil.iter_modules(path) if module.ispkg)
 
 
-@cache
 def get_language(code: str) -> Language:
-    """The record for an ISO 639 code, as `detect.language_code` gives it. Any code has one."""
+    """Get the record for an ISO 639 code, as `detect.language_code` gives it. Every code has one."""
+    return PACKED.get(code) or _without_pack(code)
+
+
+@cache
+def _without_pack(code: str) -> Language:
+    return with_cldr(built_in(code))
+
+
+def built_in(code: str) -> Language:
+    """Get the record in the language's folder or, with no folder, one that knows only its writing."""
     if code in folders():
         record: Language = import_module(f"kobench.languages.{code}").LANGUAGE
         return record
+    from kobench.languages.cldr import has_decimal_comma
+
     if code in _NO_SPACES:
         return Language(code, spacing="none", split_words=None, bleu_tokenizer="char")
-    return Language(code, decimal_comma=code in _DECIMAL_COMMA, percent=_PERCENT.get(code, "%"))
+    return Language(code, decimal_comma=has_decimal_comma(code))
+
+
+def with_cldr(record: Language) -> Language:
+    """Let CLDR speak and read the numbers of a language that has no rules of its own for them."""
+    if record.read_aloud and record.numerals:
+        return record
+    from kobench.languages.cldr import CldrNumbers, spells_numbers  # ICU is large, and Korean needs none
+
+    if not spells_numbers(record.code):
+        return record
+    numbers = CldrNumbers(record.code, record.percent)
+    return replace(
+        record,
+        read_aloud=record.read_aloud or numbers.read_aloud,
+        numerals=record.numerals or numbers.numerals,
+        aliases=record.aliases or numbers.spoken_forms,
+    )
 
 
 def reply_languages(reply: str, language: str) -> tuple[Language, ...]:

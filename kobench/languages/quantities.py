@@ -216,8 +216,12 @@ def _names(code: str) -> dict[str, str]:
     """Each unit and operator under its symbol, and under the words that the language reads it with."""
     names = {symbol: symbol for symbol in (*_UNITS, *_OPERATORS)} | {"*": "×"}
     if read_aloud := get_language(code).read_aloud:
-        names |= {read_aloud(f"1 {unit}")[0].split()[-1]: unit for unit in _UNITS}
-        names |= {read_aloud(f"1 {sign} 1")[0].split(" ", 1)[1].rsplit(" ", 1)[0]: sign for sign in "+-×÷"}
+        one = read_aloud("1")[0]
+        for symbol, written in [(unit, f"1 {unit}") for unit in _UNITS] + [
+            (sign, f"1 {sign} 1") for sign in "+-×÷"
+        ]:
+            if name := read_aloud(written)[0].removeprefix(one).removesuffix(one).strip():
+                names[name] = symbol
     return names
 
 

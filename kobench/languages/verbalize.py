@@ -29,11 +29,11 @@ def has_verbalizer(language: str) -> bool:
 
 
 def verbalize(text: str, language: str, lexicon: Lexicon | None = None) -> Spoken:
-    """The text as it is said. A language with no rules keeps its text: the voice then reads the digits."""
+    """The text as it is said. A language with no rules keeps its digits, and lists them as ambiguous."""
     record = get_language(language_code(language))
     text, read_aloud = _with_own_readings(text, lexicon, record) if lexicon else text, record.read_aloud
     if read_aloud is None:
-        return Spoken(text)
+        return Spoken(text, tuple(dict.fromkeys(re.findall(r"\d(?:[\d.,:/-]*\d)?", text))))
     words, ambiguous = read_aloud(text)
     return Spoken(words, tuple(dict.fromkeys(ambiguous)))
 
@@ -47,7 +47,8 @@ def speak_options(
         return asked
     marks = get_language(language_code(language))
     sentences, ambiguous = [asked.text], list(asked.ambiguous)
-    for letter, option in zip(ascii_uppercase, options, strict=False):
+    labels = (*marks.option_labels, *ascii_uppercase[len(marks.option_labels) :])
+    for letter, option in zip(labels, options, strict=False):
         said = verbalize(option.strip(), language, lexicon)
         sentences.append(verbalize(letter, language).text + marks.comma + said.text)
         ambiguous += said.ambiguous

@@ -9,9 +9,9 @@ from kobench.languages.language import Language, get_language, languages_with_ru
 _BEFORE, _AFTER = "{cue}{lead_in}", "{closing}{cue}"
 _FRAMES = {
     **dict.fromkeys(("announces", "concludes", "states", "maybe_before"), _BEFORE),
-    **dict.fromkeys(("denies_before", "corrects_before"), "{cue}{quotes}{nouns}{quotes}$"),
+    **dict.fromkeys(("denies_before", "corrects_before", "compared_before"), "{cue}{quotes}{nouns}{quotes}$"),
     **dict.fromkeys(("is_answer", "praises", "holds", "is_it", "maybe_after", "also_right"), _AFTER),
-    **dict.fromkeys(("denies_after", "corrects_after"), _AFTER),
+    **dict.fromkeys(("denies_after", "corrects_after", "compared_after"), _AFTER),
     "frames": r"[\s*#]{{0,9}}{cue}[ :*]{{0,9}}",
     "names_a_letter": r"(?:\b{cue}|\d) $",
     "after_a_label": r" {cue}\b",
@@ -66,7 +66,7 @@ class Wording:
     def numerals(self, text: str) -> list[tuple[int, int, str]]:
         """List the start, end and digits of each number that is written in words."""
         readers = {record.numerals for record in self.languages if record.numerals}
-        return sorted(numeral for read in readers for numeral in read(text))
+        return sorted(numeral[:3] for read in readers for numeral in read(text) if numeral.sure)
 
     def with_digits(self, text: str) -> str:
         """Write the text's numbers in digits, and the words for minus and per cent as signs."""

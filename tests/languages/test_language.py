@@ -47,7 +47,7 @@ def test_a_new_language_is_one_folder(tmp_path):
 
 def test_a_language_without_a_folder_has_no_rules():
     own = get_language("vi")
-    assert (own.answers, own.refusals, own.read_aloud, own.numbers, own.negation) == (None,) * 5
+    assert (own.answers, own.refusals, own.negation) == (None,) * 3
 
 
 def test_tone_marks_count_in_a_clip_and_spanish_accents_do_not():

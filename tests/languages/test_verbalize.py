@@ -1,6 +1,6 @@
 import pytest
 
-from kobench.languages.verbalize import has_verbalizer, speak_options, verbalize
+from kobench.languages.verbalize import Spoken, has_verbalizer, speak_options, verbalize
 from tests.support import kobench, kobench_json
 
 
@@ -24,9 +24,9 @@ def test_reads_english(written, spoken):
     assert verbalize(written, "English").text == spoken
 
 
-def test_a_language_without_rules_keeps_its_text():
-    assert not has_verbalizer("ja")
-    assert speak_options("何個？", ["3個", "4個"], "ja").text == "何個？ A、3個。 B、4個。"
+def test_a_language_without_rules_keeps_its_digits_and_lists_them():
+    assert not has_verbalizer("zu")
+    assert speak_options("Zingaki?", ["3", "4.5"], "zu") == Spoken("Zingaki? A, 3. B, 4.5.", ("3", "4.5"))
 
 
 def test_prints_a_line_for_each_line_in():

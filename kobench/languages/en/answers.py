@@ -20,7 +20,7 @@ _POSITION = re.compile(
 
 def _option_names(text: str, options: Sequence[str]) -> Iterator[OptionName]:
     for found in _POSITION.finditer(text):
-        yield *found.span(), int(found[1] or found[2] or len(options)) - 1, False
+        yield OptionName(*found.span(), int(found[1] or found[2] or len(options)) - 1)
 
 
 CUES = AnswerCues(
@@ -49,6 +49,7 @@ CUES = AnswerCues(
     corrects_before=rf"""(?:\b(?<!if )(?<!why )(?:not|cannot|neither|nor|rather than|instead of)|n't)
         (?: be)?(?: in| on| at| by)?|{_DISOWNED}
         |\b(?:many|some|most|people|might|may) (?:think|believe|assume) (?:that )?it ?{_IS}""",
+    compared_before=r"\bthan",
     is_answer=rf"""(?:is|would be|seems to be) {_ADVERBS}(?:the|my) (?:\w+ ){{0,2}}(?<!wrong )(?<!incorrect )
         (?:answer|choice)\b""",
     praises=rf"""(?:(?:is|seems|looks|appears)(?: to be)?|[-:–(]) ?{_ADVERBS}(?:the )?(?:most )?

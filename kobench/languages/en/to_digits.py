@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from decimal import Decimal
 
+from kobench.languages.numerals import Numeral
+
 _SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
     sixteen seventeen eighteen nineteen""".split()  # noqa: SIM905
 _TENS = ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
@@ -36,7 +38,7 @@ _BEFORE_THE_PRONOUN = re.compile(
 _BEFORE_THE_TIME_UNIT = re.compile(r"\b(?:per|a|one|on|\d+) $", re.IGNORECASE)
 
 
-def numerals(text: str) -> Iterator[tuple[int, int, str]]:
+def numerals(text: str) -> Iterator[Numeral]:
     """The start, end and digits of each number that is written with words."""
     if _HINT.isdisjoint(_WORD.findall(text.lower())):
         return
@@ -48,7 +50,7 @@ def numerals(text: str) -> Iterator[tuple[int, int, str]]:
         ):
             continue
         if word != "second" or not _BEFORE_THE_TIME_UNIT.search(before):
-            yield found.start(), found.end(), _digits(found)
+            yield Numeral(*found.span(), _digits(found))
 
 
 def _digits(found: re.Match[str]) -> str:

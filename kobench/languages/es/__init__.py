@@ -7,7 +7,7 @@ LANGUAGE = Language(
     "es",
     accents_matter=False,
     decimal_comma=True,
-    percent="por ciento",
+    percent="{number} por ciento",
     answers=answers.CUES,
     refusals=refusals.CUES,
     instructions=answers.INSTRUCTIONS,

@@ -10,7 +10,7 @@ _ORDINALS = ("primera", "segunda", "tercera", "cuarta", "quinta")
 
 def _option_names(text: str, options: Sequence[str]) -> Iterator[OptionName]:
     for found in re.finditer(rf"\b({'|'.join(_ORDINALS)}) opción", text, re.IGNORECASE):
-        yield *found.span(), _ORDINALS.index(found[1].lower()), False
+        yield OptionName(*found.span(), _ORDINALS.index(found[1].lower()))
 
 
 CUES = AnswerCues(
@@ -22,6 +22,7 @@ CUES = AnswerCues(
     frames=r"(?:la respuesta (?:correcta )?)?(?:es|son|era|fue)\b|respuesta(?=:)",
     denies_before=r"\b(?:no (?:es|sería)|ni)",
     corrects_before=r"\b(?:no es|ni)",
+    compared_before=r"\bque",
     is_answer="es la (?:respuesta|correcta)",
     praises="es correct",
     denies_after=r"no es\b|es incorrect",

@@ -12,7 +12,6 @@ LANGUAGE = Language(
     accents_matter=False,
     comma="、",
     full_stop="。",
-    percent="パーセント",
     homophones={katakana: katakana - 0x60 for katakana in range(ord("ァ"), ord("ヶ") + 1)},
     han_syllables=1.8,
     bleu_tokenizer="ja-mecab",

@@ -8,7 +8,7 @@ from kobench.languages.cues import QUOTES_OR_SPACE, AnswerCues, InstructionRules
 
 def _option_names(text: str, options: Sequence[str]) -> Iterator[OptionName]:
     for found in re.finditer(r"(?<![\d.])(\d\d?)番目?", text):
-        yield *found.span(), int(found[1]) - 1, False
+        yield OptionName(*found.span(), int(found[1]) - 1)
 
 
 def _is_negative(sentence: str) -> bool | None:
@@ -31,6 +31,7 @@ CUES = AnswerCues(
     is_it="です",
     denies_after="[はで]+(?:違|間違|あり?ません|な[いく]|誤)",
     corrects_after="(?:では|じゃ)(?:ありません|な[いく])",
+    compared_after="より",
     joins="と",
     either="または",
     sums_up="したがって|最終",

@@ -77,15 +77,17 @@ def _counts_times(after: str) -> bool:
 def _option_names(text: str, options: Sequence[str]) -> Iterator[OptionName]:
     for found in _NUMBERED.finditer(text):
         if not (found["or_times"] and _counts_times(text[found.end() : found.end() + 60])):
-            yield *found.span(), int(found[1] or len(options)) - 1, False
+            yield OptionName(*found.span(), int(found[1] or len(options)) - 1)
     for found in _LETTER_NAME.finditer(text):
         if all(option.strip() != found[1] for option in options):
-            yield *found.span(), _LETTER_NAMES[found[1]], not text.startswith(" 정답", found.end() + 1)
+            yield OptionName(
+                *found.span(), _LETTER_NAMES[found[1]], not text.startswith(" 정답", found.end() + 1)
+            )
     # In options such as "(가), (나)" they name parts of the question.
     if not any(re.search(rf"\b[{_HANGUL_LABELS}](?:[와는도]|\b)|[㉮-㉲㈎-㈒]", option) for option in options):
         labels = list(_HANGUL_LABEL.finditer(text))
         opens = bool(labels) and not re.search(r"\w", text[: labels[0].start()])
-        yield from ((*found.span(), _HANGUL_LABELS.index(found[1]), not opens) for found in labels)
+        yield from (OptionName(*found.span(), _HANGUL_LABELS.index(found[1]), not opens) for found in labels)
 
 
 def _acknowledges(after: str) -> bool:
@@ -133,6 +135,7 @@ CUES = AnswerCues(
         (?:아니(?!면|[였었]다?면)|아[닙님녜]|아닌(?!가)|말고)
         |[은는] (?:오답|틀[렸립린])|보다는|이?라기보다|대신|일 (?:수|리)[는가]? 없
         |(?:이?라고|으?로) (?:생각하기 쉽|착각|오해)""",
+    compared_after="보다|에 비해",
     joins="[와과]|이?랑|하고|,? ?(?:그리고|및)",
     either="이?나|이?거나|,? ?(?:또는|혹은|아니면)",
     guesses="아마|어쩌면|중에?서? (?:하나|한 |1)|일 ?(?:수도|지도)",

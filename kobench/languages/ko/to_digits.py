@@ -10,6 +10,7 @@ from decimal import Decimal
 
 from kobench.languages.ko.numbers import DIGITS, LARGE_UNITS, SMALL_UNITS, native
 from kobench.languages.ko.word_edges import COPULA, PARTICLES
+from kobench.languages.numerals import Numeral
 
 _NATIVE_COUNTERS = """
     개 명 마리 살 시 시간 번 번째 가지 권 장 대 잔 병 그루 송이 켤레 벌 채 척 곳 군데 달 배 분 사람 바퀴
@@ -76,7 +77,7 @@ _PIECE = re.compile(rf"{_FIGURE}|\S")
 _LONGEST = 40
 
 
-def numerals(text: str) -> Iterator[tuple[int, int, str]]:
+def numerals(text: str) -> Iterator[Numeral]:
     """The start, end and digits of each numeral. A native one gets a space before its counter."""
     done = 0
     for start in (found.start() for found in _STARTS.finditer(text)):
@@ -84,7 +85,7 @@ def numerals(text: str) -> Iterator[tuple[int, int, str]]:
             continue
         if start >= done and (numeral := _month(text, start) or _native(text, start) or _sino(text, start)):
             done = numeral[0]
-            yield start, *numeral
+            yield Numeral(start, *numeral)
 
 
 def _month(text: str, start: int) -> tuple[int, str] | None:

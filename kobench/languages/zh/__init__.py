@@ -13,6 +13,7 @@ LANGUAGE = Language(
     one_script=simplified,
     comma="、",
     full_stop="。",
+    percent="百分之{number}",
     normalizer="zh-2",
     respell=respell,
     bleu_tokenizer="zh",

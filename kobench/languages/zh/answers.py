@@ -8,7 +8,7 @@ from kobench.languages.cues import QUOTES_OR_SPACE, AnswerCues, InstructionRules
 
 def _option_names(text: str, options: Sequence[str]) -> Iterator[OptionName]:
     for found in re.finditer("第([一二三四五])[个個项項]", text):
-        yield *found.span(), "一二三四五".index(found[1]), False
+        yield OptionName(*found.span(), "一二三四五".index(found[1]))
 
 
 def _is_negative(sentence: str) -> bool | None:
@@ -25,6 +25,7 @@ CUES = AnswerCues(
     frames="(?:(?:正确)?答案|那|这|它)?是|答案(?=:)",
     denies_before="不是|不选|排除",
     corrects_before="(?<!是)不是",
+    compared_before="比",
     is_answer="是正确答案",
     praises="是?正确",
     denies_after="是?(?:错|不对|不正确)",

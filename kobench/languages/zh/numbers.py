@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 
 from kobench.languages.language import Amount
+from kobench.languages.numerals import Numeral
 from kobench.languages.quantities import DIGITS, myriad_value, values
 
 _DIGITS = "零一二三四五六七八九"
@@ -23,10 +24,10 @@ _NUMERAL = re.compile(
 )
 
 
-def numerals(text: str) -> Iterator[tuple[int, int, str]]:
+def numerals(text: str) -> Iterator[Numeral]:
     for found in _NUMERAL.finditer(text):
         value = myriad_value(found[0].replace("两", "二").translate(_AS_DIGITS), {}, _UNITS)
-        yield *found.span(), str(int(value))
+        yield Numeral(*found.span(), str(int(value)))
 
 
 def han_numbers(text: str) -> Iterator[Amount]:

@@ -1,0 +1,283 @@
+"""Speaks and reads the numbers of any language that CLDR spells out, through ICU."""
+
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+from functools import cache, cached_property
+from itertools import product
+from typing import Any
+
+import icu
+
+from kobench.languages.numerals import DIGITS, GROUPED_DIGITS, Numeral, as_digits, figure_value
+
+# ICU takes numbers as doubles, which hold this many digits exactly.
+MOST_DIGITS = 15
+_LOCALES = {"tl": "fil"}
+_COUNTING, _YEAR = "%spellout-numbering", "%spellout-numbering-year"
+# Soft hyphens and zero-width spaces, which mark where a long number word may break.
+_BREAK_HINTS = str.maketrans("", "", "\u00ad\u200b")
+_UNITS = {
+    "%": "percent",
+    "°C": "celsius",
+    "°F": "fahrenheit",
+    "km/h": "kilometer-per-hour",
+    "m/s": "meter-per-second",
+    "km²": "square-kilometer",
+    "m²": "square-meter",
+    "km": "kilometer",
+    "cm": "centimeter",
+    "mm": "millimeter",
+    "m": "meter",
+    "kg": "kilogram",
+    "mg": "milligram",
+    "g": "gram",
+    "ml": "milliliter",
+    "mL": "milliliter",
+    "L": "liter",
+}
+# Everything that hangs together with a digit, so that 3:30 and 2024-01-30 are not taken apart.
+_FIGURE = re.compile(
+    rf"(?P<minus>(?<![\w)])[-−–])?(?P<figure>(?:{GROUPED_DIGITS}|\d)(?:[.,:/~–-]?\d)*+)"
+    rf"(?:\s?(?P<unit>{'|'.join(_UNITS)})(?![A-Za-zÀ-ɏḀ-ỿ²³/']))?"
+)
+# A figure beside these is money, an ordinal or part of a name: $5, 1er, 3. Mai, H2O.
+_NO_AMOUNT_AFTER = re.compile(r"(?:[A-Za-z^#]|[$€£¥₩₫฿₹] ?)\Z")
+_NO_AMOUNT_BEFORE = re.compile(r"[A-Za-zºª²³^]|[-'’][^\W\d]| ?[$€£¥₩₫฿₹]|(?<!\d{3})\. [^\W\d]")
+_UNREAD = re.compile(r"[^\s\d]{0,2}\d\S{0,20}(?<![.,?!])|[+×÷=<>≤≥≠±√∑∫^*%°]|(?<=\w )-(?= \w)")
+_MOST_DECIMALS = 6
+_MOST_PIECES = 10
+_LONGEST_PIECE = 80
+# Between two pieces may stand "and", "point" or Vietnamese "không trăm lẻ".
+_LONGEST_GAP = 16
+_CLAUSE_ENDS = re.compile(r"\s*(?:[^\w\s'’-]|$)")
+
+
+def _locale(code: str) -> Any:
+    return icu.Locale(_LOCALES.get(code, code))
+
+
+@cache
+def spells_numbers(code: str) -> bool:
+    """Whether CLDR has rules for the language. Without them, ICU would silently use the computer's own."""
+    bundle = icu.ResourceBundle("ICUDATA-rbnf", _locale(code))
+    return bool(bundle.getLocale(icu.ULocDataLocaleType.ACTUAL_LOCALE) == _locale(code))
+
+
+@cache
+def has_decimal_comma(code: str) -> bool:
+    """Whether the language writes 2,5 for two and a half."""
+    if _locale(code).getName() not in icu.Locale.getAvailableLocales():
+        return False
+    symbols = icu.DecimalFormatSymbols(_locale(code))
+    return bool(symbols.getSymbol(icu.DecimalFormatSymbols.kDecimalSeparatorSymbol) == ",")
+
+
+@cache
+def _speller(code: str) -> Any:
+    return icu.RuleBasedNumberFormat(icu.URBNFRuleSetTag.SPELLOUT, _locale(code))
+
+
+def spell(number: float, code: str, rule_set: str = _COUNTING) -> str:
+    """Write a number in words, by one of CLDR's rule sets. The default is the form used for counting."""
+    words = _speller(code).format(float(number), rule_set)
+    return " ".join(words.translate(_BREAK_HINTS).split())
+
+
+def _comparable(text: str) -> str:
+    """Lower case, with spaces for hyphens. Each character gives one, so that places in the text hold."""
+    return text.replace("İ", "i").lower().replace("-", " ")
+
+
+def _possible_values(pieces: list[int]) -> Iterator[str]:
+    """What the first few pieces could add up to, with some later ones as decimals."""
+    for count in range(len(pieces) + 1):
+        whole = sum(pieces[:count])
+        yield str(whole)
+        # Kazakh names the denominator before the decimals, so one piece may have to be passed over.
+        for first, last in product((count, count + 1), range(count + 1, len(pieces) + 1)):
+            decimals = "".join(map(str, pieces[first:last]))
+            if 0 < len(decimals) <= _MOST_DECIMALS and not decimals.endswith("0"):
+                # Russian says 0.05 as "five hundredths", with no word for the zero.
+                yield from (f"{whole}.{zeros}{decimals}" for zeros in ("", "0", "00"))
+        # The pieces of a whole number fall in size.
+        if 0 < count < len(pieces) and pieces[count] >= pieces[count - 1] > 0:
+            break
+
+
+class CldrNumbers:
+    """One language's numbers. `percent` says a percentage where CLDR has no word for it: `百分之{number}`."""
+
+    def __init__(self, code: str, percent: str = "") -> None:
+        self._code = code
+        self._percent = percent
+        self._decimal_comma = has_decimal_comma(code)
+        self._plain_figure = (
+            rf"(?:{GROUPED_DIGITS}|\d+)(?:,(?!\d{{3}}$)\d+)?" if self._decimal_comma else DIGITS
+        )
+
+    def read_aloud(self, text: str) -> tuple[str, list[str]]:
+        """Give the text with its plain amounts in words, and the pieces that are guessed or left unread.
+
+        An amount is a guess where its form depends on gender or case, or on whether it is a year.
+        """
+        guesses = []
+
+        def read(match: re.Match[str]) -> str:
+            if not self._is_amount(match):
+                return match[0]
+            value = figure_value(match["figure"], self._decimal_comma)
+            number = float(-value if match["minus"] else value)
+            if match[0] != text.strip() and len(self._forms(number)) > 1:
+                guesses.append(match[0])
+            return self._with_unit(number, match["unit"])
+
+        spoken = _FIGURE.sub(read, text)
+        return spoken, guesses + _UNREAD.findall(spoken)
+
+    def _is_amount(self, match: re.Match[str]) -> bool:
+        figure, text = match["figure"], match.string
+        if not re.fullmatch(self._plain_figure, figure) or re.match(r"0\d", figure):
+            return False
+        if sum(map(str.isdecimal, figure)) > MOST_DIGITS:
+            return False
+        before = text[max(0, match.start() - 2) : match.start()]
+        return not _NO_AMOUNT_AFTER.search(before) and not _NO_AMOUNT_BEFORE.match(text, match.end())
+
+    def _with_unit(self, number: float, unit: str | None) -> str:
+        words = spell(number, self._code)
+        if unit is None:
+            return words
+        if unit == "%" and self._percent:
+            return self._percent.replace("{number}", words)
+        formatter = self._formatter.unit(icu.MeasureUnit.forIdentifier(_UNITS[unit]))
+        phrase = formatter.unitWidth(icu.UNumberUnitWidth.FULL_NAME).formatDouble(abs(number))
+        return re.sub(r"\d(?:[\d.,]*\d)?", words, " ".join(phrase.split()))
+
+    @cached_property
+    def _formatter(self) -> Any:
+        latin_digits = icu.DecimalFormatSymbols(icu.Locale("en"))
+        return icu.NumberFormatter.withLocale(_locale(self._code)).symbols(latin_digits)
+
+    @cached_property
+    def _rule_sets(self) -> list[str]:
+        """The rule sets for the genders and cases of a cardinal."""
+        speller = _speller(self._code)
+        names = map(speller.getRuleSetName, range(speller.getNumberOfRuleSetNames()))
+        return [name for name in names if "-cardinal" in name and not re.search("financial|verbose", name)]
+
+    def _forms(self, number: float) -> set[str]:
+        rule_sets = [_COUNTING, *self._rule_sets]
+        if 1100 <= number < 2100 and number % 1 == 0:
+            rule_sets.append(_YEAR)
+        return {_comparable(spell(number, self._code, rule_set)) for rule_set in rule_sets}
+
+    def spoken_forms(self, answer: str) -> Iterator[str]:
+        """Yield an answer such as `1 km` as it is said, which `numerals` alone would not turn back."""
+        if re.search(r"\d", answer) and not answer.isdecimal():
+            yield self.read_aloud(answer)[0]
+
+    def numerals(self, text: str) -> Iterator[Numeral]:
+        """Find the numbers that are written in words, or in digits with a word such as "million"."""
+        comparable = _comparable(text)
+        edges = self._word_edges(text)
+        done = 0
+        for start in edges:
+            if start < done:
+                continue
+            numeral = self._scaled_figure(comparable, start, edges) or self._spelled(comparable, start, edges)
+            if numeral is None:
+                continue
+            # Zero and one are also "not" and "a", and beside another number Vietnamese "five" is "year".
+            is_small_word = numeral.value in (0, 1) and not _CLAUSE_ENDS.match(text, numeral.end)
+            follows_number = (done > 0 and text[done:start] == " ") or re.search(r"\d $", text[:start][-2:])
+            leads_number = re.match(r" \d", text[numeral.end : numeral.end + 2])
+            yield numeral._replace(sure=not (is_small_word or follows_number or leads_number))
+            done = numeral.end
+
+    def _word_edges(self, text: str) -> dict[int, None]:
+        """The places where words start or end, in order. In Thai or Khmer, ICU's dictionary finds them."""
+        breaker = icu.BreakIterator.createWordInstance(_locale(self._code))
+        # ICU counts a character such as an emoji as two.
+        breaker.setText(re.sub("[\U00010000-\U0010ffff]", "*", text))
+        return dict.fromkeys([0, *breaker])
+
+    def _spelled(self, text: str, start: int, edges: dict[int, None]) -> Numeral | None:
+        """Guess values from the pieces that follow, and keep the one whose spelling covers the most text.
+
+        ICU has a parser, but it misreads French 99 and takes minutes over a Lithuanian number.
+        """
+        matches = [
+            (start + len(form), digits)
+            for digits in _possible_values(self._pieces(text, start))
+            for form in self._forms(float(digits))
+            if text.startswith(form, start) and start + len(form) in edges
+        ]
+        return Numeral(start, *max(matches)) if matches else None
+
+    def _pieces(self, text: str, start: int) -> list[int]:
+        """The values of the known spellings that follow one another from here, with short gaps between."""
+        values: list[int] = []
+        place, last_start = start, start
+        while place <= last_start and len(values) < _MOST_PIECES:
+            spellings = self._spellings.get(text[place : place + 1], {})
+            longest = range(min(_LONGEST_PIECE, len(text) - place), 0, -1) if spellings else ()
+            length = next((size for size in longest if text[place : place + size] in spellings), 0)
+            if length:
+                values.append(spellings[text[place : place + length]])
+                last_start = place + length + _LONGEST_GAP
+            place += length or 1
+        return values
+
+    @cached_property
+    def _spellings(self) -> dict[str, dict[str, int]]:
+        """By first letter, the spellings of 0 to 999 and of as many thousands, lakhs, millions and so on."""
+        spellings: dict[str, dict[str, int]] = {}
+        three = _comparable(spell(3, self._code))
+        for scale in self._named_scales():
+            for count in range(1000):
+                number = count * scale
+                # Some languages have thirty forms of each number, which for all of these would take seconds.
+                if scale == 1 or count <= 10:
+                    forms = self._forms(number)
+                else:
+                    forms = {_comparable(spell(number, self._code))}
+                if scale > 1:  # in Georgian, a thousand has another form where more follows
+                    stem, _, rest = _comparable(spell(number + 3, self._code)).rpartition(three)
+                    if stem and not rest:
+                        forms.add(stem.rstrip())
+                for form in forms:
+                    spellings.setdefault(form[0], {}).setdefault(form, number)
+        return spellings
+
+    def _named_scales(self) -> Iterator[int]:
+        """1, each power of a thousand, and the other powers of ten that have a word, such as a lakh."""
+        for zeros in (0, *range(3, 13)):
+            multiplier = spell(3 * 10 ** (zeros % 3), self._code)
+            if zeros % 3 == 0 or multiplier not in spell(3 * 10**zeros, self._code):
+                yield 10**zeros
+
+    def _scaled_figure(self, text: str, start: int, edges: dict[int, None]) -> Numeral | None:
+        for pattern, scale in self._scales:
+            match = pattern.match(text, start)
+            if match and match.end() in edges:
+                return Numeral(start, match.end(), as_digits(Decimal(match[1].replace(",", ".")) * scale))
+        return None
+
+    @cached_property
+    def _scales(self) -> list[tuple[re.Pattern[str], int]]:
+        """Patterns for `2 Millionen` and `milioni 2`, longest first, from CLDR's long compact numbers."""
+        formatter = self._formatter.notation(icu.Notation.compactLong())
+        scales = {}
+        for zeros in range(3, 13):
+            for count in (1, 2, 5):  # which take different plurals
+                phrase = _comparable(formatter.formatDouble(float(count * 10**zeros)))
+                if parts := re.fullmatch(rf"(\D*?)\s?{count}\s?(\D*)", phrase):
+                    scales[parts[1], parts[2]] = 10**zeros
+        patterns = []
+        for before, after in sorted(scales, key=lambda words: -len("".join(words))):
+            opening = f"{re.escape(before)} ?" if before else r"(?<![\d.,])"
+            closing = f" ?{re.escape(after)}" if after else ""
+            figure = r"(\d{1,6}(?:[.,]\d{1,2}|\.\d{3})?)(?![.,]?\d)"
+            patterns.append((re.compile(opening + figure + closing), scales[before, after]))
+        return patterns
