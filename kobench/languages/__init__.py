@@ -1,5 +1,5 @@
 """What depends on the language. Each folder here holds one `Language` record; the rest works for any."""
 
-from kobench.languages.language import Language, get_language, languages_with_rules
+from kobench.languages.language import Language, get_language
 
-__all__ = ["Language", "get_language", "languages_with_rules"]
+__all__ = ["Language", "get_language"]

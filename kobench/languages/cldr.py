@@ -1,6 +1,7 @@
 """Speaks and reads the numbers of any language that CLDR spells out, through ICU."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from decimal import Decimal
 from functools import cache, cached_property
@@ -15,8 +16,9 @@ from kobench.languages.numerals import DIGITS, GROUPED_DIGITS, Numeral, as_digit
 MOST_DIGITS = 15
 _LOCALES = {"tl": "fil"}
 _COUNTING, _YEAR = "%spellout-numbering", "%spellout-numbering-year"
-# Soft hyphens and zero-width spaces, which mark where a long number word may break.
-_BREAK_HINTS = str.maketrans("", "", "\u00ad\u200b")
+_YEARS = range(1100, 2100)
+# CLDR marks where a long word may break, and writes the Chinese zero in two ways.
+_PLAIN_SPELLING = str.maketrans("〇", "零", "\u00ad\u200b")
 _UNITS = {
     "%": "percent",
     "°C": "celsius",
@@ -81,12 +83,12 @@ def _speller(code: str) -> Any:
 def spell(number: float, code: str, rule_set: str = _COUNTING) -> str:
     """Write a number in words, by one of CLDR's rule sets. The default is the form used for counting."""
     words = _speller(code).format(float(number), rule_set)
-    return " ".join(words.translate(_BREAK_HINTS).split())
+    return " ".join(words.translate(_PLAIN_SPELLING).split())
 
 
 def _comparable(text: str) -> str:
     """Lower case, with spaces for hyphens. Each character gives one, so that places in the text hold."""
-    return text.replace("İ", "i").lower().replace("-", " ")
+    return text.replace("İ", "i").lower().replace("-", " ").replace("’", "'")
 
 
 def _possible_values(pieces: list[int]) -> Iterator[str]:
@@ -166,11 +168,15 @@ class CldrNumbers:
         names = map(speller.getRuleSetName, range(speller.getNumberOfRuleSetNames()))
         return [name for name in names if "-cardinal" in name and not re.search("financial|verbose", name)]
 
+    def _form(self, number: float, rule_set: str = _COUNTING) -> str:
+        """A number's spelling, in the form that replies are brought into."""
+        return _comparable(unicodedata.normalize("NFKC", spell(number, self._code, rule_set)))
+
     def _forms(self, number: float) -> set[str]:
         rule_sets = [_COUNTING, *self._rule_sets]
-        if 1100 <= number < 2100 and number % 1 == 0:
+        if number % 1 == 0 and int(number) in _YEARS:
             rule_sets.append(_YEAR)
-        return {_comparable(spell(number, self._code, rule_set)) for rule_set in rule_sets}
+        return {self._form(number, rule_set) for rule_set in rule_sets}
 
     def spoken_forms(self, answer: str) -> Iterator[str]:
         """Yield an answer such as `1 km` as it is said, which `numerals` alone would not turn back."""
@@ -211,7 +217,7 @@ class CldrNumbers:
             (start + len(form), digits)
             for digits in _possible_values(self._pieces(text, start))
             for form in self._forms(float(digits))
-            if text.startswith(form, start) and start + len(form) in edges
+            if form[0].isalpha() and text.startswith(form, start) and start + len(form) in edges
         ]
         return Numeral(start, *max(matches)) if matches else None
 
@@ -233,7 +239,7 @@ class CldrNumbers:
     def _spellings(self) -> dict[str, dict[str, int]]:
         """By first letter, the spellings of 0 to 999 and of as many thousands, lakhs, millions and so on."""
         spellings: dict[str, dict[str, int]] = {}
-        three = _comparable(spell(3, self._code))
+        three = self._form(3)
         for scale in self._named_scales():
             for count in range(1000):
                 number = count * scale
@@ -241,13 +247,17 @@ class CldrNumbers:
                 if scale == 1 or count <= 10:
                     forms = self._forms(number)
                 else:
-                    forms = {_comparable(spell(number, self._code))}
+                    forms = {self._form(number)}
                 if scale > 1:  # in Georgian, a thousand has another form where more follows
-                    stem, _, rest = _comparable(spell(number + 3, self._code)).rpartition(three)
+                    stem, _, rest = self._form(number + 3).rpartition(three)
                     if stem and not rest:
                         forms.add(stem.rstrip())
                 for form in forms:
                     spellings.setdefault(form[0], {}).setdefault(form, number)
+        for year in _YEARS:
+            form = self._form(year, _YEAR)
+            if form != self._form(year):
+                spellings.setdefault(form[0], {}).setdefault(form, year)
         return spellings
 
     def _named_scales(self) -> Iterator[int]:

@@ -63,9 +63,8 @@ class Language:
     silent_ending: str = "(?!)"
     dialects: tuple[str, ...] = ()
 
-    # Transcripts. `normalize` takes the place of the usual steps. The name is for signatures: raise its
-    # number whenever an output changes. `respell` gives two texts as they would be if said the same way.
-    normalizer: str = "basic-2"
+    # Transcripts. `normalize` takes the place of the usual steps.
+    # `respell` gives two texts as they would be if they were said the same way.
     normalize: Callable[[str], str] | None = None
     without_fillers: Callable[[str], str] = str
     respell: Callable[[str, str], Iterable[tuple[str, str]]] | None = None
@@ -178,7 +177,3 @@ def reply_languages(reply: str, language: str) -> tuple[Language, ...]:
     if not reply.isascii():
         codes.update(code for code, script in _SCRIPTS.items() if script.search(reply))
     return tuple(get_language(code) for code in sorted(codes))
-
-
-def languages_with_rules() -> list[Language]:
-    return [get_language(code) for code in folders()]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from itertools import pairwise
 
-from kobench.languages.wording import POOL, Wording
+from kobench.languages.wording import Wording
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class _Claim:
 
 
 def decide(
-    text: str, mentions: list[Mention], wording: Wording = POOL, least: Firmness = Firmness.NAMED
+    text: str, mentions: list[Mention], wording: Wording, least: Firmness = Firmness.NAMED
 ) -> int | None:
     """The candidate that is offered most firmly, and at least so firmly. `mentions` are in order."""
     claims = _claims(text, _grouped(text, mentions, wording), wording)

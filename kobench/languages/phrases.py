@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 from functools import cache, cached_property
 
 from kobench.languages.ko import word_edges
-from kobench.languages.language import Language, get_language, languages_with_rules
 
 Span = tuple[int, int]
 
@@ -21,11 +20,25 @@ _BARE_DECIMAL = re.compile(r"(?<![^\s($=-])\.(?=\d)")
 MARKS = "\u0300-\u036f\u0900-\u0963\u0966-\u0eff\u0f71-\u0fbc\u102b-\u103e\u17b4-\u17d3"
 # Punctuation is dropped, except where it is part of a number or a name: -5, 2.5, 1/2, 50%, C#.
 _SIGNIFICANT = re.compile(
-    r"[^\W_]+|(?<=\d)[./:](?=\d)|(?<![\w%)])-(?=\d)|(?<=[a-z])#|[%+=^√±×÷≤≥≠♭♯]|(?<=[\w ])[<>](?=[ =\d])"
+    r"[^\W_]+|(?<=\d)[./:](?=\d)|(?<![\w%)])-(?=[\d√])|(?<=[a-z])#|[%+=^√π±×÷≤≥≠♭♯]|(?<=[\w ])[<>](?=[ =\d])"
     f"|[{MARKS}]"
 )
-_NUMBER_GOES_ON = re.compile(r"\d|[./:]\d")
-_NUMBER_BEGAN = re.compile(r"(?:\d[./:]?|(?<![\w%)])-|[a-z])\Z")
+# A number is only part of one beside these: the 2 of 2.5, of 2 1/2, of 2√3, of 10^2 or of -2.
+_NUMBER_GOES_ON = re.compile(r"\d|[./:]\d|(?<!/\d) \d\d?/\d\d?(?![\d/])|\^[-\w(]|[ /]?[√π]| ?[×x] ?10\^")
+_NUMBER_BEGAN = re.compile(r"(?:\d[./:]?|(?<![\w%)])-|[a-z√]|[\w)]\^|π/)\Z")
+_MIXED_NUMBER = re.compile(r"(?<=\d )\d\d?/\d\d?(?![\d/])")
+# Other ways to type a sign, each with its plain form. NFKC would make 2½ into 21/2, and 2³ into 23.
+_SIGNS = (
+    (re.compile(r"(?<=\d)(?=[¼-¾⅐-⅞])"), " "),
+    (re.compile(r"(?<=\d)(?=[⁰¹²³⁴-⁹⁻])"), "^"),
+    (re.compile(r"(?<![\w%)])(?<!\d )[–‒‐‑](?=[\d√])|[−⁻]"), "-"),
+    (re.compile(r"(?:\\?sqrt|√) ?(?:\{(\w+)\}|\((\w+)\)|(?=\d))"), r"√\1\2"),
+    (re.compile(r"\\d?frac\{(√?\w+)\}\{(√?\w+)\}"), r" \1/\2"),
+    (re.compile(r"\^\{(-?\w+)\}"), r"^\1"),
+    (re.compile(r"\\pi\b"), "π"),
+    (re.compile(r"\\times\b"), "×"),
+)
+_MAY_HAVE_A_SIGN = re.compile(r"[¼-¾⅐-⅞⁰¹²³⁴-⁹⁻–‒‐‑−√^\\]|sqrt")
 _SHORT_IN_HANGUL, _SHORT_IN_LETTERS = 2, 5
 
 
@@ -37,54 +50,36 @@ def _fold(character: str) -> str:
 
 
 def fold(text: str, keep_accents: bool = False) -> str:
+    """Put the text in lower case, by default without Latin accents. Places in the text hold."""
     if text.isascii():
         return text.lower()
-    return "".join(each.lower()[0] for each in text) if keep_accents else "".join(map(_fold, text))
+    if keep_accents:
+        return "".join(character.lower()[0] for character in text)
+    return "".join(map(_fold, text))
 
 
 def tidy(text: str) -> str:
-    """One spelling for each character and each figure."""
-    text = _THOUSANDS.sub(lambda found: found[0].replace(",", ""), unicodedata.normalize("NFKC", text))
+    """Give each character, figure and sign one spelling: `１,000.50` becomes `1000.5`."""
+    if _MAY_HAVE_A_SIGN.search(text):
+        for sign, plain in _SIGNS:
+            text = sign.sub(plain, text)
+    text = _THOUSANDS.sub(lambda number: number[0].replace(",", ""), unicodedata.normalize("NFKC", text))
     text = _BARE_DECIMAL.sub("0.", text)
     return _IDLE_ZEROS.sub(r"\1\2", text.replace("⁄", "/").replace("’", "'"))
 
 
-@cache
-def reply_languages(language: str) -> list[Language]:
-    """Whose rules read a reply: every language's, as models switch freely. Without its own, no other's."""
-    own = get_language(language)
-    return languages_with_rules() if own.answers else [own]
-
-
-def numerals(text: str, language: str) -> list[tuple[int, int, str]]:
-    """The numbers that are written in words."""
-    return sorted(found for own in reply_languages(language) if own.numerals for found in own.numerals(text))
-
-
-def with_digits(text: str, language: str) -> str:
-    pieces, done = [], 0
-    for start, end, digits in numerals(text, language):
-        if start >= done:
-            pieces += [text[done:start], digits]
-            done = end
-    text = "".join(pieces) + text[done:]
-    for own in reply_languages(language):
-        text = own.signs(text) if own.signs else text
-    return text.replace("−", "-")
-
-
 class Text:
-    """A text, and its significant characters run together."""
+    """A text that phrases can be looked for in. `core` is its letters, digits and signs run together."""
 
     def __init__(self, text: str, keep_accents: bool = False, respell: Callable[[str], str] = str) -> None:
         """`respell` must put one character for one, so that places in the text hold."""
         self.text = text
         self.folded = respell(fold(text, keep_accents))
         self._pieces: list[tuple[int, str]] = []
-        for found in _SIGNIFICANT.finditer(self.folded):
-            if found[0][0].isdigit() and self._pieces and self._pieces[-1][1][-1].isdigit():
-                self._pieces.append((found.start() - 1, " "))  # 1 5 is not 15
-            self._pieces.append((found.start(), found[0]))
+        for match in _SIGNIFICANT.finditer(self.folded):
+            if match[0][0].isdigit() and self._pieces and self._pieces[-1][1][-1].isdigit():
+                self._pieces.append((match.start() - 1, " "))  # 1 5 is not 15
+            self._pieces.append((match.start(), match[0]))
         self.core = "".join(piece for _, piece in self._pieces)
 
     @cached_property
@@ -92,9 +87,10 @@ class Text:
         return [place for start, piece in self._pieces for place in range(start, start + len(piece))]
 
     def find(self, phrase: "Text") -> Iterator[Span]:
+        """Yield the start and end of each place where the text has the phrase."""
         if not phrase.core:  # nothing but punctuation, such as @
             literal = re.escape(phrase.text.strip())
-            yield from (found.span() for found in re.finditer(literal, self.text) if literal)
+            yield from (match.span() for match in re.finditer(literal, self.text) if literal)
             return
         at = self.core.find(phrase.core)
         while at >= 0:
@@ -108,7 +104,7 @@ class Text:
             at = self.core.find(phrase.core, at + 1)
 
     def word_end(self, start: int, end: int) -> int | None:
-        """Where the written word ends, particles included, or None if the span stops inside a word."""
+        """Find where the written word ends, particles included, or None if the span stops inside a word."""
         text = self.folded
         last, following = text[end - 1], text[end : end + 1]
         if last.isdigit():
@@ -125,7 +121,10 @@ class Text:
         text = self.folded
         first, before = text[start], text[max(0, start - 3) : start]
         if first.isdigit():
-            return not _NUMBER_BEGAN.search(text, max(0, start - 2), start)
+            began = _NUMBER_BEGAN.search(text, max(0, start - 2), start)
+            return not began and not _MIXED_NUMBER.match(text, start)
+        if first == "√":
+            return not re.search(r"[\d/-]$", before)
         if HANGUL.match(first) and HANGUL.match(before[-1:]):
             return word_edges.starts_word(self.text, start)
         return not (

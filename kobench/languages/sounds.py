@@ -109,6 +109,7 @@ def _as_jamo(english: str) -> re.Pattern[str]:
     parts = []
     for word in _LATIN_WORD.findall(english):
         word = re.sub(r"([^aeiouc])\1", r"\1", re.sub("[ts]i(?=on)", "sh", word.replace("wh", "w")))
+        word = re.sub("a(?=[cgt]e$)", "ai", word)  # message and chocolate end in the sound of i
         spellings = _SPELLING.findall(word.replace("cc", "kc" if re.search("cc[ei]", word) else "k"))
         for index, spelling in enumerate(spellings):
             following = spellings[index + 1] if index + 1 < len(spellings) else ""
@@ -129,7 +130,7 @@ def _as_jamo(english: str) -> re.Pattern[str]:
 def _vowel(spelling: str, may_be_silent: bool) -> str:
     vowels = "".join(_VOWELS[letter] for letter in spelling)
     if len(spelling) > 1:
-        pattern = f"[{vowels}ᅡᅪᅯᅣᅭᅲᅧ]{{1,3}}+"
+        pattern = f"[{vowels}ᅡᅪᅯᅣᅭᅲᅧ]{{1,3}}"
     elif spelling in "iy":
         pattern = f"ᅡᅵ|[{vowels}]"
     else:

@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from kobench.languages.language import Language, get_language, languages_with_rules, reply_languages
+from kobench.languages.language import Language, get_language, reply_languages
 
 # A pattern that ends in `$` reads the text before a candidate; one with `closing`, the text after.
 _BEFORE, _AFTER = "{cue}{lead_in}", "{closing}{cue}"
@@ -79,7 +79,7 @@ class Wording:
         for record in self.languages:
             if record.signs:
                 text = record.signs(text)
-        return text.replace("−", "-")
+        return text
 
     def with_units(self, text: str) -> str:
         """Give each unit one name, in a text whose numbers are in digits."""
@@ -100,7 +100,3 @@ def reply_wording(reply: str, language: str) -> Wording:
 def one_line(pattern: str) -> str:
     """Remove the line breaks and indents that lay a long pattern out."""
     return re.sub(r"\n\s*", "", pattern)
-
-
-POOL = Wording(get_language("en"), tuple(languages_with_rules()))
-any_of, cue = cache(POOL.any_of), POOL.cue

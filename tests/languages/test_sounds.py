@@ -19,7 +19,13 @@ def test_a_loanword_is_found_in_either_script(pair):
 
 @pytest.mark.parametrize(
     ("text", "word"),
-    [("비싼 파이프", "Python"), ("Python", "Python"), ("파이썬", "파이썬"), ("자바스크립트", "Java"), ("고", "go")],
+    [
+        ("비싼 파이프", "Python"),
+        ("Python", "Python"),
+        ("파이썬", "파이썬"),
+        ("자바스크립트", "Java"),
+        ("고", "go"),
+    ],
 )
 def test_other_words_and_the_same_script_are_not_found(text, word):
     assert find_by_sound(text, word, "ko") == []

@@ -18,6 +18,8 @@ from tests.support import kobench, kobench_json
         ("What is 7-3?", "What is seven minus three?"),
         ("2x - √4 at 3 m/s²", "two x minus the square root of four at three meters per second squared"),
         ("the 21st DNA test", "the twenty-first DNA test"),
+        ("like this: *a word*, not 2*3", "like this: asterisk a word asterisk, not two times three"),
+        ("Which is **not** a fish?", "Which is not a fish?"),
     ],
 )
 def test_reads_english(written, spoken):

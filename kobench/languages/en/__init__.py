@@ -2,8 +2,7 @@
 
 import re
 
-from kobench.languages.en import answers, counting, quantities, refusals, spellings, to_digits, transcripts
-from kobench.languages.en.aloud import read_aloud
+from kobench.languages.en import answers, counting, numbers, quantities, refusals, transcripts
 from kobench.languages.language import Language
 
 _ARTICLE = re.compile(r"(?<![\w'’])(?P<a>[Aa])n? (?P<quote>[\"'“‘]?)\Z")
@@ -19,10 +18,18 @@ _PREAMBLE = (
 )
 
 
+def read_aloud(text: str) -> tuple[str, list[str]]:
+    """Give the text as it is said, and the pieces that a voice would skip."""
+    from kobench.languages.en import aloud  # it loads ICU, which scoring does not need
+
+    return aloud.read_aloud(text)
+
+
 def _splice(before: str, name: str, after: str) -> str:
-    if found := _ARTICLE.search(before):
+    article = _ARTICLE.search(before)
+    if article:
         ending = "n" if _VOWEL_SOUND.match(read_aloud(name)[0]) else ""
-        before = f"{before[: found.start()]}{found['a']}{ending} {found['quote']}"
+        before = f"{before[: article.start()]}{article['a']}{ending} {article['quote']}"
     return before + name + after
 
 
@@ -32,18 +39,17 @@ LANGUAGE = Language(
     read_aloud=read_aloud,
     splice=_splice,
     silent_ending="(?:[aeiouy]le|[^aeiouyl]e|[^aeiouydt]ed|[^aeiouycghlsxz]es)$",
-    normalizer="whisper-en-2",
     normalize=transcripts.normalize,
     respell=transcripts.respell,
     preamble=_PREAMBLE,
     answers=answers.CUES,
     refusals=refusals.CUES,
     instructions=counting.INSTRUCTIONS,
-    numerals=to_digits.numerals,
-    signs=spellings.signs,
-    units=spellings.units,
-    aliases=spellings.aliases,
-    numbers=quantities.NUMBERS,
+    numerals=numbers.numerals,
+    signs=numbers.signs,
+    units=numbers.units,
+    aliases=answers.aliases,
+    numbers=quantities.numbers,
     negation=quantities.NEGATION,
     bounds=quantities.BOUNDS,
     unit_sizes=quantities.UNIT_SIZES,

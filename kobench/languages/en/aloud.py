@@ -4,14 +4,14 @@ import re
 import unicodedata
 from collections.abc import Callable
 
-from num2words import num2words
+from kobench.languages.cldr import MOST_DIGITS, spell
+from kobench.languages.word_lists import any_of, readings, word_list
 
 Match = re.Match[str]
 
 _NUMBER = r"(?>\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?+"
-_MOST_DIGITS = 21
-_MONTHS = "January February March April May June July August September October November December"
-_MONTH = _MONTHS.replace(" ", "|")
+_MONTHS = word_list("en", "months")
+_MONTH = "|".join(_MONTHS)
 _CURRENCIES = {
     "$": ("dollar", "dollars", "cent", "cents"),
     "€": ("euro", "euros", "cent", "cents"),
@@ -21,25 +21,12 @@ _CURRENCIES = {
 }
 _SCALES = {"k": "thousand", "m": "million", "b": "billion", "bn": "billion"}
 # The plural is the singular with an s in place of the asterisk.
-_UNITS_TABLE = """% percent, °C degree* Celsius, ℃ degree* Celsius, °F degree* Fahrenheit, ° degree*,
-    km/h kilometer* per hour, m/s meter* per second, m/s² meter* per second squared,
-    m/s^2 meter* per second squared, g/cm³ gram* per cubic centimeter, kg/m³ kilogram* per cubic meter,
-    g/mol gram* per mole, mol mole*, N newton*, J joule*, kJ kilojoule*, Pa pascal*, kPa kilopascal*,
-    mph mile* per hour, km² square kilometer*,
-    m² square meter*, cm² square centimeter*, m³ cubic meter*, cm³ cubic centimeter*, km kilometer*,
-    cm centimeter*, mm millimeter*, nm nanometer*, m meter*, ft feet, mi mile*, kg kilogram*, mg milligram*,
-    g gram*, lbs pound*, lb pound*, oz ounce*, ml milliliter*, mL milliliter*, L liter*,
-    kcal kilocalorie*, Hz hertz, kHz kilohertz, MHz megahertz, GHz gigahertz, kWh kilowatt hour*,
-    kW kilowatt*, W watt*, V volt*, dB decibel*, ms millisecond*, KB kilobyte*, MB megabyte*,
-    GB gigabyte*, TB terabyte*"""
-_UNITS = dict(entry.strip().split(" ", 1) for entry in _UNITS_TABLE.split(","))
-_UNIT = "|".join(map(re.escape, sorted(_UNITS, key=len, reverse=True)))
-_SYMBOLS = {"+": "plus", "×": "times", "*": "times", "÷": "divided by", "=": "equals", "&": "and"}
-_SYMBOLS |= {"<": "is less than", ">": "is greater than", "≤": "is at most", "≥": "is at least", "-": "minus"}
-_SYMBOLS |= {"−": "minus", "x": "times", "/": "divided by", "±": "plus or minus", "≠": "is not equal to"}
-_SYMBOLS |= {"√": "the square root of", "π": "pi", "∞": "infinity", "≈": "is about", "!": "factorial"}
+_UNITS = readings("en", "units")
+_UNIT = any_of(_UNITS)
+_SYMBOLS = readings("en", "symbols")
 _RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻ⁿ", "0123456789-n")
 _UNREAD = re.compile(r"[∑∫∂∈∩∪⊂→⇌]|\^(?=[({])|\\[a-z]{2,}")
+_SPEAKS_OF_FORMAT = re.compile(r"markdown|asterisk|bold|highlight|format|like this", re.IGNORECASE)
 # A variable, with any coefficient or power.
 _TERM = r"(?<![A-Za-z'’])[a-z][²³]?"
 _YEAR_CUE = re.compile(
@@ -48,7 +35,7 @@ _YEAR_CUE = re.compile(
 
 
 def read_aloud(text: str) -> tuple[str, list[str]]:
-    """The spoken text, and the mathematics in it that a voice would skip."""
+    """Give the text as it is said, and the mathematics in it that a voice would skip."""
     while True:
         written = text
         for pattern, read in _RULES:
@@ -61,22 +48,27 @@ def _spaced(read: Callable[[Match], str]) -> Callable[[Match], str]:
     def replace(match: Match) -> str:
         left = match.string[max(0, match.start() - 1) : match.start()]
         right = match.string[match.end() : match.end() + 1]
-        return " " * left.isalnum() + read(match) + " " * right.isalnum()
+        words = read(match)
+        if left.isalnum():
+            words = f" {words}"
+        if right.isalnum():
+            words = f"{words} "
+        return words
 
     return replace
 
 
 def _digits(digits: str) -> str:
-    return " ".join(num2words(int(digit)) for digit in digits if digit.isdecimal())
+    return " ".join(_words(int(digit)) for digit in digits if digit.isdecimal())
 
 
 def _words(number: int, form: str = "cardinal") -> str:
-    return str(num2words(number, to=form)).replace(",", "").replace(" and ", " ")
+    return spell(number, "en", f"%spellout-{form}")
 
 
 def _number(written: str) -> str:
     whole, _, decimals = written.replace(",", "").partition(".")
-    is_code = len(whole) > _MOST_DIGITS or (len(whole) > 1 and whole[0] == "0")
+    is_code = len(whole) > MOST_DIGITS or (len(whole) > 1 and whole[0] == "0")
     words = _digits(whole) if is_code else _words(int(whole or "0"))
     return f"{words} point {_digits(decimals)}" if decimals else words
 
@@ -89,8 +81,11 @@ def _money(match: Match) -> str:
     whole, _, change = amount.partition(".")
     if len(change) != 2 or not cent:
         return f"{_number(amount)} {one if amount == '1' else many}"
-    parts = [f"{_number(whole)} {one if whole == '1' else many}"] if whole != "0" or change == "00" else []
-    parts += [f"{_words(int(change))} {cent if change == '01' else cents}"] if change != "00" else []
+    parts = []
+    if whole != "0" or change == "00":
+        parts.append(f"{_number(whole)} {one if whole == '1' else many}")
+    if change != "00":
+        parts.append(f"{_words(int(change))} {cent if change == '01' else cents}")
     return " and ".join(parts)
 
 
@@ -98,11 +93,9 @@ def _clock(match: Match) -> str:
     hour, minute = _words(int(match["hour"])), int(match["minute"])
     if minute:
         return f"{hour} {'oh ' if minute < 10 else ''}{_words(minute)}"
-    return (
-        hour
-        if re.match(r" ?(?:[ap]\.?m\b|o'clock)", match.string[match.end() :], re.I)
-        else f"{hour} o'clock"
-    )
+    if re.match(r" ?(?:[ap]\.?m\b|o'clock)", match.string[match.end() :], re.I):
+        return hour
+    return f"{hour} o'clock"
 
 
 def _fraction(match: Match) -> str:
@@ -118,16 +111,18 @@ def _year(match: Match) -> str:
     left, right = match.string[max(0, match.start() - 12) : match.start()], match.string[match.end() :][:12]
     counts = re.match(r" [a-z]+s\b| people", right) and not re.match(r" (?:wa|i|ha|a)s\b", right)
     is_year = int(match[0]) >= 1900 or _YEAR_CUE.search(left) or not left
-    return _words(int(match[0]), "year" if is_year and not counts else "cardinal").replace("oh-", "oh ")
+    return _words(int(match[0]), "numbering-year" if is_year and not counts else "cardinal").replace(
+        "oh-", "oh "
+    )
 
 
 def _decade(match: Match) -> str:
-    words = _words(int(match[1]), "year" if len(match[1]) == 4 else "cardinal")
+    words = _words(int(match[1]), "numbering-year" if len(match[1]) == 4 else "cardinal")
     return f"{words[:-1]}ies" if words.endswith("y") else f"{words}s"
 
 
 def _iso_date(match: Match) -> str:
-    return f"{_MONTHS.split()[int(match[2]) - 1]} {int(match[3])}, {match[1]}"
+    return f"{_MONTHS[int(match[2]) - 1]} {int(match[3])}, {match[1]}"
 
 
 def _measure(match: Match) -> str:
@@ -138,6 +133,15 @@ def _measure(match: Match) -> str:
 def _power(match: Match) -> str:
     exponent = match[0].removeprefix("^").translate(_RAISED).replace("-", "minus ")
     return {"2": "squared", "3": "cubed"}.get(exponent) or f"to the power of {exponent}"
+
+
+def _asterisks(match: Match) -> str:
+    """A format example needs its asterisks said, as in `*highlighted words*`. Bold text alone does not."""
+    if match["bold"] and not _SPEAKS_OF_FORMAT.search(match.string):
+        return match["bold"]
+    if match["bold"]:
+        return f"two asterisks {match['bold']} two asterisks"
+    return "asterisk" if match[0] == "*" else f"{len(match[0])} asterisks"
 
 
 _ALONE = r"(?<![\d.,/:])"
@@ -168,6 +172,11 @@ _READINGS: tuple[tuple[str, Callable[[Match], str]], ...] = (
         r"|(?<=\d)[*<>](?=\d)|[±≠≈√π∞]|(?<=\d)!(?= ?[=+×/?]| [a-z])",
         lambda m: _SYMBOLS[m[0]],
     ),
+    (
+        r"(?<=\b[a-z])\*(?=[a-z\d]\b)|(?<=\b[a-z] )\*(?= [a-z\d]\b)|(?<=[\d)])\*(?=[a-z]\b|\()",
+        lambda _: "times",
+    ),
+    (r"(?<![\w*])\*\*(?P<bold>[^\s*][^*\n]{0,200})\*\*|(?<![\d*])\*++(?!\d)", _asterisks),
     (r"(?<![\w&])#(?=\d)|\bNo\.(?= ?\d)", lambda _: "number"),
     (
         rf"{_ALONE}(?:(?P<whole>\d{{1,2}}) (?=\d/))?(?P<top>\d{{1,6}})/(?P<bottom>\d{{1,6}})(?![\d/]|\.\d)",

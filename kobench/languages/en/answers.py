@@ -1,10 +1,12 @@
-"""How English replies offer, deny and take back an answer."""
+"""How English replies offer, deny, take back and inflect an answer."""
 
 import re
 from collections.abc import Iterator, Sequence
 
 from kobench.languages.cues import AnswerCues, OptionName
+from kobench.languages.word_lists import word_list
 
+_NO_PLURAL = word_list("en", "no_plural")
 _ADVERB = r"(?:\w+ly|most|more|very|therefore|thus|then|also|indeed|of course|still|just|now|to be|going)"
 _ADVERBS = rf"(?:{_ADVERB},? ){{0,4}}"
 _IS = r"(?:\b(?:is|are|was|be|remains)|'s)"
@@ -96,3 +98,18 @@ CUES = AnswerCues(
     acknowledges=r"""let me|let's|I (?:see|heard|understand|can help|will check|'ll check)\b
         |(?:that's an? )?\w+ question\b""",
 )
+
+
+def aliases(answer: str) -> Iterator[str]:
+    """Yield the answer with its last word in the plural, or in the singular. A name has neither."""
+    last = re.search(r"(?:^[A-Z]|\b[a-z])[a-z]{2,}$", answer)
+    if last is None or last[0].lower() in _NO_PLURAL:
+        return
+    if re.search("[^aeiou]y$", answer):
+        yield f"{answer[:-1]}ies"
+    elif not answer.endswith("s"):
+        yield from (f"{answer}s", re.sub("(?<=[la])f$|(?<=[nw]i)fe$", "ves", answer))
+        if answer.endswith(("x", "ch", "sh", "o")):
+            yield f"{answer}es"
+    elif last[0].islower() and not answer.endswith(("ss", "us", "is", "ics")) and len(last[0]) > 3:
+        yield from (answer[:-1], re.sub("ies$", "y", answer), re.sub("(?<=[xhos])es$", "", answer))

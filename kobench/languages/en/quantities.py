@@ -1,20 +1,26 @@
 """Numbers, bounds and negations in English, to check a translation."""
 
 import re
+from collections.abc import Callable, Iterator
+from decimal import Decimal
 
-from kobench.languages.language import Negation
-from kobench.languages.quantities import NumberWords, implied, values
+from kobench.languages.en.numbers import CARDINALS, numerals
+from kobench.languages.language import Amount, Negation
+from kobench.languages.numerals import with_figures
+from kobench.languages.quantities import numbers_in_words
+from kobench.languages.word_lists import word_list
 
 _ROMAN = {"I": 1, "V": 5, "X": 10, "L": 50}
-_HOURS = values(
-    "one 1, two 2, three 3, four 4, five 5, six 6, seven 7, eight 8, nine 9, ten 10, eleven 11, twelve 12"
-)
-_MINUTES = values("five 5, ten 10, quarter 15, twenty 20")
+_HOURS = {word: value for word, value in CARDINALS.items() if 1 <= value <= 12}
+_MINUTES = {"five": 5, "ten": 10, "quarter": 15, "twenty": 20}
 
 
 def _roman(numeral: re.Match[str]) -> str:
     digits = [_ROMAN[letter] for letter in numeral[0]]
-    return str(sum(-a if a < b else a for a, b in zip(digits, [*digits[1:], 0], strict=True)))
+    value = 0
+    for digit, following in zip(digits, [*digits[1:], 0], strict=True):
+        value += -digit if digit < following else digit
+    return str(value)
 
 
 def _before_the_hour(time: re.Match[str]) -> str:
@@ -22,50 +28,45 @@ def _before_the_hour(time: re.Match[str]) -> str:
     return f"{hour - 1 or 12}:{60 - _MINUTES[time[1]]}"
 
 
-NUMBERS = NumberWords(
-    "en",
-    scales=values("dozen 12, hundred 100, thousand 1e3, million 1e6, billion 1e9, trillion 1e12"),
-    months="january february march april may june july august september october november december",
-    implied=implied(
-        """quarter 0.25, half 0.5, once single jan freshman freshmen penny 1,
-        twice both pair couple double doubles doubled half halves twin twins binary ii feb duo duet
-        bilingual biweekly biannual biennial fortnight
-        sophomore sophomores secondary squared square quadratic overnight runner 2,
-        thrice triple triples tripled trio triangle iii mar trilogy triplet triplets triathlon hat
-        quarterly tertiary cubed cube cubic junior juniors senior seniors 3,
-        quarter quarters quadruple quartet semifinal semifinals quadrilateral iv apr
-        senior seniors 4,
-        pentagon quintet pentathlon nickel nickels v 5, hexagon vi jun 6, week weekly heptagon vii jul 7,
-        octagon octal quarterfinal quarterfinals viii aug 8, ix sep sept 9,
-        decade decades decimal decathlon dime dimes teen teens teenager teenagers tens oct 10, nov xi 11,
-        noon midnight dec xii 12, xiii 13, xiv fortnight 14, xv quarter 15, xvi hexadecimal 16, twenties 20,
-        quarter quarters 25, thirties half 30, forties 40, fifties half 50, sixties 60, seventies 70,
-        eighties 80, nineties 90, century centuries centennial hundreds 100, thousands millennium 1e3,
-        millennium 2000, millions 1e6, billions 1e9"""
+# Other ways to write a number, each with its plain form.
+_REWRITES: tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...] = (
+    (r"([$€£][\d.,]+)[kK]\b", r"\1 thousand"),
+    (r"(?<=\d)k\b|(?<=[\w]) grand\b(?=[.,?!]| (?:a|per|on|for|in)\b)", " thousand"),
+    (r"\b[Hh]alf a dozen\b", "6"),
+    # After a name: Louis XVIII. The shorter ones are among the implied words, and XL is a size.
+    (r"(?<=[a-z] )(?!XL\b|XXX?\b)(?:XVII+|XIX|(?:XL|LX{0,3}|XXX?)(?:IX|IV|V?I{0,3}))(?<=\w\w)\b", _roman),
+    # "Five to ten minutes" is a range, so a time is what ends its phrase.
+    (
+        r"(?:(?<=\bis )|(?<='s )|(?<=\bat )|(?=quarter))"
+        rf"({'|'.join(_MINUTES)}) (?:to|till) (1?\d|{'|'.join(_HOURS)})\b"
+        r"(?=[.,?!]| (?:now|in|at|and|[ap]\.?m)\b)",
+        _before_the_hour,
     ),
-    joins_scale="and",
-    vague="dozen may march april",
-    verbs="may march",
-    before_month="in of",
-    rewrites=(
-        (r"([$€£][\d.,]+)[kK]\b", r"\1 thousand"),
-        (r"(?<=\d)k\b|(?<=[\w]) grand\b(?=[.,?!]| (?:a|per|on|for|in)\b)", " thousand"),
-        (r"\b[Hh]alf a dozen\b", "6"),
-        # After a name: Louis XVIII. The shorter ones are among the implied words, and XL is a size.
-        (r"(?<=[a-z] )(?!XL\b|XXX?\b)(?:XVII+|XIX|(?:XL|LX{0,3}|XXX?)(?:IX|IV|V?I{0,3}))(?<=\w\w)\b", _roman),
-        # "Five to ten minutes" is a range, so a time is what ends its phrase.
-        (
-            r"(?:(?<=\bis )|(?<='s )|(?<=\bat )|(?=quarter))"
-            rf"({'|'.join(_MINUTES)}) (?:to|till) (1?\d|{'|'.join(_HOURS)})\b"
-            r"(?=[.,?!]| (?:now|in|at|and|[ap]\.?m)\b)",
-            _before_the_hour,
-        ),
-        (r"\bthree[ -]quarters of an hour", "45 minutes"),
-        (r"\b24/7\b", "weekly"),
-        (r"([$€£][\d.,]+)[mM]\b", r"\1 million"),
-        (r"([$€£][\d.,]+)(?:B|bn)\b", r"\1 billion"),
-    ),
+    (r"\bthree[ -]quarters of an hour", "45 minutes"),
+    (r"\b24/7\b", "weekly"),
+    (r"([$€£][\d.,]+)[mM]\b", r"\1 million"),
+    (r"([$€£][\d.,]+)(?:B|bn)\b", r"\1 billion"),
 )
+
+
+def numbers(text: str) -> Iterator[Amount]:
+    """Find every number in the text, and say of each whether a translation must keep it."""
+    for pattern, replacement in _REWRITES:
+        text = re.sub(pattern, replacement, text)
+    for number in with_figures(text, numerals(text)):
+        written = text[number.start : number.end].lower()
+        if written[0].isdigit():
+            yield number.value, not text.startswith("1st", number.start)
+        elif 1000 < number.value < 1260 and not re.search("hundred|thousand", written):
+            # "Eleven thirty" is a year or a time.
+            yield from ((Decimal(value), False) for value in (number.value, *divmod(number.value, 100)))
+        else:
+            # "One" and the first few ordinals are often put in other words, and so is "a dozen".
+            least = 2 if number.digits[-1].isdigit() else 5
+            yield number.value, number.sure and number.value >= least and written != "a dozen"
+    yield from numbers_in_words(text, "en")
+
+
 NEGATION = Negation(
     set_phrases=(
         r"\bnot only\b|\b(?:whether )?or not\b|\byes\W+(?:or\W+)?no\b|\bno\. ?\d|\bno (?:matter|doubt)\b"
@@ -79,17 +80,7 @@ NEGATION = Negation(
         r"\b(?:not|no|never|none|nobody|nothing|nowhere|neither|nor|cannot)\b|n't\b"
         r"|\bwhich\b[^.?!]{0,80} is (?:incorrect|false|untrue)\?"
     ),
-    negative_words=(
-        r"\b(?:un(?!der|it|ion|iv|iq|if|cle)\w{3,}|non-?\w+|dis(?!c[ou]|h|t|p|e)\w{3,}"
-        r"|\w+less(?:ly|ness)?|\w+-free"
-        r"|i(?:ncorrect|naccura|nvalid|nappropri|ncompl|nconsist|nvisib|nsuffic|ndepend|nfinit|mposs|mprop"
-        r"|lleg|rre|gnor|nevit)\w*|false|error|mistake|wrong\w*|least|lack\w*|fail\w*|avoid\w*|exclu\w+|rare\w*|hardly"
-        r"|barely|seldom|few|little|only|absen\w+|miss\w*|prevent\w*|prohibit\w*|forbid\w*"
-        r"|ban(?:ned)?|refus\w+"
-        r"|refrain|skip\w*|omit\w*|broken|trouble|struggl\w+|hard|difficult\w*|hate\w*|immune|\w+proof|resistant|doubt\w*|stuck|remember|forg[eo]t\w*|blind|deaf|awake|silent"
-        r"|den(?:y|ie[sd])|stop\w*|instead|rather|other(?:wise| than)|apart|aside|besides|regardless"
-        r"|free|empty|zero|yet|less than|too|bad|poor\w*|out of|keep\w* \w+ from)\b"
-    ),
+    negative_words=rf"\b(?:{'|'.join(word_list('en', 'negative_words'))})\b",
 )
 UNIT_SIZES = (
     (r"\b(?:hour|minute)s?\b", 60),

@@ -1,16 +1,76 @@
-"""Spanish."""
+"""Spanish: the commonest ways to give an answer and follow an instruction, and what a translation keeps."""
 
-from kobench.languages.es import answers, quantities, refusals
-from kobench.languages.language import Language
+import re
+from collections.abc import Iterator, Sequence
+
+from kobench.languages.cues import QUOTES_OR_SPACE, AnswerCues, InstructionRules, OptionName
+from kobench.languages.es import refusals
+from kobench.languages.language import Amount, Language, Negation
+from kobench.languages.quantities import numbers_in_words, plain_numbers
+
+_ORDINALS = ("primera", "segunda", "tercera", "cuarta", "quinta")
+
+
+def _option_names(text: str, options: Sequence[str]) -> Iterator[OptionName]:
+    for match in re.finditer(rf"\b({'|'.join(_ORDINALS)}) opción", text, re.IGNORECASE):
+        yield OptionName(*match.span(), _ORDINALS.index(match[1].lower()))
+
+
+_ANSWERS = AnswerCues(
+    articles="el|la|los|las|una?",
+    option_words="opción",
+    announces=r"\b(?:respuesta|opción correcta)(?: correcta| final)?(?: es| sería| ?:)",
+    concludes=r"\bpor lo tanto\b,? ?",
+    states=r"\b(?:es|sería)",
+    frames=r"(?:la respuesta (?:correcta )?)?(?:es|son|era|fue)\b|respuesta(?=:)",
+    denies_before=r"\b(?:no (?:es|sería)|ni)",
+    corrects_before=r"\b(?:no es|ni)",
+    compared_before=r"\bque",
+    is_answer="es la (?:respuesta|correcta)",
+    praises="es correct",
+    denies_after=r"no es\b|es incorrect",
+    joins=r",? ?y\b",
+    either=r",? ?o\b",
+    letter_words="a|y|o|e",
+    after_a_label="es|y|o|porque",
+    option_names=_option_names,
+    yes="sí",
+    no="no",
+    true="verdadero",
+    false="falso",
+)
+_INSTRUCTIONS = InstructionRules(
+    fixed_answer=rf"mi respuesta es{QUOTES_OR_SPACE}(?:s[íi]|no|quizás?|tal vez){QUOTES_OR_SPACE}\.",
+    postscript=r"\bp\. ?d\b|\bpd:|\bpost?data\b",
+    second_postscript=r"\bp\. ?p\. ?d\b|\bppd:",
+    sections={"section": ("Sección", "SECCIÓN"), "paragraph": ("Párrafo", "PÁRRAFO")},
+    quotes=("“”", "«»"),
+)
+
+
+def _numbers(text: str) -> Iterator[Amount]:
+    yield from plain_numbers(text, "es")
+    yield from numbers_in_words(text, "es")
+
+
+_NEGATION = Negation(
+    set_phrases=r"\bno s[oó]lo\b|\bo no\b|¿no\?|\bsin\b|\bexcepto\b|"
+    r"\bno (?:obstante|importa|más de|menos de)\b|^no,",
+    plain=r"\b(?:no|nunca|jamás|nadie|nada|ning[uú]n[oa]?|ni|tampoco)\b",
+    negative_words=(
+        r"\b(?:(?:des|in|im|irr|ile)\w{4,}|fals[oa]s?|menos|salvo|falta\w*|carec\w+|evit\w+|prohib\w+|apenas"
+        r"|poc[oa]s?|rara|s[oó]lo|err[oó]ne\w+|en (?:vez|lugar) de)\b"
+    ),
+)
 
 LANGUAGE = Language(
     "es",
     accents_matter=False,
     decimal_comma=True,
     percent="{number} por ciento",
-    answers=answers.CUES,
+    answers=_ANSWERS,
     refusals=refusals.CUES,
-    instructions=answers.INSTRUCTIONS,
-    numbers=quantities.NUMBERS,
-    negation=quantities.NEGATION,
+    instructions=_INSTRUCTIONS,
+    numbers=_numbers,
+    negation=_NEGATION,
 )

@@ -6,13 +6,12 @@ from kobench.languages.ko import (
     answers,
     counting,
     morphemes,
+    numbers,
     quantities,
     refusals,
     spellings,
-    to_digits,
     transcripts,
 )
-from kobench.languages.ko.aloud.particles import agreeing
 from kobench.languages.ko.honorifics import honorific_level
 from kobench.languages.language import Language
 
@@ -28,15 +27,19 @@ _PREAMBLE = (
 
 
 def read_aloud(text: str) -> tuple[str, list[str]]:
+    """Give the text as it is said, and the pieces whose reading is a guess."""
     from kobench.languages.ko.aloud import reader  # its rules are slow to compile, and most scores need none
 
     return reader.read_aloud(text)
 
 
 def _splice(before: str, name: str, after: str) -> str:
+    from kobench.languages.ko.aloud.draft import agreeing
+
     sounds = re.findall("[가-힣A-Za-z]", read_aloud(re.sub(r"\([^()]*\)\Z", "", name))[0])
-    if sounds and (found := _PARTICLE.match(after)):
-        after = found["between"] + agreeing(sounds[-1], found["word"]) + after[found.end() :]
+    particle = _PARTICLE.match(after)
+    if sounds and particle:
+        after = particle["between"] + agreeing(sounds[-1], particle["word"]) + after[particle.end() :]
     return before + name + after
 
 
@@ -52,7 +55,6 @@ LANGUAGE = Language(
     without_particles=morphemes.without_particles,
     splice=_splice,
     homophones=str.maketrans("애얘왜외", "에예웨웨"),
-    normalizer="ko-2",
     without_fillers=transcripts.without_fillers,
     respell=transcripts.respell,
     bleu_tokenizer="ko-mecab",
@@ -61,7 +63,7 @@ LANGUAGE = Language(
     answers=answers.CUES,
     refusals=refusals.CUES,
     instructions=counting.INSTRUCTIONS,
-    numerals=to_digits.numerals,
+    numerals=numbers.numerals,
     signs=spellings.signs,
     units=spellings.units,
     aliases=spellings.aliases,

@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterator
 from decimal import Decimal
 
-from kobench.languages.ko import numbers as korean
-from kobench.languages.ko.aloud.counters import counter_at
-from kobench.languages.ko.aloud.particles import only_particles
+from kobench.languages.ko.numbers import counter_after, numerals
 from kobench.languages.language import Amount, Negation
-from kobench.languages.quantities import DIGITS, implied, myriad_value, values
+from kobench.languages.numerals import Numeral, with_figures
+from kobench.languages.quantities import implied_numbers
 
 NEGATION = Negation(
     set_phrases=(
@@ -69,20 +68,7 @@ BOUNDS = (
     (r"((?:\S{1,20} )?\S{1,20}(?: ?[~<>≤≥+-] ?|에서 )\S{0,20}(?: \S{1,20})?)", ""),
     (r"(?:최[소대저고장단]|[상하]한|늦어도|빨라도|못해도|제한|한도)(.{1,20})", ""),
 )
-_IMPLIED = implied(
-    """영 제로 0, 반 절반 0.5, 첫 하루 1, 이틀 양쪽 양측 양국 절반 반 쌍 제곱 2, 세제곱 사흘 석
-        삼각 삼국 삼원색 삼총사 삼권 3, 나흘 넉 사각 사계 사방 사칙 4, 닷새 오각 오감 오대양 5,
-        엿새 유월 육각 육대주 6, 이레 일주일 7, 여드레 팔각 8,
-        아흐레 9, 영하 영상 0, 열흘 시월 십계 10, 정오 자정 다스 십이지 12, 보름 14, 보름 15, 반 30"""
-)
-_NUMERALS = dict(zip(korean.DIGITS[1:], range(1, 10), strict=True))
-_UNITS = values("십 10, 백 100, 천 1e3, 만 1e4, 억 1e8, 조 1e12")
-_NATIVE = {korean.native(n, before_counter=form): n for n in range(1, 100) for form in (True, False)}
-_NATIVE_WORD = re.compile(
-    f"(?<![가-힣])({'|'.join(sorted(_NATIVE, key=len, reverse=True))})(?=( ?)([가-힣]*))"
-)
-_SINO = "[일이삼사오육칠팔구십백천만억조]"
-_KOREAN_UNIT = r"(?:[십백천]?(?:만(?!큼)|억|조(?!각))|[십백천])"
+_IMPLIED = implied_numbers("ko")
 # Numbers that belong to a name, a rank or an example, which another language may word without them.
 _IN_A_NAME = re.compile(
     r"\d(?:·\d){2}|\d{1,2}[·.]\d{1,2} ?(?:전쟁|사변|운동|절|사건|혁명|민주|테러|광복)"
@@ -92,68 +78,28 @@ _IN_A_NAME = re.compile(
     r"|\d{1,2}(?:부작|원색|중주|진법|진수|차원|계절|대 [가-힣]|D\b)"
     r"|100 ?(?:%|퍼센트)|24시간|365일|(?:['\"‘“][^'\"’”]{1,20}['\"’”],? ?){1,5}(?:처럼|[와과] 같[이은]|등)"
 )
-# A numeral of one syllable is a number only beside an operator: 이 더하기 삼.
-_OPERATOR = "(?:더하기|빼기|곱하기|나누기)"
-_OPERAND = re.compile(f"(?<![가-힣])(영|{_SINO})(?= {_OPERATOR})|{_OPERATOR} (영|{_SINO})")
-_AMOUNT = re.compile(
-    f"(?:{DIGITS})(?:{_KOREAN_UNIT}(?: ?(?:{DIGITS}){_KOREAN_UNIT}"
-    f"|(?<!조) ?(?:{DIGITS})(?![\\d월])| ?[십백천][만억]?(?= ?원))*)?"
-    r"|(?<![가-힣\d])[제수]?"
-    f"(?P<words>{_SINO}+(?:(?<=[만억조]) {_SINO}(?:{_SINO}+|(?= [원명개])))*)"
-)
 
 
 def numbers(text: str) -> Iterator[Amount]:
-    names = {at for name in _IN_A_NAME.finditer(text) for at in range(*name.span())}
+    """Find every number in the text, and say of each whether a translation must keep it."""
+    in_names = {place for name in _IN_A_NAME.finditer(text) for place in range(*name.span())}
+    for number in with_figures(text, numerals(text)):
+        # 1 often stands for "a" or "per": 1년, 1인당.
+        yield number.value, number.value != 1 and number.start not in in_names and _is_stated(text, number)
     for decade in re.findall(r"(?<!\d)(\d0|19\d0)년대", text):
         yield Decimal(int(decade) + (1900 if len(decade) == 2 else -1900)), False
-    for found in _AMOUNT.finditer(text):
-        if found["words"]:
-            yield from _sino_korean_words(found["words"], text[found.end() : found.end() + 12])
-        elif found[0].endswith("조") and text[: found.start()].rstrip()[-1:] in ("제", "법"):
-            yield _value(found[0][:-1]), True  # an article of a law, not trillions
-        else:
-            # 1 often stands for "a" or "per": 1년, 1인당.
-            yield _value(found[0]), _value(found[0]) != 1 and found.start() not in names
-    for operand in _OPERAND.finditer(text):
-        word = operand[1] or operand[2]
-        yield Decimal(0) if word == "영" else _value(word), False
-    yield from _native_korean_words(text)
-    for word, amounts in (entry for entry in _IMPLIED.items() if entry[0] in text):
-        pattern = f"(?<![가-힣]){word}" + ("(?![가-힣]{2})" if len(word) == 1 else "")
-        yield from ((amount, False) for _ in re.finditer(pattern, text) for amount in amounts)
+    for word, values in _IMPLIED.items():
+        if word in text:
+            ending = "(?![가-힣]{2})" if len(word) == 1 else ""
+            for _ in re.finditer(f"(?<![가-힣]){word}{ending}", text):
+                yield from ((value, False) for value in values)
 
 
-def _value(written: str) -> Decimal:
-    return myriad_value(written, _NUMERALS, _UNITS)
-
-
-def _sino_korean_words(syllables: str, rest: str) -> Iterator[Amount]:
-    """이십 년 is a number, and 이사 and 사이 are not: a numeral is well formed and has a counter."""
-    for end in range(min(len(syllables), 48), 0, -1):  # the 일 of 십오일 is the counter
-        numeral, following = syllables[:end].strip(), syllables[end:] + rest
-        value = _value(numeral)
-        if korean.sino(int(value)).replace(" ", "") not in (
-            numeral.replace(" ", ""),
-            numeral.removeprefix("일"),
-        ):
-            continue
-        word = following.lstrip()
-        counter = counter_at(word)
-        if counter and only_particles(word[len(counter) :]):
-            yield value, len(numeral) > 1 and following[0] == " "
-            return
-        if len(numeral) > 1 and only_particles(following):
-            yield value, False
-            return
-
-
-def _native_korean_words(text: str) -> Iterator[Amount]:
-    for found in _NATIVE_WORD.finditer(text):
-        numeral, space, word = found.groups()
-        counter = counter_at(word)
-        counted = bool(counter) and only_particles(word[len(counter) :])
-        stands_alone = numeral not in ("한", "두", "세", "네") and only_particles(word)
-        if counted or space or stands_alone:
-            value = _NATIVE[numeral]
-            yield Decimal(value), value > 1 and counted and bool(space) and counter not in ("번째", "가지")
+def _is_stated(text: str, number: Numeral) -> bool:
+    """Whether the number is in digits, or plainly counts something: 세 명 and 이십 년, but not 두 번째."""
+    written = text[number.start : number.end]
+    if not number.sure or written[0].isdigit():
+        return number.sure
+    counter = counter_after(text, number.end)[1]
+    is_one_sino_syllable = len(written.strip()) == 1 and not number.digits.endswith(" ")
+    return written.endswith(" ") and not is_one_sino_syllable and counter not in ("", "번째", "가지")

@@ -1,18 +1,17 @@
 """Cantonese. Its writing is Chinese's, and its words are its own."""
 
 from kobench.languages.language import Language
-from kobench.languages.zh.numbers import numerals, respell
-from kobench.languages.zh.script import characters, simplified
+from kobench.languages.zh import han
 
 LANGUAGE = Language(
     "yue",
     spacing="none",
-    split_words=characters,
+    split_words=han.characters,
     accents_matter=False,
-    one_script=simplified,
+    one_script=han.simplified,
     percent="百分之{number}",
-    numerals=numerals,
-    normalizer="zh-2",
-    respell=respell,
+    numerals=han.numerals,
+    signs=han.signs,
+    respell=han.respell,
     bleu_tokenizer="zh",
 )

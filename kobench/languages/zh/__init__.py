@@ -1,26 +1,77 @@
-"""Chinese."""
+"""Chinese: the commonest ways to give an answer and follow an instruction."""
 
+import re
+from collections.abc import Iterator, Sequence
+
+from kobench.languages.cues import QUOTES_OR_SPACE, AnswerCues, InstructionRules, OptionName
 from kobench.languages.language import Language
-from kobench.languages.zh import answers, refusals
-from kobench.languages.zh.numbers import han_numbers, numerals, respell
-from kobench.languages.zh.script import characters, simplified
+from kobench.languages.quantities import plain_numbers
+from kobench.languages.zh import han, refusals
+
+
+def _option_names(text: str, options: Sequence[str]) -> Iterator[OptionName]:
+    for match in re.finditer("第([一二三四五])[个個项項]", text):
+        yield OptionName(*match.span(), "一二三四五".index(match[1]))
+
+
+def _is_negative(sentence: str) -> bool | None:
+    """会不会 and 有没有 only ask."""
+    if not re.search(r"\w", sentence) or re.match("没错|是这样|不是这样", sentence):
+        return None
+    return bool(re.search("(?<![会能在可])不[会能在可]|(?<!有)没有", sentence))
+
+
+_ANSWERS = AnswerCues(
+    option_words="选项",
+    announces="(?:答案|正确选项|正確選項)(?:应该|應該|就)?[是为為选選:]?|[故应我]选择?",
+    concludes="(?:所以|因此),? ?",
+    frames="(?:(?:正确)?答案|那|这|它)?是|答案(?=:)",
+    denies_before="不是|不选|排除",
+    corrects_before="(?<!是)不是",
+    compared_before="比",
+    is_answer="是正确答案",
+    praises="是?正确",
+    denies_after="是?(?:错|不对|不正确)",
+    joins="和",
+    either="或者?",
+    retracts="等等|不对",
+    sums_up="所以|因此|最终",
+    option_names=_option_names,
+    yes="是的",
+    no="不是的?|不",
+    true="是|对的?|正确|没错",
+    false="不对|否|不正确|错误?",
+    is_negative=_is_negative,
+    verdict_opens=r"(?:(?<=^)|(?<=[.,!?。:\n\"'“‘(])|(?<=[.,!?:] )|(?<=答案是)|(?=是的))",
+)
+_INSTRUCTIONS = InstructionRules(
+    fixed_answer=rf"我的(?:答案|回答)是{QUOTES_OR_SPACE}(?:是|否|不|也许|可能)",
+    postscript="附言",
+    second_postscript="再附言|又及",
+    sections={"section": ("部分", "节"), "paragraph": ("段落", "段")},
+    commas="，",
+    quotes=("“”", "「」"),
+    title_marks=("《》",),
+    has_case=False,
+    free_spacing=True,
+)
 
 LANGUAGE = Language(
     "zh",
     spacing="none",
-    split_words=characters,
+    split_words=han.characters,
     accents_matter=False,
-    one_script=simplified,
+    one_script=han.simplified,
     comma="、",
     full_stop="。",
     percent="百分之{number}",
-    normalizer="zh-2",
-    respell=respell,
+    respell=han.respell,
     bleu_tokenizer="zh",
     preamble="(?:这段|该)?(?:音频|语音|录音)(?:的|中的?)?(?:原始|转录)?(?:内容|文本|文字)(?:是|为|如下)",
-    answers=answers.CUES,
+    answers=_ANSWERS,
     refusals=refusals.CUES,
-    instructions=answers.INSTRUCTIONS,
-    numerals=numerals,
-    numbers=han_numbers,
+    instructions=_INSTRUCTIONS,
+    numerals=han.numerals,
+    signs=han.signs,
+    numbers=lambda text: plain_numbers(text, "zh"),
 )

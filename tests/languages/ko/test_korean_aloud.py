@@ -211,3 +211,24 @@ def test_agrees_with_the_public_normalization_pairs():
             written, spoken = line.split("~")
             agreed.append(verbalize(written, "ko").text.replace(" ", "") == spoken.replace(" ", ""))
     assert sum(agreed) / len(agreed) >= 0.95
+
+
+@pytest.mark.parametrize(
+    ("written", "spoken", "ambiguous"),
+    [
+        ("두 곳을 이렇게 강조하세요: *강조한 단어*", "두 곳을 이렇게 강조하세요: 별표 강조한 단어 별표", ()),
+        ("*중요한 말*처럼 쓰세요", "별표 중요한 말 별표처럼 쓰세요", ()),
+        ("이렇게 나열하세요:\n* 첫 과일", "이렇게 나열하세요:\n별표 첫 과일", ()),
+        ("이 형식으로 쓰세요:\n- 첫 과일", "이 형식으로 쓰세요:\n하이픈 첫 과일", ()),
+        ("마크다운으로 **굵게** 쓰세요", "마크다운으로 별표 두 개 굵게 별표 두 개 쓰세요", ()),
+        ("답을 ******로 나누세요", "답을 별표 여섯 개로 나누세요", ()),
+        ("다음 중 **옳지 않은** 것은?", "다음 중 옳지 않은 것은?", ()),
+        ("ㄲ과 ㅏ를 쓰지 마세요", "쌍기역과 아를 쓰지 마세요", ()),
+        ("받침 ㄺ은?", "받침 리을기역은?", ()),
+        ("초성이 ㅅㄱ인 과일", "초성이 시옷 기역인 과일", ("ㅅㄱ",)),
+        ("슬퍼요 ㅠㅠ", "슬퍼요 ㅠㅠ", ("ㅠㅠ",)),
+    ],
+)
+def test_format_examples_and_jamo_are_said_or_listed(written, spoken, ambiguous):
+    said = verbalize(written, "ko")
+    assert (said.text, said.ambiguous) == (spoken, ambiguous)

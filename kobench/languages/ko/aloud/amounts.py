@@ -11,15 +11,65 @@ from kobench.languages.ko.aloud.draft import (
     Draft,
     Match,
     after,
-    any_of,
     before,
     near,
+    only_particles,
     rule,
     said,
+    starts_with_particle,
 )
-from kobench.languages.ko.aloud.particles import only_particles, starts_with_particle
-from kobench.languages.ko.aloud.units import CURRENCIES, UNIT, UNIT_CUES, UNITS, has_lead, read_unit
-from kobench.languages.ko.numbers import digit_by_digit, read_number
+from kobench.languages.ko.numbers import CURRENCIES, UNITS, digit_by_digit, read_number
+from kobench.languages.word_lists import any_of
+
+# A letter that is as often a label or a variable is a unit only near these words.
+UNIT_CUES = {
+    "K": "온도|켈빈|기체|열|압력|끓는|녹는|어는|흑체|엔트로피",
+    "A": "전류|회로|저항|전압|퓨즈|흐르|흐른|충전",
+    "M": "용액|농도|몰|염산|황산|수산화",
+    "C": "전하|전기량|쿨롱",
+    "F": "축전기|커패시|콘덴서|정전|전기 ?용량",
+    "H": "인덕|코일",
+    "T": "자기장|자속|자석",
+}
+_NAMES = UNITS | CURRENCIES
+_POWERS = {"²": "제곱", "2": "제곱", "³": "세제곱", "3": "세제곱"}
+_POWER = r"(?:[²³]|(?<=[ms])\^?[23](?!\d))?"
+_FACTOR = f"{any_of(UNITS)}{_POWER}"
+_PRODUCT = f"{_FACTOR}(?:[·⋅ㆍ]{_FACTOR}){{0,2}}"
+_DIVISOR = f"/(?:{_PRODUCT}|\\({_PRODUCT}\\))"
+UNIT = f"{any_of(_NAMES)}{_POWER}(?:[·⋅ㆍ]{_FACTOR}){{0,2}}(?:{_DIVISOR}){{0,2}}(?![A-Za-z])"
+
+# Said before the number: 시속 육십 킬로미터.
+_LEADS = {
+    "km/h": "시속",
+    "km/hr": "시속",
+    "Km/h": "시속",
+    "mph": "시속",
+    "kph": "시속",
+    "°F": "화씨",
+    "ºF": "화씨",
+}
+
+
+def read_unit(written: str, *, may_lead: bool = True) -> tuple[str, str]:
+    """The words before the number, often none, and the words after it."""
+    if may_lead and written in _LEADS:
+        return _LEADS[written], _NAMES[written.split("/")[0]]
+    products = (re.split("[·⋅ㆍ]", part.strip("()")) for part in written.split("/"))
+    return "", " 퍼 ".join(" ".join(map(_read_power, factors)) for factors in products)
+
+
+def has_lead(written: str) -> bool:
+    return written in _LEADS
+
+
+def _read_power(written: str) -> str:
+    base = re.sub(r"\^?[23²³]$", "", written)
+    if base == written:
+        return _NAMES[base]
+    name, power = _NAMES[base], _POWERS[written[-1]]
+    return f"{name} {power}" if name.endswith("초") else power + name
+
 
 _SCALE = r"(?:[십백천]?(?:만(?!큼)|억|조(?!각))|[십백천])"
 # 1억 2,000만 5천 is one amount, but the 제3조 2항 of a law is two.

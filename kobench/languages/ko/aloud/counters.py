@@ -3,45 +3,19 @@
 import re
 from dataclasses import dataclass
 
-from kobench.languages.ko.aloud.draft import any_of, wordlist
-from kobench.languages.ko.aloud.particles import only_particles
-from kobench.languages.ko.numbers import native, sino
+from kobench.languages.ko.aloud.draft import only_particles
+from kobench.languages.ko.numbers import NATIVE_COUNTERS, SINO_COUNTERS, native, sino
+from kobench.languages.word_lists import any_of, word_list
 
-NATIVE = frozenset(
-    wordlist(
-        """개 명 살 시 시간 달 해 마리 사람 가지 번째 째 배 잔 병 켤레 벌 채 척 그루 송이 자루 그릇 접시
-        공기 컵 숟가락 숟갈 스푼 큰술 작은술 티스푼 조각 봉지 봉투 상자 박스 다발 통 줄 칸 알 톨 모
-        쌍 짝 군데 곳 건 곡 끼 갑 캔 팩 판 바퀴 걸음 발자국 방울 모금 뼘 움큼 줌 꼬집 포기 덩이 덩어리
-        토막 가닥 겹 마디 글자 단어 문장 단락 음절 자리 자릿수 차례 경기 게임 골 세트 과목 문제
-        문항 종류 종목 나라 팀 식구 가족 자녀 형제 자매 정거장 개비 구절 바구니 포대 가마 가마니 보루
-        타래 폭 발 땀 돌 냥 푼 되 뿌리 줄기 바가지 주먹 작품 장면 번 대 장 권 편
-        가구 표 부문 갈래 꾸러미 사발 국자 바늘 부류 분야 계절 방향 부분 손가락 필 첩 근 소절 문단 묶음"""
-    )
-)
-SINO = frozenset(
-    wordlist(
-        """년 년대 년도 년생 월 일 주 주일 주년 주차 개월 분 초 세 세기 세대 분기 학년 학기 학점 교시 층
-        호 호선 호실 동 번지 번가 번길 회 회차 차 차원 차선 위 등 등급 급 단 단계 단원 점 도 인 인분
-        인승 인치 박 부 절 항 조 쪽 면 페이지 막 행 열 기 기압 종 승 패 무 타 루 할 리 평 석
-        개국 개년 개소 개사 개교 개조 개항 개념 명제 명절 명문 명산 배속 배수 배율 배럴 시즌 시대 시장
-        시험 시리즈 시드 달러 달란트 해리 대학 대륙 대양 대주 대손 대째 장조 판본 권역 병동 병장 통신
-        모델 발전 원 엔 위안 유로 파운드 센트 프랑 루피 루블 페소 퍼센트 프로 포인트 미터 센티미터 센티
-        밀리미터 밀리 킬로미터 킬로 그램 킬로그램 밀리그램 톤 리터 밀리리터 마일 피트 야드 온스 갤런
-        에이커 헥타르 제곱미터 칼로리 킬로칼로리 와트 볼트 헤르츠 비트 바이트 광년 라운드 쿼터 이닝
-        옥타브 캐럿 제곱 각형 진법 진수 등분 연승 연패 표본 표준 필지 부분군"""
-    )
-)
-_COUNTER = re.compile(any_of(NATIVE | SINO))
+_COUNTER = re.compile(any_of(NATIVE_COUNTERS | SINO_COUNTERS))
 # Above these, speakers turn to Sino-Korean: 십삼 시, 삼십 배, 백이십 명.
-_NATIVE_UP_TO = {"시": 12, "시간": 39} | dict.fromkeys(
-    wordlist("배 건 경기 게임 골 세트 문제 문항 종목 팀 발 단어 음절 과목 작품 가구 표 부문 분야 필"), 20
-)
+_NATIVE_UP_TO = {"시": 12, "시간": 39} | dict.fromkeys(word_list("ko", "native_up_to_twenty"), 20)
 _LARGEST_NATIVE = 109
 # After 제 these still count things, and the 제 means "my".
-ALWAYS_COUNTS = frozenset(wordlist("개 명 살 마리 번째 째 가지 시간"))
+ALWAYS_COUNTS = ("개", "명", "살", "마리", "번째", "째", "가지", "시간")
 
 # "2 해서" and "3 되면" count nothing.
-_ALSO_VERBS = frozenset(wordlist("해 되 모 알 돌"))
+_ALSO_VERBS = ("해", "되", "모", "알", "돌")
 
 _VERB = r" [가-힣]*(?:[었았였했갔왔봤샀탔쳤졌렸됐겠]|있|없|[세어아해]요|니다|[하되으]면|해야|[하해][고서는])"
 _COUNTED = r"(?:총|모두|각각|약|무려|최소|최대|적어도|단|딱) $"
@@ -143,7 +117,7 @@ def takes_native(number: int, counter: str, before: str, after: str, spaced: boo
         return False, True
     if counter in _SOMETIMES_COUNTS and re.search(_SOMETIMES_COUNTS[counter], before):
         return True, False
-    if counter not in NATIVE or re.match(r"개 국어|가구 ?\d주택", counter + after):
+    if counter not in NATIVE_COUNTERS or re.match(r"개 국어|가구 ?\d주택", counter + after):
         return False, True
     if spaced and (counter in _ALSO_VERBS or counter + after[:1] == "가지고"):
         return False, True

@@ -1,7 +1,8 @@
-"""Arithmetic and algebra. Operators and variables become words; the numbers are left for `amounts`."""
+"""Arithmetic, algebra and chemistry. Symbols become words, and the numbers are left for `amounts`."""
 
 import re
 
+from kobench.languages.ko.aloud.amounts import UNIT, read_unit
 from kobench.languages.ko.aloud.draft import (
     END,
     NUMBER,
@@ -9,17 +10,16 @@ from kobench.languages.ko.aloud.draft import (
     Draft,
     Match,
     after,
-    any_of,
     before,
     rule,
     said,
-    table,
+    starts_with_particle,
 )
 from kobench.languages.ko.aloud.letters import english_number, spell
-from kobench.languages.ko.aloud.units import UNIT, UNITS, read_unit
-from kobench.languages.ko.numbers import read_number
+from kobench.languages.ko.numbers import UNITS, read_number
+from kobench.languages.word_lists import any_of, readings, word_list
 
-_OPERATORS = table("+ 더하기, - 빼기, ×|*|⋅ 곱하기, ÷|/ 나누기, ± 플러스마이너스")
+_OPERATORS = readings("ko", "operators")
 _COMPARISONS = {
     "<": "보다 작",
     ">": "보다 크",
@@ -39,12 +39,8 @@ _ENDINGS = {
     "입니다": ("습니다", "큽니다"),
     "": ("다", "크다"),
 }
-_LATEX = table(
-    "times|cdot ×, div ÷, pm ±, le|leq ≤, ge|geq ≥, ne|neq ≠, pi π, infty ∞, alpha α, beta β, theta θ, % %"
-    ", gamma γ, delta δ, Delta Δ, epsilon ε, eta η, lambda λ, mu μ, rho ρ, sigma σ, tau τ, phi φ, omega ω"
-    ", approx ≈, cap ∩, cup ∪, angle ∠, sum ∑, int ∫, nu ν, kappa κ, chi χ, psi ψ"
-)
-_FUNCTIONS = table("sin 사인, cos 코사인, tan 탄젠트, log 로그, ln 자연로그")
+_LATEX = readings("ko", "latex")
+_FUNCTIONS = {"sin": "사인", "cos": "코사인", "tan": "탄젠트", "log": "로그", "ln": "자연로그"}
 _SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻ⁿ", "0123456789-n")
 
 _ATOM = f"(?:{NUMBER}(?:[a-zπ]{{1,2}}|[%°])?|[A-Za-zα-ωΔ]{{1,2}}(?:\\d(?![\\d.]))?)(?![A-Za-z])"
@@ -232,3 +228,40 @@ def power(match: Match, draft: Draft) -> str | None:
 @rule(r"(?:(?<=\d)|(?<=(?<![A-Za-z])[nkr]))!(?= ?[=+×*/÷]| ?[은는을를의와과]\b|[이가] |보다|이[다고면]|입니)")
 def factorial(match: Match, draft: Draft) -> str:
     return said("팩토리얼")
+
+
+# Chemical formulas and ions are said by their letters, as a teacher reads them out: NaCl is 엔에이 씨엘.
+_ELEMENT = any_of(word_list("ko", "elements"))
+_ATOMS = f"{_ELEMENT}(?:[1-9]\\d?)?"
+_PART = f"(?:{_ATOMS}|\\((?:{_ATOMS}){{1,6}}\\)[2-9])"
+# A sign is a charge only where no term follows it: Na+ 이온, but not Na+Cl or H2 + O2.
+_CHARGE = r"[²³⁴]?[⁺⁻]|\^\{?[2-4]?[+-]\}?(?![\dA-Za-z])|[+-](?![\dA-Za-z(+-])(?! [\dA-Za-z(])"
+_STATES = {"aq": "수용액", "s": "고체", "l": "액체", "g": "기체"}
+_RAISED_CHARGE = str.maketrans("²³⁴⁺⁻", "234+-")
+
+
+@rule(
+    f"(?<![A-Za-z°])(?P<body>{_PART}{{1,16}})(?P<charge>{_CHARGE})?(?![A-Za-z\\d]|\\.\\d)"
+    f"(?:\\((?P<state>{any_of(_STATES)})\\))?"
+)
+def compound(match: Match, draft: Draft) -> str | None:
+    body, charge = match["body"], (match["charge"] or "").translate(_RAISED_CHARGE).strip("^{}")
+    parts = re.findall(f"{_ELEMENT}|\\d+", body)
+    several = sum(not part.isdigit() for part in parts) > 1
+    # Capitals alone are an acronym or a model's name, and one symbol alone is a word, a unit or a variable.
+    is_formula = several and re.search(r"[a-z(]|\d[A-Z]", body) and not re.fullmatch(r"[A-Z]{2,}s", body)
+    is_ion = charge and (len(body) > 1 or match["charge"] not in "+-" or re.match(" ?이온", after(match)))
+    if (
+        match["charge"] == "-"
+        and re.match("(?!이온)[가-힣]", after(match))
+        and not starts_with_particle(after(match))
+    ):
+        return None  # a hyphen
+    if not (is_formula or is_ion or re.fullmatch(r"[A-Z][a-z][2-9]|[HONF]2", body)):
+        return None
+    if re.search(r"[a-z]{2} $", before(match)) and not re.search(r"\d", body):
+        return None  # a name in an English phrase
+    words = [english_number(int(part)) if part.isdigit() else spell(part) for part in parts]
+    words += [english_number(int(charge[0]))] if len(charge) == 2 else []
+    words += [{"+": "플러스", "-": "마이너스"}[charge[-1]]] if charge else []
+    return said(" ".join([*words, *([_STATES[match["state"]]] if match["state"] else [])]))

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from string import ascii_uppercase
 
 from kobench.languages.ko.aloud.draft import (
     END,
@@ -10,59 +9,29 @@ from kobench.languages.ko.aloud.draft import (
     Draft,
     Match,
     after,
-    any_of,
     before,
     near,
     rule,
     said,
-    table,
-    wordlist,
+    starts_with_particle,
 )
-from kobench.languages.ko.aloud.particles import starts_with_particle
 from kobench.languages.ko.numbers import digit_by_digit, sino
+from kobench.languages.word_lists import any_of, readings, word_list, word_table
 
-_LATIN_NAMES = """에이 비 씨 디 이 에프 지 에이치 아이 제이 케이 엘 엠 엔 오 피 큐 알 에스 티 유 브이
-    더블유 엑스 와이 제트"""
-_JAMO_NAMES = "기역 니은 디귿 리을 미음 비읍 시옷 이응 지읒 치읓 키읔 티읕 피읖 히읗"
-_JAMO = dict(zip("ㄱㄴㄷㄹㅁㅂㅅㅇㅈㅊㅋㅌㅍㅎ", wordlist(_JAMO_NAMES), strict=True))
-_LETTERS = dict(zip(ascii_uppercase, wordlist(_LATIN_NAMES), strict=True))
-_SAID_AS_WORDS = table(
-    """NASA 나사, NATO 나토, UNESCO 유네스코, UNICEF 유니세프, OPEC 오펙, APEC 에이펙, ASEAN 아세안,
-    FIFA 피파, UEFA 유에파, NAFTA 나프타, AIDS 에이즈, SARS 사스, MERS 메르스, COVID 코비드,
-    KAIST 카이스트, POSCO 포스코, KOSPI 코스피, KOSDAQ 코스닥, NASDAQ 나스닥, TOEIC 토익, TOEFL 토플,
-    TOPIK 토픽, IELTS 아이엘츠, RAM 램, ROM 롬, LAN 랜, SIM 심, USIM 유심, PIN 핀, JPEG 제이펙,
-    JSON 제이슨, ASCII 아스키, LASER 레이저, RADAR 레이더, CERN 세른, BRICS 브릭스, THAAD 사드,
-    OLED 올레드, IKEA 이케아, LEGO 레고, KIA 기아, POP 팝, OK 오케이, VS|vs|vs. 대,
-    WIFI|WiFi|Wi-Fi|wifi 와이파이, pH 피에이치, PhD 피에이치디, IoT 아이오티, iOS 아이오에스,
-    mRNA 엠알엔에이, ChatGPT 챗지피티, K-pop|K-Pop 케이팝, C++ 씨 플러스 플러스, C# 씨 샵"""
-)
-_QUERY_WORDS = table(
-    """SELECT 셀렉트, FROM 프롬, WHERE 웨어, ORDER 오더, BY 바이, GROUP 그룹, JOIN 조인, ON 온, AS 애즈,
-    INSERT 인서트, INTO 인투, VALUES 밸류즈, UPDATE 업데이트, SET 셋, DELETE 딜리트, CREATE 크리에이트,
-    TABLE 테이블, DROP 드롭, HAVING 해빙, LIMIT 리밋, COUNT 카운트, DISTINCT 디스팅트, LIKE 라이크, IN 인,
-    IS 이즈, NULL 널, OR 오어, INNER 이너, OUTER 아우터, LEFT 레프트, RIGHT 라이트, UNION 유니언"""
-)
+_JAMO = readings("ko", "jamo")
+_LETTERS = {letter: names[0] for letter, names in word_table("ko", "latin_letters").items()}
+_SAID_AS_WORDS = readings("ko", "said_as_words")
+_QUERY_WORDS = readings("ko", "query_words")
 _MIXED_NAMES = [word for word in _SAID_AS_WORDS if not (word.isalpha() and word.isupper())]
-_ADDRESS_WORDS = table(
-    """com 컴, net 넷, app 앱, info 인포, co 씨오, go 지오, or 오알, edu 이디유, naver 네이버,
-    gmail 지메일, google 구글, daum 다음, kakao 카카오, zip 집"""
-)
-_ADDRESS_MARKS = table(
-    """@ 골뱅이, . 닷, / 슬래시, - 하이픈, _ 언더바, : 콜론, ? 물음표, = 이퀄, & 앤드,
-    # 샵, + 플러스, % 퍼센트, ~ 물결"""
-)
+_ADDRESS_WORDS = readings("ko", "address_words")
+_ADDRESS_MARKS = readings("ko", "address_symbols")
 _ENDINGS = (
     "com|net|org|edu|gov|io|ai|kr|jp|app|info|jpe?g|png|gif|pdf|txt|csv|docx?|xlsx?|pptx?|hwp|zip"
     "|mp[34]|html|py|json|xml|exe"
 )
-_SHOUTED = frozenset(wordlist("THE AND NOT FOR YOU YES END NEW OF TRUE FALSE LOVE STOP BEST OPEN SALE"))
-_ENGLISH_NUMBERS = wordlist(
-    """제로 원 투 쓰리 포 파이브 식스 세븐 에이트 나인 텐 일레븐 트웰브 써틴 포틴 피프틴 식스틴 세븐틴
-    에이틴 나인틴"""
-)
-_SHORT_WORDS = frozenset(
-    wordlist("am an as at be by do go hi if in is it me my no of oh ok on or so to up us we")
-)
+_SHOUTED = word_list("ko", "english_in_capitals")
+_ENGLISH_NUMBERS = word_list("ko", "english_numbers")
+_SHORT_WORDS = word_list("ko", "short_english_words")
 _ROMAN = {"II": 2, "III": 3, "VII": 7, "VIII": 8, "XII": 12, "XIII": 13, "XIV": 14, "XVI": 16}
 
 
@@ -205,10 +174,14 @@ def abbreviation(match: Match, draft: Draft) -> str | None:
     return said(spell(word) + (f" {english_number(int(match['digit']))}" if match["digit"] else ""))
 
 
-@rule("(?<![ㄱ-ㅣ])[ㄱ-ㅎ](?![ㄱ-ㅣ])")
+@rule("[ㄱ-ㅣ]+")
 def jamo(match: Match, draft: Draft) -> str | None:
-    if match[0] in "ㅋㅎ" and re.search(f"[가-힣{END}]$", before(match)):  # laughter
-        return None
-    if before(match).endswith("-") and re.match("[가-힣]", after(match)):
+    """Say the names of Hangul's own letters: ㄱ is 기역, and ㅏ is 아."""
+    ends_a_word = re.search(f"[가-힣{END}]$", before(match))
+    if not match[0].strip("ㅋㅎㅠㅜ") and (len(match[0]) > 1 or ends_a_word):
+        return None  # laughter or tears, which are left unread
+    if len(match[0]) > 1:
+        draft.doubt(match[0])  # or short for a word, as ㅇㅋ is
+    elif before(match).endswith("-") and re.match("[가-힣]", after(match)):
         draft.doubt(f"-{match[0]}")  # an ending, which joins the syllable before it
-    return said(_JAMO[match[0]]) if match[0] in _JAMO else None
+    return said(" ".join(_JAMO[letter] for letter in match[0]))

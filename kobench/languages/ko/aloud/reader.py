@@ -3,12 +3,13 @@
 import re
 import unicodedata
 
-from kobench.languages.ko.aloud import amounts, chemistry, codes, dates, formulas, letters, particles, symbols
-from kobench.languages.ko.aloud.draft import END, PAUSE, START, Draft, unmarked
+from kobench.languages.ko.aloud import amounts, codes, formulas, letters, symbols
+from kobench.languages.ko.aloud.draft import END, PAUSE, START, Draft, agree, decide, set_apart, unmarked
 
 # From the most particular shape to the most general: 2024-01-30 is a date before it is a subtraction.
 _RULES = (
     symbols.plain_character,
+    symbols.format_example,
     symbols.markdown,
     symbols.hanja_gloss,
     letters.address,
@@ -25,20 +26,20 @@ _RULES = (
     codes.other_base,
     formulas.scientific,
     formulas.unit_of_power,
-    dates.year_first,
-    dates.year_last,
+    codes.year_first,
+    codes.year_last,
     codes.phone,
-    dates.named_day,
+    codes.named_day,
     letters.enclosed_label,
     letters.label,
-    dates.quarter,
-    dates.month_and_day,
-    dates.weekday,
-    dates.weekdays,
-    dates.verse,
-    dates.half_first,
-    dates.clock,
-    dates.span,
+    codes.quarter,
+    codes.month_and_day,
+    codes.weekday,
+    codes.weekdays,
+    codes.verse,
+    codes.half_first,
+    codes.clock,
+    codes.span,
     codes.dotted,
     symbols.bare_decimal,
     symbols.numbered,
@@ -46,7 +47,7 @@ _RULES = (
     amounts.rate,
     amounts.compound_unit,
     amounts.per_unit,
-    chemistry.compound,
+    formulas.compound,
     codes.code,
     codes.two_for_one,
     codes.covid,
@@ -79,9 +80,9 @@ _RULES = (
     symbols.symbol,
     symbols.blank,
     symbols.joiner,
-    particles.set_apart,
-    particles.decide,
-    particles.agree,
+    set_apart,
+    decide,
+    agree,
 )
 _PLAIN = re.compile(r"[가-힣\s.,?!'\"“”‘’…]*")
 _NEEDS_SPACE = re.compile(
@@ -93,7 +94,7 @@ _MOST_PASSES = 6
 
 
 def read_aloud(text: str) -> tuple[str, list[str]]:
-    """The spoken text, and the pieces whose reading is a guess or that are left unread."""
+    """Give the text as it is said, and the pieces whose reading is a guess or that are left unread."""
     composed = unicodedata.normalize("NFC", text)
     draft = Draft(composed)
     # One reading can uncover another, so read until nothing changes. That also makes this idempotent.

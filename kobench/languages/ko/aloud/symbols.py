@@ -10,14 +10,13 @@ from kobench.languages.ko.aloud.draft import (
     Draft,
     Match,
     after,
-    any_of,
     before,
     rule,
     said,
-    table,
+    starts_with_particle,
 )
-from kobench.languages.ko.aloud.particles import starts_with_particle
-from kobench.languages.ko.aloud.units import CURRENCIES
+from kobench.languages.ko.numbers import CURRENCIES, native
+from kobench.languages.word_lists import any_of, readings
 
 _SAME_AS = {"〜": "~", "∼": "~", "−": "-", "–": "-", "‐": "-", "‑": "-", "㎡": "m²", "㎢": "km²", "㎠": "cm²"}
 _SAME_AS |= {
@@ -38,16 +37,11 @@ _SAME_AS |= {
     PAUSE: "",
 }
 _HANJA = "\u3400-\u9fff\uf900-\ufaff"
-_IN_CODE = table(
-    """= 이퀄, + 플러스, - 마이너스, * 별표, / 슬래시, % 퍼센트, & 앤드, : 콜론, < 왼쪽 꺾쇠,
-    > 오른쪽 꺾쇠"""
-) | {"|": "바"}
-_NAMES = table(
-    """% 퍼센트, & 앤드, + 플러스, × 곱하기, ÷ 나누기, ± 플러스마이너스, √ 루트, ∞ 무한대, ° 도,
-    @ 골뱅이, ∠ 각, ∑|Σ 시그마, ∫ 인테그랄, π 파이, α 알파, β 베타, γ 감마, δ|Δ 델타, ε 엡실론, θ 세타,
-    λ 람다, μ|µ 뮤, σ 시그마, φ 피, ω|Ω 오메가, ρ 로, ♯|# 샵, ♭ 플랫, ∴ 그러므로, ≈ 약, η 에타, τ 타우,
-    χ 카이, ν 뉴, κ 카파, ξ 크시, ψ 프사이, ζ 제타, ϕ|Φ 파이, ∩ 교집합, ∪ 합집합, ∅ 공집합, ○ 동그라미"""
-) | {sign: name for sign, name in CURRENCIES.items() if len(sign) == 1}
+_IN_CODE = readings("ko", "code_symbols")
+_NAMES = readings("ko", "symbols") | {sign: name for sign, name in CURRENCIES.items() if len(sign) == 1}
+_SPEAKS_OF_FORMAT = re.compile(
+    "형식|서식|양식|마크다운|[Mm]arkdown|별표|강조|하이라이트|굵[게은]|기울|불[릿렛]"
+)
 
 
 @rule(
@@ -72,8 +66,32 @@ def plain_character(match: Match, draft: Draft) -> str:
 
 
 @rule(
+    r"(?<![\dA-Za-z*])(?P<stars>\*{1,3})(?=[^\s*)'\"’”])(?P<words>[^*\n]{1,200})(?<=\S)(?P=stars)"
+    r"|(?m:^ *(?P<bullet>[*-]) (?=\D))|(?<![\dA-Za-z*])\*{3,9}(?![\dA-Za-z*])|(?<=[:(\"'“‘]) ?\*(?![\w*])"
+)
+def format_example(match: Match, draft: Draft) -> str | None:
+    """Say the asterisks that show a format, as in `예: *강조한 부분*`. `markdown` drops the others."""
+    speaks_of_format = _SPEAKS_OF_FORMAT.search(match.string)
+    if match["bullet"] == "-":
+        return f"{said('하이픈')} " if speaks_of_format else None
+    if match["bullet"]:
+        return f"{said('별표')} "
+    if not match["words"]:
+        return said(_asterisks(match[0].strip()))
+    is_shown = re.search(r"[:(,\"'“‘] ?$", before(match)) or re.match(r"처럼|[와과] 같|[.)]?$", after(match))
+    if not speaks_of_format and not (is_shown and match["stars"] == "*"):
+        return None
+    stars = said(_asterisks(match["stars"]))
+    return f"{stars} {match['words']} {stars}"
+
+
+def _asterisks(run: str) -> str:
+    return "별표" if len(run) == 1 else f"별표 {native(len(run))} 개"
+
+
+@rule(
     r"(?<![\dA-Za-z*])(\*{1,3})(?=[^\s*)'\"’”])([^*\n]{1,200})(?<=\S)\1|`([^`\n]{1,200})`"
-    r"|(?m:^ *(?:#{1,6} |[*•-] (?=\D)|[※▶■□●◆▲☞ㆍ·] ?))"
+    r"|(?m:^ *(?:#{1,6} |[•-] (?=\D)|[※▶■□●◆▲☞ㆍ·] ?))"
 )
 def markdown(match: Match, draft: Draft) -> str:
     return match[2] or match[3] or ""
@@ -181,7 +199,7 @@ def joiner(match: Match, draft: Draft) -> str:
 
 # All but Hangul, Latin letters, and the punctuation that a voice takes for a pause.
 _UNREAD = re.compile(
-    r"[^\s가-힣ㄱ-ㅣA-Za-zÀ-ÖÙ-öù-ÿĀ-ɏḀ-ỿ.,?!:;'\"()\[\]<>/~^·ㆍ…‘’“”「」『』《》〈〉【】—―，。、？！（）：；-]+"
+    r"[^\s가-힣A-Za-zÀ-ÖÙ-öù-ÿĀ-ɏḀ-ỿ.,?!:;'\"()\[\]<>/~^·ㆍ…‘’“”「」『』《》〈〉【】—―，。、？！（）：；-]+"
     r"|(?<!\^)\^(?!\^)|~(?=\S)|(?<= )[<>](?= )|(?<=축 )-|(?<![A-Za-z])lim(?![A-Za-z])"
 )
 

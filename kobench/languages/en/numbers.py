@@ -1,0 +1,127 @@
+"""English numbers, signs and units in one form, so that `twenty-one` and `21` compare equal."""
+
+import re
+from collections.abc import Iterator
+
+from kobench.languages.numerals import DIGITS, Numeral, as_digits, total
+from kobench.languages.word_lists import any_of, readings, word_list
+
+CARDINALS = {word: int(value) for word, value in readings("en", "cardinals").items()}
+_ORDINALS = {word: int(value) for word, value in readings("en", "ordinals").items()}
+_SCALES = {word: int(value) for word, value in readings("en", "scales").items()}
+_VALUES = CARDINALS | _ORDINALS | {"a": 1, "and": 0, "oh": 0}
+
+
+def _between(lowest: int, highest: int) -> str:
+    words = (word for word, value in CARDINALS.items() if lowest <= value <= highest)
+    return rf"(?:{'|'.join(words)})\b"
+
+
+_ONE, _TEN = _between(1, 9), _between(20, 90)
+_LARGE = r"(?:thousand|million|billion|trillion)\b"
+_ORDINAL = rf"(?:{_TEN}[- ])?(?:{'|'.join(_ORDINALS)})\b"
+_BELOW_100 = rf"(?:{_TEN}(?:[- ]{_ONE})?|{_between(0, 19)})"
+_BELOW_1000 = rf"(?:(?:{_BELOW_100} |a )?hundred\b(?:(?: and)? {_BELOW_100})?|{_BELOW_100})"
+_NUMBER = re.compile(
+    rf"(?<![a-z\d])(?:(?P<ordinal>(?:(?:{_ONE}|a) hundred(?: and)? (?!second))?{_ORDINAL})"
+    rf"|(?P<century>{_between(10, 20)}) (?P<year>(?={_between(10, 90)}){_BELOW_100}|oh[- ]{_ONE})"
+    rf"|(?<!\.)(?P<scaled>{DIGITS}(?:[- ](?:{'|'.join(_SCALES)})\b){{1,2}}"
+    rf"|(?:{_BELOW_100}|(?<!half )a) dozen\b)"
+    rf"|(?P<whole>(?:(?:{_BELOW_1000}|a) {_LARGE}(?:(?: and)? (?={_BELOW_1000}))?){{1,5}}{_BELOW_1000}?"
+    rf"|{_BELOW_1000})(?: point(?P<decimals>(?: {_between(0, 9)})+)(?: (?P<scale>{_LARGE}))?)?)",
+    re.IGNORECASE | re.ASCII,
+)
+_NUMBER_WORDS = frozenset([*CARDINALS, *_ORDINALS, *_SCALES])
+_WORD = re.compile("[a-z]+")
+_BEFORE_THE_PRONOUN = re.compile(
+    r"\b(?:the|no|this|that|which|each|any|last|first|second|third|fourth|fifth|right|correct|best|other) $",
+    re.IGNORECASE,
+)
+_BEFORE_THE_TIME_UNIT = re.compile(r"\b(?:per|a|one|on|\d+) $", re.IGNORECASE)
+
+
+def numerals(text: str) -> Iterator[Numeral]:
+    """Find the numbers that are written in words, or in digits with a word such as "million"."""
+    if _NUMBER_WORDS.isdisjoint(_WORD.findall(text.lower())):
+        return
+    for match in _NUMBER.finditer(text):
+        word, before = match[0].lower(), text[max(0, match.start() - 10) : match.start()]
+        is_the_pronoun = word == "one" and (
+            _BEFORE_THE_PRONOUN.search(before)
+            or text.startswith((" of ", " more time", " moment"), match.end())
+        )
+        is_the_time_unit = word == "second" and _BEFORE_THE_TIME_UNIT.search(before)
+        yield Numeral(*match.span(), _digits(match), sure=not (is_the_pronoun or is_the_time_unit))
+
+
+def _digits(match: re.Match[str]) -> str:
+    if match["ordinal"]:
+        digits = _sum(match["ordinal"])
+        if digits.endswith(("11", "12", "13")):
+            return f"{digits}th"
+        return digits + {"1": "st", "2": "nd", "3": "rd"}.get(digits[-1], "th")
+    if match["year"]:
+        return _sum(f"{match['century']} hundred {match['year']}")
+    if match["decimals"]:
+        decimals = "".join(map(_sum, match["decimals"].split()))
+        return _sum(f"{_sum(match['whole'])}.{decimals} {match['scale'] or ''}")
+    return _sum(match[0])
+
+
+def _sum(words: str) -> str:
+    return as_digits(total(re.findall(rf"[a-z]+|{DIGITS}", words.lower()), _VALUES, _SCALES))
+
+
+_PERCENT = re.compile(r"(?<=\d) ?per ?cent\b", re.IGNORECASE)
+_MINUS = re.compile(r"\b(?:minus|negative) (?=\d)", re.IGNORECASE)
+_BELOW_ZERO = re.compile(r"(?<![\d.])(\d{1,4}(?:\.\d+)?(?: degrees?)?) below (?:0|zero)\b", re.IGNORECASE)
+_ROOT = re.compile(r"\b(?:(?:the )?square root of|root) (?=\d)", re.IGNORECASE)
+_POWER = re.compile(r"(?<=\d) (?:(?P<word>squared|cubed)\b|to the power of (?=-?\d))", re.IGNORECASE)
+_PARTS = {f"{word}s": value for word, value in _ORDINALS.items() if value > 2}
+_PARTS |= {"half": 2, "halves": 2, "quarter": 4, "quarters": 4}
+# The "third" of "one third" is "3rd" by now.
+_FRACTION = re.compile(
+    rf"(?<![\d.])(?:(?P<whole>\d+) and )?(?P<top>\d\d?|(?<=\d and )a)[ -]"
+    rf"(?:(?P<part>{any_of(_PARTS)})|(?<=[a1][ -])(?P<ordinal>\d\d?)(?:rd|th))\b",
+    re.IGNORECASE,
+)
+
+
+def signs(text: str) -> str:
+    """Write the words for minus, per cent, roots, powers and fractions as signs, after `numerals`."""
+    if not re.search(r"\d", text):
+        return text
+    text = _MINUS.sub("-", _PERCENT.sub("%", _BELOW_ZERO.sub(r"-\1", text)))
+    return _FRACTION.sub(_fraction, _POWER.sub(_power, _ROOT.sub("√", text)))
+
+
+def _power(match: re.Match[str]) -> str:
+    return {"squared": "^2", "cubed": "^3", "": "^"}[(match["word"] or "").casefold()]
+
+
+def _fraction(match: re.Match[str]) -> str:
+    top = int(match["top"]) if match["top"].isdigit() else 1
+    bottom = _PARTS[match["part"].casefold()] if match["part"] else int(match["ordinal"])
+    if top >= bottom:  # a game has four quarters
+        return match[0]
+    if not match["whole"]:
+        return f"{top}/{bottom}"
+    return f"{match['whole']}.5" if bottom == 2 else f"{match['whole']} {top}/{bottom}"
+
+
+# The one name of each unit, by its other names. Korean's names lead to the same ones.
+_UNITS = {name.replace("_", " "): unit for name, unit in readings("en", "unit_names").items()}
+_UNIT = re.compile(rf"(?<=\d)[ -]?({any_of(_UNITS)})s?(?![a-z])", re.IGNORECASE)
+_SPEED = re.compile(r"(?<=\d)(km|mi|m) (?:per|an?) (?:(h)our|(s)econd)\b")
+_DOLLARS = re.compile(r"\$(\d+(?:\.\d+)?)")
+_MONTH = f"({any_of(word_list('en', 'months'))})"
+_DAY = r"(\d\d?)(?:st|nd|rd|th)?\b"
+_DATE = re.compile(rf"\b{_MONTH} (?:the )?{_DAY}|\b{_DAY} (?:of )?{_MONTH}\b", re.IGNORECASE)
+
+
+def units(text: str) -> str:
+    """Give each unit one name and each date one order, in a text whose numbers are in digits."""
+    if not re.search(r"\d", text):
+        return text
+    text = _UNIT.sub(lambda unit: _UNITS[unit[1].casefold()], _DATE.sub(r"\1\4 \2\3", text))
+    return _DOLLARS.sub(r"\1 dollars", _SPEED.sub(r"\1/\2\3", text))
