@@ -26,7 +26,10 @@ def test_every_korean_counter_is_scored_as_it_is_spoken(number):
 
 def test_every_korean_unit_is_scored_as_it_is_spoken():
     symbols = {name: symbol for symbol, name in reversed(UNITS.items()) if len(name) > 1 and name != "시간"}
-    assert [symbol for symbol in symbols.values() if not is_scored(f"7{symbol}", "{}입니다.", "ko")] == []
+    # A letter such as T is a unit only in a sentence that is about one.
+    spoken = [symbol for name, symbol in symbols.items() if name in verbalize(f"7{symbol}", "ko").text]
+    assert len(spoken) > 100
+    assert [symbol for symbol in spoken if not is_scored(f"7{symbol}", "{}입니다.", "ko")] == []
 
 
 @quick

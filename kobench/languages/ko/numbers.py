@@ -125,12 +125,12 @@ _SPACED_SCALE = re.compile(rf"{_FIGURE} [만억](?=[ 원명개]|$)")
 _IDIOMS = re.compile("(?<=다시 )한 ?번|한 ?번만? ?(?:더|다시)|하나도 ")
 # One Sino-Korean syllable and its counter that are a number even when written together.
 _JOINED_SINO = re.compile(
-    "[일삼사오육칠팔구십](?:월|년|층|번|개월|학년|세기|퍼센트)|이(?:월|층|개월|학년)|[일이삼]주일|[십백천만]원|[삼오십]분|[삼십]초"
+    "[일삼사오육칠팔구십](?:월|년|층|번|개월|학년|세기|퍼센트)|이(?:월|층|개월|학년)|[일이삼]주일|[십백천만][원월째]|[삼오십]분|[삼십]초"
 )
 # Beside these words, a single syllable is a number.
 _OPERATOR = "더하기|빼기|곱하기|나누기"
 _BEFORE_A_NUMBER = re.compile(f"(?:마이너스|영하|분의|루트|{_OPERATOR}) ?$")
-_AFTER_A_NUMBER = re.compile(f"분의| (?:{_OPERATOR})|[와과] [^ ]{{1,4}}분의")
+_AFTER_A_NUMBER = re.compile(f"분의|의 (?:[^ ]+ )?세?제곱| (?:{_OPERATOR})|[와과] [^ ]{{1,4}}분의")
 _DAY_OR_MINUTE = re.compile("월 . ?일|시 . ?분")
 _LONGEST_NUMERAL = 40
 
@@ -208,6 +208,8 @@ def _sino(text: str, start: int) -> Numeral | None:
             continue
         counter_start, counter = counter_after(text, end)
         if re.search(" [이일사]$", word) and not counter:
+            continue
+        if word[-2:-1] == " " and len(counter_after(text, end - 2)[1]) > 1:  # 백 사발 is not 백사 발
             continue
         decimals = _DECIMALS.match(text, end)
         if decimals and _ends_well(text, decimals.end()):

@@ -18,7 +18,8 @@ _ROOT = re.compile(r"(?<![가-힣])루트 ?(?=\d)")
 _POWER = re.compile(
     r"(?<=\d)(?:의 ?(?P<exponent>-?\d+) ?(?:제곱|승)|의? ?(?P<cubed>세)?제곱)(?![미킬센근수])"
 )
-_FRACTION = re.compile(r"(?<![\d.])(?:(\d{1,9}) ?[와과] )?(√?\d{1,9}) ?분의 ?(√?\d+)")
+_FRACTION = re.compile(r"(?<![\d.])(√?\d{1,9}) ?분의 ?(√?\d+)")
+_MIXED_NUMBER = re.compile(r"(?<=\d) ?[와과] (?=\d\d?/\d)")
 # With 시 and 시간, the half is 30 minutes instead.
 _AND_A_HALF = re.compile(r"(?<![\d.])(\d+) ?(?!시)([가-힣]{1,3}) 반(?=[^가-힣]|$|[이입은을의만])")
 _HALVED = NATIVE_COUNTERS | {"년", "개월", "주", "초", "분"}
@@ -56,17 +57,12 @@ def signs(text: str) -> str:
     if not re.search(r"\d", text):
         return text
     text = _AND_A_HALF.sub(_and_a_half, _PERCENT.sub("%", _PEOPLE.sub("명", text)))
-    text = _FRACTION.sub(_fraction, _ROOT.sub("√", text))
+    text = _MIXED_NUMBER.sub(" ", _FRACTION.sub(r"\2/\1", _ROOT.sub("√", text)))
     return _POWER.sub(_power, _MINUS.sub("-", text))
 
 
 def _and_a_half(match: re.Match[str]) -> str:
     return f"{match[1]}.5{match[2]}" if match[2] in _HALVED else match[0]
-
-
-def _fraction(match: re.Match[str]) -> str:
-    whole, bottom, top = match.groups()
-    return f"{whole} {top}/{bottom}" if whole else f"{top}/{bottom}"
 
 
 def _power(match: re.Match[str]) -> str:
