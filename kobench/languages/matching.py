@@ -107,7 +107,8 @@ def places(reply: str, answer: str, wording: Wording) -> Iterator[Place]:
         for form, phrase in dict.fromkeys(zip(said[1:], wanted[1:], strict=True)):
             yield from (Place(form.text, *span) for span in form.find(phrase))
         has_numerals = wanted.written is not wanted.with_digits
-        if has_numerals or said.written is not said.with_digits:
+        # A plain figure is looked for among the digits alone: as written, 3분의 2 would have the 2.
+        if has_numerals or (said.written is not said.with_digits and not re.search(r"\d", spelling)):
             yield from _places_as_written(said.written, wanted.written, wording)
         if not has_numerals and _LOANWORD.fullmatch(spelling):
             yield from _places_by_sound(said.written.text, spelling, wording)

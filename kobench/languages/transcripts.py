@@ -115,7 +115,7 @@ def _as_said(text: str, rules: Language) -> str:
     if rules.read_aloud:
         said = rules.read_aloud(text)[0]
     else:
-        said = _numbers_in_words(unicodedata.normalize("NFKC", text), rules)
+        said = unicodedata.normalize("NFKC", text)
     return said.translate(rules.homophones)
 
 
@@ -123,19 +123,6 @@ def _as_normalized(text: str, rules: Language) -> str:
     """Apply Whisper's normalizer, which also equates "Mr." with "mister", and the ways to say 2024."""
     # It would delete whatever is in brackets, which the voice has read out.
     return normalize_transcript(re.sub(r"[()\[\]<>]", " ", text), rules.code)
-
-
-def _numbers_in_words(text: str, rules: Language) -> str:
-    from num2words import num2words
-
-    def read(number: re.Match[str]) -> str:
-        try:
-            return str(num2words(int(re.sub(r"\D", "", number[0])), lang=rules.code))
-        except (NotImplementedError, OverflowError):
-            return number[0]
-
-    text = text.replace("%", f" {rules.percent}")
-    return re.sub(r"\d{1,3}(?:[.,]\d{3}){1,4}(?!\d)|\d{1,15}", read, text)
 
 
 def _letters(text: str, rules: Language) -> str:

@@ -95,7 +95,7 @@ def get_metric(name: str, settings: MetricSettings | None = None) -> Metric | Mo
     """
     settings = settings or MetricSettings()
     if name.partition(":")[0] not in METRICS:
-        from kobench.evaluation.own_metrics import own_metric
+        from kobench.evaluation.metrics.own_metrics import own_metric
 
         users_metric = own_metric(name)
         if users_metric:
