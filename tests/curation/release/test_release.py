@@ -2,9 +2,11 @@ import hashlib
 import json
 from pathlib import Path
 
+import datasets
 import numpy as np
 import pyarrow.parquet
 import pytest
+from huggingface_hub import HfApi
 
 from kobench.core.builds import Build
 from kobench.core.errors import InputError, KobenchError
@@ -248,10 +250,7 @@ def test_a_changed_file_and_a_foreign_folder_are_refused(tmp_path):
         list(Release(tmp_path / "out").items())
 
 
-def test_datasets_opens_a_release_and_eval_scores_its_test_split(tmp_path, monkeypatch):
-    import datasets
-
-    monkeypatch.setattr(datasets.config, "HF_HUB_OFFLINE", True)
+def test_datasets_opens_a_release_and_eval_scores_its_test_split(tmp_path):
     recipe = (
         "{capabilities: [gender], splits: {dev: 1, test: 1}, balance_splits_by: [gender], per_speaker: 2}"
     )
@@ -282,20 +281,10 @@ def test_datasets_opens_a_release_and_eval_scores_its_test_split(tmp_path, monke
     assert (result["score"], result["n"]) == (100, 4)
 
 
-@pytest.fixture
-def hub(monkeypatch, tmp_path):
-    from huggingface_hub import constants
-
-    with FakeHubUploads("hf_right") as server:
-        monkeypatch.setattr(constants, "ENDPOINT", server.url)
-        # The library makes this from the endpoint once, when it is imported.
-        template = server.url + "/{repo_id}/resolve/{revision}/{filename}"
-        monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
-        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
-        settings = {"ENDPOINT": server.url, "TOKEN": server.token, "HOME": tmp_path / "hf", "HUB_OFFLINE": 0}
-        for name, value in (settings | {"HUB_DISABLE_TELEMETRY": 1}).items():
-            monkeypatch.setenv(f"HF_{name}", str(value))
-        yield server
+def test_these_tests_reach_no_server_but_their_own_fake(hub, hub_transport):
+    with FakeHubUploads(hub.token) as other, pytest.raises(RuntimeError, match="tried to reach"):
+        HfApi(endpoint=other.url).create_repo("team/quiz", repo_type="dataset")
+    assert hub_transport.refused.pop().startswith(other.url) and not other.created
 
 
 def test_push_uploads_a_private_tagged_dataset_once(tmp_path, hub):
@@ -332,8 +321,6 @@ def test_push_overwrites_no_published_version_and_no_other_dataset(tmp_path, hub
 
 
 def test_each_subset_is_a_configuration(tmp_path):
-    import datasets
-
     subsets = {"a": "science", "b": "과학/기초", "c": "science", "d": "default"}
     items = [item.replace(subset=subsets[name]) for name in subsets for item in pair(name)]
     out = tmp_path / "out"
