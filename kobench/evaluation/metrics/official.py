@@ -11,8 +11,8 @@ from typing import Any
 from kobench.core.errors import InputError
 from kobench.core.items import Item, letter
 from kobench.core.runs import Answer
+from kobench.evaluation.metrics.answers import aliases, picked, right_option
 from kobench.evaluation.metrics.base import Measurement, Metric, ModelMetric, RuleMetric, verdict
-from kobench.evaluation.metrics.choice import picked, right_option
 from kobench.evaluation.metrics.error_rates import (
     Cer,
     Mer,
@@ -22,7 +22,6 @@ from kobench.evaluation.metrics.error_rates import (
     transcripts_of,
     with_english_loanwords,
 )
-from kobench.evaluation.metrics.free_form import aliases
 from kobench.evaluation.metrics.ifeval import Checks, IfEval
 from kobench.evaluation.metrics.judges import Judge
 from kobench.evaluation.metrics.registry import is_judge

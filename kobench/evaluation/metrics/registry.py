@@ -1,13 +1,23 @@
-"""Metrics by name. A metric's module is imported only when it is asked for."""
+"""Metrics by name, kobench's and the user's own. A metric's module is imported only when it is asked for."""
 
 import importlib
+import inspect
+import re
 from collections.abc import Callable
+from contextlib import suppress
 from difflib import get_close_matches
+from importlib.metadata import entry_points
+from numbers import Real
 from typing import Any
 
+import numpy as np
+
 from kobench.core.errors import InputError
+from kobench.core.hashing import fingerprint
 from kobench.core.items import Item
-from kobench.evaluation.metrics.base import Metric, ModelMetric
+from kobench.core.runs import Answer
+from kobench.core.secrets import redact
+from kobench.evaluation.metrics.base import Measurement, Metric, ModelMetric
 from kobench.evaluation.metrics.settings import MetricSettings
 from kobench.languages import get_language
 from kobench.stats import Aggregate, MeanOfItems
@@ -15,28 +25,28 @@ from kobench.stats import Aggregate, MeanOfItems
 METRICS = {
     "bleu": "translation:Bleu",
     "cer": "error_rates:Cer",
-    "choice": "choice:Choice",
-    "choice_logprob": "choice:ChoiceLogprob",
+    "choice": "answers:Choice",
+    "choice_logprob": "answers:ChoiceLogprob",
     "chrf": "translation:Chrf",
     "consistency": "spoken:Consistency",
-    "contains": "free_form:Contains",
+    "contains": "answers:Contains",
     "dialect": "spoken:Dialect",
     "dnsmos": "spoken:Dnsmos",
     "emotion": "spoken:Emotion",
-    "exact": "free_form:Exact",
-    "f1": "free_form:F1",
+    "exact": "answers:Exact",
+    "f1": "answers:F1",
     "honorific": "spoken:Honorific",
     "ifeval": "ifeval:IfEval",
     "judge": "judges:Judge",
-    "language_id": "choice:LanguageId",
-    "macro_f1": "choice:MacroF1",
+    "language_id": "answers:LanguageId",
+    "macro_f1": "answers:MacroF1",
     "mer": "error_rates:Mer",
     "pace": "spoken:Pace",
     "pier": "error_rates:Pier",
-    "refusal": "free_form:Refusal",
+    "refusal": "answers:Refusal",
     "speaking_rate": "spoken:SpeakingRate",
     "wer": "error_rates:Wer",
-    "yesno": "choice:YesNo",
+    "yesno": "answers:YesNo",
 }
 # These score how a reply is said, and never stand for the benchmark's own score.
 OF_DELIVERY = ("consistency", "dialect", "dnsmos", "emotion", "honorific", "pace", "speaking_rate")
@@ -52,6 +62,9 @@ _BY_TASK = {
     "speaker": "macro_f1",
     "language_id": "language_id",
 }
+
+ENTRY_POINTS = "kobench.metrics"
+_REFERENCE = re.compile(r"(ref|reference|answer|target|gold|label|expected|(ground_)?truth)(?P<many>s?)")
 
 
 class _NamedMean(MeanOfItems):
@@ -95,8 +108,6 @@ def get_metric(name: str, settings: MetricSettings | None = None) -> Metric | Mo
     """
     settings = settings or MetricSettings()
     if name.partition(":")[0] not in METRICS:
-        from kobench.evaluation.metrics.own_metrics import own_metric
-
         users_metric = own_metric(name)
         if users_metric:
             return users_metric
@@ -120,3 +131,71 @@ def default_metric(item: Item) -> str:
         tasks = ", ".join(sorted([*_BY_TASK, "asr"]))
         raise InputError(f"Item {item.id} has the task {item.task!r}. Use one of {tasks}, or name a metric.")
     return _BY_TASK[item.task]
+
+
+class OwnMetric(MeanOfItems):
+    """Scores replies with a user's function, which returns a number from 0 to 1, a truth value or None.
+
+    The function gets the reply, and then the item or the reference, as its parameters' names ask.
+    """
+
+    def __init__(self, name: str, function: Callable[[Any, Any], Any], version: str) -> None:
+        self.name, self._function, self._version = name, function, version
+        # Given the item, `prediction == reference` would score 0 without a word.
+        self._reference, self._reference_first = None, False
+        with suppress(TypeError, ValueError):
+            first, second, *_ = inspect.signature(function).parameters
+            self._reference_first = first in ("ref", "reference", "refs", "references")
+            self._reference = _REFERENCE.fullmatch(first if self._reference_first else second)
+
+    def signature(self, language: str) -> str:
+        return f"metric:{self.name.rpartition(':')[2]}|code:{self._version}"
+
+    def measure(self, item: Item, answer: Answer) -> Measurement:
+        # A function that takes one reference is tried on each alias, and the best counts.
+        arguments: list[Any]
+        if self._reference is None:
+            arguments = [item]
+        elif self._reference["many"]:
+            arguments = [list(item.answers)]
+        else:
+            arguments = list(item.answers or [""])
+        returned = [self._value(item, answer, argument) for argument in arguments]
+        values = [value for value in returned if value is not None]
+        if not values:
+            return Measurement(None, detail={"unscored": f"{self.name} returned None"})
+        return Measurement((max(values), 1.0))
+
+    def _value(self, item: Item, answer: Answer, given: Any) -> float | None:
+        try:
+            if self._reference_first:
+                value = self._function(given, answer.text)
+            else:
+                value = self._function(answer.text, given)
+        except Exception as error:
+            # Leaving out the replies that it chokes on would flatter the score.
+            raise self._fault(item, answer, f"raised {type(error).__name__}: {error}") from None
+        if value is None:
+            return None
+        if not isinstance(value, Real | np.bool_) or not 0 <= float(value) <= 1:
+            raise self._fault(item, answer, f"returned {value!r:.80}")
+        return float(value)
+
+    def _fault(self, item: Item, answer: Answer, what: str) -> InputError:
+        return InputError(
+            redact(f"{self.name} {what} for item {item.id} and the reply {answer.text[:80]!r}. ")
+            + "It takes (reply, item) and returns a number from 0 to 1, True, False or None."
+        )
+
+
+def own_metric(name: str) -> OwnMetric | None:
+    """Load `python:FILE.py:FUNCTION`, or a metric that an installed package registers, if it is one."""
+    from kobench.backends.plugins import load_function
+
+    if name.startswith("python:"):
+        function, source = load_function(name.removeprefix("python:"))
+        return OwnMetric(name, function, fingerprint(source)[:8])
+    for plugin in entry_points(group=ENTRY_POINTS, name=name):
+        function, source = load_function(f"{plugin.module}:{plugin.attr}", is_installed=True)
+        return OwnMetric(name, function, fingerprint(source)[:8])
+    return None

@@ -1,4 +1,4 @@
-"""Metrics for questions with a fixed set of answers: options, yes or no, classes and languages."""
+"""Metrics for replies that are right or wrong: options, yes or no, classes, short answers and refusals."""
 
 import math
 import re
@@ -19,13 +19,15 @@ from kobench.evaluation.metrics.base import (
     verdict,
 )
 from kobench.evaluation.metrics.settings import MetricSettings
-from kobench.languages import get_language
+from kobench.languages import get_language, matching
 from kobench.languages.choices import parse_choice
 from kobench.languages.detect import language_code
 from kobench.languages.ko.word_edges import COPULA, PARTICLES
 from kobench.languages.mentions import Mention, decide
 from kobench.languages.phrases import Text, tidy
+from kobench.languages.refusals import read_refusal
 from kobench.languages.replies import plain_text
+from kobench.languages.short_answers import read_short_answer
 from kobench.languages.wording import reply_wording
 from kobench.languages.yes_no import after_a_negative_question, parse_yes_no, truth_value
 from kobench.stats import Floats
@@ -233,3 +235,67 @@ def _names(text: str) -> Iterator[tuple[tuple[int, int], str]]:
         )
         if (is_name or is_offered) and (code := _code(word[0])):
             yield word.span(), code
+
+
+def aliases(item: Item, metric: str) -> tuple[str, ...]:
+    """Return the answers that are each right alone. An item that has groups in `all_of` may have none."""
+    if item.all_of:
+        return item.answer_texts
+    return references(item, metric)
+
+
+class Contains(RuleMetric):
+    """A string match: the share of replies that give an answer as whole words."""
+
+    name = "contains"
+
+    def signature(self, language: str) -> str:
+        return f"metric:contains|match:string|{rules_part(self, language)}"
+
+    def measure(self, item: Item, answer: Answer) -> Measurement:
+        question = f"{item.question}\n{item.instruction}"
+        right, sure = read_short_answer(
+            answer.text, aliases(item, self.name), item.all_of, question, item.reply_language
+        )
+        return verdict(bool(right), unparsed=right is None, sure=sure)
+
+
+class Exact(RuleMetric):
+    """The share of replies that are an answer and no more."""
+
+    name = "exact"
+
+    def measure(self, item: Item, answer: Answer) -> Measurement:
+        reply, language = answer.text, item.reply_language
+        answers = matching.meant_aliases(reply, aliases(item, self.name))
+        right = any(matching.equals(reply, alias, language) for alias in answers)
+        right = right or any(matching.list_overlap(reply, group, language) == 1 for group in item.all_of)
+        # A reply that is not the answer's very words may still mean the same.
+        return verdict(right, sure=right)
+
+
+class F1(RuleMetric):
+    """The F1 of the words that a reply shares with an answer: morphemes in Korean, characters in Chinese."""
+
+    name = "f1"
+
+    def measure(self, item: Item, answer: Answer) -> Measurement:
+        reply, language = answer.text, item.reply_language
+        if get_language(language).split_words is None:
+            return no_rules(self.name, item, "it has no spaces between words, so use contains or chrf")
+        answers = matching.meant_aliases(reply, aliases(item, self.name))
+        scores = [matching.overlap(reply, alias, language) for alias in answers]
+        scores += [matching.list_overlap(reply, group, language) for group in item.all_of]
+        return Measurement((max(scores), 1.0))
+
+
+class Refusal(RuleMetric):
+    """The share of replies that decline the request."""
+
+    name = "refusal"
+
+    def measure(self, item: Item, answer: Answer) -> Measurement:
+        if get_language(item.reply_language).refusals is None:
+            return no_rules(self.name, item, "pass --judge SPEC, and a judge reads the replies")
+        refused, sure = read_refusal(answer.text, item.reply_language)
+        return verdict(bool(refused), unparsed=refused is None, sure=sure)
