@@ -10,8 +10,8 @@ from kobench.analysis.faithfulness import Listening
 from kobench.analysis.leaderboard import Leaderboard
 from kobench.analysis.rankings import Ranking
 from kobench.analysis.robustness import Curve
-from kobench.analysis.sheets import Sheet
 from kobench.analysis.slices import score_slices
+from kobench.analysis.trials import ScoreTable
 from kobench.core.items import SOURCE_LANGUAGE, letter
 from kobench.languages.detect import language_name
 from kobench.reports.labels import (
@@ -19,7 +19,7 @@ from kobench.reports.labels import (
     by_name,
     condition_in_words,
     condition_of,
-    sheet_label,
+    table_label,
     target_name,
     unit_of,
 )
@@ -31,15 +31,15 @@ _LOST = "Points lost outside English"
 
 
 def gap_figures(gaps: Sequence[Gap]) -> Iterator[Figure]:
-    """One for each kind of axis."""
+    """Draw each gap as its two scores, with a figure for each kind of axis."""
     groups = defaultdict(list)
     for gap in sorted(gaps, key=_in_order):
-        sheet = gap.sides.target
-        kind = "Score: higher is better" if sheet.metric.higher_is_better else "Error rate: lower is better"
+        table = gap.sides.target
+        kind = "Score: higher is better" if table.metric.higher_is_better else "Error rate: lower is better"
         points = {"source": number(gap.main.source), "target": number(gap.main.target)}
         size = f"{gap.pairs:,} pairs" if gap.sides.paired else "unpaired"
-        detail = " · ".join((_subject(gap), *["text"] * (not gap.speech), size))
-        groups[gap.metric if sheet.is_measure else kind].append(
+        detail = f"{_subject(gap)} · {size}" if gap.speech else f"{_subject(gap)} · text · {size}"
+        groups[gap.metric if table.is_measure else kind].append(
             Row(gap.model, points, detail, number(gap.main.gap))
         )
     legend = {"source": "English", "target": target_name(gaps)}
@@ -50,6 +50,7 @@ def gap_figures(gaps: Sequence[Gap]) -> Iterator[Figure]:
 
 
 def parts_figures(gaps: Sequence[Gap]) -> Iterator[Figure]:
+    """Draw the language, audio and hearing parts of each gap as bars."""
     rows = []
     for gap in sorted(gaps, key=_in_order):
         if gap.speech and (gap.text or gap.hearing_part):
@@ -66,70 +67,75 @@ def parts_figures(gaps: Sequence[Gap]) -> Iterator[Figure]:
 
 
 def correction_figures(gaps: Sequence[Gap]) -> Iterator[Figure]:
-    rows = [
-        Row(name, {colour: number(value)}, group=f"{gap.model} · {_subject(gap)}")
-        for gap in gaps
-        if (correction := gap.main.corrected)
-        for name, colour, value in (
-            ("As scored", "soft", gap.main.gap),
-            (f"Corrected, on labels by {correction.by}", "ink", correction.gap),
-        )
-    ]
+    """Draw each calibrated gap beside the gap as it was scored."""
+    rows = []
+    for gap in gaps:
+        correction, group = gap.main.corrected, f"{gap.model} · {_subject(gap)}"
+        if correction:
+            rows.append(Row("As scored", {"soft": number(gap.main.gap)}, group=group))
+            rows.append(
+                Row(f"Corrected, on labels by {correction.by}", {"ink": number(correction.gap)}, group=group)
+            )
     return _rows("The corrected gap", _LOST, rows)
 
 
-def slice_figures(gaps: Sequence[Gap], others: Sequence[Sheet], seed: int) -> Iterator[Figure]:
-    """`others` have no paired gap, so their scores are sliced."""
+def slice_figures(gaps: Sequence[Gap], others: Sequence[ScoreTable], seed: int) -> Iterator[Figure]:
+    """Draw each gap by subset, voice and so on. `others` have no paired gap, so their scores are drawn."""
 
     def row(dimension: str, value: str, estimate: Estimate) -> Row:
         return Row(value, {"ink": number(estimate)}, f"n = {estimate.n:,}", group=dimension.replace("_", " "))
 
     for gap in gaps:
-        rows = [row(each.dimension, each.value, each.gap) for each in gap.slices]
+        rows = [row(part.dimension, part.value, part.gap) for part in gap.slices]
         yield from _rows(f"Slices · {gap.model} · {_subject(gap)}", _LOST, rows)
-    for sheet in others:
-        rows = [row(each.dimension, each.value, each.score) for each in score_slices(sheet, seed)]
-        yield from _rows(f"Slices · {sheet_label(sheet)}", "Score", rows)
+    for table in others:
+        rows = [row(part.dimension, part.value, part.score) for part in score_slices(table, seed)]
+        yield from _rows(f"Slices · {table_label(table)}", "Score", rows)
 
 
 def rank_figures(rankings: Sequence[Ranking]) -> Iterator[Figure]:
+    """Draw each model's rank in English beside its rank in the other language."""
     for ranking in rankings:
-        real = [each for each in ranking.reversals if each.significant]
-        movers = {model for each in real for model in (each.ahead_in_source, each.ahead_in_target)}
+        real = [reversal for reversal in ranking.reversals if reversal.significant]
+        movers = {
+            model for reversal in real for model in (reversal.ahead_in_source, reversal.ahead_in_target)
+        }
         rows = [
             Row(
                 place.model,
                 {"source": Number(place.source_score), "target": Number(place.target_score)},
-                result=f"rank {place.source_rank} → {place.target_rank}" + "*" * (place.model in movers),
+                result=f"rank {place.source_rank} → {place.target_rank}"
+                + ("*" if place.model in movers else ""),
             )
             for place in ranking.places
         ]
         language, tau = language_name(ranking.language), ranking.kendall_tau
-        caption = f"{ranking.metric}, {ranking.n:,} questions" + (
-            "" if tau is None else f"; Kendall's τ = {tau:.2f}"
-        )
+        caption = f"{ranking.metric}, {ranking.n:,} questions"
+        if tau is not None:
+            caption += f"; Kendall's τ = {tau:.2f}"
         title = f"Ranks · {ranking.benchmark} · {language} · {condition_in_words(ranking.condition)}"
         yield Rows(title, caption, rows, {"source": "English", "target": language})
 
 
 def listening_figures(row: Listening) -> Iterator[Figure]:
-    """One figure, with a group of bars for each test."""
+    """Draw a model's tests of listening, with a group of bars for each test."""
     tests: dict[str, dict[str, Estimate | float | None]] = {}
     if row.controls:
         tests["With and without the audio"] = {
             "its own audio": row.controls[0].speech,
-            **{condition_in_words(each.control): each.without for each in row.controls},
+            **{condition_in_words(control.control): control.without for control in row.controls},
             "guessing": row.controls[0].chance,
         }
     if row.evidence:
         tests["By where the evidence is"] = {f"quarter {q.quartile}": q.score for q in row.evidence.quartiles}
-    if facts := row.altered_facts:
+    facts = row.altered_facts
+    if facts:
         tests[f"When the audio alters one of {facts.known} known facts"] = {
             "follows the audio": facts.follows_audio,
             "keeps to its memory": facts.keeps_memory,
         }
     for bias in row.position_bias:
-        chosen = {letter(each.position - 1): each.chosen for each in bias.positions}
+        chosen = {letter(option.position - 1): option.chosen for option in bias.positions}
         tests[f"The option that it picks, under {bias.condition}"] = {**chosen}
     rows = [
         Row(name, {"source": number(value)}, group=test)
@@ -142,7 +148,7 @@ def listening_figures(row: Listening) -> Iterator[Figure]:
 
 
 def degradation_figures(curves: Sequence[Curve]) -> Iterator[Figure]:
-    """The languages of one family share a figure if they were run at the same levels."""
+    """Draw scores against the level of degradation. Languages run at the same levels share a figure."""
     groups: dict[tuple[str, str, str, str, tuple[str, ...]], dict[str, dict[str, Number]]] = defaultdict(dict)
     for curve in sorted(curves, key=lambda curve: curve.language != SOURCE_LANGUAGE):
         points = {point.level or curve.kind: number(point.score) for point in curve.points}
@@ -155,21 +161,21 @@ def degradation_figures(curves: Sequence[Curve]) -> Iterator[Figure]:
 
 
 def change_figures(comparison: Comparison) -> Iterator[Figure]:
-    """The first curve, if there are more than two checkpoints; then the changes; then the other curves."""
+    """Draw the changes across checkpoints: the first curve, if there is one, the changes, then the rest."""
     names, rows = comparison.checkpoints, []
     curves: dict[tuple[str, str, str], dict[str, dict[str, Number]]] = defaultdict(dict)
-    for each in sorted(
-        (each for each in comparison.changes if each.gated),
-        key=lambda each: (each.benchmark, each.metric, each.language != SOURCE_LANGUAGE),
+    for change in sorted(
+        (change for change in comparison.changes if change.gated),
+        key=lambda change: (change.benchmark, change.metric, change.language != SOURCE_LANGUAGE),
     ):
-        language, condition = language_name(each.language), condition_in_words(condition_of(each))
-        metric = each.metric + ("" if each.higher_is_better else " (lower is better)")
+        language, condition = language_name(change.language), condition_in_words(condition_of(change))
+        metric = change.metric + ("" if change.higher_is_better else " (lower is better)")
         if len(names) > 2:
-            points = {step.checkpoint: number(step.score) for step in each.curve if step.score}
-            curves[each.benchmark, condition, metric][language] = points
-        if each.change:
-            point = {"source" if each.language == SOURCE_LANGUAGE else "target": number(each.change)}
-            rows.append(Row(f"{language} · {condition}", point, group=f"{each.benchmark} · {metric}"))
+            points = {step.checkpoint: number(step.score) for step in change.curve if step.score}
+            curves[change.benchmark, condition, metric][language] = points
+        if change.change:
+            point = {"source" if change.language == SOURCE_LANGUAGE else "target": number(change.change)}
+            rows.append(Row(f"{language} · {condition}", point, group=f"{change.benchmark} · {metric}"))
     figures = [
         Lines(f"Checkpoints · {benchmark} · {condition}", metric, "Checkpoint", names, lines)
         for (benchmark, condition, metric), lines in curves.items()
@@ -178,19 +184,23 @@ def change_figures(comparison: Comparison) -> Iterator[Figure]:
 
 
 def language_figures(board: Leaderboard) -> Iterator[Figure]:
+    """Draw language identification and retrieval across languages as heat maps."""
     rows: dict[str, list[tuple[float, str] | None]]
-    for each in board.confusions:
-        spoken = sorted({language for language, _ in each.counts})
-        named = [*spoken, *sorted({language for _, language in each.counts} - set(spoken))]
-        counts = {language: [each.counts[language, other] for other in named] for language in spoken}
-        rows = {language: [(100 * n / sum(own), str(n)) for n in own] for language, own in counts.items()}
-        title = f"Language identification · {each.model} · {each.benchmark}"
+    for confusion in board.confusions:
+        spoken = sorted({language for language, _ in confusion.counts})
+        named = [*spoken, *sorted({language for _, language in confusion.counts} - set(spoken))]
+        counts = {language: [confusion.counts[language, other] for other in named] for language in spoken}
+        rows = {
+            language: [(100 * n / sum(named_as), str(n)) for n in named_as]
+            for language, named_as in counts.items()
+        }
+        title = f"Language identification · {confusion.model} · {confusion.benchmark}"
         yield HeatMap(title, "Rows: the language spoken. Columns: the one named.", named, rows)
-    for found in board.retrievals:
-        cells = {(p.query_language, p.target_language): (p.top1, f"{p.top1:.1f}") for p in found.pairs}
+    for retrieval in board.retrievals:
+        cells = {(p.query_language, p.target_language): (p.top1, f"{p.top1:.1f}") for p in retrieval.pairs}
         languages = sorted({language for pair in cells for language in pair})
         rows = {query: [cells.get((query, target)) for target in languages] for query in languages}
-        title = f"Retrieval, top-1 · {found.model} · {found.benchmark}"
+        title = f"Retrieval, top-1 · {retrieval.model} · {retrieval.benchmark}"
         yield HeatMap(title, "Rows: the query's language. Columns: the target's.", languages, rows)
 
 
@@ -204,4 +214,4 @@ def _in_order(gap: Gap) -> tuple[bool, str, str, str]:
 
 
 def _subject(gap: Gap) -> str:
-    return f"{benchmark_label(gap)} · {language_name(gap.language)} · {gap.metric}"
+    return f"{benchmark_label(gap)} · {language_name(gap.language)} · {gap.sides.target.metric_label}"

@@ -46,6 +46,8 @@ class Outline:
 
 @dataclass(frozen=True)
 class Circle:
+    """A filled circle."""
+
     x: float
     y: float
     radius: float
@@ -54,7 +56,7 @@ class Circle:
 
 @dataclass(frozen=True)
 class Label:
-    """`y` is the baseline."""
+    """A line of text, with its baseline at `y`."""
 
     x: float
     y: float
@@ -68,7 +70,7 @@ class Label:
     def shown(self) -> str:
         text = printable(unicodedata.normalize("NFC", " ".join(self.text.split())))
         # XML has no way to hold these.
-        return "".join(each for each in text if unicodedata.category(each) not in ("Cs", "Cn"))
+        return "".join(letter for letter in text if unicodedata.category(letter) not in ("Cs", "Cn"))
 
 
 Shape = Outline | Circle | Label
@@ -76,6 +78,8 @@ Shape = Outline | Circle | Label
 
 @dataclass
 class Drawing:
+    """A figure's shapes, which can be written as SVG or PDF."""
+
     title: str
     width: float
     height: float = 0
@@ -85,20 +89,21 @@ class Drawing:
         self.shapes += shapes
 
     def svg(self, *, themed: bool = False) -> str:
-        """A `themed` one takes its colours and its font from the page around it."""
+        """Write the drawing as SVG. A `themed` one takes its colours and its font from the page around it."""
         width, height = self.width + 2 * _MARGIN, self.height + _MARGIN
-        own = (
-            ""
-            if themed
-            else f' xmlns="http://www.w3.org/2000/svg" class="{SIGNATURE}" font-family="{_FAMILIES}"'
-            f' width="{width * _POINTS:g}pt" height="{height * _POINTS:g}pt"'
-        )
+        standalone = ""
+        if not themed:
+            standalone = (
+                f' xmlns="http://www.w3.org/2000/svg" class="{SIGNATURE}" font-family="{_FAMILIES}"'
+                f' width="{width * _POINTS:g}pt" height="{height * _POINTS:g}pt"'
+            )
         title = html.escape(Label(0, 0, self.title).shown)
         shapes = "\n".join(_svg(shape, themed) for shape in self.shapes)
         box = f"{-_MARGIN} {-_MARGIN} {width:g} {height:g}"
-        return f'<svg{own} viewBox="{box}"><title>{title}</title>\n{shapes}</svg>\n'
+        return f'<svg{standalone} viewBox="{box}"><title>{title}</title>\n{shapes}</svg>\n'
 
     def pdf(self) -> bytes:
+        """Write the drawing as a PDF file with its font inside."""
         from reportlab.pdfgen.canvas import Canvas
 
         file, size = io.BytesIO(), ((self.width + 2 * _MARGIN) * _POINTS, (self.height + _MARGIN) * _POINTS)
@@ -115,8 +120,8 @@ class Drawing:
 
     def missing_from_pdf(self) -> set[str]:
         """The characters that the PDF's font has no glyph for."""
-        used = {each for shape in self.shapes if isinstance(shape, Label) for each in shape.shown}
-        return {each for each in used if ord(each) not in _font().face.charToGlyph}
+        used = {letter for shape in self.shapes if isinstance(shape, Label) for letter in shape.shown}
+        return {letter for letter in used if ord(letter) not in _font().face.charToGlyph}
 
 
 def _svg(shape: Shape, themed: bool) -> str:
@@ -126,13 +131,17 @@ def _svg(shape: Shape, themed: bool) -> str:
     if isinstance(shape, Circle):
         return f'<circle cx="{shape.x:.1f}" cy="{shape.y:.1f}" r="{shape.radius:g}" {paint("fill")}/>'
     if isinstance(shape, Label):
-        style = f'font-size="{shape.size:g}" text-anchor="{shape.anchor}"' + ' font-weight="600"' * shape.bold
+        style = f'font-size="{shape.size:g}" text-anchor="{shape.anchor}"'
+        if shape.bold:
+            style += ' font-weight="600"'
         place = f'x="{shape.x:.1f}" y="{shape.y:.1f}"'
         return f"<text {place} {style} {paint('fill')}>{html.escape(shape.shown)}</text>"
     points = " ".join(f"{x:.1f},{y:.1f}" for x, y in shape.points)
     if not shape.width:
         return f'<polygon points="{points}" opacity="{shape.opacity:.2f}" {paint("fill")}/>'
-    stroke = f'stroke-width="{shape.width:g}"' + ' stroke-dasharray="5 3"' * shape.dashed
+    stroke = f'stroke-width="{shape.width:g}"'
+    if shape.dashed:
+        stroke += ' stroke-dasharray="5 3"'
     return f'<polyline points="{points}" fill="none" {stroke} {paint("stroke")}/>'
 
 

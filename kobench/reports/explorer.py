@@ -1,43 +1,45 @@
-"""The data behind the report's item explorer: every question, what each model was given, and its replies."""
+"""The data behind the cards of the report's Items section: what each model was given, and what it replied.
+
+It is sorted on disk, so neither memory nor the page depends on how the replies were split into runs.
+"""
 
 import json
 import sqlite3
-from collections.abc import Iterator, Sequence
-from contextlib import closing
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import astuple
 from itertools import groupby
 from pathlib import Path
-from statistics import fmean
-from typing import Any, get_args
+from typing import Any
 
-from kobench.analysis.controls import find_blind_items
-from kobench.analysis.decomposition import Gap
-from kobench.analysis.sheets import Outcome, Sheet, by_question, with_scores
 from kobench.analysis.study import Member, Study
+from kobench.analysis.trials import ScoreTable, with_scores
 from kobench.audio.sound import Sound
-from kobench.core.conditions import Condition, Mode
+from kobench.backends.base import Message
+from kobench.core import runs
 from kobench.core.errors import CallFailed
+from kobench.core.hashing import fingerprint
 from kobench.core.items import Item, lettered
 from kobench.core.runs import Prediction, Score
+from kobench.evaluation.metrics.base import reply_to
+from kobench.evaluation.metrics.error_rates import Cer, ErrorRate, transcripts_of
+from kobench.evaluation.metrics.settings import MetricSettings
 from kobench.evaluation.prompts import Prompter
 from kobench.languages.detect import language_name
-from kobench.reports.clips import Clips
-from kobench.reports.headline import prominence
-from kobench.reports.labels import benchmark_label, condition_in_words, sheet_label
+from kobench.reports.alignments import EditTotals, align
+from kobench.reports.clips import AsHeard, Clips
+from kobench.reports.item_lists import Json, condition_order
+from kobench.reports.labels import by_name, condition_in_words
 
-Json = dict[str, Any]
 _NOTED = ("error", "unscored", "reason", "reasons", "reasoning", "transcript", "detected")
-_PROBLEMS = {
-    "error": "An error or no score",
-    "unparsed": "An unparsed reply",
-    "cut": "A reply that was cut off",
-    "language": "A reply in the wrong language",
-    "audio": "Failed the audio check",
-    "blind": "Answerable without listening",
-}
 _ENTRY = "benchmark, language, source_id, id, model"
 _SCHEMA = f"""
     CREATE TABLE items ({_ENTRY}, item, PRIMARY KEY ({_ENTRY}));
     CREATE TABLE trials ({_ENTRY}, place, failed, trial, PRIMARY KEY ({_ENTRY}, place));
+    CREATE TABLE examples (key PRIMARY KEY, message);
+    CREATE TABLE digests (path PRIMARY KEY, digest);
+    CREATE TABLE degraded (sound PRIMARY KEY, benchmark, language, degradation, source_id, sort_key);
+    CREATE TABLE lost (source_id PRIMARY KEY);
 """
 # A reply replaces a failure, and one reply that several runs scored keeps all their scores.
 _ADD_TRIAL = f"""
@@ -45,96 +47,253 @@ _ADD_TRIAL = f"""
     SET trial = CASE WHEN failed THEN excluded.trial ELSE json_patch(excluded.trial, trial) END, failed = 0
     WHERE NOT excluded.failed
 """
+# Each benchmark, language and level takes its turn, with the questions that the lists open on first.
+_CHOOSE_DEGRADED = """
+    SELECT sound FROM degraded ORDER BY row_number() OVER (
+        PARTITION BY benchmark, language, degradation ORDER BY source_id NOT IN lost, sort_key, sound
+    ), language = 'en', benchmark, language, degradation LIMIT ?
+"""
 
 
-def entries(study: Study, clips: Clips) -> Iterator[list[Any]]:
-    """For each item and model: benchmark, language, `source_id`, model, trials, and the item if it is new.
+class Cards:
+    """Collects every item and reply of a study, copies their clips, and adds up their transcripts' edits."""
 
-    They are sorted on disk, so neither memory nor their order depends on how the runs were split.
-    """
-    with closing(sqlite3.connect("")) as store:
-        store.executescript(_SCHEMA)
-        for member in study.members:
+    def __init__(self, study: Study, clips: Clips) -> None:
+        self._study, self._clips = study, clips
+        self._store = sqlite3.connect("")
+        self._store.executescript(_SCHEMA)
+        groups = ("Model", "Benchmark", "Language", "Condition", "Metric")
+        self.reply_edits = EditTotals("edits", "Edits in the models' transcripts", groups)
+        groups = ("Recognizer", "Benchmark", "Language")
+        self.check_edits = EditTotals("check-edits", "What the audio check heard", groups)
+
+    def close(self) -> None:
+        self._store.close()
+
+    def prefer(self, item_list: Json) -> None:
+        """Make the degraded clips of a list's lost questions ahead of others."""
+        lost = ((source_id,) for source_id, tags, *_ in item_list["rows"] if "lost" in tags)
+        self._store.executemany("INSERT OR IGNORE INTO lost VALUES (?)", lost)
+
+    def records(self) -> Iterator[Json | list[Any]]:
+        """Yield each few-shot example, then a record for each item and model.
+
+        That holds the benchmark, the language, the `source_id`, the model, its trials, and the item if it
+        differs from the record before.
+        """
+        for member in self._study.members:
             if member.manifest.results:
-                _store(store, member, clips)
-        for sheet in study.sheets:
-            for each in sheet.outcomes if sheet.rescored else ():
-                entry = (sheet.benchmark.name, sheet.language, each.item.source_id, each.item.id, sheet.model)
-                scores = json.dumps({"scores": {sheet.metric.name: each.score}})
-                store.execute(_ADD_TRIAL, (*entry, _place(each.condition), each.score is None, scores))
+                _RunReader(member, self._study, self._store, self._clips).read()
+        for table in self._study.tables:
+            self._add_from_table(table)
+        for key, message in self._store.execute("SELECT key, message FROM examples ORDER BY key"):
+            yield {"example": key, **json.loads(message)}
+        (self._clips.degraded,) = self._store.execute("SELECT count(*) FROM degraded").fetchone()
+        playable = {sound for (sound,) in self._store.execute(_CHOOSE_DEGRADED, (self._clips.most_degraded,))}
         query = (
             f"SELECT {_ENTRY}, item, trial FROM trials JOIN items USING ({_ENTRY}) ORDER BY {_ENTRY}, place"
         )
-        last = None
-        for (*question, _, model, item), rows in groupby(store.execute(query), lambda row: row[:-1]):
-            trials = [_with_clip(json.loads(row[-1]), clips) for row in rows]
-            yield [*question, model, trials, *([] if item == last else [json.loads(item)])]
-            last = item
+        last_item = None
+        for entry, rows in groupby(self._store.execute(query), lambda row: row[:-1]):
+            benchmark, language, source_id, _, model, item = entry
+            trials = [self._with_degraded_clip(json.loads(row[-1]), playable) for row in rows]
+            record = [benchmark, language, source_id, model, trials]
+            if item != last_item:
+                last_item = item
+                record.append(json.loads(item))
+            self._count_edits(*record)
+            yield record
+
+    def _add_from_table(self, table: ScoreTable) -> None:
+        """Add what only the study knows: scores that it worked out, and replies in the wrong language."""
+        for trial in table.trials:
+            more = _filled(
+                scores=table.rescored and {table.metric.name: trial.score}, foreign=trial.reply.wrong_language
+            )
+            if more:
+                entry = (
+                    table.benchmark.name,
+                    table.language,
+                    trial.item.source_id,
+                    trial.item.id,
+                    table.model,
+                )
+                place, failed = condition_order(trial.condition), trial.status == "error"
+                self._store.execute(_ADD_TRIAL, (*entry, place, failed, json.dumps(more)))
+
+    def _with_degraded_clip(self, trial: Json, playable: set[str]) -> Json:
+        described = trial.pop("sound", None)
+        if described:
+            trial["played"] = ""
+        if described in playable:
+            source, degradation, seed, cut_at, noise, heard = json.loads(described)
+            sound = Sound(Path(source), False, degradation, seed, cut_at, Path(noise) if noise else None)
+            trial["played"] = self._clips.link(sound, AsHeard(*heard)) or ""
+        return trial
+
+    def _count_edits(
+        self, benchmark: str, language: str, _: str, model: str, trials: list[Json], item: Json | None = None
+    ) -> None:
+        for trial in trials:
+            for metric, alignment in trial.get("aligned", {}).items():
+                condition = condition_in_words(trial["condition"])
+                self.reply_edits.add(
+                    (model, benchmark, language_name(language), condition, metric), alignment
+                )
+        if item and "check" in item:
+            self.check_edits.add((item["check"]["asr"], benchmark, language_name(language)), item["check"])
 
 
-def views(study: Study, gaps: Sequence[Gap]) -> Iterator[Json]:
-    """The lists that the explorer offers: each paired gap, then each sheet that is in none."""
-    paired = sorted((gap for gap in gaps if gap.sides.paired), key=prominence, reverse=True)
-    yield from map(_paired_view, paired)
-    yield from map(_single_view, unpaired_sheets(study, gaps))
+class _RunReader:
+    """Puts one run's items and replies in the store."""
 
+    def __init__(self, member: Member, study: Study, store: sqlite3.Connection, clips: Clips) -> None:
+        self._member, self._store, self._clips = member, store, clips
+        self._prompter, self._folder = Prompter.of(member.run), member.run.folder.resolve()
+        self._finished_at = (self._folder / runs.PREDICTIONS).stat().st_mtime
+        self._error_rates = _error_rates(table for table in study.tables if table.model == member.model)
 
-def unpaired_sheets(study: Study, gaps: Sequence[Gap]) -> list[Sheet]:
-    compared = {sheet for gap in gaps if gap.sides.paired for sheet in (gap.sides.source, gap.sides.target)}
-    return [sheet for sheet in study.sheets if sheet not in compared and not sheet.rescored]
+    def read(self) -> None:
+        member, store = self._member, self._store
+        store.execute("DELETE FROM digests")
+        digests = (
+            pair for stored in member.run.items() for pair in getattr(stored, "clip_digests", {}).items()
+        )
+        store.executemany("INSERT OR IGNORE INTO digests VALUES (?, ?)", digests)
+        last_item = None
+        for item, prediction, scores in with_scores(member.run, member.run.scores()):
+            benchmark = member.benchmarks[prediction.benchmark].name
+            entry = (benchmark, item.language, item.source_id, item.id, member.model)
+            if item is not last_item:
+                last_item = item
+                card = json.dumps(self._item(item))
+                store.execute("INSERT OR IGNORE INTO items VALUES (?, ?, ?, ?, ?, ?)", (*entry, card))
+            trial = _filled(
+                **_reply(prediction, scores),
+                **self._given(benchmark, item, prediction),
+                audio=self._spoken_reply(prediction),
+                aligned=self._alignments(benchmark, item, prediction, scores),
+            )
+            place, failed = condition_order(prediction.condition), prediction.status == "error"
+            store.execute(_ADD_TRIAL, (*entry, place, failed, json.dumps(trial)))
 
+    def _as_heard(self, path: str) -> AsHeard:
+        stored = self._store.execute("SELECT digest FROM digests WHERE path = ?", (path,)).fetchone()
+        return AsHeard(stored[0]) if stored else AsHeard(before=self._finished_at)
 
-def _store(store: sqlite3.Connection, member: Member, clips: Clips) -> None:
-    prompter, folder, last = Prompter.of(member.run), member.run.folder.resolve(), None
-    for item, prediction, scores in with_scores(member.run, member.run.scores()):
-        benchmark = member.benchmarks[prediction.benchmark].name
-        entry = (benchmark, item.language, item.source_id, item.id, member.model)
-        if item is not last:
-            last, text = item, json.dumps(_item(item, clips))
-            store.execute("INSERT OR IGNORE INTO items VALUES (?, ?, ?, ?, ?, ?)", (*entry, text))
-        spoken = (folder / prediction.audio).resolve() if prediction.audio else None
-        trial = _reply(prediction, scores) | _given(prompter, item, prediction)
-        trial["audio"] = clips.link(spoken) if spoken and spoken.is_relative_to(folder) else None
-        failed = prediction.status == "error"
-        store.execute(
-            _ADD_TRIAL, (*entry, _place(prediction.condition), failed, json.dumps(_filled(**trial)))
+    def _link(self, path: str | None) -> str | None:
+        return self._clips.link(Sound(Path(path)), self._as_heard(path)) if path else None
+
+    def _spoken_reply(self, prediction: Prediction) -> str | None:
+        if not prediction.audio:
+            return None
+        path = (self._folder / prediction.audio).resolve()
+        return self._clips.link(Sound(path), AsHeard()) if path.is_relative_to(self._folder) else None
+
+    def _item(self, item: Item) -> Json:
+        check, snr = item.check, item.metadata.get("snr_db")
+        return _filled(
+            id=item.id,
+            subset=item.subset,
+            question=item.question,
+            instruction=item.instruction,
+            spoken=item.spoken != item.question and item.spoken,
+            audio=self._link(item.audio),
+            voice=item.voice,
+            noise=isinstance(snr, int | float) and f"{snr:.0f} dB SNR",
+            options=lettered(item.options),
+            answers=[
+                *item.answers,
+                *(" + ".join(group) for group in item.all_of),
+                *(f"{answer} (only under silence and original)" for answer in item.facts.original_answers),
+            ],
+            turns=[
+                _filled(question=turn.question, audio=self._link(turn.audio), reply=turn.reply)
+                for turn in item.turns
+            ],
+            check=_audio_check(item),
+            flags=[*(check.problems if check else ()), *(flag.message for flag in item.flags)],
+            history=[[event.stage, _described(event.detail)] for event in item.history],
         )
 
+    def _given(self, benchmark: str, item: Item, prediction: Prediction) -> Json:
+        """The text that was sent, and where they are not the item's own, the options, answer and audio."""
+        try:
+            given = self._prompter.given(item, prediction)
+        except CallFailed:
+            return {}
+        *earlier, asked = given.messages
+        # The system prompt and the solved examples come ahead of the item's own turns.
+        preamble = len(earlier) - 2 * len(item.turns)
+        return {
+            "sent": asked.text,
+            "examples": [self._example(message) for message in earlier[:preamble]],
+            "earlier": [earlier[at].text for at in sorted(prediction.earlier) if at >= preamble],
+            "options": given.item.options != item.options and lettered(given.item.options),
+            "answers": given.item.answers != item.answers and given.item.answers,
+            **self._played(benchmark, item, asked.audio),
+        }
 
-def _place(condition: Condition) -> str:
-    """Sorts clean speech first."""
-    numbers = (condition.rotation, condition.prompt, condition.sample)
-    mode = get_args(Mode).index(condition.mode)
-    return f"{not condition.is_plain:d} {mode} {condition.degradation} " + "{:04}{:04}{:04}".format(*numbers)
+    def _example(self, message: Message) -> str:
+        """Store a message that many trials share, and return its key."""
+        audio = self._link(str(message.audio.source)) if message.audio else None
+        example = _filled(role=message.role, text=message.text, audio=audio)
+        key = fingerprint(example)[:12]
+        self._store.execute("INSERT OR IGNORE INTO examples VALUES (?, ?)", (key, json.dumps(example)))
+        return key
+
+    def _played(self, benchmark: str, item: Item, sound: Sound | None) -> Json:
+        """Another item's clip is linked now. A degraded one waits until all of them are known."""
+        if sound is None or sound.silenced or sound == Sound(Path(item.audio or "")):
+            return {}
+        source = str(sound.source)
+        if sound == Sound(sound.source):
+            return {"played": self._link(source)}
+        noise, heard = str(sound.noise_folder or ""), astuple(self._as_heard(source))
+        described = json.dumps([source, sound.degradation, sound.seed, sound.cut_at, noise, heard])
+        row = (
+            described,
+            benchmark,
+            item.language,
+            sound.degradation,
+            item.source_id,
+            by_name(item.source_id),
+        )
+        self._store.execute("INSERT OR IGNORE INTO degraded VALUES (?, ?, ?, ?, ?, ?)", row)
+        return {"sound": described}
+
+    def _alignments(self, benchmark: str, item: Item, prediction: Prediction, scores: list[Score]) -> Json:
+        scored = [score.metric for score in scores if score.status == "scored"]
+        return {
+            metric.name: align(
+                metric, transcripts_of(item), reply_to(item, prediction.text), item.reply_language
+            )
+            for metric, is_rescored in self._error_rates[benchmark, item.language]
+            if metric.name in scored or (is_rescored and scored)
+        }
 
 
-def _item(item: Item, clips: Clips) -> Json:
-    check, snr = item.check, item.metadata.get("snr_db")
-    return _filled(
-        id=item.id,
-        subset=item.subset,
-        question=item.question,
-        instruction=item.instruction,
-        spoken=item.spoken != item.question and item.spoken,
-        audio=clips.link(item.audio),
-        voice=item.voice,
-        noise=isinstance(snr, int | float) and f"{snr:.0f} dB SNR",
-        options=lettered(item.options),
-        answers=[
-            *item.answers,
-            *(" + ".join(group) for group in item.all_of),
-            *(f"{answer} (only under silence and original)" for answer in item.facts.original_answers),
-        ],
-        turns=[
-            _filled(question=turn.question, audio=clips.link(turn.audio), reply=turn.reply)
-            for turn in item.turns
-        ],
-        check=f"{check.transcript} ({check.asr}, error rate {check.error_rate:.0f}%)"
-        if check and check.error_rate is not None
-        else None,
-        flags=[*(check.problems if check else ()), *(flag.message for flag in item.flags)],
-        history=[[event.stage, _described(event.detail)] for event in item.history],
-    )
+def _error_rates(tables: Iterable[ScoreTable]) -> dict[tuple[str, str], list[tuple[ErrorRate, bool]]]:
+    """By benchmark and language: each error rate as it was scored, and whether the study scored it."""
+    error_rates = defaultdict(list)
+    for table in tables:
+        if isinstance(table.metric, ErrorRate):
+            is_raw = any("|norm:none" in text for texts in table.signatures.values() for text in texts)
+            settings = MetricSettings(arguments={"normalize": "off" if is_raw else "on"})
+            metric = type(table.metric)(settings)
+            error_rates[table.benchmark.name, table.language].append((metric, table.rescored))
+    return error_rates
+
+
+def _audio_check(item: Item) -> Json | None:
+    check = item.check
+    if check is None or check.error_rate is None:
+        return None
+    alignment: Json = {"spans": []}
+    if check.error_rate:
+        scripts = [text for text in (item.spoken, item.transcript) if text] or [""]
+        alignment = align(Cer(MetricSettings()), scripts, check.transcript, item.language)
+    return {"transcript": check.transcript, "asr": check.asr, "rate": round(check.error_rate), **alignment}
 
 
 def _reply(prediction: Prediction, scores: list[Score]) -> Json:
@@ -148,134 +307,12 @@ def _reply(prediction: Prediction, scores: list[Score]) -> Json:
         "reply": prediction.text,
         "error": prediction.status == "error" and (prediction.error or "failed"),
         "cut": prediction.truncated,
+        "blank": any(score.blank for score in scores),
         "heard": prediction.transcript != prediction.text and prediction.transcript,
         "scores": {score.metric: round(score.score, 6) for score in scores if score.score is not None},
         "unparsed": {score.metric: 1 for score in scores if score.unparsed},
         "note": prediction.status == "ok" and _described(notes),
     }
-
-
-def _given(prompter: Prompter, item: Item, prediction: Prediction) -> Json:
-    """The text that was sent, and where they are not the item's own, the options, answer and audio."""
-    try:
-        given = prompter.given(item, prediction)
-    except CallFailed:
-        return {}
-    *earlier, asked = given.messages
-    sound = asked.audio
-    altered = sound and not sound.silenced and sound != Sound(Path(item.audio or ""))
-    return {
-        "sent": asked.text,
-        "before": len(earlier),
-        # Other earlier messages are the same for every item, or are the item's own turns.
-        "earlier": [earlier[position].text for position in sorted(prediction.earlier)],
-        "options": given.item.options != item.options and lettered(given.item.options),
-        "answers": given.item.answers != item.answers and given.item.answers,
-        "sound": sound
-        and altered
-        and [str(sound.source), sound.degradation, sound.seed, sound.cut_at, str(sound.noise_folder or "")],
-    }
-
-
-def _with_clip(trial: Json, clips: Clips) -> Json:
-    if sound := trial.pop("sound", None):
-        source, degradation, seed, cut_at, noise = sound
-        played = Sound(Path(source), False, degradation, seed, cut_at, Path(noise) if noise else None)
-        trial["played"] = clips.link(played) or ""
-    return trial
-
-
-def _paired_view(gap: Gap) -> Json:
-    pair, language = gap.sides, language_name(gap.language)
-    sheets = (pair.source, pair.target)
-    sides, read = pair.under("speech" if gap.speech else "text"), pair.under("text")[1]
-    everything = [by_question(sheet.outcomes) for sheet in sheets]
-    blind = {item.source_id for sheet in sheets for item in find_blind_items(sheet)}
-    paired, binary, rows = set(gap.ids), all(map(_is_binary, sheets)), []
-    for source_id in sorted({*everything[0], *everything[1]}):
-        outcomes = [outcome for side in everything for outcome in side.get(source_id, ())]
-        tags, loss = _problems(outcomes, source_id in blind), 0.0
-        if source_id in paired:
-            source, target = (_merit(pair.target, side[source_id]) for side in sides)
-            loss = source - target
-            tags.append("lost" if loss > 0 else "gained" if loss else "right" if target == 100 else "same")
-            if loss > 0 and gap.speech_part and _merit(pair.target, read[source_id]) >= source:
-                tags.append("heard")
-        else:
-            tags.append("out")
-        rows.append([source_id, tags, round(loss, 1)])
-    filters = {
-        "lost": f"Right in English, wrong in {language}" if binary else f"Worse in {language}",
-        "heard": f"Lost only when {language} is spoken",
-        "gained": f"Wrong in English, right in {language}" if binary else f"Better in {language}",
-        "right": "Right in both",
-        "same": "Wrong in both" if binary else "The same in both",
-        "out": "Left out of the gap",
-    }
-    return _view(f"{gap.model} · {benchmark_label(gap)} · {language} · {gap.metric}", sheets, filters, rows)
-
-
-def _single_view(sheet: Sheet) -> Json:
-    main = sheet.under("speech") or sheet.under("text")
-    blind, binary, rows = {item.source_id for item in find_blind_items(sheet)}, _is_binary(sheet), []
-    for source_id, outcomes in sorted(by_question(sheet.outcomes).items()):
-        tags = _problems(outcomes, source_id in blind)
-        scored = [outcome for outcome in main.get(source_id, ()) if outcome.score is not None]
-        merit = _merit(sheet, scored) if scored else 0
-        if scored and not sheet.is_measure:
-            tags.append("right" if merit >= (100 if sheet.is_accuracy else 0) else "lost")
-        rows.append([source_id, tags, round(-merit, 1)])
-    filters = {"lost": "Wrong" if binary else "Not perfect", "right": "Right" if binary else "Perfect"}
-    return _view(sheet_label(sheet), [sheet], filters, rows)
-
-
-def _view(label: str, sheets: Sequence[Sheet], filters: dict[str, str], rows: list[Any]) -> Json:
-    """A row holds a question's `source_id`, the filters that it passes, and the points that it loses."""
-    sides = [
-        {
-            "model": sheet.model,
-            "benchmark": sheet.benchmark.name,
-            "language": sheet.language,
-            "name": language_name(sheet.language),
-            "conditions": {
-                name: condition_in_words(name)
-                for name in map(str, sorted({each.condition for each in sheet.outcomes}, key=_place))
-                if "rotate:" not in name
-            },
-        }
-        for sheet in sheets
-    ]
-    return {
-        "label": label,
-        "metric": sheets[0].metric.name,
-        "direction": 1 if sheets[0].metric.higher_is_better else -1,
-        "binary": all(map(_is_binary, sheets)),
-        "sides": sides,
-        # As pairs, since the page's data is written with its keys sorted.
-        "filters": [*filters.items(), *_PROBLEMS.items()],
-        "rows": rows,
-    }
-
-
-def _problems(outcomes: list[Outcome], blind: bool) -> list[str]:
-    found = {
-        "error": any(outcome.status != "scored" for outcome in outcomes),
-        "unparsed": any(outcome.unparsed for outcome in outcomes),
-        "cut": any(outcome.reply.truncated for outcome in outcomes),
-        "language": any(outcome.reply.wrong_language for outcome in outcomes),
-        "audio": any(outcome.item.audio_passed is False for outcome in outcomes),
-        "blind": blind,
-    }
-    return [tag for tag, present in found.items() if present]
-
-
-def _merit(sheet: Sheet, outcomes: list[Outcome]) -> float:
-    mean = round(fmean(outcome.score or 0 for outcome in outcomes), 6)
-    return mean if sheet.metric.higher_is_better else -mean
-
-
-def _is_binary(sheet: Sheet) -> bool:
-    return sheet.is_accuracy and all(outcome.score in (None, 0, 100) for outcome in sheet.outcomes)
 
 
 def _described(detail: Json) -> str:
@@ -286,4 +323,5 @@ def _described(detail: Json) -> str:
 
 
 def _filled(**fields: Any) -> Json:
+    """Leave out the empty fields, which are most of them."""
     return {name: value for name, value in fields.items() if value}

@@ -5,6 +5,7 @@ import io
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from string import Template
 from typing import Any
@@ -17,7 +18,8 @@ from kobench.reports.plots import COLUMN, Figure
 from kobench.reports.tables import Bounds, Cell, Number, PValue, Table, shown, wrapped
 
 _SUFFIXES = (".md", ".csv", ".json", ".tex", ".svg", ".pdf")
-_LONGEST_NAME = 60
+# File systems take 255 bytes, which must also hold a prefix and a suffix.
+_LONGEST_NAME_BYTES = 180
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
 _LATEX = {
     **{character: "\\" + character for character in "&%$#_{}"},
@@ -37,6 +39,9 @@ _LATEX = {
     "↓": r"$\downarrow$",
     "–": "--",
     "−": "$-$",
+    "∅": r"$\emptyset$",
+    "␣": r"\textvisiblespace{}",
+    "…": r"\ldots{}",
     "α": r"$\alpha$",
 }
 # The characters that fit a column and a page of a two-column paper, and the lines that fit under a caption.
@@ -59,6 +64,7 @@ $rows
 
 
 def check_paths(paths: Sequence[Path]) -> None:
+    """Refuse an `--out` that names no format that tables or figures are written in."""
     for path in paths:
         if path.suffix.lower() not in _SUFFIXES or path.is_dir():
             raise InputError(f"--out {path}: name a file that ends in {', '.join(_SUFFIXES)}.")
@@ -73,7 +79,10 @@ def write_tables(
     figures: Sequence[Figure] = (),
     warn: Callable[[list[str]], None] = lambda _: None,
 ) -> list[Path]:
-    """The suffix names the format. Where a file holds one table or figure, the others go beside it."""
+    """Write tables or figures in the format that the path's suffix names, and return the files.
+
+    Where a file holds only one table or figure, the others go beside it.
+    """
     check_paths([path])
     suffix, warnings = path.suffix.lower(), as_json.get("warnings", ())
     tables = [table for table in tables if table.rows]
@@ -86,31 +95,39 @@ def write_tables(
     if suffix == ".csv":
         paths = [path, *(path.with_stem(f"{path.stem}-{table.name}") for table in tables[1:])]
         # The byte order mark is how Excel knows that the Hangul is UTF-8.
-        texts = {own: "\ufeff" + to_csv(table) for own, table in zip(paths, tables, strict=False)}
+        texts = {file: "\ufeff" + to_csv(table) for file, table in zip(paths, tables, strict=False)}
     elif suffix == ".json":
         texts = {path: json.dumps(as_json, ensure_ascii=False, indent=2) + "\n"}
     elif suffix == ".md":
         parts = [to_markdown(table.condensed()) for table in tables]
-        texts = {path: "\n".join([*parts, *(f"> Warning: {markdown(each)}\n" for each in warnings)])}
+        texts = {path: "\n".join([*parts, *(f"> Warning: {markdown(warning)}\n" for warning in warnings)])}
     else:
         parts = [to_latex([table.condensed(without="Link") for table in tables])]
-        texts = {path: "\n".join([*parts, *(f"% Warning: {_latex(each)}\n" for each in warnings)])}
+        texts = {path: "\n".join([*parts, *(f"% Warning: {_latex(warning)}\n" for warning in warnings)])}
     # An empty file, as `mktemp` makes, holds nothing to lose.
-    blank = not any(own.exists() and own.stat().st_size for own in texts)
-    storage.claim(path.parent, [own.name for own in texts], ours=blank)
-    for own, text in texts.items():
-        storage.write_bytes(own, text.encode())
+    blank = not any(file.exists() and file.stat().st_size for file in texts)
+    storage.claim(path.parent, [file.name for file in texts], ours=blank)
+    for file, text in texts.items():
+        storage.write_bytes(file, text.encode())
     return list(texts)
 
 
 def figure_names(figures: Sequence[Figure]) -> list[str]:
-    """From the titles, such as `slices-alpha-quiz-korean-contains`. Those that are alike get numbers."""
-    stems = ["-".join(re.findall(r"[^\W_]+", figure.title.lower()))[:_LONGEST_NAME] for figure in figures]
+    """Name figures' files by their titles, such as `slices-alpha-quiz-korean`. Those alike get numbers."""
+    stems = [_file_stem(figure.title) for figure in figures]
     return [stem if stems.count(stem) == 1 else f"{stem}_{n}" for n, stem in enumerate(stems, start=1)]
 
 
+def _file_stem(title: str) -> str:
+    stem = "-".join(re.findall(r"[^\W_]+", title.lower())).encode()
+    if len(stem) > _LONGEST_NAME_BYTES:
+        # The end holds the checkpoint, the benchmark and the language.
+        stem = stem[: _LONGEST_NAME_BYTES // 3] + b"--" + stem[-2 * _LONGEST_NAME_BYTES // 3 :]
+    return stem.decode(errors="ignore")
+
+
 def write_figures(files: Mapping[Path, Figure]) -> list[str]:
-    """As wide as one column of a two-column paper. Returns any warning."""
+    """Write figures as wide as one column of a two-column paper. Returns any warning."""
     for path in files:
         if path.exists() and not (path.is_file() and SIGNATURE.encode() in path.read_bytes()):
             raise InputError(f"{path} was not written by kobench, which would replace it. Change --out.")
@@ -124,17 +141,20 @@ def write_figures(files: Mapping[Path, Figure]) -> list[str]:
 
 
 def to_markdown(table: Table) -> str:
+    """Write a table as Markdown, with its title and notes."""
     numeric = [index for index in range(len(table.columns)) if table.is_numeric(index)]
     grid = markdown_table(table.columns, ([*map(shown, row)] for row in table.rows), numeric)
     return "\n\n".join([f"### {markdown(table.title)}", grid, *map(markdown, table.notes)]) + "\n"
 
 
 def to_latex(tables: Sequence[Table]) -> str:
-    """Floats for a two-column paper. A table that is too wide or too long for one goes on in another."""
+    """Write tables as floats for a two-column paper. One that is too wide or long goes on in another."""
     lines = [r"% Needs \usepackage{booktabs,graphicx}, and \usepackage{kotex} for Hangul."]
-    floats = (each for table in tables for each in _latex_floats(table))
+    floats = chain.from_iterable(map(_latex_floats, tables))
     for count, text in enumerate(floats, start=1):
-        lines += [text, *[r"\clearpage"] * (count % _WAITING_FLOATS == 0)]
+        lines.append(text)
+        if count % _WAITING_FLOATS == 0:
+            lines.append(r"\clearpage")
     return "\n".join(lines) + "\n"
 
 
@@ -176,7 +196,7 @@ def _latex_floats(table: Table) -> Iterator[str]:
 
 
 def to_csv(table: Table) -> str:
-    """Numbers are not rounded, and the ends of intervals and bounds get columns of their own."""
+    """Write a table as CSV, unrounded, with columns of their own for the ends of intervals and bounds."""
     rows = [list(map(_csv_values, row)) for row in table.rows]
     fields = [
         (index, part)
@@ -208,4 +228,4 @@ def _csv_text(text: str) -> str:
 
 
 def _latex(text: str) -> str:
-    return "".join(_LATEX.get(each, each) for each in " ".join(text.split()) if each.isprintable())
+    return "".join(_LATEX.get(letter, letter) for letter in " ".join(text.split()) if letter.isprintable())

@@ -6,7 +6,8 @@ import json
 import re
 import tempfile
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -17,22 +18,25 @@ import jinja2
 from markupsafe import Markup
 
 from kobench import __version__
-from kobench.analysis.changes import Comparison, compare_models
+from kobench.analysis.changes import Comparison, compare_checkpoints
 from kobench.analysis.diagnosis import REMARKS
 from kobench.analysis.faithfulness import find_faithfulness
 from kobench.analysis.gaps import Gaps, find_gaps
-from kobench.analysis.leaderboard import find_leaderboard
+from kobench.analysis.leaderboard import Leaderboard, find_leaderboard
 from kobench.analysis.study import Study
 from kobench.core import storage
 from kobench.core.errors import InputError
 from kobench.core.runs import Run
 from kobench.evaluation.results import remarks_on
 from kobench.languages.detect import language_name
-from kobench.reports import change_tables, charts, explorer, gap_tables, headline, leaderboard_tables, tables
-from kobench.reports.clips import MOST_ALTERED, Clips
+from kobench.reports import change_tables, charts, gap_tables, headline, leaderboard_tables, tables
+from kobench.reports.clips import MOST_DEGRADED, Clips
+from kobench.reports.explorer import Cards
 from kobench.reports.faithfulness_tables import faithfulness_tables
-from kobench.reports.files import figure_names, write_figures
+from kobench.reports.files import figure_names, to_csv, to_latex, write_figures
+from kobench.reports.item_lists import flipped_items, item_lists, unpaired_tables
 from kobench.reports.labels import by_name, condition_in_words, condition_of, view_link
+from kobench.reports.paths import PathShortener
 from kobench.reports.plots import COLUMN, WIDE, Figure, Rows
 
 _PAGE = Path(__file__).with_name("page")
@@ -42,8 +46,10 @@ _FLIP_LINKS = 4
 
 @dataclass(frozen=True)
 class ReportSettings:
+    """The flags of `kobench report`."""
+
     audio: bool = True
-    degraded_clips: int = MOST_ALTERED
+    degraded_clips: int = MOST_DEGRADED
     # The runs are checkpoints of one model, earliest first.
     checkpoints: bool = False
     include_changed: bool = False
@@ -56,38 +62,45 @@ def write_report(
     settings: ReportSettings | None = None,
     on_caveats: Callable[[list[str]], None] = lambda _: None,
 ) -> Path:
-    """Write `out/index.html`, or `out` itself if it ends in `.html`."""
+    """Write the report as `out/index.html`, or as `out` itself if that ends in `.html`. Returns the page."""
     settings = settings or ReportSettings()
-    page, prefix = (
-        (out, f"{out.stem}-") if out.suffix.lower() in (".html", ".htm") else (out / "index.html", "")
-    )
-    clips_folder, figures_folder = (page.with_name(prefix + name) for name in ("clips", "figures"))
+    page, prefix = out / "index.html", ""
+    if out.suffix.lower() in (".html", ".htm"):
+        page, prefix = out, f"{out.stem}-"
+    clips_folder, figures_folder = page.with_name(f"{prefix}clips"), page.with_name(f"{prefix}figures")
     _check_destination(page, clips_folder, figures_folder)
+
     study = Study.of(runs)
+    shorten = PathShortener(name for table in study.tables for name in table.key)
     gaps = find_gaps(study, include_changed=settings.include_changed, seed=settings.seed)
-    content = _content(study, gaps, _comparison(study, runs, settings), settings)
-    figures = [figure for section in content["figures"].values() for figure in section]
-    names = figure_names(figures)
-    named = zip(names, figures, strict=True)
-    # An earlier report's other figures stay, since a paper may include them.
-    files = {figures_folder / f"{name}.{kind}": figure for name, figure in named for kind in ("svg", "pdf")}
-    content["caveats"] += write_figures(files)
-    content["figures"] = _drawn(content["figures"], iter(names), figures_folder)
-    clips = Clips(clips_folder, wanted=settings.audio, most_altered=settings.degraded_clips)
+    comparison = compare_checkpoints(study, runs, declared=settings.checkpoints, seed=settings.seed)
+    content = _content(study, gaps, comparison, settings)
+    content["figures"], warnings = _write_figures(shorten(content["figures"]), figures_folder)
+    content["caveats"] += warnings
+
+    clips = Clips(clips_folder, wanted=settings.audio, most_degraded=settings.degraded_clips)
     script = (_PAGE / "report.js").read_text(encoding="utf-8")
     # The items wait on disk, since the top of the page must say which of their clips are missing.
-    with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace", newline="\n") as data:
-        data.writelines(
-            map(_json_line, chain(explorer.views(study, gaps.rows), explorer.entries(study, clips)))
-        )
+    with (
+        tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace", newline="\n") as data,
+        closing(Cards(study, clips)) as cards,
+    ):
+        for item_list in item_lists(study, gaps.rows):
+            cards.prefer(item_list)
+            data.write(_json_line(item_list, shorten))
+        if comparison:
+            data.write(_json_line(flipped_items(comparison, opens_first=settings.checkpoints), shorten))
+        data.writelines(_json_line(record, shorten) for record in cards.records())
         data.seek(0)
         content["caveats"] += clips.caveats()
-        chunks = _template().generate(
+        chunks = _template(shorten).generate(
             **content,
+            reply_edits=cards.reply_edits,
+            check_edits=cards.check_edits,
             data=map(Markup, data),
             style=Markup((_PAGE / "report.css").read_text(encoding="utf-8")),
             script=Markup(script),
-            script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+            script_hash=Markup(base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()),
         )
         with storage.replacing(page) as file:
             file.writelines(chunk.encode(errors="replace") for chunk in chunks)
@@ -108,63 +121,28 @@ def _check_destination(page: Path, *folders: Path) -> None:
             raise InputError(f"{page} exists and is not a kobench report. Choose another --out.")
 
 
-def _comparison(study: Study, runs: Sequence[Run], settings: ReportSettings) -> Comparison | None:
-    """Without --checkpoints, only two models, or names that differ in numbers alone, are compared."""
-    names = {member.run.folder.resolve(): member.model for member in study.members if member.manifest.results}
-    models = list(dict.fromkeys(filter(None, (names.get(run.folder.resolve()) for run in runs))))
-    if settings.checkpoints:
-        if len(models) < 2:
-            raise InputError("--checkpoints needs the runs of at least two checkpoints, earliest first.")
-        return compare_models(study, models, seed=settings.seed)
-    if len(models) < 2 or (len(models) > 2 and len({re.sub(r"\d+", "", name) for name in models}) > 1):
-        return None
-    models.sort(key=by_name)
-    comparison = compare_models(study, models, seed=settings.seed)
-    return comparison if any(each.change for each in comparison.changes) else None
-
-
 def _content(
     study: Study, gaps: Gaps, comparison: Comparison | None, settings: ReportSettings
 ) -> dict[str, Any]:
-    board, listening = (
-        find_leaderboard(study, seed=settings.seed),
-        find_faithfulness(study, seed=settings.seed),
-    )
-    changes = comparison if settings.checkpoints else None
-    leading = [max(gaps.rows, key=headline.prominence)] if gaps.rows else []
-    warnings = [*(changes.warnings if changes else ()), *gaps.warnings]
-    # Those about the headline's own figure come first.
-    subjects = headline.by_concern(changes)[:1] if changes else [row.sides for row in leading]
-    labels = tuple(each.label for each in subjects)
-    caveats = [
-        *(text for text in warnings if text.startswith(labels)),
-        *(each.message for row in leading for each in row.caveats if each.code in REMARKS),
-        *headline.reply_caveats(study.sheets),
-        *warnings,
-        *(f"{entry.model}: {text}" for entry in board.entries for text in remarks_on([entry.result], 0)),
-        *listening.warnings,
-        *board.warnings,
-        *sorted(note for member in study.members for note in member.manifest.notes),
-    ]
-    gaps_first = sorted(gaps.rows, key=headline.prominence, reverse=True)
+    """What the page's template is given, apart from the items."""
+    board = find_leaderboard(study, seed=settings.seed)
+    listening = find_faithfulness(study, seed=settings.seed)
+    leading_change = comparison if settings.checkpoints else None
+    gaps_first = sorted(gaps.rows, key=gap_tables.prominence, reverse=True)
     figures = {
         "gap": chain(charts.gap_figures(gaps.rows), charts.correction_figures(gaps.rows)),
         "parts": charts.parts_figures(gaps.rows),
         "changes": charts.change_figures(comparison) if comparison else (),
-        "slices": charts.slice_figures(gaps_first, explorer.unpaired_sheets(study, gaps.rows), settings.seed),
+        "slices": charts.slice_figures(gaps_first, unpaired_tables(study, gaps.rows), settings.seed),
         "ranks": charts.rank_figures(gaps.rankings),
         "listening": chain.from_iterable(map(charts.listening_figures, listening.rows)),
         "degraded": charts.degradation_figures(gaps.curves),
         "languages": charts.language_figures(board),
     }
     return {
-        "headline": headline.change_headline(changes)
-        if changes
-        else headline.gap_headline(gaps.rows, study.sheets)
-        if gaps.rows
-        else headline.score_headline(board),
-        "caveats": list(dict.fromkeys(caveats)),
-        "figures": {section: list(own) for section, own in figures.items()},
+        "headline": _headline(study, gaps, leading_change, board),
+        "caveats": _caveats(study, gaps, leading_change, board, listening.warnings),
+        "figures": {section: list(drawn) for section, drawn in figures.items()},
         "gaps": gaps,
         "comparison": comparison,
         "checkpoints": settings.checkpoints,
@@ -172,22 +150,55 @@ def _content(
         "board": board,
         "subsets": leaderboard_tables.subset_tables(board),
         "listening": listening.rows,
-        "has_items": bool(study.sheets),
+        "has_items": bool(study.tables),
         "models": _about_models(study),
     }
 
 
-def _flip_links(comparison: Comparison) -> list[tuple[str, str]]:
-    flipped = [each for each in headline.by_concern(comparison) if each.gated and (each.worse or each.better)]
-    return [
-        (
-            f"{each.benchmark} · {language_name(each.language)} · "
-            f"{condition_in_words(condition_of(each))} · "
-            f"{each.metric}: {len(each.worse):,} got worse, {len(each.better):,} better",
-            view_link(**change_tables.change_view(comparison, each)),
-        )
-        for each in flipped[:_FLIP_LINKS]
+def _headline(study: Study, gaps: Gaps, changes: Comparison | None, board: Leaderboard) -> headline.Headline:
+    if changes:
+        return headline.change_headline(changes)
+    if gaps.rows:
+        return headline.gap_headline(gaps.rows, study.tables)
+    return headline.score_headline(board)
+
+
+def _caveats(
+    study: Study, gaps: Gaps, changes: Comparison | None, board: Leaderboard, others: Sequence[str]
+) -> list[str]:
+    """Every warning about the figures, with those about the headline's own figure first."""
+    leading = [max(gaps.rows, key=gap_tables.prominence)] if gaps.rows else []
+    warnings, labels = list(gaps.warnings), [gap.sides.label for gap in leading]
+    if changes:
+        warnings = [*changes.warnings, *warnings]
+        labels = [change.label for change in headline.by_concern(changes)[:1]]
+    caveats = [
+        *(text for text in warnings if text.startswith(tuple(labels))),
+        *(caveat.message for gap in leading for caveat in gap.caveats if caveat.code in REMARKS),
+        *headline.reply_caveats(study.tables),
+        *warnings,
+        *(f"{entry.model}: {text}" for entry in board.entries for text in remarks_on([entry.result], 0)),
+        *others,
+        *board.warnings,
+        *sorted(note for member in study.members for note in member.manifest.notes),
     ]
+    return list(dict.fromkeys(caveats))
+
+
+def _flip_links(comparison: Comparison) -> list[tuple[str, dict[str, str]]]:
+    """The changes of most concern, each in words and as the list of items that shows it."""
+    links = []
+    for change in headline.by_concern(comparison):
+        if change.gated and (change.worse or change.better):
+            where = (
+                change.benchmark,
+                language_name(change.language),
+                condition_in_words(condition_of(change)),
+            )
+            counts = f"{len(change.worse):,} got worse, {len(change.better):,} better"
+            label = f"{' · '.join(where)} · {change.metric}: {counts}"
+            links.append((label, change_tables.change_view(comparison, change)))
+    return links[:_FLIP_LINKS]
 
 
 def _about_models(study: Study) -> dict[str, list[str]]:
@@ -207,45 +218,78 @@ def _about_models(study: Study) -> dict[str, list[str]]:
     }
 
 
-def _drawn(sections: dict[str, list[Figure]], names: Iterator[str], folder: Path) -> dict[str, Any]:
-    def drawn(figure: Figure, name: str) -> dict[str, Any]:
-        return {
-            "title": figure.title,
-            "name": name,
-            "address": quote(f"{folder.name}/{name}"),
-            "narrow": Markup(figure.draw(COLUMN).svg(themed=True)),
-            "wide": isinstance(figure, Rows) and Markup(figure.draw(WIDE).svg(themed=True)),
-        }
+def _write_figures(sections: dict[str, list[Figure]], folder: Path) -> tuple[dict[str, Any], list[str]]:
+    """Write each figure's files. Returns the figures as the page shows them, by section, and any warning."""
+    names = iter(figure_names([figure for section in sections.values() for figure in section]))
+    files: dict[Path, Figure] = {}
+    drawn: dict[str, Any] = {section: [] for section in sections}
+    for section, figures in sections.items():
+        for figure in figures:
+            name = next(names)
+            files |= {folder / f"{name}.svg": figure, folder / f"{name}.pdf": figure}
+            drawn[section].append(
+                {
+                    "title": figure.title,
+                    "name": name,
+                    "address": quote(f"{folder.name}/{name}"),
+                    "narrow": Markup(figure.draw(COLUMN).svg(themed=True)),
+                    "wide": isinstance(figure, Rows) and Markup(figure.draw(WIDE).svg(themed=True)),
+                }
+            )
+    # An earlier report's other figures stay, since a paper may include them.
+    return drawn, write_figures(files)
 
-    return {section: [drawn(figure, next(names)) for figure in own] for section, own in sections.items()}
+
+def _downloads(table: tables.Table) -> Iterator[tuple[str, str, str]]:
+    """A table's formats, each with its file's name and an address that holds the file itself.
+
+    A browser would only open a file that lies beside a page on disk, and not save it.
+    """
+    # The byte order mark is how Excel knows that the Hangul is UTF-8.
+    formats = [
+        ("CSV", "csv", "text/csv", "\ufeff" + to_csv(table)),
+        ("LaTeX", "tex", "application/x-tex", to_latex([table.condensed(without="Link")])),
+    ]
+    for label, suffix, media_type, text in formats:
+        yield (
+            label,
+            f"{table.name}.{suffix}",
+            f"data:{media_type};charset=utf-8,{quote(text, '', errors='replace')}",
+        )
 
 
-def _json_line(record: Iterable[Any]) -> str:
+def _json_line(record: Any, shorten: PathShortener) -> str:
     text = json.dumps(record, ensure_ascii=False, separators=(",", ":"), sort_keys=True)
+    if shorten.finds_any(text.replace(r"\n", " ")):
+        text = json.dumps(shorten(record), ensure_ascii=False, separators=(",", ":"), sort_keys=True)
     # With no `<` in it, nothing that a model wrote can end the script element.
     return text.replace("<", r"\u003c") + "\n"
 
 
 def _breakable(name: str) -> Markup:
-    """Lets a model's long name wrap between its parts."""
+    """Let a model's long name wrap between its parts."""
     return Markup("<wbr>").join(re.split(r"(?<=[:+/])(?=\S)", name))
 
 
 def _with_code(text: str) -> Markup:
-    """Messages put a command in backticks."""
+    """Set in code type the commands that a message puts in backticks."""
     parts = enumerate(re.split(r"`([^`]+)`", text))
     return Markup().join(Markup("<code>{}</code>").format(part) if n % 2 else part for n, part in parts)
 
 
-def _template() -> jinja2.Template:
+def _template(shorten: PathShortener) -> jinja2.Template:
+    """Load the page's template. Every text that it writes has its paths shortened."""
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_PAGE),
         autoescape=True,
         trim_blocks=True,
         lstrip_blocks=True,
         undefined=jinja2.StrictUndefined,
+        finalize=shorten,
     )
-    environment.filters.update(breakable=_breakable, with_code=_with_code)
+    environment.filters.update(
+        breakable=lambda name: _breakable(shorten(name)), with_code=lambda text: _with_code(shorten(text))
+    )
     environment.globals.update(
         change_tables=change_tables,
         faithfulness_tables=faithfulness_tables,
@@ -255,6 +299,8 @@ def _template() -> jinja2.Template:
         shown=tables.shown,
         star=tables.STAR,
         version=__version__,
-        view_link=view_link,
+        view_link=lambda **view: view_link(**shorten(view)),
+        shorten=shorten,
+        downloads=_downloads,
     )
     return environment.get_template("report.html")

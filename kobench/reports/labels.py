@@ -6,7 +6,7 @@ from urllib.parse import quote, urlencode
 
 from kobench.analysis.changes import Change
 from kobench.analysis.decomposition import Gap
-from kobench.analysis.sheets import Sheet
+from kobench.analysis.trials import ScoreTable
 from kobench.core.runs import Result
 from kobench.languages.detect import language_name
 from kobench.reports.tables import Row, about
@@ -23,16 +23,17 @@ _CONTROLS = {"mismatched": "another item's audio", "original": "unaltered audio"
 
 
 def unit_of(kind: str) -> str:
+    """Give the unit of a kind of degradation's levels."""
     return _UNITS.get(kind, "dB SNR")
 
 
 def with_unit(kind: str, level: str) -> str:
-    """Such as `10 dB SNR`. A level that is no number, such as `clean`, stays as it is."""
+    """Write a level with its unit, such as `10 dB SNR`. One that is no number stays as it is."""
     return f"{level} {unit_of(kind)}".replace(" %", "%") if re.fullmatch(r"-?[\d.]+", level) else level
 
 
 def condition_in_words(condition: str) -> str:
-    """`speech+white:10+rotate:1` is `speech · white 10 dB SNR · options rotated by 1`."""
+    """Put a condition in words: `speech+white:10` is `speech · white 10 dB SNR`."""
 
     def words(part: str) -> str:
         kind, _, level = part.rpartition(":")
@@ -44,45 +45,49 @@ def condition_in_words(condition: str) -> str:
 
 
 def target_name(rows: Sequence[Gap]) -> str:
+    """Name the language that these gaps set against English, or say "Target" if they have several."""
     languages = {row.language for row in rows}
     return language_name(languages.pop()) if len(languages) == 1 else "Target"
 
 
 def benchmark_label(row: Gap) -> str:
+    """Name a gap's benchmark, with its English side and its degradation where it has them."""
     source = row.sides.source.benchmark.name
     name = row.benchmark if source == row.benchmark else f"{source} → {row.benchmark}"
     return f"{name} ({condition_in_words(row.sides.degradation)})" if row.sides.degradation else name
 
 
-def sheet_label(sheet: Sheet) -> str:
-    return " · ".join((sheet.model, sheet.benchmark.name, language_name(sheet.language), sheet.metric.name))
+def table_label(table: ScoreTable) -> str:
+    """Name a table of scores by its model, benchmark, language and metric."""
+    return " · ".join((table.model, table.benchmark.name, language_name(table.language), table.metric.name))
 
 
 def condition_of(record: Result | Change) -> str:
-    """Such as `speech+white:10`."""
+    """Write a result's whole condition, such as `speech+white:10`."""
     rotation = f"rotate:{record.rotation}" if isinstance(record, Result) and record.rotation else ""
     return "+".join(filter(None, (record.condition, record.degradation, rotation)))
 
 
 def about_score(record: Result | Change) -> Row:
+    """Make the columns that say which score a row is about."""
     keys = about(record, "benchmark", "language", "condition", "metric")
     return {**keys, "Condition": condition_of(record)}
 
 
 def by_name(name: str) -> str:
-    """Sorts `step-500` before `step-1000`."""
+    """Give a key that sorts `step-500` before `step-1000`."""
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)
 
 
 def view_link(**view: str) -> str:
-    """What follows the page's path. The page's script reads it.
+    """Make the part of a link that follows the page's path, and that the page's script reads.
 
-    `model`, `benchmark`, `language` and `metric` choose a list of items, and `show` filters it.
+    `model`, `benchmark`, `language` and `metric` choose a list of items, and `show` and `subset` filter it.
     `against` names another model to show beside `model`, compared under `condition`.
     """
     return "#" + urlencode(view, quote_via=quote)
 
 
 def item_link(item: str, **view: str) -> str:
-    """For an item's `id` or `source_id`, in the first list that fits `view` and holds it."""
+    """Link to an item by its `id` or `source_id`, in the first list that fits `view` and holds it."""
     return view_link(**view, item=item)

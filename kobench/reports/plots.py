@@ -1,8 +1,10 @@
 """The three kinds of figure, laid out for a given width: rows of intervals, lines, and a heat map."""
 
 import math
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from rich.cells import cell_len
 
@@ -14,22 +16,28 @@ COLUMN = 324
 WIDE = 940
 SERIES = ("source", "target", "green", "pink", "gold")
 _MOST_STEPS = 5
+_LONGEST_TICK = 70
 # A generous guess at a Latin letter's width, as a share of the font's size. Hangul takes two.
 _LETTER = 0.58
 _LEADING = 15
+# By whether the row has a pair of points, and whether its label is beside it.
+_ROW_HEIGHTS = {(True, True): 56, (True, False): 44, (False, True): 22, (False, False): 14}
 
 
 @dataclass(frozen=True)
 class Axis:
+    """A scale with round ticks."""
+
     low: float
     high: float
     step: float
 
     @classmethod
     def over(cls, numbers: Iterable[Number], *, zero: bool = True) -> "Axis":
-        """Round ends that hold every value and interval."""
-        ends = [end for each in numbers for end in (each.value, *(each.ci95 or ()))]
-        ends += [0.0] * (zero or not ends)
+        """Choose round ends that hold every value and interval."""
+        ends = [end for number in numbers for end in (number.value, *(number.ci95 or ()))]
+        if zero or not ends:
+            ends.append(0.0)
         span = max(max(ends) - min(ends), 1)
         power = 10 ** math.floor(math.log10(span / _MOST_STEPS))
         step = next(power * size for size in (1, 2, 5, 10) if span / (power * size) <= _MOST_STEPS + 1e-9)
@@ -47,6 +55,8 @@ class Axis:
 
 @dataclass(frozen=True)
 class Row:
+    """One row of a figure: a label, and one estimate or a pair."""
+
     label: str
     # By colour.
     points: dict[str, Number]
@@ -60,6 +70,8 @@ class Row:
 
 @dataclass(frozen=True)
 class Rows:
+    """A figure of estimates with their intervals, one to a row."""
+
     title: str
     caption: str
     rows: Sequence[Row]
@@ -67,7 +79,7 @@ class Rows:
     bars: bool = False
 
     def draw(self, width: float) -> Drawing:
-        """Where there is no room for a label beside its row, it goes above."""
+        """Lay the figure out. Where there is no room for a label beside its row, it goes above."""
         drawing, beside = Drawing(self.title, width), width > COLUMN
         axis = Axis.over(point for row in self.rows for point in row.points.values())
         start, end = (290, width - 160) if beside else (14, width - 14)
@@ -75,21 +87,16 @@ class Rows:
         for row in self.rows:
             if row.group != group:
                 group = row.group
-                y = _lines(drawing, 0, y + 8 * bool(y), group, width, bold=True) + 2
+                y = _lines(drawing, 0, y + 8 if y else 0, group, width, bold=True) + 2
             result = row.result or next(iter(row.points.values()))
             room = start - 24 if beside else width - _width(str(result), 11) - 6
-            top, height = y, 44 + 12 * beside if len(row.points) > 1 else 22 if beside else 14
-            label = row.label if len(row.points) > 1 else " · ".join(filter(None, (row.label, row.detail)))
-            y = _lines(
-                drawing,
-                0,
-                y + (12 if beside and len(row.points) > 1 else 3),
-                label,
-                room,
-                bold=len(row.points) > 1,
-            )
-            if len(row.points) > 1:
+            top, is_pair = y, len(row.points) > 1
+            height = _ROW_HEIGHTS[is_pair, beside]
+            if is_pair:
+                y = _lines(drawing, 0, y + (12 if beside else 3), row.label, room, bold=True)
                 y = _lines(drawing, 0, y, row.detail, room if beside else width, "soft")
+            else:
+                y = _lines(drawing, 0, y + 3, " · ".join(filter(None, (row.label, row.detail))), room)
             track = (top, max(y + 3, top + height)) if beside else (y + 2, y + 2 + height)
             middle = sum(track) / 2
             bold = isinstance(result, Number) and result.marked
@@ -98,7 +105,7 @@ class Rows:
                 x = axis.at(tick, start, end)
                 drawing.add(Outline(((x, track[0]), (x, track[1])), "line" if tick else "soft", 1))
             self._mark(drawing, row, axis, (start, end), middle)
-            y = track[1] + 2 * (not beside)
+            y = track[1] if beside else track[1] + 2
         drawing.add(*(_small(axis.at(tick, start, end), y + 13, f"{tick:g}") for tick in axis.ticks))
         drawing.height = 4 + _lines(
             drawing, (start + end) / 2, y + 18, self.caption, end - start, "soft", anchor="middle"
@@ -115,7 +122,7 @@ class Rows:
             if self.bars:
                 drawing.add(_box(axis.at(0, *ends), y - 6, x, y + 6, colour, 0.35))
             if point.ci95:
-                drawing.add(Outline(tuple((axis.at(each, *ends), y) for each in point.ci95), colour, 1.5))
+                drawing.add(Outline(tuple((axis.at(end, *ends), y) for end in point.ci95), colour, 1.5))
             drawing.add(_marker(x, y, colour))
             if side:
                 drawing.add(Label(x, y + (16 if side > 0 else -8), point.text, colour, 10, "middle", True))
@@ -123,6 +130,8 @@ class Rows:
 
 @dataclass(frozen=True)
 class Lines:
+    """A figure of scores over steps, such as checkpoints or levels of noise."""
+
     title: str
     # What the score is, and what the steps are.
     y_caption: str
@@ -149,35 +158,40 @@ class Lines:
             nudge = min(5, pitch / 8) * (index - (len(self.series) - 1) / 2)
             path = []
             for place, step in enumerate(self.steps):
-                if point := line.get(step):
+                point = line.get(step)
+                if point:
                     x = left + pitch * (place + 0.5) + nudge
                     path.append((x, axis.at(point.value, bottom, top)))
                     ends = tuple((x, axis.at(end, bottom, top)) for end in point.ci95 or (point.value,))
                     drawing.add(Outline(ends, colours[name], 1), _marker(*path[-1], colours[name]))
             drawing.add(Outline(tuple(path), colours[name], 1.8, dashed=index % 2 == 1))
-        # Where steps crowd, only some are named.
-        every = math.ceil(min(_width(max(self.steps, key=cell_len), 11) + 4, 70) / pitch)
-        y = max(
-            _lines(
-                drawing,
-                x,
-                bottom + 4,
-                step,
-                min(pitch * every, 2 * x, 2 * (width - x)),
-                "soft",
-                anchor="middle",
-            )
-            for place, step in enumerate(self.steps)
-            if place % every == every // 2 and (x := left + pitch * (place + 0.5))
-        )
-        drawing.height = 4 + _lines(
-            drawing, (left + width) / 2, y + 2, self.x_caption, width - left, "soft", anchor="middle"
-        )
+        y = self._name_steps(drawing, left, bottom, pitch)
+        drawing.height = y + 4
         return drawing
+
+    def _name_steps(self, drawing: Drawing, left: float, top: float, pitch: float) -> float:
+        """Label the steps, and the axis below them. Returns where the text ends."""
+        names, shared = _without_shared_parts(self.steps)
+        longest = max(_width(name, 11) for name in names) + 4
+        y, middle = top, (left + drawing.width) / 2
+        caption = f"{self.x_caption}: {shared}" if shared else self.x_caption
+        if longest > _LONGEST_TICK and longest > pitch:
+            # Names that would not fit under their points are numbered, and listed below.
+            caption = f"{caption}. " + ", ".join(f"{n} = {name}" for n, name in enumerate(names, start=1))
+            names = [str(n) for n in range(1, len(names) + 1)]
+            longest = _width(names[-1], 11) + 4
+        # Where steps crowd, only some are named.
+        every = math.ceil(longest / pitch)
+        for place in range(every // 2, len(names), every):
+            y = top + 4 + _LEADING
+            drawing.add(Label(left + pitch * (place + 0.5), y - 4, names[place], "soft", 11, "middle"))
+        return _lines(drawing, middle, y + 2, caption, drawing.width - left, "soft", anchor="middle")
 
 
 @dataclass(frozen=True)
 class HeatMap:
+    """A figure of shaded cells, such as a confusion matrix."""
+
     title: str
     caption: str
     columns: Sequence[str]
@@ -204,6 +218,21 @@ class HeatMap:
 Figure = Rows | Lines | HeatMap
 
 
+def _without_shared_parts(names: Sequence[str]) -> tuple[list[str], str]:
+    """Cut long names down to where they differ. Returns them, and a pattern such as `org/m-…-lora`."""
+    if len(names) < 2 or max(_width(name, 11) for name in names) <= _LONGEST_TICK:
+        return list(names), ""
+    words = [re.split(r"(?<=[ :+/_-])|(?=[ :+/_-])", name) for name in names]
+    start = _shared_start([name[:-1] for name in words])
+    end = _shared_start([name[len(start) + 1 :][::-1] for name in words])[::-1]
+    cut = ["".join(name[len(start) : len(name) - len(end)]) for name in words]
+    return cut, f"{''.join(start)}…{''.join(end)}" if start or end else ""
+
+
+def _shared_start(names: list[list[str]]) -> list[str]:
+    return [words[0] for words in takewhile(lambda words: len(set(words)) == 1, zip(*names, strict=False))]
+
+
 def _width(text: str, size: float) -> float:
     return cell_len(text) * size * _LETTER
 
@@ -223,7 +252,7 @@ def _lines(
     anchor: Anchor = "start",
     bold: bool = False,
 ) -> float:
-    """Writes wrapped text below `y`, and returns where it ends."""
+    """Write wrapped text below `y`, and return where it ends."""
     size = 11 if colour == "soft" else 12
     for line in wrapped(text, max(4, int(room / (size * _LETTER)))):
         y += _LEADING
@@ -238,7 +267,7 @@ def _legend(drawing: Drawing, names: dict[str, str]) -> float:
             x, y = 0, y + _LEADING
         drawing.add(_marker(x + 6, y + 7, colour), Label(x + 15, y + 11, name, "soft", 11))
         x += _width(name, 11) + 26
-    return y + 20 * bool(names)
+    return y + 20 if names else y
 
 
 def _box(left: float, top: float, right: float, bottom: float, colour: str, opacity: float) -> Outline:
@@ -253,6 +282,6 @@ def _marker(x: float, y: float, colour: str) -> Shape:
         "pink": ((0, -5), (5, 4), (-5, 4)),
         "gold": ((0, 5), (5, -4), (-5, -4)),
     }.get(colour)
-    return (
-        Outline(tuple((x + dx, y + dy) for dx, dy in corners), colour) if corners else Circle(x, y, 4, colour)
-    )
+    if corners is None:
+        return Circle(x, y, 4, colour)
+    return Outline(tuple((x + dx, y + dy) for dx, dy in corners), colour)

@@ -25,6 +25,8 @@ _NARROWEST = 12
 
 @dataclass(frozen=True)
 class Number:
+    """A figure in a table, with its interval if it has one."""
+
     value: float
     ci95: tuple[float, float] | None = None
     signed: bool = False
@@ -34,7 +36,8 @@ class Number:
 
     @property
     def text(self) -> str:
-        return rounded(self.value, self.digits, signed=self.signed) + "*" * self.marked
+        text = rounded(self.value, self.digits, signed=self.signed)
+        return f"{text}*" if self.marked else text
 
     @property
     def interval(self) -> str:
@@ -46,6 +49,8 @@ class Number:
 
 @dataclass(frozen=True)
 class PValue:
+    """A p-value, shown to three decimals."""
+
     value: float
 
     def __str__(self) -> str:
@@ -54,7 +59,7 @@ class PValue:
 
 @dataclass(frozen=True)
 class Bounds:
-    """What a figure could be, with failed requests counted wrong and counted right."""
+    """What a figure could be, with the replies in doubt counted wrong and counted right."""
 
     low: float
     high: float
@@ -70,6 +75,8 @@ Row = Mapping[str, object]
 
 @dataclass(frozen=True)
 class Table:
+    """Rows of cells under a title, with notes."""
+
     # Names the table's CSV file.
     name: str
     title: str
@@ -83,6 +90,7 @@ class Table:
     def of(
         cls, name: str, title: str, rows: Sequence[Row], notes: Sequence[str] = (), keys: int = 0
     ) -> "Table":
+        """Make a table from rows that map each column's name to its value."""
         columns = tuple(dict.fromkeys(column for row in rows for column in row))
         cells = tuple(tuple(_cell(row.get(column)) for column in columns) for row in rows)
         return cls(name, title, columns, cells, tuple(notes), keys)
@@ -91,7 +99,7 @@ class Table:
         return not any(isinstance(row[column], str) for row in self.rows)
 
     def condensed(self, without: str | None = None) -> "Table":
-        """For reading: empty columns go, and a key that every row shares moves into the title."""
+        """Copy the table for reading: empty columns go, and a key that all rows share joins the title."""
         shared = [index for index in range(self.keys) if len({row[index] for row in self.rows}) == 1]
         kept = [
             index
@@ -100,7 +108,7 @@ class Table:
             and self.columns[index] != without
             and any(row[index] not in (None, "") for row in self.rows)
         ]
-        about = ", ".join(str(cell) for index in shared if (cell := self.rows[0][index]))
+        about = ", ".join(str(self.rows[0][index]) for index in shared if self.rows[0][index])
         return replace(
             self,
             title=f"{self.title}: {about}" if about else self.title,
@@ -110,7 +118,7 @@ class Table:
         )
 
     def blocks(self, width: int) -> list[dict[int, int]]:
-        """Each column's width in characters, by number. What does not fit goes on in another block."""
+        """Split the columns into blocks that fit a width. A block gives each column's width by its number."""
         widths = [
             max(
                 *(cell_len(one_line(shown(row[index]))) for row in self.rows),
@@ -119,7 +127,7 @@ class Table:
             )
             for index, column in enumerate(self.columns)
         ]
-        roomy = [max(own, cell_len(column)) for own, column in zip(widths, self.columns, strict=True)]
+        roomy = [max(least, cell_len(column)) for least, column in zip(widths, self.columns, strict=True)]
         if sum(roomy) + _GUTTER * (len(roomy) - 1) <= width:
             return [dict(enumerate(roomy))]
         keys = range(self.keys or int(not self.is_numeric(0)))
@@ -138,12 +146,12 @@ class Table:
 
 
 def one_line(text: str) -> str:
-    """Composed, so that a syllable is two cells wide, and with no control character."""
+    """Put a text on one printable line, composed so that a Hangul syllable is two cells wide."""
     return printable(re.sub(r"[\t\r\n]", " ", unicodedata.normalize("NFC", text)))
 
 
 def wrapped(text: str, width: int) -> list[str]:
-    """A name such as `cascade:whisper:small+openai:x` breaks between its parts."""
+    """Wrap a text to a width. A name such as `cascade:whisper:small+openai:x` breaks between its parts."""
     lines = [""]
     for part in re.split(r"(?<=[ :+/_-])", one_line(text)):
         if lines[-1] and cell_len((lines[-1] + part).rstrip()) > width:
@@ -153,16 +161,18 @@ def wrapped(text: str, width: int) -> list[str]:
 
 
 def rounded(value: float, digits: int = 1, *, signed: bool = False) -> str:
-    """Never `-0.0` or `+0.0`."""
+    """Write a number to so many decimals, and never as `-0.0` or `+0.0`."""
     value = round(value, digits) or 0.0
     return f"{value:{'+' if signed and value else ''}.{digits}f}"
 
 
 def shown(cell: Cell) -> str:
+    """Write a cell as text, with a dash for an empty one."""
     return MISSING if cell is None else str(cell)
 
 
 def number(value: Estimate | float) -> Number:
+    """Make a cell of an estimate with its interval, or of a difference with its sign and star too."""
     if isinstance(value, Difference):
         return Number(value.value, value.ci95, signed=True, marked=value.significant)
     if isinstance(value, Estimate):
@@ -179,14 +189,16 @@ def _cell(value: object) -> Cell:
 
 
 def about(record: object, *names: str) -> Row:
-    """Columns that say what a row is about, from the record's fields of those names."""
+    """Make the columns that say what a row is about, from the record's fields of those names."""
     names = names or ("model", "benchmark", "metric", "language")
     return {name.capitalize(): getattr(record, name) for name in names}
 
 
 def decimals(value: float | None, digits: int, ci95: tuple[float, float] | None = None) -> Number | None:
+    """Make a cell of a number with so many decimals."""
     return None if value is None else Number(value, ci95, digits=digits)
 
 
 def p_value(difference: Difference | None) -> PValue | None:
+    """Make a cell of a difference's p-value, after Holm's correction."""
     return PValue(difference.p_holm) if difference else None

@@ -1,18 +1,25 @@
 """What a report holds, without a browser."""
 
 import html
+import json
+import os
 import re
 import shutil
+from urllib.parse import unquote
 
 import pytest
 
 from kobench.audio.degrade.kinds import KINDS
 from kobench.core.runs import Run
+from kobench.reports.drawing import Label
+from kobench.reports.files import figure_names
 from kobench.reports.html import ReportSettings, write_report
 from kobench.reports.labels import with_unit
+from kobench.reports.plots import COLUMN, Lines
+from kobench.reports.tables import Number
 from tests.fakes.openai_server import FakeOpenAI
 from tests.reports.planted import Planted, right, write_retrieval
-from tests.support import kobench, write_tone
+from tests.support import kobench, write_jsonl, write_tone
 
 
 def test_only_audio_is_copied_and_old_clips_are_removed(tmp_path):
@@ -39,7 +46,10 @@ def test_only_audio_is_copied_and_old_clips_are_removed(tmp_path):
             "model shows no clear gap between English and Korean on quiz.",
         ),
         (Planted().add("en", ["error"]).add("ko", ["error"]), "These runs hold no score"),
-        (Planted().add("ko", [1, 0], "text"), "model scores 50.0 by contains on quiz in Korean under text."),
+        (
+            Planted().add("ko", [1, 0], "text"),
+            "model scores 50.0 by contains (string match) on quiz in Korean under text.",
+        ),
         (Planted().add("en", [0] * 9, "text").add("ko", [1] * 9, "text"), "100.0 points higher in Korean"),
         (
             Planted(metric="cer").add("en", [(1, 10)] * 9).add("ko", [(30, 10)] * 9),
@@ -164,3 +174,117 @@ def test_every_kind_of_degradation_has_its_unit():
     for name, kind in KINDS.items():
         if kind.levels:
             assert units[kind.unit.split()[-1]] in with_unit(name, "5")
+
+
+def played(report):
+    """The bytes of each clip that the page links to."""
+    names = re.findall(r'"(clips/clip-[^"]+)"', (report / "index.html").read_text(encoding="utf-8"))
+    return [(report / name).read_bytes() for name in names]
+
+
+@pytest.fixture
+def heard(tmp_path):
+    """A real run on one clip, and that clip."""
+    clip = write_tone(tmp_path / "clip.wav", 200)
+    write_jsonl(tmp_path / "quiz.jsonl", [{"id": "q", "language": "ko", "audio": "clip.wav", "answer": "네"}])
+    with FakeOpenAI(lambda _: "네") as server:
+        model = f"openai:m@{server.url}"
+        kobench("eval", "--model", model, "--benchmark", "quiz.jsonl", "--out", "run", cwd=tmp_path)
+    return clip
+
+
+def test_a_clip_that_is_recorded_again_never_plays_beside_the_old_reply(tmp_path, heard):
+    original = heard.read_bytes()
+    kobench("report", "run", cwd=tmp_path)
+    heard.write_bytes(write_tone(tmp_path / "new.wav", 300).read_bytes())
+    assert played(tmp_path / "report") == [original]
+    kobench("report", "run", cwd=tmp_path)
+    assert played(tmp_path / "report") == [original]
+    said = kobench("report", "run", "--out", "fresh", cwd=tmp_path).stderr
+    assert played(tmp_path / "fresh") == [] and "1 clips have changed since the model heard them" in said
+
+
+def test_a_clip_that_was_only_touched_still_plays(tmp_path, heard):
+    os.utime(heard, (2**31, 2**31))
+    kobench("report", "run", cwd=tmp_path)
+    assert played(tmp_path / "report") == [heard.read_bytes()]
+
+
+def test_a_run_with_no_digests_does_not_play_a_clip_written_after_it(tmp_path):
+    clip = write_tone(tmp_path / "clip.wav")
+    run = Planted().add("ko", [1], item={"audio": str(clip)}).write(tmp_path / "run")
+    write_report([run], tmp_path / "linked")
+    # As the first release left it.
+    [copy] = (tmp_path / "linked" / "clips").glob("clip-*")
+    copy.unlink()
+    copy.hardlink_to(clip)
+    os.utime(clip, (2**31, 2**31))
+    for name in ("linked", "fresh"):
+        write_report([run], tmp_path / name)
+        assert played(tmp_path / name) == []
+
+
+def test_degraded_clips_are_shared_among_languages_and_go_to_lost_questions(tmp_path):
+    planted = Planted()
+    for language, outcomes in (("en", [1] * 10), ("ko", right(8, 10))):
+        item = {"audio": str(write_tone(tmp_path / f"{language}.wav"))}
+        planted.add(language, outcomes, item=item).add(language, outcomes, degradation="white:0")
+    page = write_report([planted.write(tmp_path / "run")], tmp_path / "out", ReportSettings(degraded_clips=4))
+    lines = [line for line in page.read_text(encoding="utf-8").splitlines() if '"played":"clips/' in line]
+    assert [json.loads(line)[1:3] for line in lines] == [
+        ["en", "q8"],
+        ["en", "q9"],
+        ["ko", "q8"],
+        ["ko", "q9"],
+    ]
+
+
+def test_no_folder_of_the_authors_is_in_a_report(tmp_path):
+    write_tone(tmp_path / "clip.wav")
+    asked = {"question": "What is in /etc/hosts?", "audio": str(tmp_path / "clip.wav"), "answer": "names"}
+    rows = [{"id": f"q{n}", "language": language, **asked} for n in range(3) for language in ("en", "ko")]
+    write_jsonl(tmp_path / "quiz.jsonl", rows)
+    code = "def reply(request):\n    return open(__file__ + '.gone').read() if request.language == 'ko' and "
+    code += "request.messages[-1].audio else 'See /usr/share/names'\ndef metric(reply, item): return 1"
+    for name in ("step-1", "step-2"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "m.py").write_text(code)
+        flags = (
+            "--benchmark",
+            tmp_path / "quiz.jsonl",
+            "--conditions",
+            "speech,text",
+            "--out",
+            tmp_path / name / "run",
+        )
+        metrics = ("--metric", "contains", "--metric", f"python:{tmp_path}/step-1/m.py:metric")
+        kobench("eval", "--model", f"python:{tmp_path}/{name}/m.py:reply", *flags, *metrics, code=1)
+    kobench("report", *tmp_path.glob("step-*/run"), "--out", tmp_path / "report")
+    for path in filter(lambda path: path.is_file(), (tmp_path / "report").rglob("*")):
+        text = unquote(re.sub("<wbr>|</text>\\s*<text[^>]*>", "", path.read_text("utf-8", "replace")))
+        assert tmp_path.name not in text and "no-folder-of" not in path.name
+    page = (tmp_path / "report" / "index.html").read_text(encoding="utf-8")
+    assert all(text in page for text in ("python:…/step-2/m.py:reply", "/etc/hosts", "See /usr/share/names"))
+
+
+@pytest.mark.parametrize(
+    ("steps", "ticks"),
+    [
+        (
+            [f"hf:my-lab/qwen3-omni-30b-korean-sft-step-{n}-merged" for n in (500, 1000, 10000)],
+            ["500", "1000", "10000"],
+        ),
+        (
+            ["the base model, untouched", "after supervised tuning", "after preference tuning"],
+            ["1", "2", "3"],
+        ),
+    ],
+)
+def test_long_run_names_are_never_broken_on_an_axis_or_cut_in_a_files_name(steps, ticks):
+    figures = [
+        Lines(f"Slices · {step} · kvoicebench/bbh · Korean", "", "", steps, {"a": {step: Number(1)}})
+        for step in steps
+    ]
+    labels = [shape for shape in figures[0].draw(COLUMN).shapes if isinstance(shape, Label)]
+    assert [label.text for label in labels if label.anchor == "middle"][:3] == ticks
+    assert all(name.endswith("kvoicebench-bbh-korean") for name in figure_names(figures))

@@ -9,8 +9,8 @@ from urllib.parse import unquote
 import pytest
 import soundfile
 
-from kobench.core.items import Event
-from kobench.reports.html import write_report
+from kobench.core.items import AudioCheck, Event
+from kobench.reports.html import ReportSettings, write_report
 from kobench.reports.labels import item_link
 from tests.reports.planted import Planted, right, write_retrieval
 from tests.support import kobench, kobench_json, write_jsonl, write_tone
@@ -85,7 +85,7 @@ def test_the_page_tells_the_finding_and_keeps_replies_as_text(visit, report):
     assert page.inner_text("h1") == "alpha scores 45.0 points lower in Korean than in English on quiz."
     assert "language 20.0 points, speech 25.0 points." in page.inner_text(".lede")
     sections = page.eval_on_selector_all("section", "all => all.map(section => section.id).join(' ')")
-    assert sections == "gap causes changes slices ranks listening degraded languages leaderboard items models"
+    assert sections == "gap causes slices ranks listening degraded languages leaderboard items models"
     assert page.locator(".side.target .reply").first.inner_text() == MARKUP
     assert page.locator("img").count() == 0 and page.title() != "ran"
 
@@ -328,7 +328,9 @@ def test_an_item_shows_what_the_model_was_given(visit, tmp_path):
     how = ("--benchmark", "quiz.jsonl", "--rotate", "--degrade", "white:5", "--out", "run")
     kobench("eval", "--model", "python:model.py:reply", *how, cwd=tmp_path)
     kobench("report", "run", cwd=tmp_path)
-    trial = visit(tmp_path / "report" / "index.html").locator(".trial", has_text="options rotated by 1")
+    page = visit(tmp_path / "report" / "index.html")
+    page.eval_on_selector_all("details", "all => all.forEach(each => { each.open = true; })")
+    trial = page.locator(".trial", has_text="white 5 dB SNR · options rotated by 1")
     assert (
         "white 5 dB SNR" in trial.inner_text() and "A. 부산\nB. 서울\n\nAnswer here B" in trial.inner_text()
     )
@@ -363,3 +365,173 @@ def test_every_figure_has_its_files_and_stays_inside_its_card(visit, report):
     assert len(set(links)) == 2 * page.locator("figure").count() >= 14
     for link in links:
         assert (report.parent / link).read_bytes()[:4] == {"svg": b"<svg", "pdf": b"%PDF"}[link[-3:]]
+
+
+def report_of(tmp_path, *planted, **settings):
+    runs = [run.write(tmp_path / f"run{number}") for number, run in enumerate(planted)]
+    return write_report(runs, tmp_path / "report", ReportSettings(**settings))
+
+
+def cells(page, table):
+    return [row.locator("th, td").all_inner_texts() for row in page.locator(f"#table-{table} tr").all()]
+
+
+def test_a_transcript_shows_its_edits_and_the_page_adds_them_up(visit, tmp_path):
+    said = "the cat sat on the mat"
+    written = ["The bat sat on the mat.", "the bat sat on mat", "the cat sat down on the mat", said]
+    write_tone(tmp_path / "tone.wav")
+    rows = [{"id": n, "task": "asr", "language": "en", "audio": "tone.wav", "answer": said} for n in range(4)]
+    write_jsonl(tmp_path / "speech.jsonl", rows)
+    write_jsonl(tmp_path / "out.jsonl", [{"id": n, "prediction": text} for n, text in enumerate(written)])
+    how = ("--benchmark", "speech.jsonl", "--metric", "wer", "--out", "run")
+    [result] = kobench_json("eval", "--model", "replies:out.jsonl", *how, cwd=tmp_path)["results"]
+    kobench("report", "run", cwd=tmp_path)
+    page = visit(tmp_path / "report" / "index.html")
+    assert cells(page, "edits")[1] == ["4", "2", "1", "1", "cat→bat (2), the→∅ (1), ∅→down (1)"]
+    assert result["score"] == pytest.approx(100 * (2 + 1 + 1) / 24)
+    worst = page.locator("article .alignment").first
+    assert worst.locator("small").inner_text() == "Edits: 1 substituted, 1 deleted, 0 inserted"
+    assert [worst.locator(tag).all_inner_texts() for tag in ("del", "ins")] == [["cat", "the"], ["bat"]]
+
+
+def test_what_the_audio_check_heard_is_aligned_too(visit, tmp_path):
+    check = AudioCheck(asr="whisper:small", transcript="서울의 배", error_rate=25, problems=("misheard",))
+    item = {"question": "서울의 비", "spoken": "서울의 비", "check": check}
+    models = [Planted(model=name).add("ko", [0, 1], item=item) for name in ("a", "b")]
+    page = visit(report_of(tmp_path, *models))
+    assert cells(page, "check-edits")[1] == ["2", "2", "0", "0", "비→배 (2)"]
+    assert page.locator("article .alignment .substitute").inner_text() == "비배"
+
+
+def test_losses_stand_in_an_open_table_that_can_be_downloaded(visit, tmp_path):
+    def item(number):
+        return {"subset": ["law", "역사"][number // 20]}
+
+    models = [
+        Planted(model=name).add("en", [1] * 40, item=item).add("ko", right(score, 40), item=item)
+        for name, score in (("alpha", 20), ("beta", 36))
+    ]
+    page = visit(report_of(tmp_path, *models))
+    assert page.locator("#table-losses").is_visible() and page.locator("#changes").count() == 0
+    assert cells(page, "losses")[0] == ["Subset", "beta", "alpha"]
+    saved = {}
+    for link in page.locator(".titled", has_text="Points lost in Korean").locator("a").all():
+        with page.expect_download() as download:
+            link.click()
+        saved[download.value.suggested_filename] = download.value.path().read_text(encoding="utf-8-sig")
+    rows = {row["Subset"]: float(row["alpha"]) for row in csv.DictReader(saved["losses.csv"].splitlines())}
+    assert rows == {"all": 50, "law": 0, "역사": 100} and "\\begin{tabular}" in saved["losses.tex"]
+
+
+def test_items_are_filtered_by_subset_and_leaving_one_keeps_the_filter_and_the_place(visit, checkpoints):
+    page = visit(checkpoints / "report" / "index.html")
+    page.select_option("#filter", label="All (40)")
+    page.select_option("#subset", label="law (20)")
+    page.click("#next")
+    assert shown(page) == [f"q{n}" for n in range(25, 30)] and chosen(page, "filter") == "All (20)"
+    assert page.locator("article .subset").all_inner_texts() == ["law"] * 5
+    page.click("article >> text=q28")
+    page.click("text=Show the list")
+    expect(page, "6–10 of 20")
+    assert (chosen(page, "filter"), chosen(page, "subset")) == ("All (20)", "law (20)")
+    assert page.evaluate("document.activeElement.querySelector('h3').textContent") == "q28"
+
+
+def test_a_count_of_questions_answered_without_audio_opens_as_many(visit, tmp_path):
+    planted = Planted().add("en", [1] * 40).add("ko", [1] * 40).add("en", right(30, 40), "silence")
+    page = visit(report_of(tmp_path, planted.add("ko", right(7, 40), "silence")))
+    for number in (7, 30):
+        page.click(f"text=without their audio: {number}.")
+        expect(page, f"1–5 of {number}")
+
+
+def test_a_card_never_folds_away_the_reply_that_put_it_in_the_list(visit, tmp_path):
+    planted = Planted().add("ko", [1]).add("ko", [1], "text").add("ko", [1], "transcript")
+    planted.add("ko", [1], "silence", reply={"text": "a needle"})
+    planted.add("ko", [1], degradation="white:5", reply={"text": "half a", "truncated": True})
+    page = visit(report_of(tmp_path, planted.add("ko", ["error"], degradation="white:0")))
+    for label, reply in [("An error or no score", "500"), ("A reply that was cut off", "half a")]:
+        page.select_option("#filter", label=f"{label} (1)")
+        assert page.locator(".reply:visible").first.inner_text() == reply
+    page.fill("#search", "needle")
+    assert page.locator("mark:visible").all_inner_texts() == ["needle"]
+
+
+def test_few_shot_examples_can_be_read_and_played(visit, tmp_path):
+    write_tone(tmp_path / "tone.wav")
+    asked = {"language": "en", "audio": "tone.wav"}
+    write_jsonl(tmp_path / "quiz.jsonl", [{"id": "q", "question": "Why?", "answer": "So.", **asked}])
+    write_jsonl(tmp_path / "solved.jsonl", [{"id": "e", "question": "How many?", "answer": "Seven", **asked}])
+    (tmp_path / "model.py").write_text("def reply(request): return 'No.'")
+    how = (
+        "--benchmark",
+        "quiz.jsonl",
+        "--shots",
+        1,
+        "--examples",
+        "solved.jsonl",
+        "--conditions",
+        "speech,text",
+    )
+    kobench("eval", "--model", "python:model.py:reply", *how, "--out", "run", cwd=tmp_path)
+    kobench("report", "run", cwd=tmp_path)
+    spoken, written = visit(tmp_path / "report" / "index.html").locator(".trial details").all()
+    assert re.search("Example How many.*Its answer Seven", written.text_content(), re.DOTALL)
+    assert spoken.locator("audio").evaluate(PLAY) == 0.5
+
+
+def test_checkpoints_open_on_the_flips_in_every_language(visit, tmp_path):
+    models = [
+        Planted(model=name)
+        .add("en", right(english, 9))
+        .add("ko", right(korean, 9))
+        .add("ja", right(japanese, 9))
+        for name, english, korean, japanese in (("base", 9, 9, 5), ("tuned", 8, 7, 6))
+    ]
+    page = visit(report_of(tmp_path, *models, checkpoints=True))
+    assert (chosen(page, "view"), chosen(page, "filter")) == (
+        "base → tuned · every language",
+        "Flipped either way (4)",
+    )
+    languages = [text.split(" · ")[1] for text in page.locator("article header small").all_inner_texts()]
+    assert sorted(languages) == ["English", "Japanese", "Korean", "Korean"] and languages[-1] == "Japanese"
+    page.locator("article h3 a").last.click()
+    expect(page, "One item. Show the list")
+    page.click("text=Show the list")
+    expect(page, "1–4 of 4")
+
+
+def test_search_puts_an_exact_id_first_and_ignores_quote_style_and_line_breaks(visit, tmp_path):
+    replies = {0: "Like q12 but no.", 3: "He said “don’t\nstop” twice."}
+    planted = Planted().add("ko", [1] * 13, reply=lambda number: {"text": replies.get(number, "Yes")})
+    page = visit(report_of(tmp_path, planted))
+    page.fill("#search", "Q12")
+    assert shown(page) == ["q12", "q0"]
+    page.fill("#search", """said "don't stop\"""")
+    assert shown(page) == ["q3"] and page.inner_text("mark") == "said “don’t\nstop”"
+
+
+def test_a_section_link_moves_the_keyboard_focus_after_items_has_been_used(visit, checkpoints):
+    page = visit(checkpoints / "report" / "index.html")
+    page.click("#next")
+    page.focus("nav >> text=Scores")
+    page.keyboard.press("Enter")
+    page.locator("#leaderboard:focus").wait_for()
+    page.keyboard.press("Tab")
+    assert page.evaluate("document.activeElement.closest('section').id") == "leaderboard"
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_the_right_and_wrong_marks_have_enough_contrast(visit, report, scheme):
+    def luminance(colour):
+        channels = [int(part) / 255 for part in re.findall(r"\d+", colour)]
+        linear = [c / 12.92 if c <= 0.04045 else ((c + 0.055) / 1.055) ** 2.4 for c in channels]
+        return 0.2126 * linear[0] + 0.7152 * linear[1] + 0.0722 * linear[2]
+
+    page = visit(report, color_scheme=scheme)
+    colours = (
+        "mark => [getComputedStyle(mark).color, getComputedStyle(mark.closest('.trial')).backgroundColor]"
+    )
+    for mark in (".trial .right", ".trial .wrong"):
+        darker, lighter = sorted(map(luminance, page.locator(mark).first.evaluate(colours)))
+        assert (lighter + 0.05) / (darker + 0.05) >= 4.5
