@@ -149,7 +149,7 @@ class ModelSettings:
         variable = self.arguments.get("api_key_env", "")
         return trust.is_typed_argument(self.key_role or self.role, "api_key_env", variable)
 
-    def key_advice(self, variable: str) -> str:
+    def key_advice(self, variable: str, server: str) -> str:
         """Say what to do if the server wants another key than the one in `variable`, which may be ""."""
         if variable:
             return (
@@ -159,7 +159,7 @@ class ModelSettings:
         named = self.arguments.get("api_key_env") or "NAME"
         return (
             "It was sent no key: a key goes only to the server that you name it for, and a config, run or "
-            f"build cannot name one. Pass {self.flag} api_key_env={named}."
+            f"build cannot name one. To send one to {server}, pass {self.flag} api_key_env={named}."
         )
 
     def extra_body(self) -> dict[str, Any]:
@@ -235,9 +235,11 @@ class Backend(Protocol):
         """Everything that can change an output, as JSON. It is in every cache key. Mask it to store it."""
 
     @property
-    def lane(self) -> Lane: ...
+    def lane(self) -> Lane:
+        """The queue in which the scheduler puts its calls."""
 
-    async def close(self) -> None: ...
+    async def close(self) -> None:
+        """Close its connections, and let go of its weights."""
 
 
 class Model(Backend, Protocol):
@@ -272,6 +274,8 @@ class Synthesizer(Backend, Protocol):
 class Placement(Protocol):
     """Moves a backend's work to other machines."""
 
-    def model(self, spec: str, settings: ModelSettings, local: Model) -> Model: ...
+    def model(self, spec: str, settings: ModelSettings, local: Model) -> Model:
+        """Wrap a model that was opened here, so that its work is done elsewhere."""
 
-    def synthesizer(self, spec: str, settings: ModelSettings, local: Synthesizer) -> Synthesizer: ...
+    def synthesizer(self, spec: str, settings: ModelSettings, local: Synthesizer) -> Synthesizer:
+        """Wrap a voice that was opened here, so that its work is done elsewhere."""

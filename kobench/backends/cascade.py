@@ -36,6 +36,7 @@ class Cascade:
         return {"backend": "cascade", "parts": [part.identity for part in self.parts()]}
 
     async def ask(self, request: Request, scheduler: Scheduler, salt: str) -> Reply:
+        """Transcribe the request's clips, ask the text model, and speak its reply if there is a voice."""
         preflight(scheduler, self.writer, self.speaker)
         messages = []
         heard: Reply | None = None

@@ -12,9 +12,10 @@ from kobench.backends.hf import require_torch
 from kobench.backends.hf.source import Source
 from kobench.backends.local import Offloaded
 from kobench.backends.plugins import load_function, user_errors
-from kobench.core.errors import CallFailed, InputError, redact
+from kobench.core.errors import CallFailed, InputError
 from kobench.core.hashing import fingerprint
 from kobench.core.scheduler import Lane, Scheduler
+from kobench.core.secrets import redact
 
 # One label, or every label with its score.
 Labels = str | dict[str, float]
@@ -23,12 +24,16 @@ _LONGEST_SECONDS = 30
 
 
 class Classifier:
+    """A model on this machine that labels clips. It is loaded on first use."""
+
     def __init__(self, spec: str, version: str, load: Callable[[], Callable[[Clip], Any]]) -> None:
         self.version = version
         self.lane = Lane(spec, local_slots=1)
         self._model = Offloaded(load)
 
     async def classify(self, sound: Sound, scheduler: Scheduler) -> Labels:
+        """Label a clip, from the cache if this version of the model has labelled it before."""
+
         def work(model: Callable[[Clip], Any], _abandoned: object) -> Labels:
             with user_errors(self.lane.name):
                 return self._checked(model(sound.load().resampled(MODEL_RATE)))
@@ -51,21 +56,22 @@ class Classifier:
 
 
 def open_classifier(spec: str) -> Classifier:
+    """Open a classifier from its spec: `hf:ORG/NAME` or `python:FILE.py:FUNCTION`."""
     kind, _, name = spec.partition(":")
     if kind == "python" and name:
-        function, source = load_function(name)
+        function, code = load_function(name)
         if not callable(function) or inspect.iscoroutinefunction(function):
             raise InputError(f"{spec} must be a plain function that takes a clip and returns a label.")
-        return Classifier(spec, fingerprint(source), lambda: function)
+        return Classifier(spec, fingerprint(code), lambda: function)
     if kind != "hf" or not name:
         raise InputError(
             f"{redact(spec)!r} is not a classifier. Write hf:ORG/NAME or python:FILE.py:FUNCTION."
         )
     require_torch(spec)
-    found = Source.find(name)
-    if not any(each.endswith("Classification") for each in found.config.get("architectures") or ()):
+    source = Source.find(name)
+    if not any(head.endswith("Classification") for head in source.config.get("architectures") or ()):
         raise InputError(f"{spec} has no classification head. Name an audio-classification model.")
-    return Classifier(spec, found.version, lambda: _load(found))
+    return Classifier(spec, source.version, lambda: _load(source))
 
 
 def _load(source: Source) -> Callable[[Clip], dict[str, float]]:

@@ -64,6 +64,10 @@ class Espeak:
             raise InputError(f"espeak has no voice for '{language}'. Use --tts edge or --tts openai:NAME.")
         return tuple(Voice(f"{accent}+{variant.name}", variant.gender) for variant in _VARIANTS)
 
+    def unreadable_letters(self, letters: set[str], voice: str) -> set[str]:
+        """Pick the letters that a voice has no sound for."""
+        return unreadable_letters(letters, voice.partition("+")[0])
+
     async def speak(self, text: str, language: str, voice: str, speed: float = 1.0) -> Clip:
         return await asyncio.to_thread(synthesize, text, voice, speed)
 
@@ -100,18 +104,19 @@ def synthesize(text: str, voice: str, speed: float = 1.0) -> Clip:
     return Clip(np.frombuffer(b"".join(chunks), np.int16).astype(np.float32) / np.float32(32768), rate)
 
 
-def unreadable_letters(text: str, language: str) -> str:
-    """List the letters of a text that espeak has no sound for in a language, and would only name."""
-    letters = sorted({letter for letter in text if letter.isalpha() and not letter.isascii()})
-    unreadable = []
+def unreadable_letters(letters: set[str], accent: str) -> set[str]:
+    """Pick the letters that espeak has no sound for in an accent such as `ja`, and would only name."""
+    unreadable: set[str] = set()
+    if accent not in _languages():
+        return unreadable
     with _one_at_a_time, _fresh_library() as (library, _):
-        library.espeak_SetVoiceByName(_languages()[_ACCENTS.get(language, language)].encode())
+        library.espeak_SetVoiceByName(_languages()[accent].encode())
         library.espeak_TextToPhonemes.restype = ctypes.c_char_p
-        for letter in letters:
+        for letter in sorted(letters):
             phonemes = library.espeak_TextToPhonemes(ctypes.byref(ctypes.c_char_p(letter.encode())), _UTF8, 0)
-            if _NAMED_LETTER.search(phonemes or b""):
-                unreadable.append(letter)
-    return "".join(unreadable)
+            if not letter.isascii() and _NAMED_LETTER.search(phonemes or b""):
+                unreadable.add(letter)
+    return unreadable
 
 
 def _speakable(text: str, accent: str) -> str:

@@ -8,8 +8,7 @@ from typing import Any, Literal
 from kobench.backends.base import CappedRequest, ModelSettings, Reply, Request
 from kobench.backends.calls import probe_chat
 from kobench.backends.openai_api.chat import WITHHELD, finished_reply, with_usage
-from kobench.backends.openai_api.providers import Meaning
-from kobench.backends.openai_api.refusals import Changes, Negotiator, Rejection
+from kobench.backends.openai_api.providers import Changes, Meaning, Negotiator, Rejection
 from kobench.backends.openai_api.server import causes, split_address, web_address
 from kobench.core import trust
 from kobench.core.errors import BadReply, CallFailed, InputError, Stopped, TryAgain, Unreachable, read_key
@@ -109,9 +108,8 @@ class LangChainChat(_LangChainModel):
         self.address = {"model": self._model, "server": server, **settings.version}
         sampling = {"temperature": settings.temperature, "max_tokens": settings.max_tokens, **self._extra}
         self.identity = {"backend": self._provider, **self.address, **sampling}
-        advice = settings.key_advice(
-            "the provider's key" if self._key_variable is None else self._key_variable
-        )
+        variable = "the provider's key" if self._key_variable is None else self._key_variable
+        advice = settings.key_advice(variable, server)
         self._negotiator = Negotiator(self.lane.label, advice, self.required)
         if "temperature" not in self.required:
             self._changes = frozenset({Meaning.NO_TEMPERATURE})

@@ -8,8 +8,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Generic, TypeVar
 
-from kobench.core.errors import CallFailed, InputError, KobenchError, Stopped, TryAgain, redact, warn
+from kobench.core.errors import CallFailed, InputError, KobenchError, Stopped, TryAgain, warn
 from kobench.core.hashing import file_digest, fingerprint
+from kobench.core.secrets import redact
 
 Loaded = TypeVar("Loaded")
 In = TypeVar("In")
@@ -22,7 +23,7 @@ _GATHERING_SECONDS = 0.05
 
 
 def local_folder(name: str) -> Path | None:
-    """The folder that a model's name points to, or None for a Hub id."""
+    """Find the folder that a model's name points to. It is None for a Hub id."""
     path = Path(name).expanduser()
     if name and path.is_dir():
         return path.resolve()
@@ -32,13 +33,14 @@ def local_folder(name: str) -> Path | None:
 
 
 def folder_digest(folder: Path) -> str:
-    """Changes when a checkpoint is trained further in place."""
+    """Hash a model folder's weights and settings, so that a checkpoint trained further in place is new."""
     files = sorted(path for path in folder.iterdir() if path.suffix in _MODEL_FILES and path.is_file())
     return fingerprint([(path.name, file_digest(path)) for path in files])
 
 
 @contextmanager
 def hub_errors(name: str) -> Iterator[None]:
+    """Turn a failed download of `name` inside the block into an error that says what to check."""
     from huggingface_hub.errors import HFValidationError
 
     try:
@@ -57,7 +59,10 @@ def hub_errors(name: str) -> Iterator[None]:
 
 
 def hub_file(repository: str, name: str, revision: str | None = None) -> Path:
-    """The cached copy comes first, so that a run resumes offline and on the same weights."""
+    """Get the path of a file of a Hub repository, and download it only if it is not cached.
+
+    The cached copy comes first, so that a run resumes offline and on the same weights.
+    """
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
     path = try_to_load_from_cache(repository, name, revision=revision)
@@ -82,6 +87,7 @@ class Offloaded(Generic[Loaded]):
         self._loading = threading.Lock()
 
     def get(self) -> Loaded:
+        """Get the model, loading it the first time. If loading failed, that error is raised again."""
         with self._loading:
             if self._failure:
                 raise self._failure
@@ -94,7 +100,10 @@ class Offloaded(Generic[Loaded]):
             return self._loaded
 
     async def run(self, work: Callable[[Loaded, threading.Event], Out]) -> Out:
-        """`work` should end soon after its event is set, which happens when the caller is cancelled."""
+        """Call `work` with the model in another thread, and return its result.
+
+        `work` should end soon after its event is set, which happens when the caller is cancelled.
+        """
         abandoned = threading.Event()
         # A thread of its own: in the loop's shared pool, slow calls would hold up file reads.
         thread = ThreadPoolExecutor(1)
@@ -105,6 +114,7 @@ class Offloaded(Generic[Loaded]):
             thread.shutdown(wait=False)
 
     def release(self) -> None:
+        """Let the model's memory go. It is loaded again if it is used again."""
         self._loaded = self._failure = None
 
 
@@ -117,6 +127,7 @@ class Batches(Generic[In, Out]):
         self._running: asyncio.Task[None] | None = None
 
     async def submit(self, given: In) -> Out:
+        """Add one input to the next batch, and return its own result."""
         outcome: asyncio.Future[Out] = asyncio.get_running_loop().create_future()
         self._waiting.append((given, outcome))
         if self._running is None or self._running.done():
@@ -131,7 +142,8 @@ class Batches(Generic[In, Out]):
             await self._settle(batch)
 
     async def _settle(self, batch: list[tuple[In, "asyncio.Future[Out]"]]) -> None:
-        if not (batch := [each for each in batch if not each[1].done()]):
+        batch = [(given, outcome) for given, outcome in batch if not outcome.done()]
+        if not batch:
             return
         try:
             results = await self._work([given for given, _ in batch])

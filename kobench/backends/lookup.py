@@ -17,6 +17,7 @@ _ALIKE = 70
 
 
 def answer(request: Request) -> str:
+    """Reply with the answer of the demo question that is most like the last message, or else with `?`."""
     language, asked = request.language or SOURCE_LANGUAGE, request.messages[-1].text
     likeness, reply = max(
         (_likeness(_letters(question, language), _letters(asked, language)), reply)

@@ -13,6 +13,7 @@ from typing import Any, Literal
 import numpy as np
 
 from kobench.audio.clip import Clip
+from kobench.backends import espeak
 from kobench.backends.base import Voice
 from kobench.backends.local import Offloaded, hub_errors, hub_file
 from kobench.core.concurrency import usable_cores
@@ -34,15 +35,17 @@ _PAUSE_SECONDS = 0.2
 
 
 class Piper:
+    """Speaks with Piper's voices, each of which knows one language."""
+
     def __init__(self, names: str = "") -> None:
         if not find_spec("piper"):
             raise MissingExtra("A Piper voice", "piper")
-        models = [VoiceModel(name.strip()) for name in (names.split(",") if names else DEFAULT_VOICES)]
+        models = [PiperModel(name.strip()) for name in (names.split(",") if names else DEFAULT_VOICES)]
         self._models = {model.name: model for model in models}
         self.lane = Lane("Piper", local_slots=usable_cores())
         # Without piper's version: no two takes are alike, so new clips would make every review stale.
-        own = {model.name: file_digest(model.file("")) for model in models if model.is_local}
-        self.identity: dict[str, Any] = {"backend": "piper", **own}
+        digests = {model.name: file_digest(model.file("")) for model in models if model.is_local}
+        self.identity: dict[str, Any] = {"backend": "piper", **digests}
 
     def voices(self, language: str) -> tuple[Voice, ...]:
         models = [model for model in self._models.values() if model.language == language]
@@ -53,10 +56,18 @@ class Piper:
             )
         return tuple(model.voice for model in models)
 
-    def model(self, voice: str) -> "VoiceModel":
+    def model(self, voice: str) -> "PiperModel":
+        """Get a voice's model by its name, which may be one that the spec did not list."""
         if voice not in self._models:
-            self._models[voice] = VoiceModel(voice)
+            self._models[voice] = PiperModel(voice)
         return self._models[voice]
+
+    def unreadable_letters(self, letters: set[str], voice: str) -> set[str]:
+        """Pick the letters that a voice has no sound for. Most voices get their sounds from espeak."""
+        config = self.model(voice).config()
+        if config.get("phoneme_type", "espeak") != "espeak":
+            return set()
+        return espeak.unreadable_letters(letters, config["espeak"]["voice"])
 
     async def speak(self, text: str, language: str, voice: str, speed: float = 1.0) -> Clip:
         model = self.model(voice)
@@ -70,7 +81,9 @@ class Piper:
 
 
 @dataclass
-class VoiceModel:
+class PiperModel:
+    """One Piper voice's files, what they say about it, and its network once that is loaded."""
+
     # A name in Piper's collection, or the path of an .onnx file that has its .onnx.json beside it.
     source: str
 
@@ -82,34 +95,37 @@ class VoiceModel:
                 f"'{self.source}' is not a Piper voice. Write a name such as {DEFAULT_VOICES[0]}, "
                 "or the path of an .onnx file."
             )
-        self.known = _KNOWN.get(self.name.rpartition("-")[0], (None, ""))
+        self._gender, self._licence = _KNOWN.get(self.name.rpartition("-")[0], (None, ""))
         self.loaded = Offloaded(self._load)
 
     @cached_property
     def voice(self) -> Voice:
-        """This downloads it, so that a wrong name shows before anything is paid for."""
-        self._config(), self.file("")
-        return Voice(self.name, self.known[0])
+        """The voice's name and gender. This downloads it, so that a wrong name shows before any paid call."""
+        self.config()
+        self.file("")
+        return Voice(self.name, self._gender)
 
     @cached_property
     def language(self) -> str:
         if not self.is_local:
             return self.name.partition("_")[0]
-        config = self._config()
+        config = self.config()
         return str(config.get("language", {}).get("family") or config["espeak"]["voice"].partition("-")[0])
 
     @cached_property
     def licence(self) -> str:
-        if self.known[1]:
-            return self.known[1]
+        if self._licence:
+            return self._licence
         card = f"https://huggingface.co/{_REPOSITORY}/blob/main/{self._folder()}/MODEL_CARD"
         with suppress(KobenchError):
             text = self._beside("MODEL_CARD").read_text("utf-8", "replace")
-            if stated := re.search(r"^\* Licen[sc]e: *(\S.*)", text, re.MULTILINE):
+            stated = re.search(r"^\* Licen[sc]e: *(\S.*)", text, re.MULTILINE)
+            if stated:
                 return stated[1].strip()
         return "not stated" if self.is_local else f"see {card}"
 
     def file(self, suffix: str) -> Path:
+        """Get the path of NAME.onnx with a suffix added, and download that file if need be."""
         return self._beside(f"{self.name}.onnx{suffix}")
 
     def _folder(self) -> str:
@@ -124,7 +140,8 @@ class VoiceModel:
             raise InputError(f"{path} does not exist. A Piper voice is NAME.onnx beside NAME.onnx.json.")
         return path
 
-    def _config(self) -> dict[str, Any]:
+    def config(self) -> dict[str, Any]:
+        """Read the voice's configuration from NAME.onnx.json."""
         path = self.file(".json")
         with suppress(ValueError, TypeError, KeyError):
             config: dict[str, Any] = json.loads(path.read_bytes())
@@ -137,7 +154,7 @@ class VoiceModel:
         from piper.config import PiperConfig
         from piper.voice import PiperVoice
 
-        config, weights = self._config(), self.file("")
+        config, weights = self.config(), self.file("")
         # Clips run side by side, each on one thread: ONNX Runtime's own would spin against Whisper's.
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
@@ -162,4 +179,7 @@ def _synthesize(voice: Any, text: str, speed: float) -> Clip:
         sentences = [chunk.audio_float_array for chunk in voice.synthesize(text, settings)]
     except ImportError as error:
         raise InputError(f"This Piper voice needs another package: {error}.") from None
-    return Clip(np.concatenate([pause, *(part for each in sentences for part in (each, pause))]), rate)
+    parts = [pause]
+    for sentence in sentences:
+        parts += [sentence, pause]
+    return Clip(np.concatenate(parts), rate)

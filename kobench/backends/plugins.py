@@ -106,6 +106,7 @@ class FunctionModel(_Function):
         return Reply(reply) if isinstance(reply, str) else reply
 
     async def served_version(self) -> list[str]:
+        """List the digests of the user's files that the function imports, which change what it replies."""
         return self._imports
 
     async def _call_batch(self, requests: list[Request]) -> list[Any]:

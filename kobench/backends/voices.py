@@ -1,15 +1,15 @@
 """The voices that need no server of the user's, and what a release must say about any voice."""
 
-from collections.abc import Iterable
+import unicodedata
+from collections.abc import Iterable, Sequence
 
-from kobench.backends.base import ModelSettings, Synthesizer
-from kobench.core.errors import InputError, KobenchError, redact
+from kobench.backends.base import ModelSettings, Synthesizer, Voice
+from kobench.core.errors import InputError, KobenchError
 from kobench.core.items import SOURCE_LANGUAGE
+from kobench.core.secrets import redact
 
 RECORDING = "recording"
 _KINDS = {"espeak": "formant", "python": "unknown"}
-# For a language whose usual writing espeak cannot read, where the texts are not known yet.
-_SCRIPT_SAMPLES = {"ja": "学校"}
 # A stray foreign letter is left to the checks of each item.
 _MOST_UNREADABLE = 0.1
 _LICENCES = {
@@ -48,20 +48,37 @@ def open_voice(spec: str, settings: ModelSettings) -> Synthesizer:
     )
 
 
-def require_readable(synthesizer: Synthesizer, language: str, texts: Iterable[str] = ()) -> None:
-    """Refuse a voice that does not speak a language or cannot read its script. It makes no call."""
-    synthesizer.voices(language)
-    if synthesizer.identity["backend"] != "espeak":
-        return
-    from kobench.backends.espeak import unreadable_letters
+def require_readable(
+    synthesizer: Synthesizer, language: str, texts: Iterable[str] = (), voices: Sequence[Voice] = ()
+) -> None:
+    """Refuse a synthesizer that does not speak a language, or cannot read its script. It makes no call.
 
-    letters = [letter for letter in "".join(texts) or _SCRIPT_SAMPLES.get(language, "") if letter.isalpha()]
-    unreadable = unreadable_letters("".join(letters), language)
-    if sum(letter in unreadable for letter in letters) > _MOST_UNREADABLE * len(letters):
-        raise InputError(
-            f"espeak cannot read this script in '{language}': it has no sound for letters such as "
-            f"{unreadable[:3]}. Use --tts edge or --tts openai:NAME."
-        )
+    `texts` are a sample of what will be spoken, if that is known yet. `voices` are those that the user named.
+    """
+    voices = voices or synthesizer.voices(language)
+    # A service cannot be asked this. The audio check finds what it fails to read.
+    if not hasattr(synthesizer, "unreadable_letters"):
+        return
+    sample = unicodedata.normalize("NFC", "".join(texts) or _name_in_itself(language))
+    letters = [letter for letter in sample if letter.isalpha()]
+    for voice in voices:
+        unreadable = synthesizer.unreadable_letters(set(letters), voice.name)
+        lost = [letter for letter in letters if letter in unreadable]
+        if len(lost) > _MOST_UNREADABLE * len(letters):
+            raise InputError(
+                f"{synthesizer.lane.name} cannot read this script in '{language}': its voice {voice.name} "
+                f"has no sound for letters such as {''.join(lost[:3])}. Use --tts edge or --tts openai:NAME."
+            )
+
+
+def _name_in_itself(language: str) -> str:
+    """A sample of a language's usual script, such as 日本語. It is "" for a language that CLDR lacks."""
+    import icu
+
+    locale = icu.Locale(language)
+    if locale.getLanguage() not in icu.Locale.getAvailableLocales():
+        return ""
+    return str(locale.getDisplayLanguage(locale))
 
 
 def best_offline_voice(language: str) -> tuple[str, str]:

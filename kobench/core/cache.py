@@ -15,7 +15,7 @@ _PUT = "INSERT OR REPLACE INTO calls VALUES (?, ?)"
 
 
 class Cache:
-    """JSON values by key. Each `put` is committed at once, so a kill loses nothing that finished."""
+    """Stores JSON values by key in SQLite. Each is committed at once, so a kill loses none."""
 
     def __init__(self, path: Path | None = None) -> None:
         """Without a path, the cache lives in memory."""
@@ -45,12 +45,12 @@ class Cache:
             raise error
         self._database.close()
         names = (Path(f"{self._path}.damaged-{number}") for number in itertools.count(1))
-        aside = next(name for name in names if not name.exists())
+        moved = next(name for name in names if not name.exists())
         for suffix in ("", "-wal", "-shm"):
             with suppress(FileNotFoundError):
-                Path(f"{self._path}{suffix}").rename(f"{aside}{suffix}")
+                Path(f"{self._path}{suffix}").rename(f"{moved}{suffix}")
         self._open()
-        with closing(sqlite3.connect(aside)) as damaged:
+        with closing(sqlite3.connect(moved)) as damaged:
             # From each end, up to the damage.
             for order in ("ASC", "DESC"):
                 with suppress(sqlite3.DatabaseError):
@@ -58,7 +58,7 @@ class Cache:
                     self._database.executemany(_PUT, rows)
         (kept,) = self._database.execute("SELECT count(*) FROM calls").fetchone()
         warn(
-            f"{self._path} is damaged, and was set aside as {aside.name}. {kept} entries could be read; "
+            f"{self._path} is damaged, and was set aside as {moved.name}. {kept} entries could be read; "
             "the other calls will be made again."
         )
 
@@ -70,12 +70,14 @@ class Cache:
             return self._database.execute(statement, values).fetchone()
 
     def get(self, key: str) -> Any | None:
+        """Read the value of a key. It is None if there is none, or if it is garbled."""
         row = self._execute("SELECT value FROM calls WHERE key = ?", key)
         with suppress(ValueError, TypeError):
             return json.loads(row[0]) if row else None
         return None
 
     def put(self, key: str, value: Any) -> None:
+        """Store a value under a key, in place of any earlier one."""
         self._execute(_PUT, key, json.dumps(value))
 
     def __enter__(self) -> Self:

@@ -57,10 +57,12 @@ class Limiter:
                 self._admit()
 
     async def wait_out_pause(self) -> None:
+        """Sleep until the server's pause is over, if it has throttled several calls in a row."""
         if self._refusals >= _REFUSALS_OF_A_PAUSE:
             await asyncio.sleep(self._paused_until - time.monotonic())
 
     def back_off(self, started_in_round: int, pause: float) -> None:
+        """Record a throttled call, and take away some slots unless that was done since the call began."""
         self._refusals += 1
         self._paused_until = time.monotonic() + pause
         # Calls that were already in flight report the same overload: shrink once for all of them.
@@ -69,6 +71,7 @@ class Limiter:
             self.limit = max(1.0, self.limit * _BACK_OFF)
 
     def recover(self) -> None:
+        """Record an answered call, and give back a part of a slot."""
         self._refusals = 0
         self.limit = min(float(self.ceiling), self.limit + 1 / self.limit)
 
@@ -128,6 +131,7 @@ async def for_each(
 
 
 def usable_cores() -> int:
+    """Count the processor cores that this process may run on."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 

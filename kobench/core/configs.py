@@ -11,11 +11,14 @@ from kobench.core import storage
 from kobench.core.secrets import masked
 
 CONFIG = "config.yaml"
-VERSION = 1
+VERSION = 2
 
 
 def write_config(path: Path, flags: Mapping[str, Any]) -> None:
-    """Values stay as they were typed, and `directory` says where their relative paths start."""
+    """Write the flags that repeat a command as YAML, with their secrets masked.
+
+    Values stay as they were typed, and `directory` says where their relative paths start.
+    """
     given = {name: _stored(value) for name, value in flags.items() if value not in (None, (), [], {})}
     stored = {"version": VERSION, "directory": str(Path.cwd()), **given}
     storage.write_bytes(path, yaml.safe_dump(stored, allow_unicode=True, sort_keys=False).encode())

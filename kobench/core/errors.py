@@ -21,6 +21,8 @@ class InputError(KobenchError):
 
 
 class MissingExtra(InputError):
+    """A feature needs packages that are not installed. The message gives the command that installs them."""
+
     def __init__(self, feature: str, extra: str) -> None:
         super().__init__(f'{feature} needs an extra: in the kobench checkout, run pip install ".[{extra}]"')
 
@@ -50,6 +52,8 @@ class TimedOut(TryAgain):
 
 
 class RateLimited(TryAgain):
+    """The server is throttling. `retry_after` is the pause in seconds that it asked for, if any."""
+
     def __init__(self, message: str, retry_after: float | None = None) -> None:
         super().__init__(message)
         self.retry_after = retry_after
@@ -60,6 +64,7 @@ class BadReply(TryAgain):
 
 
 def warn(text: str) -> None:
+    """Print a line to stderr, with its secrets masked and its control characters escaped."""
     sys.stderr.write(f"{printable(redact(text))}\n")
 
 

@@ -10,18 +10,19 @@ _MARKUP = re.compile(r"[\\`*\[\]<>|&~$!#]|(?<![^\W_])_|_(?![^\W_])")
 
 
 def printable(text: str) -> str:
-    """Control characters are spelled out as JSON spells them, so JSON keeps its meaning."""
-    return _CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+    """Replace control characters with escapes that a terminal only prints. They are JSON's escapes."""
+    return _CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
 def markdown(text: str) -> str:
+    """Put a text on one line, and escape whatever Markdown would take for markup."""
     return _MARKUP.sub(r"\\\g<0>", printable(" ".join(text.split())))
 
 
 def markdown_table(
     columns: Sequence[str], rows: Iterable[Sequence[object]], right_aligned: Collection[int] = ()
 ) -> str:
-    """Empty without rows."""
+    """Write rows as a Markdown table, with every cell escaped. It is "" where there are no rows."""
 
     def line(cells: Sequence[object]) -> str:
         return f"| {' | '.join('' if cell is None else markdown(str(cell)) for cell in cells)} |"

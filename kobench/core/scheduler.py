@@ -1,7 +1,12 @@
-"""Every model call goes through here: caching, concurrency, retries and the call budget."""
+"""Every model call goes through here: caching, concurrency, retries and the call budget.
+
+`RefusalStreak` and `Outage` tell a server that refuses everything, or is down, from one that only fails some
+calls.
+"""
 
 import asyncio
 import random
+import time
 from collections import Counter
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -21,11 +26,135 @@ from kobench.core.errors import (
     TimedOut,
     TryAgain,
     Unreachable,
-    redact,
     warn,
 )
-from kobench.core.outages import Outage, Refusals
+from kobench.core.secrets import redact
 from kobench.core.usage import Usage
+
+# With no answer in between, this many different calls failing is an outage.
+_CALLS_OF_AN_OUTAGE = 32
+# A timeout takes minutes to show, so fewer of them are enough.
+_WEIGHT_OF_A_TIMEOUT = 4
+_REFUSALS_OF_A_DEAD_SERVER = 5
+_REFUSALS_THAT_HOLD = 3
+_REFUSALS_THAT_STOP = 32
+# Refusals come quickly, so a server that has been silent for this long is working.
+_FIRST_WAVE_SECONDS = 0.5
+
+
+class RefusalStreak:
+    """The requests of one kind that a server has refused since it last answered one."""
+
+    def __init__(self, lane: list["RefusalStreak"]) -> None:
+        # The lane's kinds share one allowance, since a server may refuse them all.
+        self._lane = lane
+        lane.append(self)
+        self.count = self.in_flight = 0
+        self.last: Refused | None = None
+        # Some call of this kind has an answer, if only in the cache.
+        self.has_answer = False
+        # The server answered a probe amid these refusals, so this kind has the allowance to itself.
+        self._excused = False
+        self._first_wave_ends: float | None = None
+
+    @classmethod
+    def by_audio(cls) -> dict[bool, "RefusalStreak"]:
+        """Make a lane's two streaks, by whether the request has audio."""
+        lane: list[RefusalStreak] = []
+        return {has_audio: cls(lane) for has_audio in (False, True)}
+
+    @property
+    def holds_new_calls(self) -> bool:
+        """Whether new calls wait for those in flight, whose slower answers may yet end the streak."""
+        return self.count >= _REFUSALS_THAT_HOLD and self.in_flight > 0
+
+    @property
+    def total(self) -> int:
+        """The refusals that count toward stopping, with those of the lane's other kind of request."""
+        sharing = [self] if self._excused else self._lane
+        return sum(streak.count for streak in sharing if streak.has_answer == self.has_answer)
+
+    @property
+    def is_fatal(self) -> bool:
+        """Whether so many requests in a row were refused that the work should stop."""
+        return self.count >= _REFUSALS_THAT_HOLD and self.total >= _REFUSALS_THAT_STOP
+
+    @property
+    def is_in_doubt(self) -> bool:
+        """Whether a fatal streak may be only a block of bad items, each asked with and without audio."""
+        return self.has_answer and self.is_fatal and self.count < _REFUSALS_THAT_STOP
+
+    def excuse(self) -> None:
+        """Stop adding the two kinds' refusals together, since the server has been shown to work."""
+        for streak in self._lane:
+            streak._excused = True
+
+    def first_wave_pause(self) -> float | None:
+        """Give the seconds that a call waits while a server's first requests are out, or None.
+
+        Otherwise a high concurrency would send many requests to a server that refuses them all.
+        """
+        self._first_wave_ends = self._first_wave_ends or time.monotonic() + _FIRST_WAVE_SECONDS
+        unanswered = sum(streak.in_flight + streak.count for streak in self._lane if not streak.has_answer)
+        if self.has_answer or unanswered < _REFUSALS_THAT_STOP or not self.in_flight:
+            return None
+        return max(0.0, self._first_wave_ends - time.monotonic()) or None
+
+    def note(self, error: Refused, requests: int, *, is_news: bool) -> None:
+        """Count a call that was refused after so many requests. It `is_news` if it never failed before."""
+        # Items that a working server always refuses must not keep a rerun from the rest.
+        if is_news or not self.has_answer:
+            self.count += requests
+            self.last = error
+
+    def end(self) -> None:
+        """Record that the server answered a request of this kind."""
+        self.count, self.has_answer, self._excused = 0, True, False
+
+
+class Outage:
+    """The failures on one lane since it last answered."""
+
+    def __init__(self) -> None:
+        self.over = asyncio.Event()
+        self._weights: dict[str, int] = {}
+        self._refusals: Counter[str] = Counter()
+        self._since = 0.0
+
+    @property
+    def holds_new_calls(self) -> bool:
+        """Whether so many calls have failed that only retries are sent. Other calls wait for `over`."""
+        return sum(self._weights.values()) >= _CALLS_OF_AN_OUTAGE
+
+    def note(self, key: str, error: TryAgain, *, is_news: bool, attempts_spent: bool) -> None:
+        """Record a failed attempt. It `is_news` if that call never failed before, in any run.
+
+        Calls that always fail end up being retried back to back, which says nothing about the server.
+        """
+        if isinstance(error, BadReply):
+            self.end()
+            return
+        self._refusals[key] += isinstance(error, Unreachable)
+        # Being told to wait is normal, unless waiting never helps.
+        counts = attempts_spent if isinstance(error, RateLimited) else is_news
+        if counts:
+            if not self._weights:
+                self._since = time.monotonic()
+            self._weights[key] = _WEIGHT_OF_A_TIMEOUT if isinstance(error, TimedOut | RateLimited) else 1
+
+    def is_fatal(self, key: str, attempts_spent: bool, patience: float) -> bool:
+        """Whether to give the server up, after `key` has failed."""
+        waited_out = (attempts_spent and key in self._weights) or time.monotonic() - self._since >= patience
+        return self._refusals[key] >= _REFUSALS_OF_A_DEAD_SERVER or (self.holds_new_calls and waited_out)
+
+    def end(self) -> None:
+        """Forget the failures, and release the calls that were held."""
+        self._refusals.clear()
+        if self._weights:
+            self._weights.clear()
+            self.over.set()
+            self.over = asyncio.Event()
+
 
 Result = TypeVar("Result")
 
@@ -53,6 +182,8 @@ class Lane:
 
 @dataclass(frozen=True)
 class Limits:
+    """How many calls may be in flight, how long each may take, and how often it is tried."""
+
     concurrency: int = DEFAULT_CONCURRENCY
     timeout: float = DEFAULT_TIMEOUT
     # The most requests to servers, retries included.
@@ -92,15 +223,23 @@ class _OverBudget(Exception):
 
 
 def remark(text: str) -> None:
-    """From inside an attempt: what the user should know about its result. It is cached with the result."""
-    if attempt := _attempt.get():
+    """Tell the user something about the result of the attempt that is running.
+
+    The text is cached with the result, and is said again whenever that is reused.
+    """
+    attempt = _attempt.get()
+    if attempt:
         attempt.remarks.append(text)
         attempt.scheduler.note(text)
 
 
 def count_another_request() -> None:
-    """From inside an attempt that is about to send a refused request again, changed."""
-    if attempt := _attempt.get():
+    """Charge one more request to the attempt that is running, and restart its time limit.
+
+    A backend calls this before it sends a request again with a change.
+    """
+    attempt = _attempt.get()
+    if attempt:
         if not attempt.scheduler._spend(attempt.lane):
             raise _OverBudget
         attempt.requests += 1
@@ -117,7 +256,7 @@ class _Traffic:
     limiter: Limiter
     outage: Outage = field(default_factory=Outage)
     # Apart for calls with and without audio, since a server may take only one kind.
-    refusals: dict[bool, Refusals] = field(default_factory=Refusals.by_audio)
+    refusals: dict[bool, RefusalStreak] = field(default_factory=RefusalStreak.by_audio)
     # A request without audio that has had an answer. Sent again, it shows whether the server still works.
     known_good: Callable[[], Awaitable[Any]] | None = None
     probing: asyncio.Lock = field(default_factory=asyncio.Lock)
@@ -136,6 +275,8 @@ class _Call:
 
 @dataclass
 class Scheduler:
+    """Makes the calls of one command: from the cache where it can, and otherwise within `limits`."""
+
     cache: Cache
     limits: Limits = field(default_factory=Limits)
     on_note: Callable[[str], None] = warn
@@ -173,7 +314,7 @@ class Scheduler:
         async with lock:
             cached = self.cache.get(key)
             if cached is not None and usable(cached):
-                self._streak(call).proven = True
+                self._streak(call).has_answer = True
                 self.note(*self.cache.get(f"remarks:{key}") or ())
                 value = cached
             else:
@@ -201,7 +342,7 @@ class Scheduler:
         return None
 
     def note(self, *texts: str) -> None:
-        """Say each thing once."""
+        """Pass texts to `on_note` and keep them in `notes`, leaving out those that were said before."""
         for text in texts:
             if text not in self.notes:
                 self.notes.append(text)
@@ -235,11 +376,11 @@ class Scheduler:
         if lane in self._probed and self._probed.issuperset(self.probes) and not self._probing.locked():
             return
         async with self._probing:
-            waiting = [each for each in self.probes if each not in self._probed]
+            waiting = [other for other in self.probes if other not in self._probed]
             self._probed |= {lane, *waiting}
-            local = [each for each in waiting if each.local_slots and each != lane]
+            local = [other for other in waiting if other.local_slots and other != lane]
             # The call is its own lane's probe, unless it would first wait for a model to be downloaded.
-            hosted = [each for each in waiting if not each.local_slots and (each != lane or local)]
+            hosted = [other for other in waiting if not other.local_slots and (other != lane or local)]
             for lanes in (hosted, local):
                 await for_each(lanes, self._probe, lambda _: None)
 
@@ -259,7 +400,7 @@ class Scheduler:
         lane = call.lane
         traffic, key = self._traffic_of(lane), call.key or "probe"
         failures: Counter[type[TryAgain]] = Counter()
-        if call.failed_before and not self._streak(call).proven:
+        if call.failed_before and not self._streak(call).has_answer:
             # New calls go first, to show that the server works.
             await asyncio.sleep(self.limits.first_wait)
         while True:
@@ -283,9 +424,8 @@ class Scheduler:
                         Stopped(redact(f"{lane.label} keeps failing. {error} {advice}"))
                     ) from None
                 if spent:
-                    raise (BadReply if isinstance(error, BadReply) else CallFailed)(
-                        redact(str(error))
-                    ) from None
+                    failure = BadReply if isinstance(error, BadReply) else CallFailed
+                    raise failure(redact(str(error))) from None
                 wait = self._wait_after(error, failures.total())
                 if isinstance(error, RateLimited):
                     traffic.limiter.back_off(round_started, wait)
@@ -299,7 +439,7 @@ class Scheduler:
             self._traffic[lane] = _Traffic(Limiter(lane.local_slots or self.limits.concurrency))
         return self._traffic[lane]
 
-    def _streak(self, call: _Call) -> Refusals:
+    def _streak(self, call: _Call) -> RefusalStreak:
         return self._traffic_of(call.lane).refusals[call.audio is not None]
 
     def _note_failure(self, call: _Call) -> bool:
@@ -373,7 +513,8 @@ class Scheduler:
         streak = self._streak(call)
         while not self._stopped:
             pause = None if call.lane.local_slots else streak.first_wave_pause()
-            if not (pause or streak.holds_new_calls or 0 < self._bytes > _MOST_BYTES_IN_FLIGHT - size):
+            is_too_much_audio = self._bytes > 0 and self._bytes + size > _MOST_BYTES_IN_FLIGHT
+            if not (pause or streak.holds_new_calls or is_too_much_audio):
                 return
             await asyncio.wait(set(self._in_flight), timeout=pause, return_when=asyncio.FIRST_COMPLETED)
 
@@ -389,7 +530,8 @@ class Scheduler:
             if self._budget_is_spent:
                 return False
             self.requests += 1
-        if (watched := _watched.get()) is not None:
+        watched = _watched.get()
+        if watched is not None:
             watched[lane.name] += 1
         return True
 

@@ -30,7 +30,7 @@ class _Typed:
     everything: bool = False
 
 
-_NOTHING = _Typed(trust_code=True, everything=True)
+_NOTHING = _Typed()
 _typed: ContextVar[_Typed] = ContextVar("typed", default=_NOTHING)
 
 

@@ -44,6 +44,7 @@ class AsHeard:
     before: float | None = None
 
     def has_changed(self, path: Path) -> bool:
+        """Say whether the file is no longer the one that the model heard."""
         if self.digest:
             return file_digest(path) != self.digest
         if self.before is None or path.stat().st_mtime <= self.before + _TIME_SLACK:

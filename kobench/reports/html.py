@@ -1,4 +1,7 @@
-"""The HTML report: one page that works offline, with its audio and its figures in folders beside it."""
+"""The HTML report: one page that works offline, with its audio and its figures in folders beside it.
+
+It is made to be sent to others, so no folder of the author's machine is named in it.
+"""
 
 import base64
 import hashlib
@@ -6,9 +9,9 @@ import json
 import re
 import tempfile
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, is_dataclass, replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -30,18 +33,61 @@ from kobench.core.runs import Run
 from kobench.evaluation.results import remarks_on
 from kobench.languages.detect import language_name
 from kobench.reports import change_tables, charts, gap_tables, headline, leaderboard_tables, tables
+from kobench.reports.cards import Cards
 from kobench.reports.clips import MOST_DEGRADED, Clips
-from kobench.reports.explorer import Cards
 from kobench.reports.faithfulness_tables import faithfulness_tables
 from kobench.reports.files import figure_names, to_csv, to_latex, write_figures
 from kobench.reports.item_lists import flipped_items, item_lists, unpaired_tables
 from kobench.reports.labels import by_name, condition_in_words, condition_of, view_link
-from kobench.reports.paths import PathShortener
 from kobench.reports.plots import COLUMN, WIDE, Figure, Rows
 
 _PAGE = Path(__file__).with_name("page")
 _GENERATOR = b'<meta name="generator" content="kobench'
 _FLIP_LINKS = 4
+# It stops at a colon, as in `python:/home/me/model.py:reply`, and does not start inside a web address.
+_ABSOLUTE_PATH = re.compile(
+    r"""(?:(?<![^\s"'`(\[=:+,@|])|(?<=file://))(?:/|[A-Za-z]:[\\/]+)"""
+    r"""(?:[^\s"'`:|,()\[\]\\/]+[\\/]+)+[^\s"'`:|,()\[\]\\/]*"""
+)
+# What a benchmark or a model wrote stays as it is, even where it holds a path.
+_VERBATIM = {"question", "instruction", "spoken", "options", "answers", "reply", "sent", "heard", "text"}
+_VERBATIM |= {"earlier", "transcript", "spans"}
+
+
+class PathShortener:
+    """Shortens the absolute paths in texts: `/home/me/runs/model.py` becomes `…/model.py`."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        """The paths in `names`, such as those of two checkpoints, keep enough folders to be told apart."""
+        self._named = {path: _parts(path) for name in names for path in _ABSOLUTE_PATH.findall(name)}
+
+    @staticmethod
+    def finds_any(text: str) -> bool:
+        """Say whether a text holds an absolute path."""
+        return bool(_ABSOLUTE_PATH.search(text))
+
+    def __call__(self, value: Any) -> Any:
+        """Copy a text, or a table, figure or JSON value that holds texts, with every path shortened."""
+        if type(value) is str:
+            return _ABSOLUTE_PATH.sub(self._shortened, value)
+        if isinstance(value, dict):
+            return {self(name): inner if name in _VERBATIM else self(inner) for name, inner in value.items()}
+        if type(value) in (list, tuple):
+            return type(value)(map(self, value))
+        if is_dataclass(value) and not isinstance(value, type):
+            return replace(value, **{field.name: self(getattr(value, field.name)) for field in fields(value)})
+        return value
+
+    def _shortened(self, path: re.Match[str]) -> str:
+        parts, kept = _parts(path[0]), 1
+        others = [other for other in self._named.values() if other != parts]
+        while kept < len(parts) and any(other[-kept:] == parts[-kept:] for other in others):
+            kept += 1
+        return "/".join(["…", *parts[-kept:]])
+
+
+def _parts(path: str) -> list[str]:
+    return re.findall(r"[^\\/]+", path)
 
 
 @dataclass(frozen=True)
@@ -124,7 +170,7 @@ def _check_destination(page: Path, *folders: Path) -> None:
 def _content(
     study: Study, gaps: Gaps, comparison: Comparison | None, settings: ReportSettings
 ) -> dict[str, Any]:
-    """What the page's template is given, apart from the items."""
+    """Gather what the page's template is given, apart from the items."""
     board = find_leaderboard(study, seed=settings.seed)
     listening = find_faithfulness(study, seed=settings.seed)
     leading_change = comparison if settings.checkpoints else None
@@ -202,7 +248,7 @@ def _flip_links(comparison: Comparison) -> list[tuple[str, dict[str, str]]]:
 
 
 def _about_models(study: Study) -> dict[str, list[str]]:
-    """No run is named, so that the page does not depend on how the replies were split into runs."""
+    """List what the Models section says of each model. It names no run, since a model may have many."""
     facts: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
     for member in study.members:
         manifest = member.manifest
@@ -241,7 +287,7 @@ def _write_figures(sections: dict[str, list[Figure]], folder: Path) -> tuple[dic
 
 
 def _downloads(table: tables.Table) -> Iterator[tuple[str, str, str]]:
-    """A table's formats, each with its file's name and an address that holds the file itself.
+    """Yield each format of a table, with its file's name and an address that holds the file itself.
 
     A browser would only open a file that lies beside a page on disk, and not save it.
     """

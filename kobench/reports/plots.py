@@ -50,6 +50,7 @@ class Axis:
         return [round(self.low + index * self.step, 6) for index in range(steps + 1)]
 
     def at(self, value: float, start: float, end: float) -> float:
+        """Place a value on a line that runs from `start` to `end`."""
         return start + (end - start) * (value - self.low) / (self.high - self.low)
 
 
@@ -141,6 +142,7 @@ class Lines:
     series: dict[str, dict[str, Number]]
 
     def draw(self, width: float) -> Drawing:
+        """Lay the figure out for a width."""
         drawing = Drawing(self.title, width)
         colours = {name: SERIES[index % len(SERIES)] for index, name in enumerate(self.series)}
         top = _legend(drawing, {colour: name for name, colour in colours.items()})
@@ -199,6 +201,7 @@ class HeatMap:
     rows: dict[str, list[tuple[float, str] | None]]
 
     def draw(self, width: float) -> Drawing:
+        """Lay the figure out for a width, or wider if its columns need it."""
         left, pitch = 36, max(30, (width - 36) / len(self.columns))
         drawing, y = Drawing(self.title, left + pitch * len(self.columns)), 18
         drawing.add(

@@ -96,6 +96,7 @@ class Table:
         return cls(name, title, columns, cells, tuple(notes), keys)
 
     def is_numeric(self, column: int) -> bool:
+        """Say whether a column holds no text, and so is set flush right."""
         return not any(isinstance(row[column], str) for row in self.rows)
 
     def condensed(self, without: str | None = None) -> "Table":

@@ -15,7 +15,7 @@ from kobench.backends.base import Message, ModelSettings, Request
 from kobench.backends.espeak import synthesize
 from kobench.backends.hf import HuggingFaceModel
 from kobench.backends.hf.source import Source
-from kobench.backends.voices import open_voice, voice_licence
+from kobench.backends.voices import open_voice, require_readable, voice_licence
 from kobench.core.errors import CallFailed, InputError, MissingExtra
 from tests.fakes.tiny_models import (
     FAMILIES,
@@ -208,6 +208,36 @@ def test_a_voice_speaks_at_the_speed_asked_and_names_its_licence(tmp_path):
     usual, slow = (asyncio.run(voice.speak("abc abc", "en", "default", speed)) for speed in (1, 0.2))
     assert usual.rate == 16_000 and usual.samples.any() and slow.seconds > 2 * usual.seconds
     assert voice_licence(f"hf:{folder}", "default") == "cc-by-nc-4.0"
+
+
+def test_a_voice_whose_tokenizer_drops_the_script_is_refused(tmp_path):
+    voice = open_voice(f"hf:{vits(tmp_path)}", ModelSettings())
+    require_readable(voice, "en", ["A cab, a cab."])
+    with pytest.raises(InputError, match="cannot read this script"):
+        require_readable(voice, "ko")
+
+
+def test_with_gpus_the_weights_are_spread_over_all_of_them(causal, monkeypatch):
+    import transformers
+
+    from kobench.backends.hf.loading import Loader
+
+    load, options = transformers.AutoModelForCausalLM.from_pretrained, {}
+
+    def recording(name, **given):
+        options.update(given)
+        return load(name, **given)
+
+    monkeypatch.setattr(Loader, "_gpu_works", lambda _: True)
+    monkeypatch.setattr(transformers.AutoModelForCausalLM, "from_pretrained", recording)
+    assert ask(HuggingFaceModel(causal, ModelSettings(max_tokens=2)), "A").output_tokens
+    assert options["device_map"] == "auto"
+
+
+def test_phi_in_its_own_format_is_not_taken_for_a_text_model(tmp_path):
+    (tmp_path / "config.json").write_text(json.dumps({"model_type": "phi4mm"}))
+    with pytest.raises(InputError, match="refs/pr/70"):
+        _ = HuggingFaceModel(str(tmp_path)).kind
 
 
 def test_an_encoder_without_a_head_embeds_but_is_never_scored_on_random_weights(tmp_path):

@@ -6,8 +6,8 @@ import pytest
 
 from kobench.audio.faults import clip_faults
 from kobench.backends import piper
-from kobench.backends.piper import Piper, VoiceModel
-from kobench.backends.voices import best_offline_voice, voice_licence
+from kobench.backends.piper import Piper, PiperModel
+from kobench.backends.voices import best_offline_voice, require_readable, voice_licence
 from kobench.core.builds import Build
 from kobench.core.errors import InputError, MissingExtra
 from tests.support import kobench, write_jsonl
@@ -19,7 +19,7 @@ pytestmark = [pytest.mark.model, pytest.mark.skipif(not find_spec("piper"), reas
 @pytest.fixture
 def own_korean(tmp_path):
     """The English weights, declared as a Korean voice of the user's own."""
-    english, path = VoiceModel(ENGLISH), tmp_path / "mine.onnx"
+    english, path = PiperModel(ENGLISH), tmp_path / "mine.onnx"
     path.symlink_to(english.file(""))
     config = json.loads(english.file(".json").read_bytes()) | {"espeak": {"voice": "ko"}, "language": {}}
     (tmp_path / "mine.onnx.json").write_text(json.dumps(config))
@@ -45,6 +45,14 @@ def test_a_voice_of_ones_own_has_its_language_licence_and_speed(own_korean):
     usual, slow = (asyncio.run(voice.speak(text, "ko", "mine", speed)) for speed in (1, 0.3))
     assert not {"silent", "clipped", "cut_off"} & set(clip_faults(usual, text, "ko"))
     assert slow.seconds > 1.3 * usual.seconds
+
+
+def test_a_voice_is_refused_for_a_script_that_its_espeak_cannot_read(own_korean, tmp_path):
+    require_readable(Piper(own_korean), "ko")
+    config = tmp_path / "mine.onnx.json"
+    config.write_text(config.read_text().replace('"voice": "ko"', '"voice": "ja"'))
+    with pytest.raises(InputError, match="cannot read this script"):
+        require_readable(Piper(own_korean), "ja")
 
 
 def test_the_demo_takes_piper_only_where_it_has_both_voices(own_korean, monkeypatch):

@@ -1,4 +1,5 @@
 import asyncio
+import runpy
 import sys
 from functools import partial
 
@@ -6,11 +7,13 @@ import numpy as np
 import pytest
 
 import kobench
+from kobench import curate
 from kobench.audio.clip import Clip
 from kobench.audio.files import wav_bytes
 from kobench.backends.base import Message, ModelSettings, Request
 from kobench.backends.plugins import callable_model, function_model
 from kobench.backends.voices import open_voice
+from kobench.core.builds import Build
 from kobench.core.errors import CallFailed, InputError
 from kobench.core.hashing import fingerprint
 from tests.support import kobench_json, write_jsonl
@@ -162,3 +165,31 @@ def test_a_file_may_import_its_neighbour(tmp_path, monkeypatch):
     (tmp_path / "mine.py").write_text("import my_weights\ndef reply(request): return my_weights.REPLY")
     model = function_model(f"{tmp_path}/mine.py:reply", ModelSettings())
     assert asyncio.run(model.respond(Request(()))).text == "near"
+
+
+AGENT = """
+from types import SimpleNamespace
+import json
+from tests.fakes.agents import agents
+
+def agent(request):
+    if not request.schema:
+        return "OK"
+    assert json.dumps(request.schema) in request.messages[0].text
+    asked = SimpleNamespace(schema=request.schema["title"], payload=json.loads(request.messages[1].text))
+    return agents({"What is the capital of France?": "프랑스의 수도는 어디입니까?", "Paris": "파리"})(asked)
+"""
+
+
+@pytest.mark.parametrize("in_memory", [False, True])
+def test_a_function_can_be_the_agents_of_a_build(tmp_path, in_memory):
+    (tmp_path / "mine.py").write_text(AGENT, encoding="utf-8")
+    llm = f"python:{tmp_path / 'mine.py'}:agent"
+    if in_memory:
+        llm = runpy.run_path(str(tmp_path / "mine.py"))["agent"]
+    source = write_jsonl(
+        tmp_path / "s.jsonl", [{"question": "What is the capital of France?", "answer": "Paris"}]
+    )
+    curate(tmp_path / "build", source=source, llm=llm, tts="espeak", asr="none")
+    [korean] = [item for item in Build.open(tmp_path / "build").items() if item.language == "ko"]
+    assert (korean.question, korean.answers[0]) == ("프랑스의 수도는 어디입니까?", "파리")

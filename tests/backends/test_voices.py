@@ -9,6 +9,7 @@ import pytest
 
 from kobench.audio.clip import Clip
 from kobench.audio.measure import pitch
+from kobench.backends.base import Voice
 from kobench.backends.edge import EdgeTts
 from kobench.backends.espeak import Espeak, synthesize
 from kobench.backends.voices import require_readable
@@ -16,6 +17,8 @@ from kobench.core.cache import Cache
 from kobench.core.errors import CallFailed, InputError, RateLimited, TryAgain, Unreachable
 from kobench.core.scheduler import Limits, Scheduler
 from tests.fakes.edge_server import EdgeCall, FakeEdge, espeak_speech
+from tests.fakes.openai_server import FakeOpenAI
+from tests.support import kobench, write_jsonl
 
 VOICE = "ko-KR-SunHiNeural"
 
@@ -170,3 +173,40 @@ def test_another_servers_audio_is_not_cached_as_the_services(server, monkeypatch
 def test_a_voice_that_cannot_read_the_script_is_refused(language, texts, is_readable):
     with nullcontext() if is_readable else pytest.raises(InputError, match="cannot read this script"):
         require_readable(Espeak(), language, texts)
+
+
+def test_a_voice_that_the_user_names_is_checked_too():
+    with pytest.raises(InputError, match=r"its voice ja\+m3 has no sound"):
+        require_readable(Espeak(), "ja", voices=[Voice("ja+m3")])
+    require_readable(Espeak(), "zh", voices=[Voice("yue+m3")])
+
+
+@pytest.mark.parametrize("language", ["ar", "de", "el", "hi", "ko", "ru", "sw", "ta", "th", "tr", "zh"])
+def test_espeak_is_not_refused_for_a_script_that_it_reads(language):
+    require_readable(Espeak(), language)
+    assert Espeak().voices(language)
+
+
+def test_a_build_stops_before_its_first_call_if_the_voice_cannot_read(tmp_path):
+    source = write_jsonl(tmp_path / "source.jsonl", [{"question": "Where is the school?", "answer": "Here"}])
+    how = (
+        "--source",
+        source,
+        "--language",
+        "ja",
+        "--tts",
+        "espeak",
+        "--asr",
+        "none",
+        "--out",
+        tmp_path / "b",
+    )
+    with FakeOpenAI() as agents:
+        done = kobench("curate", *how, "--llm", f"openai:m@{agents.url}", code=2)
+    assert "cannot read this script" in done.stderr and agents.calls == []
+
+
+def test_edge_sending_no_audio_is_a_throttle(server):
+    server.fault = lambda call: "no_audio"
+    with pytest.raises(RateLimited):
+        speak()

@@ -4,8 +4,9 @@ import pytest
 
 from kobench.core.cache import Cache
 from kobench.core.concurrency import Limiter, for_each, run_sync
-from kobench.core.errors import CallFailed, RateLimited, Stopped, TryAgain, Unreachable, redact
+from kobench.core.errors import CallFailed, RateLimited, Stopped, TryAgain, Unreachable
 from kobench.core.scheduler import Lane, Limits, Scheduler
+from kobench.core.secrets import redact
 
 LANE = Lane("model")
 

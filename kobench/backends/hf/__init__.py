@@ -15,7 +15,7 @@ from kobench.core.errors import InputError, MissingExtra
 from kobench.core.scheduler import Lane
 
 if TYPE_CHECKING:
-    from kobench.backends.hf.recognizer import Encoder, Recognizer
+    from kobench.backends.hf.recognizer import FrameEncoder, Recognizer
     from kobench.backends.hf.writer import Writer
 
 _DEFAULT_MAX_TOKENS = 512
@@ -78,6 +78,7 @@ class HuggingFaceModel:
         return [folder_digest(folder) for folder in folders if not folder.name.startswith("checkpoint")]
 
     async def probe(self) -> None:
+        """Load the weights, so that a checkpoint that cannot be loaded shows before any paid call."""
         await self._model.run(lambda *_: None)
 
     async def _respond_to(self, requests: list[Request]) -> list[Reply]:
@@ -110,11 +111,11 @@ class HuggingFaceModel:
             return Recognizer(loader)
         return Writer(loader, self._temperature, self._max_tokens)
 
-    def _load_encoder(self) -> "Encoder":
+    def _load_encoder(self) -> "FrameEncoder":
         from kobench.backends.hf.loading import Loader
-        from kobench.backends.hf.recognizer import Encoder
+        from kobench.backends.hf.recognizer import FrameEncoder
 
-        return Encoder(Loader(self._source, self._device, self._dtype))
+        return FrameEncoder(Loader(self._source, self._device, self._dtype))
 
 
 class HuggingFaceVoice:
@@ -130,6 +131,16 @@ class HuggingFaceVoice:
 
     def voices(self, language: str) -> tuple[Voice, ...]:
         return (Voice("default"),)
+
+    def unreadable_letters(self, letters: set[str], voice: str) -> set[str]:
+        """Pick the letters that the model's tokenizer drops, or does not know."""
+        tokenizer = self._load_tokenizer()
+        with user_errors(self.lane.name):
+            nothing = tokenizer.tokenize("")
+            tokens = {letter: tokenizer.tokenize(letter) for letter in letters}
+        return {
+            letter for letter in letters if tokens[letter] == nothing or tokenizer.unk_token in tokens[letter]
+        }
 
     async def speak(self, text: str, language: str, voice: str, speed: float = 1.0) -> Clip:
         def work(pipeline: Any, _abandoned: object) -> Clip:
@@ -149,11 +160,17 @@ class HuggingFaceVoice:
 
         from kobench.backends.hf.loading import Loader
 
-        loader = Loader(self._source, self._device, "float32")
-        model, tokenizer = loader.model("AutoModelForTextToWaveform"), loader.part("AutoTokenizer")
-        # Without it the tokenizer only warns, and drops every letter that is not Latin.
-        if getattr(tokenizer, "is_uroman", False) and not find_spec("uroman"):
-            raise MissingExtra(f"{self.lane.name}, which reads romanized text,", "local")
+        tokenizer = self._load_tokenizer()
+        model = Loader(self._source, self._device, "float32").model("AutoModelForTextToWaveform")
         # A model that was spread over GPUs is placed already, and must not be told where to go.
         device = {} if getattr(model, "hf_device_map", None) else {"device": model.device}
         return transformers.pipeline("text-to-audio", model, tokenizer=tokenizer, **device)
+
+    def _load_tokenizer(self) -> Any:
+        from kobench.backends.hf.loading import Loader
+
+        tokenizer = Loader(self._source, self._device, "float32").part("AutoTokenizer")
+        # Without it the tokenizer only warns, and drops every letter that is not Latin.
+        if getattr(tokenizer, "is_uroman", False) and not find_spec("uroman"):
+            raise MissingExtra(f"{self.lane.name}, which reads romanized text,", "local")
+        return tokenizer

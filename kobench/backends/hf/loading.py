@@ -10,7 +10,8 @@ from transformers.utils import find_adapter_config_file
 
 from kobench.backends.hf.source import Source
 from kobench.backends.local import no_gpu
-from kobench.core.errors import InputError, MissingExtra, redact
+from kobench.core.errors import InputError, MissingExtra
+from kobench.core.secrets import redact
 
 # Used only in training, and left out of many checkpoints.
 _UNUSED_WEIGHTS = ("masked_spec_embed",)

@@ -20,6 +20,8 @@ _MOST_TOKENS = 440
 
 
 class Recognizer:
+    """Transcribes clips with a loaded CTC or sequence-to-sequence model, by greedy decoding."""
+
     def __init__(self, loader: Loader) -> None:
         config = loader.source.config
         self._name = f"hf:{loader.source.name}"
@@ -35,6 +37,7 @@ class Recognizer:
         )
 
     def respond(self, requests: list[Request]) -> list[Reply]:
+        """Transcribe each request's last clip, or translate it or name its language if that is the task."""
         return list(map(self._hear, requests))
 
     def _hear(self, request: Request) -> Reply:
@@ -76,13 +79,16 @@ class Recognizer:
         return options | {"language": request.language, "task": request.task}
 
 
-class Encoder:
+class FrameEncoder:
+    """Gives the last hidden states of a speech model's encoder."""
+
     def __init__(self, loader: Loader) -> None:
         model = loader.model("AutoModel")
         self._model = model.get_encoder() if loader.source.config.get("is_encoder_decoder") else model
         self._extractor = loader.part("AutoFeatureExtractor")
 
     def frames(self, clip: Clip) -> Samples:
+        """Encode a clip into frames of shape (time, width), leaving out those that hold only padding."""
         frames = []
         # Whisper's extractor pads every piece to this many samples.
         padded = getattr(self._extractor, "n_samples", None)

@@ -24,8 +24,7 @@ from kobench.backends.base import (
     Request,
 )
 from kobench.backends.calls import probe_chat
-from kobench.backends.openai_api.providers import OPENAI, Meaning
-from kobench.backends.openai_api.refusals import DROPPED_FIELDS, Changes, Rejection
+from kobench.backends.openai_api.providers import DROPPED_FIELDS, OPENAI, Changes, Meaning, Rejection
 from kobench.backends.openai_api.server import CLIP, ServedModel, expecting
 from kobench.core.errors import CallFailed, InputError, TryAgain
 from kobench.core.scheduler import count_another_request, remark
@@ -79,6 +78,7 @@ class OpenAIChat(ServedModel):
         self.identity |= {"audio_part": self._audio_part} | self._fields(Request(()), changes)
 
     async def respond(self, request: Request) -> Reply:
+        """Send one chat request, changed as the server's refusals require, and read its reply."""
         for name in sorted(self._settings.arguments.keys() - _ARGUMENTS):
             remark(f"{self.lane.label} is not sent the argument {name}. Request fields go in extra_body.")
         clips = [await self.wav(message.audio) for message in request.messages if message.audio]

@@ -13,7 +13,7 @@ from kobench.audio.sound import Sound
 from kobench.backends.base import CappedRequest, ModelSettings, Reply, Request
 from kobench.backends.calls import probe_chat
 from kobench.backends.openai_api.chat import STREAMED_RATE, WITHHELD, joined_speech, with_usage
-from kobench.backends.openai_api.refusals import Rejection
+from kobench.backends.openai_api.providers import Rejection
 from kobench.backends.openai_api.server import ServedModel, expecting
 from kobench.core.concurrency import compute
 from kobench.core.errors import CallFailed, InputError, TryAgain
@@ -53,6 +53,7 @@ class OpenAIRealtime(ServedModel):
         self.identity |= {"session": self._session}
 
     async def respond(self, request: Request) -> Reply:
+        """Open a session, send it the whole conversation, and read one response."""
         if request.score_labels:
             raise InputError("The Realtime API gives no log-probabilities. Use the metric `choice`.")
         clips = [await _samples(message.audio) for message in request.messages]
@@ -140,7 +141,7 @@ def _read_done(response: dict[str, Any]) -> Reply:
     truncated = details.get("reason") == "max_output_tokens"
     if response["status"] != "completed" and not truncated:
         raise TryAgain(f"The server ended the reply as {response['status']}.")
-    # From gpt-realtime-2 on, a preamble such as "Let me think" is an item of its own.
+    # In newer models, a preamble such as "Let me think" is an item of its own.
     answers = [item for item in response["output"] if item.get("phase") != "commentary"]
     parts = (part for item in answers for part in item.get("content") or ())
     return Reply("".join(part.get("text") or part.get("transcript") or "" for part in parts), truncated)

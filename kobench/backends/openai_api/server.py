@@ -24,8 +24,15 @@ from kobench import __version__
 from kobench.audio.sound import Sound
 from kobench.backends.base import ModelSettings
 from kobench.backends.calls import wav_size
-from kobench.backends.openai_api.providers import HEARS_30_SECONDS, MEGABYTE, OPENAI, VLLM, provider_at
-from kobench.backends.openai_api.refusals import Negotiator, Rejection
+from kobench.backends.openai_api.providers import (
+    HEARS_30_SECONDS,
+    MEGABYTE,
+    OPENAI,
+    VLLM,
+    Negotiator,
+    Rejection,
+    provider_at,
+)
 from kobench.backends.versions import files_state
 from kobench.core import trust
 from kobench.core.errors import InputError, Stopped, TryAgain, Unreachable, read_key
@@ -52,11 +59,11 @@ class ServedModel:
 
         `given` names the request fields that the user set.
         """
-        self.model, own_url = split_address(name)
-        urls = (own_url,) if own_url else settings.base_urls
+        self.model, spec_url = split_address(name)
+        urls = (spec_url,) if spec_url else settings.base_urls
         urls = urls or (os.environ.get("OPENAI_BASE_URL") or OPENAI_URL,)
         self.provider = provider_at(web_address(urls[0]).hostname or "")
-        named = settings.named_key(has_own_server=bool(own_url))
+        named = settings.named_key(has_own_server=bool(spec_url))
         self._replicas = [_Replica(url, _key_variable(url, named, settings), settings.flag) for url in urls]
         self._turns = itertools.cycle(self._replicas)
         # One name can mean different weights on different servers. Further URLs are replicas of the first.
@@ -64,7 +71,7 @@ class ServedModel:
         self.identity: dict[str, Any] = {"backend": kind, **self.address}
         self.lane = Lane(f"{kind}:{self.model}", role=settings.role)
         changes = self.provider.from_the_start if self.provider else frozenset()
-        advice = settings.key_advice(self._replicas[-1].key_variable)
+        advice = settings.key_advice(self._replicas[-1].key_variable, self.address["server"])
         self.negotiator = Negotiator(self.lane.label, advice, given, changes)
         # Decoding takes several times the memory of its result.
         self._decoding = asyncio.Semaphore(2)

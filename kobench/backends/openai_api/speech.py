@@ -11,8 +11,7 @@ from kobench.audio.files import UnreadableAudio, read_audio
 from kobench.backends.base import Message, ModelSettings, Reply, Request, Voice
 from kobench.backends.calls import probe_tone
 from kobench.backends.openai_api.chat import with_usage
-from kobench.backends.openai_api.providers import Meaning
-from kobench.backends.openai_api.refusals import Changes
+from kobench.backends.openai_api.providers import Changes, Meaning
 from kobench.backends.openai_api.server import ServedModel, expecting, read_json
 from kobench.core.concurrency import compute
 from kobench.core.errors import CallFailed, InputError, TryAgain
@@ -31,6 +30,7 @@ class OpenAITranscription(ServedModel):
         super().__init__("openai-asr", name, settings)
 
     async def respond(self, request: Request) -> Reply:
+        """Upload the last message's clip, and return its transcript, translation or language."""
         sound = request.messages[-1].audio
         if sound is None:
             raise CallFailed(f"{self.lane.name} needs audio.")
@@ -88,6 +88,7 @@ class OpenAISpeech(ServedModel):
         return _VOICES
 
     async def speak(self, text: str, language: str, voice: str, speed: float = 1.0) -> Clip:
+        """Speak a text, in several requests if it is longer than the route takes."""
         clips = [await self._speak_piece(piece, voice, speed) for piece in split_text(text, LONGEST_INPUT)]
         rate = clips[0].rate
         return Clip(np.concatenate([clip.resampled(rate).samples for clip in clips]), rate)

@@ -14,10 +14,10 @@ from importlib.util import find_spec
 import pytest
 from huggingface_hub.constants import HF_HOME
 
-from kobench.backends.cluster.pool import worker_shapes
+from kobench.backends.cluster import worker_shapes
 from kobench.cli.options import with_ray_address
 from kobench.core.content import cache_home
-from tests.fakes.openai_server import FakeOpenAI
+from tests.fakes.openai_server import FakeOpenAI, Hang
 from tests.support import COMMAND, ROOT, kobench, unused_port, write_jsonl, write_tone
 
 needs_ray = pytest.mark.skipif(not find_spec("ray"), reason='needs the extra: pip install ".[ray]"')
@@ -148,3 +148,29 @@ def test_the_address_may_be_left_out(monkeypatch):
     monkeypatch.delenv("RAY_ADDRESS", raising=False)
     assert with_ray_address(["--ray", "--json", "--ray"]) == ["--ray=local", "--json", "--ray=local"]
     assert with_ray_address(["--ray", "head:6379"]) == ["--ray", "head:6379"]
+
+
+@pytest.mark.server
+@needs_ray
+def test_ctrl_c_ends_the_processes_of_a_cluster_that_kobench_started(tmp_path):
+    psutil = pytest.importorskip("psutil", reason="needs the [local] extra")
+    rows = [{"audio": write_tone(tmp_path / "tone.wav").name, "answer": "x", "language": "en"}]
+    command = [*COMMAND, "eval", "--benchmark", write_jsonl(tmp_path / "tone.jsonl", rows), "--ray"]
+    command += ["--degrade", "white:5", "--out", tmp_path / "run"]
+    with (
+        FakeOpenAI(lambda _: Hang()) as server,
+        subprocess.Popen([*command, "--model", f"openai:m@{server.url}"]) as process,
+    ):
+        # The second clip is the degraded one, which a worker made.
+        while len({call.audio for call in server.calls}) < 2:
+            assert process.poll() is None
+            time.sleep(0.05)
+        started = psutil.Process(process.pid).children(recursive=True)
+        process.send_signal(signal.SIGINT)
+        assert process.wait() == 130
+    psutil.wait_procs(started, timeout=10)
+    left = [child for child in started if child.is_running() and child.status() != psutil.STATUS_ZOMBIE]
+    names = [" ".join(child.cmdline())[:200] for child in left]
+    for child in left:
+        child.kill()
+    assert len(started) > 2 and names == []
