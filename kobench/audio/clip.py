@@ -21,6 +21,7 @@ class Clip:
 
     @classmethod
     def silence(cls, seconds: float, rate: int = MODEL_RATE) -> Self:
+        """Make a clip of digital silence."""
         return cls(np.zeros(round(seconds * rate), dtype=np.float32), rate)
 
     @property
@@ -28,4 +29,5 @@ class Clip:
         return len(self.samples) / self.rate
 
     def resampled(self, rate: int) -> "Clip":
+        """Give the same sound at another sample rate."""
         return self if rate == self.rate else Clip(soxr.resample(self.samples, self.rate, rate), rate)

@@ -21,23 +21,24 @@ _FITS = (
 
 
 @dataclass(frozen=True)
-class Ratings:
-    """Each from 1 (bad) to 5 (excellent)."""
+class OpinionScores:
+    """The mean opinion scores that DNSMOS predicts, each from 1 (bad) to 5 (excellent)."""
 
     speech: float
     background: float
     overall: float
 
 
-def dnsmos(clip: Clip, official: bool = False) -> Ratings:
-    """The mean over 9-second windows a second apart. A shorter clip repeats, and an empty one rates 1.
+def dnsmos(clip: Clip, official: bool = False) -> OpinionScores:
+    """Predict how listeners would rate a clip's sound, with Microsoft's DNSMOS P.835.
 
+    The scores are means over 9-second windows a second apart. A shorter clip repeats; an empty one rates 1.
     Microsoft's script drops the windows whose end it rounds down, those that start at 7 to 23 seconds among
     them. `official` drops them too.
     """
     samples = np.clip(clip.resampled(_RATE).samples, -1, 1)
     if not len(samples):
-        return Ratings(1.0, 1.0, 1.0)
+        return OpinionScores(1.0, 1.0, 1.0)
     while len(samples) < _WINDOW:
         samples = np.tile(samples, 2)
     starts = [
@@ -48,7 +49,7 @@ def dnsmos(clip: Clip, official: bool = False) -> Ratings:
     windows = (samples[np.newaxis, start : start + _WINDOW] for start in starts)
     outputs = np.array([_network().run(None, {"input_1": window})[0][0] for window in windows])
     means = (np.polyval(fit, column).mean() for fit, column in zip(_FITS, outputs.T, strict=True))
-    return Ratings(*(float(np.clip(mean, 1, 5)) for mean in means))
+    return OpinionScores(*(float(np.clip(mean, 1, 5)) for mean in means))
 
 
 @cache

@@ -19,8 +19,9 @@ _LETTERS_A_SYLLABLE = 3.0
 
 
 def clip_faults(clip: Clip, text: str, language: str) -> tuple[str, ...]:
-    """Codes among empty, silent, clipped, cut_off, too_short, too_long and long_silence.
+    """List what is wrong with a spoken clip, as far as that shows without recognizing its words.
 
+    The codes are empty, silent, clipped, cut_off, too_short, too_long and long_silence.
     `text` is what the clip should say. Without one, the length is not judged.
     """
     if clip.seconds < FRAME_SECONDS:
@@ -33,18 +34,18 @@ def clip_faults(clip: Clip, text: str, language: str) -> tuple[str, ...]:
     seconds = speech_seconds(clip)
     pauses = np.diff(np.flatnonzero(speaking), prepend=-1, append=len(speaking)) * FRAME_SECONDS
     faded = max(np.median(levels[speaking]) - _FADE, np.percentile(levels, 5) + _ABOVE_BACKGROUND)
-    found = {
+    faults = {
         "clipped": _is_clipped(clip),
         "cut_off": _last_level(clip) > faded,
         "too_short": seconds < (fewest - 1) / _FASTEST,
         "too_long": most > 0 and seconds > most / _SLOWEST + _SLACK_SECONDS,
         "long_silence": pauses.max() > _LONGEST_PAUSE,
     }
-    return tuple(code for code, present in found.items() if present)
+    return tuple(code for code, present in faults.items() if present)
 
 
 def _is_clipped(clip: Clip) -> bool:
-    """Flat tops at the clip's own peak, so that clipping is still seen after the volume was turned down."""
+    """Say whether the waveform has flat tops at its peak, which stay when the volume is turned down."""
     size = np.abs(clip.samples)
     top = size >= min(float(size.max()), 1.0) * 0.995
     return bool((top[1:] & top[:-1]).mean() > _CLIPPED_SHARE)
@@ -55,7 +56,7 @@ def _last_level(clip: Clip) -> float:
 
 
 def _syllables(text: str, language: str) -> tuple[float, float]:
-    """The fewest and the most syllables that the text is likely to take."""
+    """Estimate the fewest and the most syllables that the text is likely to take."""
     fewest = most = 0.0
     for character in unicodedata.normalize("NFC", text):
         category = unicodedata.category(character)

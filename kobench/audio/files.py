@@ -43,12 +43,14 @@ class UnreadableAudio(CallFailed):
     """A file is missing, is not audio, or is over the limits."""
 
 
-class _Refused(Exception):
-    """What is wrong with a file, to follow its name."""
+class _BadAudio(Exception):
+    """Says what is wrong with a file, in words that follow its name."""
 
 
 @dataclass(frozen=True)
 class _Stream:
+    """An opened audio file, to be decoded block by block."""
+
     rate: int
     # Known before decoding, or 0. A compressed file may decode to a few hundredths of a second less.
     frames: int
@@ -66,7 +68,7 @@ def read_audio(source: Path | bytes, channel: int | None = None) -> Clip:
         for block in _checked_blocks(stream):
             count = block.shape[1]
             if channel is not None and not 0 <= channel < count:
-                raise _Refused(f"has no channel {channel}: it has {count}, counted from 0. Name one of them")
+                raise _BadAudio(f"has no channel {channel}: it has {count}, counted from 0. Name one of them")
             if channel is None and count > 1:
                 mono, powers = block.mean(axis=1), block.var(axis=0, dtype=np.float64)
                 for index, power in enumerate(powers):
@@ -134,6 +136,7 @@ def _pcm(clip: Clip) -> np.ndarray[Any, np.dtype[np.int16]]:
 
 @contextmanager
 def _binary(source: Path | bytes) -> Iterator[tuple[IO[bytes], int]]:
+    """Open a source's bytes and give their number. Any fault becomes an error that names the file."""
     name = "The audio data" if isinstance(source, bytes) else source
     try:
         if isinstance(source, bytes):
@@ -142,8 +145,8 @@ def _binary(source: Path | bytes) -> Iterator[tuple[IO[bytes], int]]:
             with source.open("rb") as file:
                 yield file, source.stat().st_size
         else:
-            raise _Refused(f"{'is not a file' if source.exists() else 'does not exist'}. Check the path")
-    except _Refused as problem:
+            raise _BadAudio(f"{'is not a file' if source.exists() else 'does not exist'}. Check the path")
+    except _BadAudio as problem:
         raise UnreadableAudio(f"{name} {problem}.") from None
     except OSError as error:
         raise UnreadableAudio(f"{name} cannot be read: {error.strerror}.") from None
@@ -151,6 +154,7 @@ def _binary(source: Path | bytes) -> Iterator[tuple[IO[bytes], int]]:
 
 @contextmanager
 def _opened(source: Path | bytes) -> Iterator[_Stream]:
+    """Open a source with the decoder that suits its content."""
     with _binary(source) as (file, size):
         head = file.read(wav.HEAD_BYTES)
         _check_head(head, size)
@@ -174,34 +178,34 @@ def _with_all_samples(file: IO[bytes], head: bytes, size: int) -> IO[bytes]:
         file.seek(0)
         return file
     if size > _MOST_MENDED_BYTES:
-        raise _Refused("holds far more than its header says. Export it again")
+        raise _BadAudio("holds far more than its header says. Export it again")
     try:
         return wav.mended(file, header, size)
     except ValueError as error:
-        raise _Refused(f"{error}. Export it again") from None
+        raise _BadAudio(f"{error}. Export it again") from None
 
 
 def _check_head(head: bytes, size: int) -> None:
     if not head:
-        raise _Refused("is empty (0 bytes). Copy or download it again")
+        raise _BadAudio("is empty (0 bytes). Copy or download it again")
     if head.startswith(b"version https://git-lfs"):
-        raise _Refused("is a Git LFS pointer, not audio. Run git lfs pull")
+        raise _BadAudio("is a Git LFS pointer, not audio. Run git lfs pull")
     if not _BINARY_BYTE.search(head) and not head.startswith((b"ID3", b"NIST")):
-        raise _Refused(f"is text, not audio. {_FORMATS}")
+        raise _BadAudio(f"is text, not audio. {_FORMATS}")
     header = wav.parse_header(head)
     if header and not header.length_is_placeholder:
         stated = header.start + header.length
         # Some writers count their own header in the length.
         if size + wav.HEAD_BYTES < stated:
-            raise _Refused(f"is cut short ({size:,} of {stated:,} bytes). Copy or download it again")
+            raise _BadAudio(f"is cut short ({size:,} of {stated:,} bytes). Copy or download it again")
 
 
 def _check_limits(rate: int, frames: int) -> None:
     if rate not in RATES:
-        raise _Refused(f"has a sample rate of {rate} Hz, outside {RATES[0]:,} to {RATES[-1]:,}. Resample it")
+        raise _BadAudio(f"has a sample rate of {rate} Hz, outside {RATES[0]:,} to {RATES[-1]:,}. Resample it")
     most = min(LONGEST_HOURS * 3600 * rate, _MOST_SAMPLES)
     if frames > most:
-        raise _Refused(f"is over the limit of {most / rate / 3600:.2g} hours. Split it into shorter files")
+        raise _BadAudio(f"is over the limit of {most / rate / 3600:.2g} hours. Split it into shorter files")
 
 
 def _checked_blocks(stream: _Stream) -> Iterator[Samples]:
@@ -210,7 +214,7 @@ def _checked_blocks(stream: _Stream) -> Iterator[Samples]:
         frames += len(block)
         _check_limits(stream.rate, frames)
         if not np.isfinite(block).all():
-            raise _Refused("holds samples that are not numbers (NaN or infinity). Export it again")
+            raise _BadAudio("holds samples that are not numbers (NaN or infinity). Export it again")
         yield block
 
 
@@ -236,7 +240,7 @@ def _soundfile_stream(sound: Any) -> Iterator[_Stream]:
         with sound:
             yield _Stream(sound.samplerate, sound.frames, blocks)
     except soundfile.SoundFileError as error:
-        raise _Refused(f"is damaged ({str(error).strip(' .')}). Copy or download it again") from None
+        raise _BadAudio(f"is damaged ({str(error).strip(' .')}). Copy or download it again") from None
 
 
 @contextmanager
@@ -268,11 +272,11 @@ def _ffmpeg_stream(file: IO[bytes]) -> Iterator[_Stream]:
         file.seek(0)
         with av.open(file, "r", container_options=_FFMPEG_OPTIONS, metadata_errors="ignore") as container:
             if not container.streams.audio or container.streams.audio[0].codec_context is None:
-                raise _Refused(f"has no audio track that can be decoded. {_FORMATS}")
+                raise _BadAudio(f"has no audio track that can be decoded. {_FORMATS}")
             track = container.streams.audio[0]
             rate = track.codec_context.sample_rate
             if not rate:
-                raise _Refused(f"is not audio, or is damaged. {_FORMATS}")
+                raise _BadAudio(f"is not audio, or is damaged. {_FORMATS}")
             # These headers give a length that is often a guess from the bit rate, so the packets are counted.
             frames = round(_packet_seconds(container, track) * rate)
         file.seek(0)
@@ -280,7 +284,7 @@ def _ffmpeg_stream(file: IO[bytes]) -> Iterator[_Stream]:
             track = container.streams.audio[0]
             yield _Stream(rate, frames, blocks)
     except av.FFmpegError:
-        raise _Refused(f"is not audio, or is damaged. {_FORMATS}") from None
+        raise _BadAudio(f"is not audio, or is damaged. {_FORMATS}") from None
 
 
 def _decoded_frames(container: Any, track: Any) -> Iterator[Any]:
@@ -297,7 +301,7 @@ def _decoded_frames(container: Any, track: Any) -> Iterator[Any]:
             if bad > min(_MOST_BAD_PACKETS, good // 10 + 1):
                 raise
     if bad and bad >= good - 1:
-        raise _Refused(f"holds no audio that can be decoded. {_FORMATS}")
+        raise _BadAudio(f"holds no audio that can be decoded. {_FORMATS}")
 
 
 def _packet_seconds(container: Any, track: Any) -> float:

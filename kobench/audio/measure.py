@@ -31,7 +31,7 @@ _MOST_FRAMES = 6_000
 
 
 def frame_levels(clip: Clip) -> Floats:
-    """The level of each 20 ms in dB of full scale, with any constant offset removed."""
+    """Measure the level of each 20 ms in dB of full scale, with any constant offset removed."""
     size = max(1, round(FRAME_SECONDS * clip.rate))
     frames = clip.samples[: len(clip.samples) // size * size].reshape(-1, size)
     parts = [
@@ -42,7 +42,7 @@ def frame_levels(clip: Clip) -> Floats:
 
 
 def speech_frames(levels: Floats) -> NDArray[np.bool_]:
-    """Which frames stand out from the background. This goes by level, so any loud sound counts as speech."""
+    """Mark the frames that stand out from the background. Any loud sound counts as speech."""
     audible = levels[levels > INAUDIBLE]
     if not len(audible):
         return np.zeros(len(levels), dtype=np.bool_)
@@ -52,13 +52,13 @@ def speech_frames(levels: Floats) -> NDArray[np.bool_]:
 
 
 def speech_seconds(clip: Clip) -> float:
-    """The time spent speaking: gaps under 0.3 s count, as they are part of the words, and pauses do not."""
+    """Measure the time spent speaking, without pauses. Gaps under 0.3 s are part of the words, and count."""
     steps = np.diff(np.flatnonzero(speech_frames(frame_levels(clip))), prepend=-np.inf) * FRAME_SECONDS
     return float(np.where(steps < 0.3, steps, FRAME_SECONDS).sum())
 
 
 def loudness(clip: Clip) -> float | None:
-    """Integrated loudness in LUFS (ITU-R BS.1770), or None for a clip with nothing to hear."""
+    """Measure integrated loudness in LUFS (ITU-R BS.1770). Returns None for a clip with nothing to hear."""
     import pyloudnorm
 
     if not clip.samples.any():
@@ -72,7 +72,7 @@ def loudness(clip: Clip) -> float | None:
 
 
 def normalize_loudness(clip: Clip, target: float = TARGET_LOUDNESS) -> Clip:
-    """Scale to the target, or as near as keeps the peak 1 dB under full scale. Silence stays as it is."""
+    """Scale a clip to the target loudness, or as near as keeps its peak 1 dB under full scale."""
     level = loudness(clip)
     if level is None:
         return clip
@@ -81,7 +81,7 @@ def normalize_loudness(clip: Clip, target: float = TARGET_LOUDNESS) -> Clip:
 
 
 def noise_level(clip: Clip) -> float | None:
-    """The signal-to-noise ratio in dB, from -10 to 60: higher is cleaner. None for silence or under 0.5 s.
+    """Estimate the signal-to-noise ratio in dB, from -10 to 60. Returns None for silence or under 0.5 s.
 
     Speech leaves each frequency band empty some of the time, so the band's quietest moments show the noise.
     """
@@ -101,7 +101,7 @@ def noise_level(clip: Clip) -> float | None:
 
 
 def pitch(clip: Clip) -> float | None:
-    """The median fundamental frequency in Hz by YIN, between 60 and 500. None if nothing is voiced."""
+    """Estimate the median pitch by YIN, between 60 and 500 Hz. Returns None if nothing is voiced."""
     shortest, longest = (_PITCH_RATE // hertz for hertz in reversed(_PITCH_RANGE))
     size = _PITCH_WINDOW + longest + 2
     if clip.seconds * _PITCH_RATE < size + 1:
@@ -123,7 +123,7 @@ def pitch(clip: Clip) -> float | None:
 
 
 def _difference(frames: Floats, lags: int) -> Floats:
-    """How far each frame's first window is from itself moved by each lag."""
+    """Compute how far each frame's first window is from itself moved by each lag."""
     spectrum = np.fft.rfft(frames, 512) * np.fft.rfft(frames[:, :_PITCH_WINDOW], 512).conj()
     energy = np.pad(frames**2, ((0, 0), (1, 0))).cumsum(axis=1)
     moved = energy[:, _PITCH_WINDOW : _PITCH_WINDOW + lags] - energy[:, :lags]
@@ -132,5 +132,5 @@ def _difference(frames: Floats, lags: int) -> Floats:
 
 
 def _spread(frames: Floats) -> Floats:
-    """An even sample of a long clip's frames, so that memory does not grow with its length."""
+    """Take an even sample of a long clip's frames, so that memory does not grow with its length."""
     return frames[:: -(-len(frames) // _MOST_FRAMES)]

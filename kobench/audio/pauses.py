@@ -11,7 +11,7 @@ _PAUSE_FRAMES = 12
 
 
 def split_at_pauses(clip: Clip, longest: float) -> Iterator[Clip]:
-    """Pieces of at most `longest` seconds that join up to the whole clip."""
+    """Cut a clip at its pauses into pieces of at most `longest` seconds, which join up to the whole."""
     most = int(longest * clip.rate)
     rest = clip.samples
     while len(rest) > most:
@@ -23,7 +23,7 @@ def split_at_pauses(clip: Clip, longest: float) -> Iterator[Clip]:
 
 
 def quietest_point(clip: Clip, start: int, end: int) -> int:
-    """The sample in the middle of the quietest quarter second between two samples."""
+    """Find the sample in the middle of the quietest quarter second between two samples."""
     levels = frame_levels(Clip(clip.samples[start:end], clip.rate))
     if len(levels) <= _PAUSE_FRAMES:
         return (start + end) // 2

@@ -23,7 +23,7 @@ from kobench.data.datasets import Dataset, NamedData, find, revision_of
 from kobench.data.item_files import ItemFilter
 from kobench.data.layouts.definitions import PLAIN, Definition, read_suite, with_authors_prompts
 from kobench.data.layouts.published import has_only_letters
-from kobench.data.loading import Loader, speaker_or_recording
+from kobench.data.loading import DatasetLoader, speaker_or_recording
 from kobench.data.sampling import Candidate, Sample, sample_order
 from kobench.languages.detect import language_code
 
@@ -95,7 +95,7 @@ class Benchmark:
 
 
 @dataclass(frozen=True)
-class _Request:
+class _BenchmarkRequest:
     """One benchmark to load. It has several parts where its definition combines its subsets."""
 
     name: str
@@ -139,14 +139,14 @@ def load_benchmarks(spec: BenchmarkSpec) -> list[Benchmark]:
     return loaded
 
 
-def _requests(spec: BenchmarkSpec) -> list[_Request]:
+def _requests(spec: BenchmarkSpec) -> list[_BenchmarkRequest]:
     """List the benchmarks that the names and the suite stand for, in the language asked for."""
     if not spec.names and not spec.suite:
         raise InputError(
             "Name a benchmark with --benchmark or a suite with --suite. `kobench list` shows them."
         )
     in_suite = read_suite(spec.suite).benchmarks if spec.suite else ()
-    requests: dict[object, _Request] = {}
+    requests: dict[object, _BenchmarkRequest] = {}
     wanted = ItemFilter(spec.language)
     for name in dict.fromkeys((*map(str, spec.names), *in_suite)):
         named = find(name, spec.reading, any_folder=False)
@@ -158,7 +158,7 @@ def _requests(spec: BenchmarkSpec) -> list[_Request]:
         for title, group in groups.items():
             if group:
                 requests.setdefault(
-                    (named.path, named.folder, title), _Request(title, named, group, required)
+                    (named.path, named.folder, title), _BenchmarkRequest(title, named, group, required)
                 )
     if not requests:
         wanted.check(spec.suite or spec.names[0])
@@ -166,7 +166,7 @@ def _requests(spec: BenchmarkSpec) -> list[_Request]:
     return list(requests.values())
 
 
-def _is_one_dataset(requests: list[_Request], reading: ReadOptions) -> bool:
+def _is_one_dataset(requests: list[_BenchmarkRequest], reading: ReadOptions) -> bool:
     """Say whether the definitions all read one dataset, and refuse options that suit only one."""
     parts = [part for request in requests if not request.named.path for part in request.parts]
     is_one = len({part.source for part in parts}) <= 1
@@ -180,7 +180,7 @@ def _is_one_dataset(requests: list[_Request], reading: ReadOptions) -> bool:
 
 
 def _load_defined(
-    request: _Request,
+    request: _BenchmarkRequest,
     spec: BenchmarkSpec,
     earlier: list[Benchmark],
     missing: dict[str, InputError],
@@ -209,7 +209,7 @@ def _load_defined(
 
 
 def _load_path(
-    request: _Request, path: Path, spec: BenchmarkSpec, earlier: list[Benchmark]
+    request: _BenchmarkRequest, path: Path, spec: BenchmarkSpec, earlier: list[Benchmark]
 ) -> list[Benchmark]:
     """Load a build, a release, a table, or a folder of tables."""
     if Build.is_at(path) or Release.is_at(path):
@@ -352,7 +352,7 @@ def _load_datasets(
     sample = Sample(spec.limit, spec.seed, _questions_of_pair(definition, family, earlier))
     # A limit holds for each language.
     languages = groupby(datasets, key=lambda dataset: dataset.language)
-    loaders = [Loader(list(group), sample, spec.language) for _, group in languages]
+    loaders = [DatasetLoader(list(group), sample, spec.language) for _, group in languages]
     counts = {dataset.definition.name: _RowCount(dataset.definition) for dataset in datasets}
 
     def items() -> Iterator[Item]:

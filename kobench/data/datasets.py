@@ -1,10 +1,15 @@
-"""The one route from what a user typed to rows: a shipped name, a YAML file, a path or a Hub id."""
+"""The one route from what a user typed to rows: a shipped name, a YAML file, a path or a Hub id.
 
+It also finds the files of one subset and split in a downloaded copy.
+"""
+
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from fnmatch import fnmatch
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from kobench.core.builds import Build
 from kobench.core.errors import InputError
@@ -12,7 +17,6 @@ from kobench.core.hashing import file_digest, fingerprint
 from kobench.core.releases import Release
 from kobench.data import MissingData, ReadOptions, hub
 from kobench.data.audio_paths import as_on_disk, extracted
-from kobench.data.copies import copy_files, copy_splits, named_files
 from kobench.data.layouts.definitions import (
     ALL_SPLITS,
     PLAIN,
@@ -21,12 +25,18 @@ from kobench.data.layouts.definitions import (
     shipped,
     shipped_names,
 )
-from kobench.data.tables import TABLE_SUFFIXES, Row, check_size, read_table, with_columns
+from kobench.data.tables import TABLE_SUFFIXES, Row, check_size, limits, read_table, with_columns
 from kobench.data.tables.rows import Position
-from kobench.data.tables.text import encoding_of, text_lines
+from kobench.data.tables.text import encoding_of, text_lines, whole_text
+from kobench.data.yaml_files import parse_yaml
 from kobench.languages.detect import language_code
 
 _CLIP_SUFFIXES = (".wav", ".flac")
+
+_NOT_DATA = ("dataset_info.json", "dataset_infos.json", "dataset_dict.json", "state.json")
+_USUAL_SPLITS = ("train", "validation", "valid", "dev", "test")
+_SHARD = re.compile(r"(?:[-_]|^)\d+(-of-\d+.*)?$")
+_NAMELESS = ("", "data", "metadata", "part")
 
 
 @dataclass(frozen=True)
@@ -62,7 +72,7 @@ class Dataset:
         if self.definition.split != ALL_SPLITS:
             return [self.definition.split]
         if self.copy is not None:
-            return [*copy_splits(self.copy, config)]
+            return [*_copy_splits(self.copy, config)]
         return [*hub.split_names(source, config, self.revision)]
 
     def rows(self, split: str | None = None) -> Iterator[Row]:
@@ -122,7 +132,7 @@ class Dataset:
         definition = self.definition
         try:
             if definition.files:
-                files = named_files(self._folder, definition.files)
+                files = _named_files(self._folder, definition.files)
             else:
                 files = copy_files(self._folder, definition.config, split)
         except MissingData as error:
@@ -269,3 +279,128 @@ def _copy_of(part: Definition, data: Path, alone: bool) -> Path:
     if alone or part.files:
         return data
     raise MissingData(f"{data} has no folder named {part.group}. Download {part.source} into one.")
+
+
+def copy_files(copy: Path, config: str | None, split: str | None) -> list[Path]:
+    """Find the files of one subset and split.
+
+    The copy may be laid out as a Hub repository, as by `save_to_disk`, or as files named after their subsets.
+    """
+    if copy.is_file():
+        return [copy]
+    wanted = split or "test"
+    files = table_files(copy)
+    declared = _declared(copy, files, config, wanted)
+    if declared:
+        return declared
+    files = _of_config(files, copy, config)
+    chosen = [path for path in files if wanted.lower() in _names_in_path(path, copy)]
+    if chosen:
+        return _one_table(chosen, copy)
+    # One table that names no split, or only `test`, stands for any; one that names another split does not.
+    others = {_split_of(path, copy, config) for path in files} - {"", "test"}
+    if split and others and (split not in _USUAL_SPLITS or others & set(_USUAL_SPLITS)):
+        raise MissingData(
+            f"{copy} has no {split!r} split, only {', '.join(sorted(others))[:200]}. Download it."
+        )
+    return _one_table(files, copy)
+
+
+def _copy_splits(copy: Path, config: str | None) -> list[str]:
+    """List the splits that a copy holds of one subset."""
+    if copy.is_file():
+        return ["test"]
+    return sorted(
+        {_split_of(path, copy, config) or "test" for path in _of_config(table_files(copy), copy, config)}
+    )
+
+
+def _named_files(copy: Path, patterns: tuple[str, ...]) -> list[Path]:
+    """Find the files of the first pattern that matches any.
+
+    A pattern is a path in the published tree. The copy may be that tree or a folder inside it.
+    """
+    if copy.is_file():
+        return [copy]
+    for pattern in patterns:
+        parts = PurePosixPath(pattern).parts
+        if pattern.startswith("/") or ".." in parts:
+            raise InputError(
+                f"The file pattern {pattern!r} leads outside the dataset. Give a path inside it."
+            )
+        for start in range(len(parts)):
+            if start == 0 or parts[start - 1] == copy.resolve().name or "*" not in pattern:
+                files = sorted(path for path in copy.glob("/".join(parts[start:])) if path.is_file())
+                if files:
+                    return files
+    raise MissingData(f"{copy} has no {patterns[0]}. Download it into that folder.")
+
+
+def table_files(folder: Path) -> list[Path]:
+    """List every table in a folder and below it, without hidden files and those that describe the data."""
+    if not folder.is_dir():
+        raise InputError(f"{folder} does not exist. Check the path of the downloaded copy.")
+    files = sorted(
+        path
+        for path in folder.rglob("*")
+        if path.suffix.lower() in TABLE_SUFFIXES
+        and path.name not in _NOT_DATA
+        and not any(part.startswith((".", "~$", "cache-")) for part in path.relative_to(folder).parts)
+    )
+    if not files:
+        raise MissingData(f"{folder} holds no table (Parquet, JSONL, CSV, ...). Check the path.")
+    return files
+
+
+def _of_config(files: list[Path], copy: Path, config: str | None) -> list[Path]:
+    chosen = [path for path in files if not config or config.lower() in _names_in_path(path, copy)]
+    if not chosen:
+        raise MissingData(f"{copy} has no folder or file named {config!r}. Download that subset into it.")
+    return chosen
+
+
+def _names_in_path(path: Path, copy: Path) -> set[str]:
+    """List the names that a file's path gives its subset and split, as in `bbh/test-00000` or `bbh-test`."""
+    stem = _SHARD.sub("", path.stem).lower()
+    folders = (copy.resolve().name, *path.relative_to(copy).parts[:-1])
+    halves = re.fullmatch(rf"(.+)[-_.]({'|'.join(_USUAL_SPLITS)})", stem)
+    return {stem, path.stem.lower(), *(halves.groups() if halves else ()), *map(str.lower, folders)}
+
+
+def _split_of(path: Path, copy: Path, config: str | None) -> str:
+    names = (_SHARD.sub("", path.stem), *reversed(path.relative_to(copy).parts[:-1]))
+    plain = (name.lower().removeprefix(f"{config}-".lower()) for name in names)
+    return next((name for name in plain if name not in (*_NAMELESS, (config or "").lower())), "")
+
+
+def _one_table(files: list[Path], copy: Path) -> list[Path]:
+    """Check that the files are shards of one table, since two tables would repeat items or mix subsets."""
+    files = [path for path in files if path.suffix == ".parquet"] or files
+    tables = sorted(
+        {f"{path.relative_to(copy).parent / _SHARD.sub('', path.stem)}{path.suffix}" for path in files}
+    )
+    if len(tables) > 1:
+        raise InputError(
+            f"{copy} holds several tables ({', '.join(tables)[:300]}). Name one subset, split or file."
+        )
+    return files
+
+
+def _declared(copy: Path, files: list[Path], config: str | None, split: str) -> list[Path]:
+    """Find the files that the dataset card's `configs` assign to a subset and split."""
+    readme = copy / "README.md"
+    try:
+        card = parse_yaml(whole_text(readme, limits.YAML_CHARACTERS).split("---")[1], readme).value
+        patterns = [
+            pattern
+            for entry in card["configs"]
+            if str(entry["config_name"]) == (config or "default")
+            for group in entry["data_files"]
+            if group["split"] == split
+            for pattern in ([group["path"]] if isinstance(group["path"], str) else group["path"])
+        ]
+        return [
+            path for path in files if any(fnmatch(path.relative_to(copy).as_posix(), p) for p in patterns)
+        ]
+    except (OSError, LookupError, TypeError, InputError):
+        return []

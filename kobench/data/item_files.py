@@ -15,7 +15,7 @@ from kobench.data.layouts.entries import (
     Entry,
     Parsed,
     Provided,
-    Unusable,
+    UnusableRow,
     dropped,
     each_row,
     speaker_and_recording,
@@ -29,6 +29,8 @@ from kobench.languages.detect import detect_language, language_code, language_na
 # Of a dataset that is streamed from the Hub, only this many rows are looked at to learn its habits.
 _STREAMED_PREVIEW = 100
 _DETECTION_CHARACTERS = 20_000
+# Below this share, rows that seem to be in another language are more likely names and loanwords.
+_MIXED_SHARE = 0.1
 # The columns that hold what is said, and all that a source may give in two languages.
 _SAID = ("question", "instruction", "turns", "audio")
 _TRANSLATED = (*_SAID, "answer", "answers", "aliases", "options", "kwargs", "instruction_id_list")
@@ -116,7 +118,7 @@ class ItemFilter:
             )
 
 
-class _Table:
+class _ItemTable:
     """What benchmark and source tables share. Making one looks through the rows to learn their habits."""
 
     def __init__(self, dataset: Dataset) -> None:
@@ -166,7 +168,7 @@ class _Table:
         return Entry(item)
 
 
-class BenchmarkTable(_Table):
+class BenchmarkTable(_ItemTable):
     """A table to evaluate on. `language` picks the rows of one language, or is that of a table with none."""
 
     def __init__(self, dataset: Dataset, language: str | None) -> None:
@@ -216,6 +218,12 @@ class BenchmarkTable(_Table):
         others = [(code, count) for code, count in row_languages.most_common() if code and code != language]
         if others:
             code, count = others[0]
+            if count >= max(2, _MIXED_SHARE * row_languages.total()):
+                raise InputError(
+                    f"{name} mixes languages: {count} of its {row_languages.total()} rows seem to be in "
+                    f"{language_name(code)}, and not in {language_name(language)}. Add a 'language' column to "
+                    "score each apart, or give --language to score all the rows as one language."
+                )
             self.notes.append(
                 f"{count} of {row_languages.total()} rows of {name} seem to be in {language_name(code)}, "
                 f"yet count toward the {language_name(language)} score. "
@@ -235,7 +243,7 @@ class BenchmarkTable(_Table):
         return replace(entry, item=item.replace(answer_language=language))
 
 
-class SourceTable(_Table):
+class SourceTable(_ItemTable):
     """A table to translate from `source` into `target`. It may bring its translation with it."""
 
     def __init__(self, dataset: Dataset, source: str, target: str) -> None:
@@ -322,7 +330,7 @@ def read_blend(dataset: Dataset, source: str, target: str) -> Parsed:
             question, answer = columns[language]
             answers = [text for vote in votes for text in row.nested("annotations", vote).texts(answer)]
             if not answers:
-                raise Unusable("no_answer", "the annotators gave no answer.")
+                raise UnusableRow("no_answer", "the annotators gave no answer.")
             sides[language] = Provided(row.text(question), answers=tuple(dict.fromkeys(answers)))
         item = item.replace(question=sides[source].question, answers=sides[source].answers)
         return Entry(item, provided=sides.get(target))

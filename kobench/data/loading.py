@@ -23,7 +23,7 @@ from kobench.data.item_files import BenchmarkTable, SourceTable, is_blend, read_
 from kobench.data.layouts import clips, published
 from kobench.data.layouts.definitions import PLAIN
 from kobench.data.layouts.entries import Entry, Parsed, Provided
-from kobench.data.layouts.koala import read_koala
+from kobench.data.layouts.published import read_koala
 from kobench.data.sampling import Candidate, Sample, sample_order
 from kobench.data.tables.rows import Position, Row
 
@@ -50,7 +50,7 @@ LAYOUTS: dict[str, Layout] = {
 _IDS_PER_BLOCK = 25
 
 
-class _Summary(Record):
+class _ReadingSummary(Record):
     """What a reading found out besides its entries."""
 
     is_sample: bool = False
@@ -66,7 +66,7 @@ class _CachedRow(Record):
     keep_audio: bool = False
     id_is_position: bool = False
     drop: Drop | None = None
-    summary: _Summary | None = None
+    summary: _ReadingSummary | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,7 +80,7 @@ class _SurveyedRow:
 
 
 @dataclass
-class Loader:
+class DatasetLoader:
     """Reads one benchmark or source, which may be made of several datasets. It can be read many times."""
 
     datasets: list[Dataset]
@@ -262,7 +262,7 @@ class Loader:
                 keep_audio=outcome.keep_audio,
                 id_is_position=outcome.id_is_position,
             )
-        yield _CachedRow(summary=_Summary(is_sample=self.is_sample, notes=tuple(self.notes)))
+        yield _CachedRow(summary=_ReadingSummary(is_sample=self.is_sample, notes=tuple(self.notes)))
 
 
 def _candidate(dataset: Dataset, row: Row, outcome: Entry | Drop, row_groups: dict[str, int]) -> Candidate:

@@ -1,4 +1,4 @@
-"""Replies that were made elsewhere, in kobench's columns or in those of other toolkits."""
+"""Replies that were made elsewhere, in kobench's columns or in the logs of other toolkits."""
 
 import re
 from collections import Counter
@@ -13,7 +13,6 @@ from kobench.core.items import Item, letter
 from kobench.core.runs import Answer
 from kobench.data import AS_FOUND, ReadOptions
 from kobench.data.answer_keys import AnswerKeys, labelled_index
-from kobench.data.harness_logs import without_harness_habits
 from kobench.data.item_files import language_of
 from kobench.data.layouts.entries import (
     Groups,
@@ -32,7 +31,7 @@ from kobench.data.layouts.options import (
 )
 from kobench.data.tables import Row, read_table, with_columns
 from kobench.data.tables.cells import BadCell, loose_name
-from kobench.data.tables.columns import ID, LANGUAGE, PREDICTION, QUESTION, REFERENCE, meanings
+from kobench.data.tables.columns import ID, LANGUAGE, OPTIONS, PREDICTION, QUESTION, REFERENCE, meanings
 from kobench.data.tables.text import notice
 from kobench.languages.detect import language_code
 
@@ -54,6 +53,9 @@ _USE_OPTIONS = (*_NEED_OPTIONS, "macro_f1", "yesno", "language_id", "contains", 
 _NEED_REFERENCE = (*_TRANSCRIPTS, *_TRANSLATIONS, *(name for name in _USE_OPTIONS if name != "judge"))
 _USUAL_MOST_OPTIONS = 5
 _FORMATS_WITHOUT_NULLS = (".csv", ".tsv", ".xlsx")
+
+# What the harness's filter gives where its pattern found nothing in the reply.
+_NOT_EXTRACTED = "[invalid]"
 
 
 @dataclass(slots=True)
@@ -112,10 +114,10 @@ def read_predictions(
     if isinstance(source, Path):
         has_nulls = source.suffix.lower() not in _FORMATS_WITHOUT_NULLS
         return Predictions(
-            lambda: without_harness_habits(read_table(source, reading)), metric, language, has_nulls
+            lambda: _from_harness_log(read_table(source, reading)), metric, language, has_nulls
         )
     given = (Row.of(f"row {number}", row.items(), Path()) for number, row in enumerate(source, start=1))
-    rows = list(without_harness_habits(with_columns(given, reading.columns)))
+    rows = list(_from_harness_log(with_columns(given, reading.columns)))
     return Predictions(lambda: rows, metric, language)
 
 
@@ -367,3 +369,69 @@ def _aliases(row: Row, column: str | None, bars: bool) -> tuple[tuple[str, ...],
     elif column:
         answers = aliases(row, column) if bars else row.texts(column)
     return tuple(dict.fromkeys((*answers, *aliases(row, "aliases")))), read_all_of(row)
+
+
+def _from_harness_log(rows: Iterable[Row]) -> Iterator[Row]:
+    """Read a log of lm-evaluation-harness or lmms-eval as a row for each sample. Other rows pass as is."""
+    first_filter = None
+    for row in rows:
+        if not (row.column("doc_id") and row.column("filtered_resps")):
+            yield row
+            continue
+        # The log has every sample once for each of its task's filters.
+        first_filter = first_filter or row.text("filter")
+        if row.text("filter") == first_filter:
+            yield _harness_row(row)
+        else:
+            notice(f"The log has several filters. Only the rows of the first, {first_filter!r}, are read.")
+
+
+def _harness_row(row: Row) -> Row:
+    """Move a logged sample's reply, question and options into the columns where other files have them."""
+    if _first_value(row.get("filtered_resps")) == _NOT_EXTRACTED and row.column("resps"):
+        row = row.with_values(filtered_resps=row.get("resps"))
+    document = row.get("doc")
+    if isinstance(document, dict) and not row.column(*QUESTION):
+        question = next((document[name] for name in QUESTION if name in document), None)
+        row = row.with_values(question=question if isinstance(question, str) else None)
+    likelihoods, options = _likelihoods(row), _continuations(row)
+    if len(likelihoods) == len(options) > 1:
+        # The model wrote nothing: its answer is the continuation that it found likeliest.
+        best = likelihoods.index(max(likelihoods))
+        row = row.with_values(filtered_resps=f"({letter(best)})", resps=None, options=options)
+        target = row.text("target")
+        if target.isdecimal() and int(target) < len(options):
+            row = row.with_values(target=f"({letter(int(target))}) {options[int(target)]}")
+    elif isinstance(document, dict) and not row.column(*OPTIONS):
+        options = next((document[name] for name in OPTIONS if name in document), [])
+        if isinstance(options, list) and len(options) > 1 and all(isinstance(text, str) for text in options):
+            row = row.with_values(options=options)
+    return row
+
+
+def _first_value(value: Any) -> Any:
+    while isinstance(value, list) and value:
+        value = value[0]
+    return value
+
+
+def _likelihoods(row: Row) -> list[float]:
+    """Read a multiple-choice task's `[log-likelihood, is greedy]` for each option. Other tasks give none."""
+    pairs = row.get("filtered_resps")
+    if not isinstance(pairs, list) or not all(isinstance(pair, list) and len(pair) == 2 for pair in pairs):
+        return []
+    try:
+        return [float(likelihood) for likelihood, _ in pairs]
+    except (TypeError, ValueError):
+        return []
+
+
+def _continuations(row: Row) -> list[str]:
+    """Read the text that each of a sample's requests appended to the prompt."""
+    requests = row.get("arguments")
+    if isinstance(requests, dict):
+        requests = [list(request.values()) for request in requests.values() if isinstance(request, dict)]
+    if not isinstance(requests, list) or len(requests) > 26:
+        return []
+    endings = [request[-1] for request in requests if isinstance(request, list) and request]
+    return [ending.strip() for ending in endings if isinstance(ending, str)]

@@ -8,12 +8,11 @@ from kobench.core.builds import SourceInfo
 from kobench.core.errors import InputError
 from kobench.core.items import SOURCE_LANGUAGE, Drop
 from kobench.data import AS_FOUND, MissingData, ReadOptions
-from kobench.data.copies import table_files
-from kobench.data.datasets import NamedData, find, revision_of
+from kobench.data.datasets import NamedData, find, revision_of, table_files
 from kobench.data.layouts.definitions import NOT_STATED, PLAIN, Definition, shipped
 from kobench.data.layouts.entries import Entry, Provided
 from kobench.data.layouts.published import has_only_letters
-from kobench.data.loading import Loader
+from kobench.data.loading import DatasetLoader
 from kobench.data.sampling import Sample
 from kobench.data.tables import read_table
 from kobench.languages.detect import language_name
@@ -49,7 +48,7 @@ class Source:
     info: SourceInfo
     language: str
     notes: tuple[str, ...]
-    _loader: Loader
+    _loader: DatasetLoader
 
     def count(self) -> int:
         """Count the entries and drops. This reads them all, so that bad input stops before any call."""
@@ -112,7 +111,9 @@ def open_source(spec: SourceSpec, language: str) -> Source:
     )
     # Each of a benchmark's subsets is scored apart, so a small build needs as much of one as of another.
     sample = Sample(spec.limit, spec.seed, spec.kept, equal_subsets=len(parts) > 1)
-    loader = Loader(datasets, sample, spec.source_language, language, prefix_ids=is_users and len(parts) > 1)
+    loader = DatasetLoader(
+        datasets, sample, spec.source_language, language, prefix_ids=is_users and len(parts) > 1
+    )
     return Source(definition.name, info, language, notes, loader)
 
 

@@ -27,11 +27,12 @@ _YAML_FIXES = {
 }
 
 
-class _Loader(yaml.SafeLoader):
+class _AsTypedLoader(yaml.SafeLoader):
     def resolve(self, kind: Any, value: Any, implicit: Any) -> Any:
-        """YAML 1.1 reads `no` as false, `010` as 8, `1:30` as 90 and `1.10` as 1.1.
+        """Choose a value's type, keeping as text whatever YAML would change.
 
-        These stay text, which the record's field turns into a number or a truth value if it is one.
+        YAML 1.1 reads `no` as false, `010` as 8, `1:30` as 90 and `1.10` as 1.1. A record's field turns
+        such text into a number or a truth value if it is one.
         """
         tag = super().resolve(kind, value, implicit)  # type: ignore[no-untyped-call]
         match tag.removeprefix(_TAG):
@@ -48,36 +49,40 @@ class _Loader(yaml.SafeLoader):
 
 @dataclass(frozen=True)
 class Document:
+    """A YAML file's value, with the nodes that say on which line each part of it stands."""
+
     value: Any
     root: yaml.Node
 
     def line_of(self, steps: Sequence[str | int]) -> int:
-        """The line of the value that these keys and positions lead to, or of the nearest one above it."""
+        """Find the line of the value that these keys and positions lead to, or of the nearest above it."""
         node, line = self.root, self.root.start_mark.line
         for step in steps:
             if isinstance(node, yaml.MappingNode):
-                found = [(key, value) for key, value in node.value if key.value == str(step)]
+                matches = [(key, value) for key, value in node.value if key.value == str(step)]
             elif isinstance(node, yaml.SequenceNode):
-                found = [(member, member) for index, member in enumerate(node.value) if index == step]
+                matches = [(member, member) for index, member in enumerate(node.value) if index == step]
             else:
                 break
-            if not found:
+            if not matches:
                 break
-            line, node = found[-1][0].start_mark.line, found[-1][1]
+            line, node = matches[-1][0].start_mark.line, matches[-1][1]
         return int(line) + 1
 
 
 def load_yaml(path: Path) -> Document:
+    """Read a YAML file of any shape. A syntax error names its line."""
     if not path.is_file():
         raise InputError(f"{path} {'is not a file' if path.exists() else 'does not exist'}. Check the path.")
     return parse_yaml(whole_text(path, limits.YAML_CHARACTERS), path)
 
 
 def parse_yaml(text: str, path: Path) -> Document:
+    """Parse YAML text. `path` names it in errors."""
     # Text pasted from a web page or a chat has no-break spaces, which YAML does not take for spaces.
     text = _FENCE.sub(r"\1\2", unicodedata.normalize("NFC", text).replace("\u00a0", " "))
     try:
-        loader = _Loader(text)
+        loader = _AsTypedLoader(text)
         root = loader.get_single_node()
         if root is None:
             raise InputError(f"{path} is empty. Write its settings as `key: value` lines.")
@@ -101,7 +106,7 @@ def parse_yaml(text: str, path: Path) -> Document:
 
 
 def _check(root: yaml.Node, path: Path) -> None:
-    """Aliases are followed, since a few lines of them can stand for more than memory holds."""
+    """Refuse repeated keys, deep nesting, and aliases that stand for more than memory holds."""
     waiting, size = [(root, 0)], 0
     while waiting:
         node, depth = waiting.pop()
@@ -139,7 +144,7 @@ def _too_deep(place: str) -> InputError:
 
 
 def read_yaml(path: Path, model: type[Model]) -> Model:
-    """Read a YAML file that people edit."""
+    """Read a YAML file as a record of this model. An error names the line and the fix."""
     document = load_yaml(path)
     if not isinstance(document.value, dict):
         raise InputError(f"{path} holds no settings. Write them as `key: value` lines.")

@@ -230,11 +230,10 @@ def test_eval_sends_each_condition_and_asks_again_only_for_changed_noise(tmp_pat
         command = ["eval", "--model", "openai:m", "--base-url", server.url, "--benchmark", benchmark]
         command += ["--language", "en", "--out", tmp_path / "run", "--degrade", f"white:10,noise:{noise}:3"]
         results = kobench_json(*command)["results"]
-        assert [result["degradation"].partition("-")[0] for result in results] == ["white:10", "noise"]
-        assert sorted(snr(speech, call.samples[0]) for call in server.calls) == pytest.approx(
-            [3, 10], abs=0.1
-        )
+        assert [result["degradation"].partition("-")[0] for result in results] == ["", "white:10", "noise"]
+        noisy = [call for call in server.calls if not np.allclose(call.samples[0], speech, atol=1e-4)]
+        assert sorted(snr(speech, call.samples[0]) for call in noisy) == pytest.approx([3, 10], abs=0.1)
         assert str(tmp_path) not in str(read_jsonl(tmp_path / "run" / "predictions.jsonl"))
         write_tone(noise / "n.wav", 2000)
         kobench(*command)
-        assert len(server.calls) == 3
+        assert len(server.calls) == 4

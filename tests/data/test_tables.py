@@ -135,7 +135,7 @@ REFUSED = {
     "widest.csv": ("id,question\n" + "," * 20_000, "limit of 16,384 cells"),
     "open-quote.csv": ('id,question\n1,"a\n2,b\n', "row 2: a double quote"),
     "twice.csv": ("id,answer,Answer\n1,a,b\n", "two columns are named 'answer'"),
-    "damaged.csv": (CSV.encode() + b"3,\xff,x\n", "line 4"),
+    "damaged.csv": (CSV.encode() + b"3,\xff,x\n", "is damaged, mixes encodings"),
     "binary.csv": (b"\0" * 64, "not a text file"),
     "broken.jsonl": (LINES[0] + '\n{"id": 2,\n' + LINES[1], "line 2: this is not valid JSON"),
     "cut.json": (f"[{LINES[0]},", "never closed"),

@@ -5,7 +5,7 @@ import pytest
 from kobench.core.errors import InputError
 from kobench.curation.native.recipe import load_recipe
 from kobench.curation.rules.rulebook import load_rulebook
-from kobench.data.copies import copy_files
+from kobench.data.datasets import copy_files
 from kobench.data.layouts.definitions import read_definition
 from tests.support import write_jsonl
 

@@ -9,7 +9,7 @@ from kobench.cli.output import print_json, print_table, say
 
 
 def register(app: typer.Typer) -> None:
-    app.command("list", rich_help_panel=options.EVALUATING)(list_benchmarks)
+    app.command("list")(list_benchmarks)
 
 
 def list_benchmarks(

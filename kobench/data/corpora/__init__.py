@@ -8,13 +8,18 @@ from pathlib import Path
 from kobench.core.builds import SourceInfo
 from kobench.core.errors import InputError
 from kobench.data import AS_FOUND, ReadOptions
-from kobench.data.corpora import lists
-from kobench.data.corpora.folders import AUDIO_SUFFIXES, Folder, nfc, stated_licence
-from kobench.data.corpora.kaldi import read_kaldi
-from kobench.data.corpora.lhotse import is_lhotse, read_lhotse
+from kobench.data.corpora.folders import AUDIO_SUFFIXES, Folder, Utterance, known, nfc, stated_licence
+from kobench.data.corpora.manifests import is_lhotse, read_kaldi, read_lhotse
 from kobench.data.corpora.tables import COLUMNS, has_known_labels, read_labels, read_rows
-from kobench.data.corpora.timed import audio_of, read_timed
-from kobench.data.corpora.utterance import Utterance, known
+from kobench.data.corpora.transcripts import (
+    audio_of,
+    read_librispeech,
+    read_list,
+    read_scripts,
+    read_sidecars,
+    read_timed,
+    separator_of,
+)
 from kobench.data.datasets import NamedData, find, revision_of
 from kobench.data.item_files import ItemFilter
 from kobench.data.layouts.definitions import NOT_STATED
@@ -84,9 +89,9 @@ def _of_file(folder: Folder, path: Path) -> Iterator[Utterance]:
     elif suffix in (".textgrid", *_SUBTITLES):
         utterances = read_timed(folder, [path])
     elif suffix == ".trn":
-        utterances = lists.read_scripts(folder, [path])
-    elif suffix in (".txt", ".csv", ".tsv", ".list") and lists.separator_of(folder, path):
-        utterances = lists.read_list(folder, path)
+        utterances = read_scripts(folder, [path])
+    elif suffix in (".txt", ".csv", ".tsv", ".list") and separator_of(folder, path):
+        utterances = read_list(folder, path)
     else:
         utterances = read_rows(lambda: read_table(path, replace(reading, columns={})), reading.columns)
     return _of_subsets(utterances, reading.subsets, path)
@@ -114,7 +119,7 @@ def _of_folder(folder: Folder, named: NamedData) -> Iterator[Utterance]:
         tops = [place for place in places if places.keys().isdisjoint(place.parents)]
         return chain.from_iterable(read_kaldi(folder, place) for place in tops)
 
-    readers = {".trans.txt": lists.read_librispeech, ".textgrid": read_timed, ".trn": lists.read_scripts}
+    readers = {".trans.txt": read_librispeech, ".textgrid": read_timed, ".trn": read_scripts}
     for suffix, read in readers.items():
         transcripts = chosen(folder.ending(suffix))
         if transcripts:
@@ -148,16 +153,16 @@ def _are_labels(folder: Folder, paths: list[Path]) -> bool:
 def _of_texts(folder: Folder) -> Iterator[Utterance]:
     """Read a folder that has only plain text beside its clips: one list, or a transcript for each clip."""
     texts = folder.ending(".txt", ".list", ".lab")
-    separators = {path: lists.separator_of(folder, path) for path in texts if not folder.audio_for(path)}
+    separators = {path: separator_of(folder, path) for path in texts if not folder.audio_for(path)}
     listings = [path for path, separator in separators.items() if separator == "|"]
     # Without bars a list could be of labels, so it gives way to a transcript beside each clip.
     if not listings and len(separators) == len(texts):
         listings = [path for path, separator in separators.items() if separator]
     if listings:
-        return lists.read_list(folder, _only(folder.chosen(listings), folder))
+        return read_list(folder, _only(folder.chosen(listings), folder))
     clips = folder.chosen(folder.ending(*AUDIO_SUFFIXES))
     if clips:
-        return lists.read_sidecars(folder, clips)
+        return read_sidecars(folder, clips)
     raise InputError(
         f"{folder.root} holds no audio and no table. Give a folder with a metadata.csv that has the columns "
         "`audio` and `text`, or one in a layout that docs/input-files.md lists."
@@ -173,7 +178,7 @@ def _of_subtitles(folder: Folder, paths: list[Path]) -> Iterator[Utterance]:
             raise InputError(f"{' and '.join(stems)} subtitle one recording. Choose, as with --subset .ko")
     yield from read_timed(folder, [path for stems in by_audio.values() for path in stems.values()])
     if not (folder.reading.split or folder.reading.subsets):
-        yield from lists.read_sidecars(
+        yield from read_sidecars(
             folder, [clip for clip in folder.ending(*AUDIO_SUFFIXES) if clip not in by_audio]
         )
 

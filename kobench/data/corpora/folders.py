@@ -1,15 +1,18 @@
-"""The files of a corpus folder, and the licence that it states."""
+"""What every corpus reader uses: the files of its folder, and the utterances that it makes of them."""
 
+import math
 import os
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import filterfalse
+from itertools import chain, filterfalse, islice
 from pathlib import Path, PurePosixPath
+from typing import Any
+from unicodedata import normalize
 
 from kobench.core.builds import Build
 from kobench.core.errors import InputError
@@ -18,15 +21,35 @@ from kobench.data import ReadOptions
 from kobench.data.audio_paths import find_audio, poses_as_pcm
 from kobench.data.tables import limits
 from kobench.data.tables.cells import as_text
-from kobench.data.tables.text import encoding_of, text_lines, whole_text
+from kobench.data.tables.text import (
+    announced,
+    encoding_of,
+    guess_encoding,
+    non_ascii_lines,
+    text_lines,
+    whole_text,
+)
 
 AUDIO_SUFFIXES = (".wav", ".flac", ".mp3", ".m4a", ".ogg", ".opus", ".pcm", ".sph", ".aac", ".webm")
 
 # One short transcript says little of its encoding, so a guess rests on this many.
-_PEERS = 100
+_FILES_PER_GUESS = 100
+_TRANSCRIPT_SUFFIXES = (".txt", ".lab", ".json", ".srt", ".vtt", ".textgrid")
 _LICENCE = re.compile(r"(licen[cs]e|copying)(\.\w+)?", re.IGNORECASE)
-_TERMS = {"NC": r"\bNC\b|Non-?Commercial", "SA": r"\bSA\b|Share-?Alike", "ND": r"\bND\b|No-?Deriv"}
-_OTHERS = {"CC0 1.0": r"\bCC0\b", "Apache-2.0": r"Apache License\W+Version 2", "MIT": r"\bMIT License"}
+_CC_TERMS = {"NC": r"\bNC\b|Non-?Commercial", "SA": r"\bSA\b|Share-?Alike", "ND": r"\bND\b|No-?Deriv"}
+_OTHER_LICENCES = {
+    "CC0 1.0": r"\bCC0\b",
+    "Apache-2.0": r"Apache License\W+Version 2",
+    "MIT": r"\bMIT License",
+}
+
+_UNKNOWN = re.compile(
+    r"|-|\?|n/a|na|nan|none|null|unknown|unk|others?|notprovided|미상|불명|없음|해당없음|모름|알수없음|기타"
+)
+# Labelling tools let neighbouring segments touch.
+_OVERLAP_SECONDS = 0.1
+# A stated length beyond this is in another unit, such as milliseconds or bytes.
+_LONGEST_SECONDS = 1000
 
 
 @dataclass(frozen=True)
@@ -46,6 +69,7 @@ class Folder:
         return sorted(filterfalse(poses_as_pcm, paths), key=lambda path: nfc(path.as_posix()))
 
     def ending(self, *suffixes: str) -> list[Path]:
+        """List the files whose names end in one of these suffixes, in any letter case."""
         return [path for path in self.files if path.name.lower().endswith(suffixes)]
 
     def chosen(self, paths: list[Path]) -> list[Path]:
@@ -62,12 +86,16 @@ class Folder:
         return paths
 
     def encoding(self, path: Path) -> str:
-        return encoding_of(path, self.reading.encoding, self._peers[path.suffix])
+        """Name a transcript's encoding. Those that are not in Unicode are taken to share one code page."""
+        if self.reading.encoding or not _is_in_code_page(non_ascii_lines(path)):
+            return encoding_of(path, self.reading.encoding)
+        return announced(
+            guess_encoding(self._code_page_text or non_ascii_lines(path)), f"Text in {self.root}"
+        )
 
     def text(self, path: Path) -> str:
-        return nfc(
-            whole_text(path, limits.JSON_OBJECT_CHARACTERS, self.reading.encoding, self._peers[path.suffix])
-        )
+        """Read the whole of a transcript."""
+        return nfc(whole_text(path, limits.JSON_OBJECT_CHARACTERS, self.encoding))
 
     def lines(self, path: Path) -> Iterator[tuple[str, str]]:
         """Yield the place and text of each line that is not blank. A list with none is an error."""
@@ -99,11 +127,10 @@ class Folder:
         return nearest[0] if len({path.parent for path in nearest}) == 1 else None
 
     @cached_property
-    def _peers(self) -> dict[str, tuple[Path, ...]]:
-        peers: dict[str, tuple[Path, ...]] = defaultdict(tuple)
-        for path in self.files:
-            peers[path.suffix] = (*peers[path.suffix], path)[:_PEERS]
-        return peers
+    def _code_page_text(self) -> bytes:
+        """Lines from the first transcripts that are not in Unicode."""
+        samples = map(non_ascii_lines, self.ending(*_TRANSCRIPT_SUFFIXES))
+        return b"\n".join(islice(filter(_is_in_code_page, samples), _FILES_PER_GUESS))
 
     @cached_property
     def _audio_by_stem(self) -> dict[str, list[Path]]:
@@ -111,6 +138,11 @@ class Folder:
         for path in self.ending(*AUDIO_SUFFIXES):
             index[nfc(path.stem)].append(path)
         return index
+
+
+def _is_in_code_page(sample: bytes) -> bool:
+    encoding = guess_encoding(sample)
+    return encoding is not None and not encoding.startswith("utf")
 
 
 def _is_left_out(folder: Path) -> bool:
@@ -154,8 +186,113 @@ def stated_licence(folder: Path) -> str | None:
     with path.open(encoding="utf-8-sig", errors="replace") as file:
         head = file.read(1500).strip()
     if re.search(r"Creative Commons|\bCC[ -]BY", head) and re.search(r"\bBY\b|Attribution", head):
-        terms = [term for term, pattern in _TERMS.items() if re.search(pattern, head, re.IGNORECASE)]
+        terms = [term for term, pattern in _CC_TERMS.items() if re.search(pattern, head, re.IGNORECASE)]
         version = re.search(r"\b[1-4]\.[05]\b", head)
         return "-".join(["CC BY", *terms]) + (f" {version[0]}" if version else "")
-    known = (name for name, pattern in _OTHERS.items() if re.search(pattern, head))
-    return next(known, head.partition("\n")[0][:120] or None)
+    names = (name for name, pattern in _OTHER_LICENCES.items() if re.search(pattern, head))
+    return next(names, head.partition("\n")[0][:120] or None)
+
+
+@dataclass(frozen=True, slots=True)
+class Utterance:
+    """A clip or a segment of a corpus, with what its labels say about it."""
+
+    id: str
+    audio: Path | bytes | None
+    text: str = ""
+    # Seconds into the audio. With no end, it runs to the end of the file.
+    start: float = 0.0
+    end: float | None = None
+    speaker: str = ""
+    # Set where a speaker's name, such as `A`, holds only within one file.
+    scope: str = ""
+    # The occasion of recording: a talk, a chapter or a call.
+    session: str = ""
+    # How many people speak, where the corpus says.
+    speakers: int | None = None
+    gender: str = ""
+    age: str = ""
+    dialect: str = ""
+    honorific: str = ""
+    # Every other column that holds a text or a number, by its name in lower case.
+    labels: Mapping[str, str] = field(default_factory=dict)
+    # The channel that a manifest names, from 0. None: all of them, mixed.
+    channel: int | None = None
+    # How long the corpus says that the whole audio file is, which a damaged copy may contradict.
+    labelled_seconds: float | None = None
+    # The code and reason of a drop that the reader already knows of.
+    problem: tuple[str, str] | None = None
+
+
+def known(label: str) -> str:
+    """Give a label, or "" where it only says that nobody knows."""
+    if _UNKNOWN.fullmatch("".join(label.casefold().split())):
+        return ""
+    # pandas writes the 2 of a column with gaps as 2.0.
+    return label.removesuffix(".0") if label.removesuffix(".0").isdecimal() else label
+
+
+def described(label: Callable[[str], str]) -> dict[str, Any]:
+    """Read an utterance's fields that say who speaks and how."""
+    return {name: known(label(name)) for name in ("speaker", "gender", "age", "dialect", "honorific")}
+
+
+def labels_of(values: Mapping[str, object]) -> dict[str, str]:
+    """Keep those values that are a known text or number, as an utterance's `labels`."""
+    texts = {
+        name: known(as_text(value)) for name, value in values.items() if isinstance(value, str | int | float)
+    }
+    return {name.lower(): text for name, text in texts.items() if text}
+
+
+def unreadable(name: str, audio: Path | None, error: InputError) -> Utterance:
+    """Stand in for an utterance whose transcript cannot be read, so that it is dropped with that reason."""
+    return Utterance(name, audio, problem=("unreadable_transcript", str(error)))
+
+
+def seconds(text: object, place: str) -> float:
+    """Read a time that is written as `12.5`, `12,5` or `0:00:12.5`."""
+    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", str(text)):
+        point, whole = (str(text).replace(",", mark) for mark in (".", ""))
+        raise InputError(
+            f"{place}: the time {text!r} could be {point} or {whole} seconds. Write the one meant."
+        )
+    try:
+        parts = [float(part) for part in normalize("NFKC", str(text)).replace(",", ".").split(":")]
+    except ValueError:
+        parts = [math.nan]
+    total = sum(part * 60.0**power for power, part in enumerate(reversed(parts[-3:])))
+    if not math.isfinite(total) or len(parts) > 3:
+        raise InputError(f"{place}: {str(text)[:40]!r} is not a time. Give seconds, such as 12.5.")
+    return total
+
+
+def stated_seconds(value: object) -> float | None:
+    """Read the length that a label gives its audio. Returns None unless it is plausibly in seconds."""
+    try:
+        length = float(str(value))
+    except ValueError:
+        return None
+    return length if 0 < length < _LONGEST_SECONDS else None
+
+
+def marking_overlaps(segments: Iterable[Utterance]) -> Iterator[Utterance]:
+    """Put each file's segments in time order, and give a problem to those in which two people speak."""
+    tracks: dict[object, list[Utterance]] = {}
+    for segment in segments:
+        tracks.setdefault((segment.session, segment.channel), []).append(segment)
+    return chain.from_iterable(map(_of_one_track, tracks.values()))
+
+
+def _of_one_track(segments: list[Utterance]) -> Iterator[Utterance]:
+    ordered = sorted(segments, key=lambda segment: segment.start)
+    spoken_over: set[int] = set()
+    for index, segment in enumerate(ordered):
+        for later in range(index + 1, len(ordered)):
+            if segment.end is not None and ordered[later].start >= segment.end - _OVERLAP_SECONDS:
+                break
+            if ordered[later].speaker != segment.speaker:
+                spoken_over |= {index, later}
+    for index, segment in enumerate(ordered):
+        overlap = ("overlapping_speech", "Another speaker talks at the same time.")
+        yield replace(segment, problem=overlap) if index in spoken_over else segment

@@ -10,8 +10,8 @@ from typing import Any
 
 from kobench.core.errors import InputError
 from kobench.data.audio_paths import MissingAudio
-from kobench.data.corpora.folders import Folder
-from kobench.data.corpora.utterance import (
+from kobench.data.corpora.folders import (
+    Folder,
     Utterance,
     described,
     known,
@@ -98,9 +98,8 @@ def read_rows(rows: Callable[[], Iterable[Row]], columns: Mapping[str, str]) -> 
                     field: names[field] + more for field, more in _TIMES.items() if field not in columns
                 }
         utterance, channel = _of_row(row, number, names), known(row.text(*names["channel"])).lower()
-        if (channel in _SIDES or (channel.isdecimal() and len(channel) < 3)) and _has_channels(
-            utterance.audio
-        ):
+        names_channel = channel in _SIDES or (channel.isdecimal() and len(channel) < 3)
+        if names_channel and _has_channels(utterance.audio):
             index = _SIDES[channel] if channel in _SIDES else int(channel) - first_channel()
             name = utterance.id if row.filled(*names["id"]) else f"{utterance.id}#{channel}"
             utterance = replace(utterance, id=name, channel=index)
@@ -108,6 +107,7 @@ def read_rows(rows: Callable[[], Iterable[Row]], columns: Mapping[str, str]) -> 
 
 
 def _shares_audio(rows: Iterable[Row], columns: tuple[str, ...]) -> bool:
+    """Say whether several rows name one audio file, and so are segments of it."""
     paths = list(takewhile(lambda path: isinstance(path, str), (row.get(*columns) for row in rows)))
     return len(set(paths)) < len(paths)
 
@@ -281,6 +281,7 @@ def _with_own_clips(turns: list[Utterance], is_timed: bool) -> list[Utterance]:
 
 
 def _value(label: Any, fields: dict[str, list[str]], field: str, turn: dict[str, Any], speaker: str) -> str:
+    """Read one field for one turn: from the turn itself, from its speaker's entry, or from the label."""
     if field not in fields:
         return ""
     *steps, last = fields[field]

@@ -10,7 +10,7 @@ from kobench.data.datasets import Dataset
 from kobench.data.layouts.entries import (
     Entry,
     Parsed,
-    Unusable,
+    UnusableRow,
     clip_of,
     code_switching_labels,
     each_row,
@@ -42,7 +42,7 @@ def read_corpus(dataset: Dataset, rows: Iterable[Row] | None = None) -> Parsed:
         translation = row.text(*ANSWER) if translations is None else translations.get(item.id)
         reference = {"asr": text, "language_id": item.language, "translation": translation}.get(task)
         if not reference:
-            raise Unusable("no_answer", "it has no reference.")
+            raise UnusableRow("no_answer", "it has no reference.")
         item = item.replace(task=task, question=text, answers=(reference,), metadata=_speaker(row))
         return Entry(item.replace(answer_language=definition.answer_language), clip_of(row, *AUDIO))
 
@@ -64,7 +64,7 @@ def read_hike(dataset: Dataset) -> Parsed:
         row.require_each("text_normalized", "text_pier_labeled", "loanwords", "cs_level")
         text = row.text("text_normalized")
         if not text:
-            raise Unusable("no_answer", "it has no reference.")
+            raise UnusableRow("no_answer", "it has no reference.")
         metadata = code_switching_labels(row) | metadata_of(row, "category") | _speaker(row)
         item = item.replace(task="asr", subset=row.text("cs_level"), question=text, answers=(text,))
         return Entry(item.replace(metadata=metadata), clip_of(row, "audio"))
@@ -117,7 +117,7 @@ def read_labels(dataset: Dataset) -> Parsed:
         answer = row.text(*columns)
         key = keys.get(_label(answer)) if keys else answer
         if not key:
-            raise Unusable("bad_key", f"{answer[:80]!r} is not one of its labels.")
+            raise UnusableRow("bad_key", f"{answer[:80]!r} is not one of its labels.")
         if not keys:
             row.require("question")
         item = item.replace(

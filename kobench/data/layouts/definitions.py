@@ -26,7 +26,7 @@ NOT_STATED = "not stated"
 _MERGED_KEYS = ("protocol", "prompt_file", "checked", "published")
 
 
-class PromptFile(Record):
+class AuthorsPrompts(Record):
     """Where the authors' prompts are in the user's copy of a benchmark, and how each becomes a prompt.
 
     The file's `section` is a list with an object for each prompt. In a template, `{name}` stands for that
@@ -68,6 +68,8 @@ class PublishedScore:
     scale: str = "0-100"
     condition: str = "speech"
     note: str = ""
+    # How many rows the whole set has, where that is known.
+    rows: int | None = None
 
 
 class Definition(Record):
@@ -126,7 +128,7 @@ class Definition(Record):
 
     # Without these, each item's task decides the prompt and the metric.
     prompts: tuple[str, ...] = ()
-    prompt_file: PromptFile | None = None
+    prompt_file: AuthorsPrompts | None = None
     protocol: PaperProtocol | None = None
     metric: str | None = None
     # Benchmarks of one family are compared in a gap: by ids, by ids once the keys confirm them, or unpaired.
@@ -264,7 +266,9 @@ def published_scores(name: str) -> tuple[PublishedScore, ...]:
         published = definition.published
         if definition.name == name and published:
             return tuple(
-                PublishedScore(model, score, published.source, published.scale, note=published.note)
+                PublishedScore(
+                    model, score, published.source, published.scale, note=published.note, rows=definition.rows
+                )
                 for model, score in published.scores.items()
             )
     return ()

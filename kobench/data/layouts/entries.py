@@ -58,7 +58,7 @@ class Entry:
 Parsed = Iterator[tuple[Row, Entry | Drop]]
 
 
-class Unusable(Exception):
+class UnusableRow(Exception):
     """Leaves a published row out, with a drop's code and reason, since the user cannot correct it."""
 
 
@@ -79,7 +79,7 @@ def each_row(
         item = Item(id=name, source_id=name, language=language)
         try:
             yield row, replace(convert(row, item), id_is_position=not given)
-        except Unusable as problem:
+        except UnusableRow as problem:
             yield row, dropped(row, item, *problem.args)
 
 
@@ -93,7 +93,7 @@ def clip_of(row: Row, *columns: str) -> Path | bytes | None:
     audio = row.audio(*columns)
     if audio is None and row.needs_audio:
         row.require(*columns)
-        raise Unusable("no_audio", "it has no audio.")
+        raise UnusableRow("no_audio", "it has no audio.")
     return audio
 
 

@@ -1,26 +1,32 @@
-"""The schemas of published question sets: VoiceBench, OpenAudioBench, MMAU, TELEVAL and their kin."""
+"""The schemas of published question sets: VoiceBench, OpenAudioBench, MMAU, TELEVAL and KoALa-Bench."""
 
 import re
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
 from string import ascii_uppercase as LETTERS
 
-from kobench.core.errors import InputError
+from kobench.core.errors import InputError, KobenchError
 from kobench.core.items import Item, Turn, letter
+from kobench.data import hub
 from kobench.data.answer_keys import resolve_key
-from kobench.data.audio_paths import unpacked
+from kobench.data.audio_paths import MissingAudio, unpacked
 from kobench.data.datasets import Dataset
 from kobench.data.layouts.definitions import ALL_SPLITS
 from kobench.data.layouts.entries import (
     Entry,
     Parsed,
-    Unusable,
+    UnusableRow,
     any_and_all,
     clip_of,
     each_row,
     metadata_of,
     read_constraints,
+    segment_of,
     speaker_and_recording,
 )
-from kobench.data.layouts.options import read_options, split_question
+from kobench.data.layouts.options import read_options, split_inline, split_question
 from kobench.data.tables import Row
 from kobench.data.tables.cells import BadCell
 from kobench.data.tables.columns import OPTIONS
@@ -38,6 +44,9 @@ _TELEVAL_LABELS = {
     "sound": ("para_name",),
 }
 
+_KOALA_CLIPS = "scailaboratory/KoALA"
+_QUARTILES = {"front": 1, "front-middle": 2, "middle-late": 3, "late": 4}
+
 
 def read_voicebench(dataset: Dataset) -> Parsed:
     """Read VoiceBench or one of its Korean counterparts, in which the clip says the whole question."""
@@ -49,7 +58,7 @@ def read_voicebench(dataset: Dataset) -> Parsed:
             row.require("audio")
         question = row.text("prompt", "transcription")
         if not question:
-            raise Unusable("no_question", "the question is blank.")
+            raise UnusableRow("no_question", "the question is blank.")
         subject = {"subject": split} if definition.split == ALL_SPLITS else {}
         item = item.replace(question=question, metadata=subject | metadata_of(row, "key", "capability"))
         if task == "ifeval" or (task is None and row.filled("instruction_id_list")):
@@ -82,7 +91,7 @@ def read_voicebench_ja(dataset: Dataset) -> Parsed:
         row.require("text")
         text = row.text("text")
         if not text:
-            raise Unusable("no_question", "the question is blank.")
+            raise UnusableRow("no_question", "the question is blank.")
         item = item.replace(task=task, question=text, metadata=metadata_of(row, "category", "eval_aspect"))
         if task == "choice":
             row.require("answer_choice")
@@ -101,7 +110,7 @@ def read_mtbench(dataset: Dataset) -> Parsed:
         row.require("turns")
         questions = row.texts("turns")
         if len(questions) != 2:
-            raise Unusable("no_question", f"it has {len(questions)} turns, and not two.")
+            raise UnusableRow("no_question", f"it has {len(questions)} turns, and not two.")
         first = Turn(question=questions[0], audio=unpacked(clip_of(row, "audio1")))
         metadata = metadata_of(row, "question_id", "category")
         item = item.replace(task="open", question=questions[1], turns=(first,), metadata=metadata)
@@ -113,7 +122,7 @@ def read_mtbench(dataset: Dataset) -> Parsed:
 def _answered(item: Item, answers: tuple[str, ...], task: str | None) -> Item:
     """Make an item a choice, yes/no or short-answer question. Any options are within what is said."""
     if not answers:
-        raise Unusable("no_answer", "the answer is blank.")
+        raise UnusableRow("no_answer", "the answer is blank.")
     answer, named = answers[0], _KEY.fullmatch(answers[0])
     yes_or_no = _YES_NO.get(answer.lower().rstrip("."))
     if task in (None, "yesno") and yes_or_no:
@@ -131,7 +140,7 @@ def _answered(item: Item, answers: tuple[str, ...], task: str | None) -> Item:
         choice = item.replace(task="choice", question=question, options=options, options_spoken=True)
         return choice.replace(answers=(letter(key),))
     if task == "choice" or named:
-        raise Unusable("bad_key", f"{answer[:80]!r} is none of the options.")
+        raise UnusableRow("bad_key", f"{answer[:80]!r} is none of the options.")
     return item.replace(task="qa", answers=answers)
 
 
@@ -161,7 +170,7 @@ def read_openaudiobench(dataset: Dataset) -> Parsed:
             answers = filter(None, (*row.texts(*whole), *map(str.strip, parts)))
             item = item.replace(answers=tuple(dict.fromkeys(answers)))
             if not item.answers:
-                raise Unusable("no_answer", "the answer is blank.")
+                raise UnusableRow("no_answer", "the answer is blank.")
         return Entry(item.replace(task=task, question=row.text(*questions)), row.audio("audio_filename"))
 
     prefix = dataset.definition.subset.replace("_", "-") + "-"
@@ -186,7 +195,7 @@ def read_mmau(dataset: Dataset) -> Parsed:
         try:
             options = read_options(row)
         except InputError:
-            raise Unusable("bad_options", "an option is blank or missing.") from None
+            raise UnusableRow("bad_options", "an option is blank or missing.") from None
         if not options:
             question, options = split_question(question) or (question, ())
         # MMAU's answers are the options' texts, and some of its options are the letters of musical notes.
@@ -194,7 +203,7 @@ def read_mmau(dataset: Dataset) -> Parsed:
         key = options.index(answer) if is_text else resolve_key(answer, options)
         if key is None:
             reason = f"{answer[:80]!r} is none of the options." if options else "no options were found."
-            raise Unusable("bad_key", reason)
+            raise UnusableRow("bad_key", reason)
         item = item.replace(task="choice", instruction=question, options=options, answers=(letter(key),))
         metadata = metadata_of(row, *_MMAU_LABELS) | speaker_and_recording(row)
         item = item.replace(subset=row.text("task", "modality"), metadata=metadata)
@@ -220,9 +229,9 @@ def read_televal(dataset: Dataset) -> Parsed:
         try:
             answers, all_of = any_and_all(row.structured("answer_age", "answer", f"bot_text{rounds}"))
         except BadCell as problem:
-            raise Unusable("bad_key", f"the answer {problem}.") from None
+            raise UnusableRow("bad_key", f"the answer {problem}.") from None
         if not (answers or all_of) and task != "open":
-            raise Unusable("no_answer", "the answer is blank.")
+            raise UnusableRow("no_answer", "the answer is blank.")
         turns = tuple(
             Turn(
                 question=row.text(f"user_text{n}"),
@@ -237,3 +246,128 @@ def read_televal(dataset: Dataset) -> Parsed:
         return Entry(_answered(item, answers, task) if task == "choice" else item, clip_of(row, audio))
 
     return each_row(dataset.rows(), dataset.language, convert, id_column="key")
+
+
+def read_koala(dataset: Dataset) -> Parsed:
+    """Read one of KoALa-Bench's manifests, by the task that its definition names."""
+    definition, reader, rows = dataset.definition, _KoalaManifest(dataset), dataset.rows()
+    convert = reader.choice if definition.task == "choice" else reader.free_form
+    if definition.layout == "koala-sca-qa":
+        convert = reader.altered
+    elif definition.layout == "koala-pa-qa":
+        # The clean and the noisy manifest are published under each other's names, so the clip's name decides.
+        noisy, convert = definition.metadata.get("noise") == "noisy", reader.positioned
+        rows = (row for row in rows if ("nois" in Path(row.text("raw")).name.lower()) == noisy)
+    return each_row(rows, dataset.language, convert, id_column="index")
+
+
+@dataclass
+class _KoalaManifest:
+    """Turns a manifest's rows into entries, with one method for each kind of task."""
+
+    dataset: Dataset
+
+    def free_form(self, row: Row, item: Item) -> Entry:
+        task = self.dataset.definition.task or "open"
+        said = "answer_en" if task == "translation" else "question_ko"
+        reference = {"asr": "question_ko", "translation": "answer_ko"}.get(task)
+        row.require_each("index", said, reference or said)
+        if not row.text(reference or said):
+            raise UnusableRow("no_answer", f"{reference or said!r} is blank.")
+        item = item.replace(
+            task=task,
+            question=row.text(said),
+            answers=tuple(filter(None, [row.text(reference or "answer_ko")])),
+            answer_language="ko" if task == "translation" else None,
+            metadata=speaker_and_recording(row, "raw"),
+        )
+        return Entry(item, segment_of(self._audio(row), row))
+
+    def choice(self, row: Row, item: Item) -> Entry:
+        row.require_each("index", "choices_ko", "answer_ko")
+        options, answer = _koala_options(row, "choices_ko"), row.text("answer_ko")
+        key = resolve_key(answer, options)
+        # CLIcK's options were reworded for speech, but some answers keep the wording of `choices`.
+        if key is None and len(_koala_options(row, "choices")) == len(options):
+            key = resolve_key(answer, _koala_options(row, "choices"))
+        if key is None:
+            raise UnusableRow("bad_key", f"{answer[:80]!r} is none of the options.")
+        item = item.replace(question=row.text("question_ko"), instruction=row.text("prompt_ko", "prompt"))
+        return Entry(item.replace(task="choice", options=options, answers=(letter(key),)), self._audio(row))
+
+    def positioned(self, row: Row, item: Item) -> Entry:
+        row.require_each("raw", "is_valid", "evidence_quartile_max")
+        if row.text("is_valid").lower() != "true":
+            raise UnusableRow("invalid", "its evidence is not marked is_valid.")
+        # A model needs to hear the last of the evidence.
+        quartile = _QUARTILES.get(row.text("evidence_quartile_max"))
+        return self.choice(row, item.replace(metadata={"evidence_quartile": quartile} if quartile else {}))
+
+    def altered(self, row: Row, item: Item) -> Entry:
+        """Read a question whose audio alters a fact. The key follows the audio, not the true answer."""
+        row.require_each("index", "question", "choices", "answer", "new_answer", "new_context")
+        options, answer = row.texts("choices"), row.text("answer")
+        altered, original = resolve_key(row.text("new_answer"), options), resolve_key(answer, options)
+        # Some options have only the start of the answer: 백강 for 백강 전투.
+        starts = [n for n, option in enumerate(options) if answer.startswith(option) and n != altered]
+        if original is None and len(starts) == 1:
+            original = starts[0]
+        if altered is None or original is None or altered == original or len(options) > 26:
+            raise UnusableRow(
+                "bad_key", "its options do not hold both the original answer and the altered one."
+            )
+        if options.count(options[altered]) > 1 or options.count(options[original]) > 1:
+            raise UnusableRow("bad_key", "its options repeat the original answer or the altered one.")
+        clip = unpacked(self._audio(row, "original_raw")) if row.filled("original_raw") else None
+        item = item.replace(
+            task="choice",
+            question=row.text("new_context"),
+            instruction=row.text("question"),
+            options=options,
+            answers=(letter(altered),),
+            metadata={"original_answers": [letter(original)]} | ({"original_audio": clip} if clip else {}),
+        )
+        return Entry(item, self._audio(row))
+
+    def _audio(self, row: Row, column: str = "raw") -> Path | bytes | None:
+        """Find a row's clip in the user's copy, or else among the clips that the authors published."""
+        row.require(column)
+        path, is_original = row.text(column), column == "original_raw"
+        # Some manifests keep their authors' absolute paths, and one that a user made has the user's.
+        is_users = row.root is not None and Path(path).is_relative_to(row.root.resolve())
+        if path.startswith("/") and "/audio" in path and not is_users:
+            path = path[path.index("/audio") + 1 :]
+        if path and not Path(path).suffix:
+            path += ".wav"
+        try:
+            return replace(row, values={column: path}).audio(column)
+        except MissingAudio:
+            # An altered clip and its original have one name, and only their folders differ.
+            clips = self._published[Path(path).stem, is_original]
+            if len(clips) == 1:
+                return clips[0]
+            if is_original and self._published:
+                return None
+            raise
+
+    @cached_property
+    def _published(self) -> dict[tuple[str, bool], list[Path]]:
+        """The subset's clips by name, from a copy of the Hub dataset within `--data` or else from the Hub."""
+        index: dict[tuple[str, bool], list[Path]] = defaultdict(list)
+        clips, copy = self.dataset.definition.clips, self.dataset.copy
+        if not clips or copy is None:
+            return index
+        folder = next((base / clips for base in (copy, copy / "KoALA") if (base / clips).is_dir()), None)
+        try:
+            folder = folder or hub.download(_KOALA_CLIPS, None, f"{clips}/*") / clips
+        except KobenchError as error:
+            raise MissingAudio(f"{copy} lacks the clips. Download {_KOALA_CLIPS} into it. {error}") from None
+        for path in folder.rglob("*"):
+            if path.suffix.lower() in (".wav", ".flac", ".mp3"):
+                index[path.stem, "original" in str(path.relative_to(folder)).lower()].append(path.absolute())
+        return index
+
+
+def _koala_options(row: Row, column: str) -> tuple[str, ...]:
+    split = split_inline(row.text(column))
+    return split[1] if split and not split[0] else ()

@@ -2,21 +2,22 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 from kobench.core.errors import InputError
 from kobench.data import AS_FOUND, ReadOptions
 from kobench.data.audio_paths import as_on_disk
 from kobench.data.tables import limits
 from kobench.data.tables.cells import is_blank
-from kobench.data.tables.grid import read_delimited
+from kobench.data.tables.grids import read_delimited, read_spreadsheet
 from kobench.data.tables.json_rows import read_json
 from kobench.data.tables.rows import Row
 from kobench.data.tables.text import encoding_of, open_text
 
 __all__ = ["TABLE_SUFFIXES", "Row", "read_table"]
 
-_TEXT_SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv")
-TABLE_SUFFIXES = (*_TEXT_SUFFIXES, ".parquet", ".arrow", ".xlsx")
+_PACKED_SUFFIXES = (".parquet", ".arrow", ".xlsx")
+TABLE_SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", *_PACKED_SUFFIXES)
 
 _FORMATS = "JSONL, JSON, CSV, TSV, Parquet or XLSX"
 _OTHER_FILES: dict[bytes | tuple[bytes, ...], str] = {
@@ -26,6 +27,9 @@ _OTHER_FILES: dict[bytes | tuple[bytes, ...], str] = {
     b"%PDF": f"is a PDF. Give a table in {_FORMATS}.",
     (b"RIFF", b"fLaC"): f"is audio. Give a table that lists the clips, in {_FORMATS}.",
 }
+
+_BATCH_BYTES = 8 * limits.MIB
+_BATCH_ROWS = 64
 
 
 def read_table(path: Path, reading: ReadOptions = AS_FOUND) -> Iterator[Row]:
@@ -48,7 +52,7 @@ def with_columns(rows: Iterable[Row], columns: Mapping[str, str]) -> Iterator[Ro
 
 def check_size(path: Path) -> None:
     """Refuse a text table that is over the size limit."""
-    size, is_packed = path.stat().st_size, path.suffix.lower() in TABLE_SUFFIXES[len(_TEXT_SUFFIXES) :]
+    size, is_packed = path.stat().st_size, path.suffix.lower() in _PACKED_SUFFIXES
     if size > limits.TEXT_FILE_BYTES and not is_packed:
         raise InputError(
             f"{path} is {limits.size_text(size)}, over the limit of "
@@ -69,13 +73,9 @@ def _rows(named: Path, reading: ReadOptions) -> Iterator[Row]:
         if start.startswith(signature):
             raise InputError(f"{path} {problem}")
     if start.startswith(b"PK\x03\x04"):
-        from kobench.data.tables.spreadsheet import read_spreadsheet
-
         return read_spreadsheet(path, reading.sheets)
     if start.startswith(b"PAR1") or (start and suffix in (".parquet", ".arrow")):
-        from kobench.data.tables.arrow import read_arrow
-
-        return read_arrow(path)
+        return _read_arrow(path)
     check_size(path)
     encoding = encoding_of(path, reading.encoding)
     with open_text(path, encoding) as text:
@@ -85,3 +85,59 @@ def _rows(named: Path, reading: ReadOptions) -> Iterator[Row]:
     if opening.lower().startswith(("<!doctype", "<html", "<?xml")):
         raise InputError(f"{path} is a web page or XML. Save the table itself, in {_FORMATS}.")
     return read_delimited(path, encoding)
+
+
+def _read_arrow(path: Path) -> Iterator[Row]:
+    """Read the rows of a Parquet or Arrow file, a few at a time."""
+    import pyarrow as pa
+
+    number = 0
+    try:
+        batches = _arrow_batches(path) if path.suffix.lower() == ".arrow" else _parquet_batches(path)
+        for batch in batches:
+            names = batch.schema.names
+            for cells in zip(*map(_values, batch.columns), strict=True):
+                number += 1
+                fields = zip(names, cells, strict=True)
+                kept = ((name, cell) for name, cell in fields if not name.startswith("__index_level_"))
+                yield Row.of(f"{path}, row {number}", kept, path.parent)
+    except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
+        reason = " ".join(str(error).split())[:200]
+        raise InputError(f"{path} is damaged or cut off ({reason}). Download or save it again.") from None
+
+
+def _values(column: Any) -> Any:
+    import pyarrow as pa
+
+    if pa.types.is_float32(column.type):
+        # Widening would turn 0.1 into 0.10000000149.
+        column = column.cast(pa.string()).cast(pa.float64())
+    return column.to_pylist()
+
+
+def _parquet_batches(path: Path) -> Iterator[Any]:
+    import pyarrow.parquet as pq
+
+    with pq.ParquetFile(path, buffer_size=limits.MIB, pre_buffer=False) as file:
+        stored = path.stat().st_size
+        for index in range(file.num_row_groups):
+            group = file.metadata.row_group(index)
+            size = group.total_byte_size
+            if size > limits.PARQUET_GROUP_BYTES or limits.expands_too_far(size, stored):
+                raise InputError(
+                    f"{path}: a row group expands to {limits.size_text(size)}, over the limit of "
+                    f"{limits.size_text(limits.PARQUET_GROUP_BYTES)} or {limits.EXPANSION_RATIO} times "
+                    "the file's size. Save it with smaller row groups."
+                )
+            # A dictionary can repeat one huge value in every row, so the batch is sized for the worst case.
+            rows = max(1, min(_BATCH_ROWS, _BATCH_ROWS * _BATCH_BYTES // max(size, 1)))
+            yield from file.iter_batches(rows, row_groups=[index], use_threads=False)
+
+
+def _arrow_batches(path: Path) -> Iterator[Any]:
+    import pyarrow as pa
+
+    with pa.memory_map(str(path)) as source:
+        for batch in pa.ipc.open_stream(source):
+            for start in range(0, batch.num_rows, 8):
+                yield batch.slice(start, 8)

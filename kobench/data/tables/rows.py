@@ -8,7 +8,17 @@ from typing import Any, TypeVar
 
 from kobench.core.errors import InputError
 from kobench.data.audio_paths import MissingAudio, find_audio, wav_of_samples
-from kobench.data.tables import cells
+from kobench.data.tables.cells import (
+    BadCell,
+    as_text,
+    as_texts,
+    clean,
+    column_name,
+    is_blank,
+    loose_name,
+    structured,
+    trimmed,
+)
 
 Value = TypeVar("Value")
 # A row's split, and its index in that split.
@@ -41,12 +51,12 @@ class Row:
         """Make a row from a file's headers and cells, with both cleaned."""
         values: dict[str, Any] = {}
         for header, value in fields:
-            name = cells.column_name(header)
+            name = column_name(header)
             if name in values:
                 raise InputError(f"{place}: two columns are named {name!r}. Rename or delete one.")
             try:
-                values[name] = cells.clean(value)
-            except cells.BadCell as problem:
+                values[name] = clean(value)
+            except BadCell as problem:
                 raise InputError(f"{place}: {name!r} {problem}. Shorten or simplify it.") from None
         return cls(place, values, folder)
 
@@ -57,7 +67,7 @@ class Row:
     def filled(self, *names: str) -> str | None:
         """Name the first of these columns that is not blank."""
         for name in _present(tuple(self.values), names):
-            if not cells.is_blank(self.values[name]):
+            if not is_blank(self.values[name]):
                 return name
         return None
 
@@ -68,15 +78,15 @@ class Row:
 
     def text(self, *names: str) -> str:
         """Read a cell as trimmed text, which is empty if the cell is blank or missing."""
-        return self._read(names, cells.as_text)
+        return self._read(names, as_text)
 
     def texts(self, *names: str) -> tuple[str, ...]:
         """Read a cell as several texts: it may be a list, a list spelled out as text, or one value."""
-        return self._read(names, cells.as_texts)
+        return self._read(names, as_texts)
 
     def structured(self, *names: str) -> Any:
         """Read a cell like `get`, but parse a list or an object that is spelled out as text."""
-        return self._read(names, cells.structured)
+        return self._read(names, structured)
 
     def audio(self, *names: str) -> Path | bytes | None:
         """Read a clip: embedded audio, or the absolute path of a file that exists."""
@@ -94,7 +104,7 @@ class Row:
         if not isinstance(value, str):
             raise self.error(f"{self.filled(*names)!r} should be the path of an audio file.")
         try:
-            return find_audio(cells.trimmed(value), self.folder, self.root, self.place)
+            return find_audio(trimmed(value), self.folder, self.root, self.place)
         except MissingAudio:
             if self.needs_audio:
                 raise
@@ -114,6 +124,7 @@ class Row:
             self.require(name)
 
     def with_values(self, **values: Any) -> "Row":
+        """Give a copy of the row with these cells added or replaced."""
         return replace(self, values=self.values | values)
 
     def renamed(self, columns: Mapping[str, str]) -> "Row":
@@ -137,12 +148,13 @@ class Row:
     def _read(self, names: tuple[str, ...], convert: Callable[[Any], Value]) -> Value:
         try:
             return convert(self.get(*names))
-        except cells.BadCell as problem:
+        except BadCell as problem:
             raise self.error(f"{self.filled(*names)!r} {problem}.") from None
 
 
 @lru_cache(maxsize=4096)
 def _present(columns: tuple[str, ...], names: tuple[str, ...]) -> tuple[str, ...]:
-    loose = {cells.loose_name(column): column for column in reversed(columns)}
-    matches = (name if name in columns else loose.get(cells.loose_name(name)) for name in names)
+    """Find the columns that bear these names, in the order of the names."""
+    loose = {loose_name(column): column for column in reversed(columns)}
+    matches = (name if name in columns else loose.get(loose_name(name)) for name in names)
     return tuple(column for column in matches if column is not None)

@@ -1,8 +1,7 @@
 """Opens a text file in the encoding that it was saved in."""
 
-import codecs
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
@@ -12,79 +11,61 @@ from kobench.core.errors import InputError
 from kobench.core.escaping import printable
 from kobench.data.tables import limits
 
-_CHUNK = 1 << 18
+_SAMPLE_BYTES = 200_000
 _FIX = 'Name its encoding with --encoding, or save it as UTF-8 (in Excel, "CSV UTF-8").'
-# What chardet chooses among: Unicode's wide forms, and the code pages of Windows and of East Asia.
+# What chardet chooses among: Unicode, and the code pages of Windows and of East Asia.
 _ENCODINGS = (
-    "utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be cp949 gb18030 cp932 big5hkscs euc_jis_2004 "
-    "cp874 cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256 cp1257"
+    "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be cp949 gb18030 cp932 big5hkscs "
+    "euc_jis_2004 cp874 cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256 cp1257"
 )
+# Some code page can decode any bytes, such as damaged UTF-8, but chardet is then less sure than this.
+_LEAST_CONFIDENCE = 0.002
 
 
-def encoding_of(path: Path, given: str | None = None, peers: tuple[Path, ...] = ()) -> str:
-    """Name a file's encoding: the one that is given, or UTF-8 if the file is that, or else chardet's guess.
-
-    `peers` are files that the same tool saved. The guess then rests on all of them, and is said once.
-    """
-    if given:
-        try:
-            "a".encode(given)
-        except (LookupError, ValueError):
-            raise InputError(f"{given!r} is not an encoding. Give one such as utf-8, cp949 or gbk.") from None
-        return given
-    with path.open("rb") as file:
-        head = file.read(4096)
-    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or head.count(0) * 20 > len(head):
-        return _detected(path, head)
-    line, sample = _first_fault(path)
-    if not line:
-        return "utf-8"
-    beyond_ascii = [character for character in sample.decode(errors="replace") if not character.isascii()]
-    # Among a few bytes of a code page, some form a UTF-8 character by chance.
-    if beyond_ascii.count("\ufffd") * 3 < len(beyond_ascii):
-        raise InputError(f"{path}, line {line}: the text is UTF-8 with damaged bytes. Correct that line.")
-    return _encoding_of_peers(peers) if peers else _detected(path, sample)
+def encoding_of(path: Path, given: str | None = None) -> str:
+    """Name a file's encoding: the one that is given, or else chardet's guess."""
+    if not given:
+        return announced(guess_encoding(non_ascii_lines(path)), path)
+    try:
+        "a".encode(given)
+    except (LookupError, ValueError):
+        raise InputError(f"{given!r} is not an encoding. Give one such as utf-8, cp949 or gbk.") from None
+    return given
 
 
 @lru_cache(maxsize=16)
-def _encoding_of_peers(peers: tuple[Path, ...]) -> str:
-    return _detected(f"Text such as {peers[0]}", b"\n".join(_first_fault(path)[1] for path in peers))
-
-
-@lru_cache(maxsize=16)
-def _detected(name: Path | str, sample: bytes) -> str:
+def guess_encoding(sample: bytes) -> str | None:
+    """Ask chardet for the encoding of some bytes. Returns None if they are no text that it knows."""
     import chardet
 
     guess = chardet.detect(sample, include_encodings=_ENCODINGS.split(), compat_names=False)
-    encoding = guess["encoding"]
+    return guess["encoding"] if guess["confidence"] >= _LEAST_CONFIDENCE else None
+
+
+def announced(encoding: str | None, name: object) -> str:
+    """Pass a guess on, telling the user of one that is not Unicode. Having no guess is an error."""
     if not encoding:
-        raise InputError(f"{name} is not a text file in any usual encoding. {_FIX}")
+        raise InputError(f"{name} is damaged, mixes encodings or is not a text file. {_FIX}")
     if not encoding.startswith("utf"):
         notice(f"{name} is not UTF-8 and was read as {encoding}. If that is wrong, give --encoding.")
     return encoding
+
+
+def non_ascii_lines(path: Path) -> bytes:
+    """Read the first lines that say something of a file's encoding, however late in the file they come."""
+    sample = bytearray()
+    with path.open("rb") as file:
+        while len(sample) < _SAMPLE_BYTES and (line := file.readline(limits.ROW_CHARACTERS)):
+            # In UTF-16, even plain English has zero bytes.
+            if not line.isascii() or 0 in line:
+                sample += line
+    return bytes(sample)
 
 
 @lru_cache(maxsize=64)
 def notice(message: str) -> None:
     """Say what a reader had to assume. A file is read several times, and this is said once."""
     sys.stderr.write(printable(message) + "\n")
-
-
-def _first_fault(path: Path) -> tuple[int, bytes]:
-    """Find the number of the first line that is not UTF-8, or 0, and the non-ASCII lines around it."""
-    decoder, line, before = codecs.getincrementaldecoder("utf-8")(), 1, b""
-    with path.open("rb") as file:
-        while chunk := file.read(_CHUNK) + file.readline(_CHUNK):
-            try:
-                decoder.decode(chunk, final=len(chunk) < _CHUNK)
-            except UnicodeDecodeError as error:
-                start = error.object.rfind(b"\n", 0, max(0, error.start - 4096)) + 1
-                sample = (error.object[start:] if start else before + error.object) + file.read(_CHUNK)
-                lines = (sample + file.readline(_CHUNK)).splitlines(keepends=True)
-                telling = b"".join(text for text in lines if not text.isascii())
-                return line + error.object.count(b"\n", 0, error.start), telling
-            line, before = line + chunk.count(b"\n"), chunk[-4096:].partition(b"\n")[2]
-    return 0, b""
 
 
 @contextmanager
@@ -98,11 +79,11 @@ def open_text(path: Path, encoding: str) -> Iterator[TextIO]:
         raise InputError(f"{path} is not all in {encoding}. {_FIX}") from None
 
 
-def whole_text(path: Path, limit: int, given: str | None = None, peers: tuple[Path, ...] = ()) -> str:
+def whole_text(path: Path, limit: int, find_encoding: Callable[[Path], str] = encoding_of) -> str:
     """Read a whole text file of at most `limit` characters."""
     # No encoding takes more than four bytes for a character.
     if path.stat().st_size <= 4 * limit:
-        with open_text(path, encoding_of(path, given, peers)) as file:
+        with open_text(path, find_encoding(path)) as file:
             # Reading `limit` characters would set that much memory aside for each small file.
             text = file.read() if path.stat().st_size <= limit else file.read(limit + 1)
         if len(text) <= limit:

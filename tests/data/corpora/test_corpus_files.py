@@ -84,7 +84,7 @@ def test_a_kaldi_list_that_would_be_lost_or_misread_is_refused(tmp_path, changes
     [
         ("supervisions.JSONL", json.dumps(SAID).encode()),
         ("supervisions.jsonl", json.dumps(SAID | {"channel": "0", "speaker": 7.0}).encode()),
-        ("supervisions.jsonl", json.dumps(SAID | {"text": unicodedata.normalize("NFD", "말")}).encode()),
+        ("supervisions.jsonl", json.dumps(SAID | {"text": unicodedata.normalize("NFD", SENTENCE)}).encode()),
         ("supervisions.jsonl", json.dumps(SAID, ensure_ascii=False).encode("cp949")),
         ("supervisions.jsonl", json.dumps([SAID], indent=1).encode("utf-16")),
         ("supervisions.jsonl.gz", gzip.compress(json.dumps(SAID).encode(), mtime=0)),

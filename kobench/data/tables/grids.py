@@ -1,28 +1,29 @@
-"""XLSX workbooks, with each cell as Excel shows it."""
+"""CSV, TSV and XLSX, which are all lines of cells with a header somewhere near the top."""
 
+import csv
 import datetime
 import re
 import warnings
 import zipfile
 import zlib
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-import openpyxl
-from openpyxl.utils.datetime import from_excel
-from xlfmt import format_value
-
 from kobench.core.errors import InputError
 from kobench.data.tables import limits
-from kobench.data.tables.cells import loose_name
+from kobench.data.tables.cells import column_name, is_blank, loose_name
 from kobench.data.tables.columns import AUDIO, ID, LANGUAGE, QUESTION, TRANSCRIPT, meanings
-from kobench.data.tables.grid import Line, grid_rows, split_header
 from kobench.data.tables.rows import Row
-from kobench.data.tables.text import notice
+from kobench.data.tables.text import notice, text_lines
 from kobench.languages.detect import language_code
+
+Line = tuple[int, Sequence[Any]]
+
+_HEADER_SEARCH_LINES = 30
+_EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 
 _SHEET_ROWS = 1_048_576
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, ValueError, TypeError, SyntaxError, OSError)
@@ -50,8 +51,125 @@ _KOREAN_DATES = dict.fromkeys((*range(27, 37), *range(50, 59)), "yyyy-mm-dd") | 
 }
 
 
+def _split_header(lines: Iterable[Line]) -> tuple[tuple[str, ...], Iterator[Line]]:
+    """Find the columns' names, and give them with the lines below that are not blank."""
+    filled = (line for line in lines if not all(map(is_blank, line[1])))
+    head = list(islice(filled, _HEADER_SEARCH_LINES))
+    if not head:
+        return (), filled
+    index = _header_index([cells for _, cells in head])
+    return _names(head[index][1]), chain(head[index + 1 :], filled)
+
+
+def _grid_rows(lines: Iterable[Line], source: str, folder: Path, overflow_fix: str) -> Iterator[Row]:
+    """Turn lines of cells into rows. `overflow_fix` is the advice for a line wider than the header."""
+    header, body = _split_header(lines)
+    named = [(index, name) for index, name in enumerate(header) if name]
+    last = named[-1][0] if named else 0
+    for number, cells in body:
+        place, padded = f"{source}, row {number}", [*cells, *[None] * (len(header) - len(cells))]
+        # Files that were joined end to end repeat their header.
+        if last and str(padded[last]).strip().lower() == header[last] and _names(cells) == header:
+            continue
+        if not all(map(is_blank, cells[last + 1 :])):
+            raise InputError(f"{place} has more cells than the header has names. {overflow_fix}")
+        yield Row.of(place, ((name, padded[index]) for index, name in named), folder)
+
+
+def _header_index(head: Sequence[Sequence[Any]]) -> int:
+    """Find the header: the first line that names known columns, else the first as wide as the table."""
+    widths = [sum(not is_blank(cell) for cell in cells) for cells in head]
+    usual = [index for index, cells in enumerate(head) if len(meanings(cells)) >= 2]
+    if not usual:
+        return next((index for index, width in enumerate(widths) if width * 2 > max(widths)), 0)
+    # In a header of two lines, merged cells repeat the upper one's names in the lower.
+    upper, lower = usual[0], usual[0] + 1
+    return lower if lower in usual and widths[lower] > widths[upper] else upper
+
+
+def _names(cells: Sequence[Any]) -> tuple[str, ...]:
+    return tuple("" if cell is None else column_name(str(cell)) for cell in cells)
+
+
+def read_delimited(path: Path, encoding: str) -> Iterator[Row]:
+    """Read a CSV or TSV file, whichever separator it uses."""
+    # The limit is global, and other libraries raise it.
+    csv.field_size_limit(max(csv.field_size_limit(), limits.ROW_CHARACTERS))
+    delimiter = _delimiter(path, encoding)
+    quoted = delimiter != "\t" or _has_quoted_cells(path, encoding)
+    fix = f"Put double quotes around a cell that contains {delimiter!r}, or name the column."
+    return _grid_rows(_delimited_lines(path, encoding, delimiter, quoted), str(path), path.parent, fix)
+
+
+def _delimiter(path: Path, encoding: str) -> str:
+    """Find the separator, from the header if it is known, since a row's sentences have commas too."""
+    filled = (line[:2000] for line in text_lines(path, encoding) if line.strip())
+    head = list(islice(filled, _HEADER_SEARCH_LINES)) or [""]
+    hint = _EXCEL_HINT.fullmatch(head[0])
+    if hint:
+        return hint[1]
+    headers = (line for line in head if len(meanings(re.split('[,\t;|"]', line))) >= 2)
+    sniffer = csv.Sniffer()
+    sniffer.preferred = list("\t;|,")
+    try:
+        return sniffer.sniff(next(headers, "".join(head)), "\t;|,").delimiter
+    except csv.Error:
+        return "\t" if path.suffix.lower() == ".tsv" else ","
+
+
+def _delimited_lines(path: Path, encoding: str, delimiter: str, quoted: bool) -> Iterator[Line]:
+    reader = csv.reader(
+        text_lines(path, encoding),
+        delimiter=delimiter,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+        strict=True,
+        skipinitialspace=delimiter != "\t",
+    )
+    # Rows are counted as a spreadsheet shows them, also where a cell has several lines.
+    number = 0
+    try:
+        for number, cells in enumerate(reader, start=1):
+            if len(cells) > limits.COLUMNS:
+                raise InputError(
+                    f"{path}, row {number} has more than the limit of {limits.COLUMNS:,} cells. "
+                    "Check its line ends."
+                )
+            # Excel's `sep=;` line and the fence of pasted Markdown are no rows.
+            short = delimiter.join(cells) if len(cells) <= 2 else ""
+            is_hint = number == 1 and _EXCEL_HINT.fullmatch(short)
+            if not short or not (is_hint or re.fullmatch(r"```\w*", short)):
+                yield number, cells
+    except csv.Error:
+        raise InputError(
+            f"{path}, row {number + 1}: a double quote is misplaced or never closed. "
+            'Put the whole cell in quotes, and write each quote inside it twice ("").'
+        ) from None
+
+
+def _has_quoted_cells(path: Path, encoding: str) -> bool:
+    """Say whether a TSV file quotes its cells, as spreadsheets do. In a script's file a quote is text."""
+    try:
+        lines = _delimited_lines(path, encoding, "\t", quoted=True)
+        if not sum("\n" in cell and "\t" in cell for _, cells in lines for cell in cells):
+            return True
+    except InputError:
+        return False
+    return (
+        len(
+            {
+                len(cells)
+                for _, cells in _delimited_lines(path, encoding, "\t", quoted=False)
+                if len(cells) > 1
+            }
+        )
+        != 1
+    )
+
+
 def read_spreadsheet(path: Path, wanted: tuple[str, ...]) -> Iterator[Row]:
     """Read the wanted sheets of a workbook or, if none is named, those that hold its data."""
+    import openpyxl
+
     try:
         _check_expansion(path)
         with path.open("rb") as file:
@@ -60,15 +178,15 @@ def read_spreadsheet(path: Path, wanted: tuple[str, ...]) -> Iterator[Row]:
             visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
             headers = {}
             for sheet in _named(book, wanted, path) or visible:
-                header, _ = split_header(_lines(sheet))
+                header, _ = _split_header(_sheet_lines(sheet))
                 if header:
                     headers[sheet.title] = header
 
             def rows(title: str) -> Iterator[Row]:
                 source = f"{path}, sheet {title}" if len(book.worksheets) > 1 else str(path)
                 exact = {index for index, name in enumerate(headers[title]) if loose_name(name) in _UNROUNDED}
-                lines = _lines(book[title], source, exact)
-                return grid_rows(lines, source, path.parent, "Give that column a name.")
+                lines = _sheet_lines(book[title], source, exact)
+                return _grid_rows(lines, source, path.parent, "Give that column a name.")
 
             titles = [*headers] if wanted or len(headers) < 2 else _tables(book, headers, path)
             if len(titles) > 1 and _restart_ids(map(rows, titles)):
@@ -80,9 +198,9 @@ def read_spreadsheet(path: Path, wanted: tuple[str, ...]) -> Iterator[Row]:
 
 
 def _named(book: Any, wanted: tuple[str, ...], path: Path) -> list[Any]:
-    by_name = {loose_name(sheet.title): sheet for sheet in book.worksheets} | {
-        sheet.title: sheet for sheet in book
-    }
+    """Find the sheets that the user named, by their exact titles or else regardless of case and spacing."""
+    by_name = {loose_name(sheet.title): sheet for sheet in book.worksheets}
+    by_name |= {sheet.title: sheet for sheet in book.worksheets}
     sheets = [by_name.get(name, by_name.get(loose_name(name))) for name in wanted]
     if None in sheets:
         choices = ", ".join(book.sheetnames)
@@ -125,7 +243,7 @@ def _with_sheet_names(sheets: dict[str, Iterator[Row]], path: Path) -> Iterator[
 
 def _is_example(sheet: Any) -> bool:
     """Say whether a sheet is an example, by its name or by a mark such as `(예시)` in each of a few rows."""
-    lines = [cells for _, cells in islice(split_header(_lines(sheet))[1], _MOST_EXAMPLES + 1)]
+    lines = [cells for _, cells in islice(_split_header(_sheet_lines(sheet))[1], _MOST_EXAMPLES + 1)]
     marked = (any(_EXAMPLE_CELL.match(str(cell)) for cell in cells[:2]) for cells in lines)
     return bool(_EXAMPLE.search(sheet.title)) or (len(lines) <= _MOST_EXAMPLES and all(marked))
 
@@ -162,7 +280,7 @@ def _check_expansion(path: Path) -> None:
         )
 
 
-def _lines(sheet: Any, source: str = "", exact: Collection[int] = ()) -> Iterator[Line]:
+def _sheet_lines(sheet: Any, source: str = "", exact: Collection[int] = ()) -> Iterator[Line]:
     """Yield a sheet's lines of cells. Given a `source` to name in the message, an error cell is refused."""
     # Some writers state a wrong size, which would hide rows.
     sheet.reset_dimensions()
@@ -187,13 +305,15 @@ def _lines(sheet: Any, source: str = "", exact: Collection[int] = ()) -> Iterato
 
 def _merged_rows(sheet: Any) -> dict[int, dict[int, int]]:
     """Find each merged cell's last row, by its first row and column. openpyxl's streaming skips these."""
+    from openpyxl.utils import column_index_from_string
+
     merged: dict[int, dict[int, int]] = {}
     with sheet._get_source() as xml:
         text = b""
         while chunk := xml.read(limits.MIB):
             text = text[-80:] + chunk
             for column, first, last in _MERGED.findall(text):
-                index = openpyxl.utils.column_index_from_string(column.decode()) - 1
+                index = column_index_from_string(column.decode()) - 1
                 merged.setdefault(int(first), {})[index] = int(last)
     return merged
 
@@ -203,14 +323,24 @@ def _shown(cell: Any, exact: bool) -> Any:
     value = cell.value
     if isinstance(value, str):
         return _ESCAPED_CHARACTER.sub(lambda code: chr(int(code[1], 16)), value).replace("\r\n", "\n")
-    if value is None or isinstance(value, bool):
-        return None if value is None else str(value).upper()
+    if value is None:
+        return None
+    if isinstance(value, bool):
+        return str(value).upper()
     style = _KOREAN_DATES.get(cell.style_array.numFmtId) or cell.number_format or "General"
     if isinstance(value, int | float):
         if style in ("General", "@") or (exact and not re.fullmatch("00+", style)):
             return value
     elif _ANY_DATE.fullmatch(style) or (exact and isinstance(value, datetime.time) and value.second):
         return value
+    return _formatted(value, style)
+
+
+def _formatted(value: Any, style: str) -> str:
+    """Write a number, date or time in one of Excel's number formats."""
+    from openpyxl.utils.datetime import from_excel
+    from xlfmt import format_value
+
     if isinstance(value, datetime.timedelta):
         value = value / datetime.timedelta(days=1)
     if isinstance(value, datetime.date):
