@@ -17,32 +17,24 @@ from kobench.core.concurrency import run_sync
 from kobench.core.errors import InputError, KobenchError, warn
 from kobench.core.items import Item
 from kobench.core.runs import Result, Run
-from kobench.core.settings import Settings, setting
+from kobench.core.settings import Settings
 from kobench.curation.settings import BuildSettings
 from kobench.data.benchmarks import Benchmark
 from kobench.evaluation.estimates import estimate_rescoring, estimate_run
-from kobench.evaluation.file_scores import FileScore, PredictionSource, estimate_judging, score_with_each
+from kobench.evaluation.file_scores import FileScore, PredictionSource, estimate_judging, score_with_metrics
 from kobench.evaluation.prompts import as_answered
 from kobench.evaluation.results import remarks_on_run, spending
 from kobench.evaluation.run_folders import failure_reasons
 from kobench.evaluation.runner import Evaluation, rescore_run, run_evaluation
 from kobench.evaluation.settings import BenchmarkSettings, EvalSettings, ScoreSettings
 from kobench.evaluation.trials import Presentation
+from kobench.settings import CompareSettings, ComparingSettings, GapSettings
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Record = TypeVar("Record", bound=Settings)
-
-
-class _ComparingSettings(Settings):
-    """The flags that the messages of `gap`, `compare` and `leaderboard` can name, and which are keywords."""
-
-    include_changed: bool = setting(False, "")
-    fail_if_worse: float | None = setting(None, "", minimum=0)
-    allow_unlike: bool = setting(False, "")
-    seed: int = setting(0, "")
 
 
 @dataclass(frozen=True)
@@ -200,10 +192,8 @@ def score(
     A predictions file, or rows or a data frame with its columns, gives a `FileScore` under one metric and
     `FileScores` under several. A run gives an `EvaluationResult`. `dry_run=True` gives the estimate.
     """
-    with _called_with(ScoreSettings, {"metric": metric, "language": language, **keywords}) as (
-        settings,
-        notes,
-    ):
+    keywords |= {"metric": metric, "language": language}
+    with _called_with(ScoreSettings, keywords) as (settings, notes):
         source = _source_of(predictions)
         if isinstance(source, Path) and source.is_dir():
             run = Run.open(source)
@@ -212,46 +202,47 @@ def score(
             return _evaluation_result(run, run_sync(rescore_run(run, settings, notes.append)), notes)
         if settings.dry_run:
             return estimate_judging(source, settings)
-        scores = score_with_each(source, settings)
+        scores = score_with_metrics(source, settings)
         notes += dict.fromkeys(note for one in scores for note in _notes_on(one))
         if len(scores) == 1:
             return scores[0]
         return FileScores(zip(dict.fromkeys(settings.metric), scores, strict=True))
 
 
-def gap(*runs: str | Path | EvaluationResult, include_changed: bool = False, seed: int = 0) -> Gaps:
+@_with_keywords_of(GapSettings)
+def gap(*runs: str | Path | EvaluationResult, **keywords: Any) -> Gaps:
     """Measure what each model loses outside English, as `kobench gap` does.
 
     The result has `.to_json()` and `.to_pandas()`, as those of `compare` and `leaderboard` do.
     """
-    with _called_with(_ComparingSettings, {"seed": seed}) as (_, notes):
-        gaps = gaps_as_named(_opened(runs), include_changed=include_changed, seed=seed)
+    with _called_with(GapSettings, keywords) as (settings, notes):
+        gaps = gaps_as_named(_opened(runs), include_changed=settings.include_changed, seed=settings.seed)
         notes += gaps.warnings
         return gaps
 
 
-def compare(
-    *runs: str | Path | EvaluationResult,
-    fail_if_worse: float | None = None,
-    allow_unlike: bool = False,
-    seed: int = 0,
-) -> Comparison:
+@_with_keywords_of(CompareSettings)
+def compare(*runs: str | Path | EvaluationResult, **keywords: Any) -> Comparison:
     """Find what changed from the first run to the last, as `kobench compare` does.
 
     With `fail_if_worse`, the result's `.gate.passed` says whether the gate passed. A failure raises nothing.
     """
-    with _called_with(_ComparingSettings, {"fail_if_worse": fail_if_worse, "seed": seed}) as (_, notes):
+    with _called_with(CompareSettings, keywords) as (settings, notes):
         comparison = compare_runs(
-            _opened(runs), seed=seed, fail_if_worse=fail_if_worse, allow_unlike=allow_unlike
+            _opened(runs),
+            seed=settings.seed,
+            fail_if_worse=settings.fail_if_worse,
+            allow_unlike=settings.allow_unlike,
         )
         notes += comparison.warnings
         return comparison
 
 
-def leaderboard(*runs: str | Path | EvaluationResult, seed: int = 0) -> Leaderboard:
+@_with_keywords_of(ComparingSettings)
+def leaderboard(*runs: str | Path | EvaluationResult, **keywords: Any) -> Leaderboard:
     """Rank the runs' models on each benchmark, as `kobench leaderboard` does."""
-    with _called_with(_ComparingSettings, {"seed": seed}) as (_, notes):
-        board = find_leaderboard(_opened(runs), seed=seed)
+    with _called_with(ComparingSettings, keywords) as (settings, notes):
+        board = find_leaderboard(_opened(runs), seed=settings.seed)
         notes += board.warnings
         return board
 

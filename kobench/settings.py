@@ -1,4 +1,4 @@
-"""The groups of settings that several commands share: inputs, servers, sampling and `--config`."""
+"""The settings that several commands share: inputs, servers, sampling, comparing runs and `--config`."""
 
 import re
 from collections.abc import Mapping
@@ -110,6 +110,27 @@ class SamplingSettings(ServerSettings):
         return settings.for_role("model", dict(self.model_arg))
 
 
+class ComparingSettings(Settings):
+    """The settings of `kobench leaderboard`, which every command that compares runs takes."""
+
+    seed: int = setting(0, "Seed for every random choice.")
+
+
+class GapSettings(ComparingSettings):
+    """The settings of `kobench gap` and `kobench.gap`."""
+
+    include_changed: bool = setting(False, "Keep the pairs whose meaning changed in translation.")
+
+
+class CompareSettings(ComparingSettings):
+    """The settings of `kobench compare` and `kobench.compare`."""
+
+    fail_if_worse: float | None = setting(
+        None, "Fail if a score or a subset is clearly worse by more than this.", minimum=0, metavar="POINTS"
+    )
+    allow_unlike: bool = setting(False, "Let the gate compare scores whose signatures differ.")
+
+
 class ConfigSettings(Settings):
     """Lets a YAML file give any of a record's settings. What the user typed wins over the file."""
 
@@ -174,10 +195,7 @@ class ConfigSettings(Settings):
             flag = cls.declarations()[name].flag
             if isinstance(value, dict):
                 for key in [key for key in value if value[key] == MASK]:
-                    warn(
-                        f"warning: {path}: {key}={MASK} was not stored, as it may be a key. Give "
-                        f"it with {flag}."
-                    )
+                    warn(f"warning: {path}: {key} was not stored, as it may be a key. Give it with {flag}.")
                 value = {key: entry for key, entry in value.items() if entry != MASK}
             if name != "system_prompt" and MASK in str(value):
                 raise InputError(f"{path}: a key in {name} was not stored. Give {flag} again, with the key.")

@@ -19,19 +19,23 @@ def reserve_stdout() -> None:
 
 
 def print_json(value: dict[str, Any]) -> None:
+    """Print one JSON object on the real stdout, also where `reserve_stdout` has diverted it."""
     stdout = sys.__stdout__ if sys.stdout is sys.stderr else sys.stdout
     print(printable(json.dumps(value, ensure_ascii=False, allow_nan=False)), file=stdout, flush=True)
 
 
 def say(text: object = "") -> None:
+    """Print a line of results on stdout."""
     print(printable(str(text)), flush=True)
 
 
 def note(message: str) -> None:
+    """Print a remark on stderr."""
     print(printable(message), file=sys.stderr)
 
 
 def warn(warnings: Iterable[str]) -> None:
+    """Print each warning on stderr."""
     for warning in warnings:
         note(f"warning: {warning}")
 
@@ -39,7 +43,7 @@ def warn(warnings: Iterable[str]) -> None:
 def print_table(
     title: str, rows: Sequence[Mapping[str, Any]], notes: Sequence[str] = (), keys: int = 0
 ) -> None:
-    """Takes what `Table.of` does, and loads the renderer only when a command prints a table."""
+    """Print rows as a table on stdout. The arguments are those of `Table.of`."""
     from kobench.reports.tables import Table
     from kobench.reports.terminal import print_tables
 
@@ -56,7 +60,7 @@ def fail_with_reasons(reasons: Counter[str], what: str) -> None:
 
 @contextmanager
 def progress(label: str) -> Iterator[Callable[[int, int | None], None]]:
-    """A progress bar on stderr. Call the result with the number done and the total, if it is known."""
+    """Show a progress bar on stderr. Call the result with the number done and the total, if known."""
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 

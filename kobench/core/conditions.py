@@ -8,8 +8,9 @@ Mode = Literal["speech", "text", "transcript", "silence", "mismatched", "origina
 
 
 class Condition(Record):
-    """Under `transcript` the model reads what the run's reference recognizer heard in the clip.
+    """One way of presenting an item: as speech or as text, with which noise, rotation, prompt and sample.
 
+    Under `transcript` the model reads what the run's reference recognizer heard in the clip.
     `mismatched` plays another item's audio; `original` plays the clip before a fact in it was altered.
     """
 
@@ -25,6 +26,7 @@ class Condition(Record):
 
     @property
     def is_plain(self) -> bool:
+        """Whether the audio is clean and the options are in their published order."""
         return not self.degradation and not self.rotation
 
     def __str__(self) -> str:

@@ -8,14 +8,15 @@ _PACKAGE = Path(__file__).resolve().parent.parent
 
 
 def content_path(folder: Literal["curation", "annotations", "evaluate"], *parts: str) -> Path:
-    """The folders sit inside the package in a wheel, and beside it in a checkout."""
+    """Locate a shipped content file, which is inside the package in a wheel and beside it in a checkout."""
     packaged = _PACKAGE / "content"
     return (packaged if packaged.is_dir() else _PACKAGE.parent).joinpath(folder, *parts)
 
 
 def cache_home(*parts: str) -> Path:
-    """Where converted models, unpacked datasets and the Label Studio server live."""
-    if chosen := os.environ.get("KOBENCH_CACHE"):
+    """Give a path in kobench's cache, which holds converted models, unpacked datasets and Label Studio."""
+    chosen = os.environ.get("KOBENCH_CACHE")
+    if chosen:
         return Path(chosen).expanduser().joinpath(*parts)
     base = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     return base.joinpath("kobench", *parts)

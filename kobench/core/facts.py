@@ -7,6 +7,8 @@ from typing import Any
 
 @dataclass(frozen=True, slots=True)
 class Facts:
+    """The metadata of an item that code acts on, as typed fields."""
+
     # The clip and its answers before a fact in it was altered.
     original_audio: str | None = None
     original_answers: tuple[str, ...] = ()
@@ -33,18 +35,17 @@ class Facts:
 
     @classmethod
     def of(cls, metadata: Mapping[str, Any]) -> "Facts":
-        """A user's column may bear one of these names and hold something else, which is then not a fact."""
-        return cls(
-            **{
-                name: value
-                for name in _READERS.keys() & metadata.keys()
-                if metadata[name] not in (None, "") and (value := _READERS[name](metadata[name])) is not None
-            }
-        )
+        """Read the facts in an item's metadata.
+
+        A user's column may bear one of these names and hold something else, which is then left out.
+        """
+        names = (name for name in _FACT_READERS.keys() & metadata.keys() if metadata[name] not in (None, ""))
+        values = {name: _FACT_READERS[name](metadata[name]) for name in names}
+        return cls(**{name: value for name, value in values.items() if value is not None})
 
 
 def _texts(value: object) -> tuple[str, ...] | None:
-    return tuple(str(each) for each in value if each) if isinstance(value, list | tuple) else None
+    return tuple(str(entry) for entry in value if entry) if isinstance(value, list | tuple) else None
 
 
 def _count(value: object) -> int | None:
@@ -52,7 +53,10 @@ def _count(value: object) -> int | None:
     return int(digits) if digits.isdecimal() else None
 
 
-_READERS: dict[str, Any] = {
-    name: {tuple[str, ...]: _texts, int: _count, int | None: _count}.get(kind, str)
-    for name, kind in Facts.__annotations__.items()
-} | {"original_answers": lambda value: _texts(value if isinstance(value, list | tuple) else [value])}
+def _one_or_more_texts(value: object) -> tuple[str, ...] | None:
+    return _texts(value if isinstance(value, list | tuple) else [value])
+
+
+_READERS_BY_TYPE: dict[object, Any] = {tuple[str, ...]: _texts, int: _count, int | None: _count}
+_FACT_READERS = {name: _READERS_BY_TYPE.get(kind, str) for name, kind in Facts.__annotations__.items()}
+_FACT_READERS["original_answers"] = _one_or_more_texts

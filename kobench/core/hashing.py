@@ -14,6 +14,7 @@ def fingerprint(*parts: object) -> str:
 
 
 def file_digest(path: Path) -> str:
+    """Give a file's SHA-256. The file is read again only after it has changed."""
     status = path.stat()
     return _digest(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
@@ -25,5 +26,5 @@ def _digest(path: Path, *_version: int) -> str:
 
 
 def seeded(*parts: object) -> random.Random:
-    """A generator that depends only on `parts`, so one item's draws never shift another's."""
+    """Make a random generator that depends only on `parts`, so one item's draws never shift another's."""
     return random.Random(fingerprint(*parts))

@@ -37,8 +37,7 @@ class PaperProtocol(Record):
     wording: Literal["authors", "paraphrased", "unknown", "changed"] = "unknown"
     # Prompts that take the place of the benchmark's under some conditions, such as `silence`.
     prompts_under: dict[Mode, tuple[str, ...]] = {}
-    # How one option is written, with `{letter}` or `{number}` and `{text}`, and what stands between two
-    # options.
+    # How one option is written, with `{letter}` or `{number}` and `{text}`, and what separates two of them.
     option_format: str = "{letter}. {text}"
     option_separator: str = "\n"
     # How the prompt asks for a choice to be given. Solved examples answer in this way.

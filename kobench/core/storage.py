@@ -35,6 +35,7 @@ def replacing(path: Path, *, sync: bool = True) -> Iterator[IO[bytes]]:
 
 
 def write_bytes(path: Path, content: bytes, *, sync: bool = True) -> None:
+    """Replace a file's content in one step."""
     with replacing(path, sync=sync) as file:
         file.write(content)
 
@@ -55,14 +56,17 @@ def store_by_content(folder: Path, audio: bytes, suffix: str) -> str:
 
 
 def write_json(path: Path, value: Any) -> None:
+    """Replace a file with a value as indented JSON."""
     write_bytes(path, (json.dumps(value, ensure_ascii=False, indent=2) + "\n").encode())
 
 
 def json_line(record: BaseModel) -> bytes:
+    """Write a record as one line of JSONL, without the fields that have their defaults."""
     return record.model_dump_json(exclude_defaults=True).encode() + b"\n"
 
 
 def write_records(path: Path, records: Iterable[BaseModel]) -> None:
+    """Replace a file with records as JSONL."""
     with replacing(path) as file:
         file.writelines(map(json_line, records))
 
@@ -82,7 +86,7 @@ def read_records(path: Path, model: type[Model], fix: str) -> Iterator[Model]:
 
 
 def describe(error: ValidationError) -> str:
-    """The first problem in a validation error, in one line."""
+    """Say in one line what the first problem of a validation error is."""
     problem = error.errors()[0]
     place = ".".join(map(str, problem["loc"]))
     message = problem["msg"].removeprefix("Value error, ")
@@ -114,7 +118,7 @@ class _Written(BaseModel):
 
 
 def claim(folder: Path, names: Iterable[str], *, ours: bool = False) -> None:
-    """Call before writing files or folders of these names: it refuses any that kobench did not write.
+    """Reserve names in a folder before writing them, and refuse any that is there and is not kobench's.
 
     `ours` vouches for a folder that an earlier release wrote, which has no list of its files.
     """
@@ -123,7 +127,8 @@ def claim(folder: Path, names: Iterable[str], *, ours: bool = False) -> None:
     listed = (folder / WRITTEN).is_file()
     written = set(read_manifest(folder / WRITTEN, _Written).names) if listed else set()
     new = sorted(set(names) - written)
-    if not ours and (theirs := [name for name in new if os.path.lexists(folder / name)]):
+    theirs = [name for name in new if os.path.lexists(folder / name)]
+    if theirs and not ours:
         raise InputError(
             f"{folder / theirs[0]} was not written by kobench, which would replace it. "
             "Choose another --out, or move it away."
@@ -133,7 +138,7 @@ def claim(folder: Path, names: Iterable[str], *, ours: bool = False) -> None:
 
 
 def has_format(path: Path, kind: str) -> bool:
-    """Whether a file is kobench's manifest of this kind, and not a user's file of the same name."""
+    """Say whether a file is kobench's manifest of this kind, and not a user's file of the same name."""
     if not path.is_file():
         return False
     with path.open("rb") as file:

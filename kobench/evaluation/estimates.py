@@ -19,7 +19,7 @@ from kobench.core.secrets import masked
 from kobench.core.usage import AUDIO_NOT_PRICED, TOKEN_COUNTS, Prices, Usage
 from kobench.evaluation.graders import Graders
 from kobench.evaluation.predicting import Asking
-from kobench.evaluation.prompts import Prompter, as_answered
+from kobench.evaluation.prompts import Prompter, as_answered, awaits_reply
 from kobench.evaluation.run_folders import stored_manifest
 from kobench.evaluation.runner import Evaluation
 from kobench.evaluation.scoring import RunScorer, using_language_packs
@@ -40,8 +40,7 @@ class RunEstimate:
     """What a dry run found."""
 
     # For each language: `requests` still to send, trials `answered` already, `audio_minutes`, the token
-    # counts
-    # and `cost`; and `judged` and `judge_calls`, the replies that would go to a judge and the calls for them.
+    # counts and `cost`. `judged` counts the replies that would go to a judge, and `judge_calls` their calls.
     languages: list[dict[str, Any]]
     notes: list[str]
 
@@ -111,9 +110,7 @@ async def estimate_run(evaluation: Evaluation) -> RunEstimate:
                 seconds = sum(_seconds_played(message) for message in messages)
             except CallFailed:
                 continue
-            total.requests += 1 + sum(
-                message.role == "assistant" and not message.text for message in messages
-            )
+            total.requests += 1 + sum(map(awaits_reply, messages))
             total.seconds += seconds
             total.judging.add(scorer.judge_calls(plan.infos[benchmark], presented(item, condition), None))
             counted = earlier.tokens.get((benchmark, item.language, condition.mode))
@@ -167,10 +164,8 @@ async def _replies_at_hand(
 
     def count(item: Item, prediction: Prediction) -> None:
         if prediction.status == "ok" and prediction.benchmark in plan.infos:
-            shown, answer = (
-                as_answered(item, prediction, plan.presentation),
-                prediction.answer(evaluation.out),
-            )
+            shown = as_answered(item, prediction, plan.presentation)
+            answer = prediction.answer(evaluation.out)
             calls = scorer.judge_calls(plan.infos[prediction.benchmark], shown, answer)
             earlier.judge_calls[_trial_hash(prediction.benchmark, item, prediction.condition)] = calls
 
@@ -191,11 +186,8 @@ async def _replies_at_hand(
     is_put_alike = stored.presentation.replace(**conditions) == plan.presentation.replace(**conditions)
     for item, prediction in run.answered():
         trial = (prediction.benchmark, item, prediction.condition)
-        if (
-            is_put_alike
-            and prediction.benchmark in plan.infos
-            and stored.text(*trial) == prompter.text(*trial)
-        ):
+        is_still_asked = is_put_alike and prediction.benchmark in plan.infos
+        if is_still_asked and stored.text(*trial) == prompter.text(*trial):
             count(item, prediction)
         if prediction.input_tokens is not None:
             tokens = {name: getattr(prediction, name) or 0 for name in TOKEN_COUNTS}

@@ -20,7 +20,7 @@ from kobench.core.scheduler import Scheduler
 from kobench.core.secrets import redact
 from kobench.data.layouts.definitions import shipped, shipped_names
 from kobench.evaluation.predicting import transcribe
-from kobench.evaluation.prompts import Prompter, filled
+from kobench.evaluation.prompts import Prompter, awaits_reply, filled
 from kobench.evaluation.runner import OnNote, Progress
 from kobench.evaluation.settings import DEFAULT_ASR, ExportSettings
 from kobench.evaluation.trials import Plan, PlannedTrial, Presentation, protocol_of
@@ -71,14 +71,12 @@ class _PromptWriter:
 
     async def _message(self, message: Message, item: Item, condition: Condition) -> dict[str, str | None]:
         if message.audio and self.recognizer and condition.mode == "transcript":
-            message = filled(
-                message, await transcribe(self.recognizer, message, item.language, self.scheduler)
-            )
+            transcript = await transcribe(self.recognizer, message, item.language, self.scheduler)
+            message = filled(message, transcript)
         audio = None
         if message.audio:
             audio = storage.store_by_content(self.out, await message.audio.wav(), ".wav")
-        is_awaited = message.role == "assistant" and not message.text
-        return {"role": message.role, "text": None if is_awaited else message.text, "audio": audio}
+        return {"role": message.role, "text": None if awaits_reply(message) else message.text, "audio": audio}
 
 
 async def export_prompts(settings: ExportSettings, on_progress: Progress, on_note: OnNote) -> ExportedPrompts:

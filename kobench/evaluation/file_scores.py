@@ -118,7 +118,8 @@ class _ScoredRows:
         official_score, notes = None, sorted(notes)
         if isinstance(grader, OfficialGrader):
             official_score = grader.on_papers_scale(figures["score"])
-            notes += [f"In this official score, {grader.scorer.caveat}."] if grader.scorer.caveat else []
+            if grader.scorer.caveat:
+                notes.append(f"In this official score, {grader.scorer.caveat}.")
         signatures = (one.signature(language) for language, one in self._by_language.items())
         return FileScore(
             metric=grader.metric.name,
@@ -133,14 +134,13 @@ class _ScoredRows:
 
 def score_file(source: PredictionSource, metric: str, language: str | None, **settings: Any) -> FileScore:
     """Score a predictions file or its rows under one metric. `settings` are fields of `ScoreSettings`."""
-    return score_with_each(
-        source, ScoreSettings.given({"metric": [metric], "language": language, **settings})
-    )[0]
+    keywords = {"metric": [metric], "language": language, **settings}
+    return score_with_metrics(source, ScoreSettings.given(keywords))[0]
 
 
-def score_with_each(source: PredictionSource, settings: ScoreSettings) -> list[FileScore]:
+def score_with_metrics(source: PredictionSource, settings: ScoreSettings) -> list[FileScore]:
     """Score a predictions file, or rows with its columns, under each metric that the settings name."""
-    return run_sync(_score_with_each(source, settings))
+    return run_sync(_score_with_metrics(source, settings))
 
 
 def estimate_judging(source: PredictionSource, settings: ScoreSettings) -> "RunEstimate":
@@ -158,13 +158,13 @@ def estimate_judging(source: PredictionSource, settings: ScoreSettings) -> "RunE
     return judging_estimate(counts)
 
 
-async def _score_with_each(source: PredictionSource, settings: ScoreSettings) -> list[FileScore]:
+async def _score_with_metrics(source: PredictionSource, settings: ScoreSettings) -> list[FileScore]:
     async with Graders(settings) as graders:
         metrics = _metrics(settings)
         for metric in metrics:
             if is_judge(metric) and settings.judge is None:
                 raise InputError(f"The metric {metric} needs a judge. Add --judge SPEC, such as openai:NAME.")
-            if graders.own(metric).needs_model and not is_judge(metric):
+            if graders.default(metric).needs_model and not is_judge(metric):
                 raise InputError(
                     f"{metric} listens to spoken replies, which only a run has. Give a run's folder."
                 )

@@ -174,7 +174,7 @@ class Graders:
         )
         # Why a judge could not go on, if it could not.
         self.stopped: Stopped | None = None
-        self._own: dict[tuple[str, str], Grader] = {}
+        self._defaults: dict[tuple[str, str], Grader] = {}
         self._official: dict[tuple[str, str, str], OfficialGrader | str] = {}
 
     def get(self, name: str, language: str, info: BenchmarkInfo | None = None) -> Grader:
@@ -183,47 +183,46 @@ class Graders:
         `language` is that of the replies, and `info` their benchmark's, where they have one.
         """
         if not self.is_official:
-            return self.own(name, info)
+            return self.default(name, info)
         official = self.official(name, language, info)
         if not isinstance(official, str):
             return official
         if name in OF_DELIVERY:
             # These say how a reply sounds, and are no part of any benchmark's score.
-            return self.own(name, info)
+            return self.default(name, info)
         of_benchmark = f" for {info.name}" if info else ""
         raise InputError(
             f"There is no official {name} score{of_benchmark}: {official}. Leave out --profile for "
             "kobench's own."
         )
 
-    def own(self, name: str, info: BenchmarkInfo | None = None) -> Grader:
-        """Give kobench's own grader of a metric. Each benchmark has its own, as some learn from replies."""
+    def default(self, name: str, info: BenchmarkInfo | None = None) -> Grader:
+        """Give kobench's grader of a metric. Benchmarks share none, as some metrics learn from replies."""
         key = (name, info.name if info else "")
-        if key not in self._own:
+        if key not in self._defaults:
             if name == "consistency" and self.settings.asr is None:
                 self.settings = replace(self.settings, asr=self.scoring.open_recognizer())
             settings = self.settings
             if info and info.protocol:
-                # Where the prompt asks for an option's words, a reply of `C` may be the note and not the
-                # letter.
+                # Where the prompt asks for an option's words, `C` may be a musical note and not a label.
                 arguments = {**settings.arguments, "answer_format": info.protocol.answer_format}
                 settings = replace(settings, arguments=arguments)
-            self._own[key] = Grader(name, settings)
-        return self._own[key]
+            self._defaults[key] = Grader(name, settings)
+        return self._defaults[key]
 
     def official(self, name: str, language: str, info: BenchmarkInfo | None = None) -> OfficialGrader | str:
         """Give the authors' counterpart of a metric, or else the reason why kobench has none."""
         key = (name, language, info.name if info else "")
         if key not in self._official:
             # A misspelt metric is an error, and not a reason.
-            self.own(name, info)
+            self.default(name, info)
             self._official[key] = self._open_official(name, language, info)
         return self._official[key]
 
     def preflight(self, scheduler: Scheduler) -> None:
         """Have the judge and the other scoring models tried once, before the evaluated model is paid."""
         judged_by_ear = set(_CLASSIFIED) - self.scoring.classifier.keys()
-        hears = any(name in judged_by_ear or name.endswith("-audio") for name, _ in self._own)
+        hears = any(name in judged_by_ear or name.endswith("-audio") for name, _ in self._defaults)
         preflight(scheduler, self.settings.judge, hears=hears)
         preflight(scheduler, *self._models(), *self.settings.rubric_judges.values())
 

@@ -18,7 +18,7 @@ from kobench.core.scheduler import Scheduler
 from kobench.core.secrets import redact
 from kobench.core.storage import store_by_content
 from kobench.core.usage import TOKEN_COUNTS
-from kobench.evaluation.prompts import Prompter, filled
+from kobench.evaluation.prompts import Prompter, awaits_reply, filled
 from kobench.evaluation.settings import DEFAULT_METRIC, EvalSettings
 from kobench.evaluation.trials import Plan, Presentation, protocol_of
 
@@ -185,7 +185,7 @@ class ModelSource:
         replies: list[Reply] = []
         texts: dict[int, str] = {}
         for position, message in enumerate(messages):
-            if message.role == "assistant" and not message.text:
+            if awaits_reply(message):
                 so_far = replace(request, messages=tuple(messages[:position]))
                 replies.append(await self._ask(so_far, item, scheduler))
                 texts[position] = replies[-1].text

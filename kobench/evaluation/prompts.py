@@ -142,13 +142,8 @@ class Prompter:
         if is_written or not item.options_spoken:
             options = (_option(protocol.option_format, *option) for option in enumerate(item.options))
             parts["options"] = protocol.option_separator.join(options)
-        if (
-            is_written
-            and info.protocol
-            and item.options_spoken
-            and item.spoken
-            and not self.presentation.rotate
-        ):
+        is_as_published = is_written and info.protocol and not self.presentation.rotate
+        if is_as_published and item.options_spoken and item.spoken:
             # A published question that holds its options is given as published, and not put together again.
             parts |= {"question": item.spoken, "options": ""}
 
@@ -177,13 +172,13 @@ class Prompter:
             noise_folder=Path(noise) if noise else None,
         )
 
-    def _other_clip(self, info: BenchmarkInfo, item: Item, own_clip: str, turn: int) -> str:
+    def _other_clip(self, info: BenchmarkInfo, item: Item, clip_of_item: str, turn: int) -> str:
         clips = self._clips.get((info.name, item.language), [])
         draw = seeded("mismatched", self.presentation.seed, item.source_id, turn)
         start = draw.randrange(max(1, len(clips)))
         for step in range(len(clips)):
             clip, source_id = clips[(start + step) % len(clips)]
-            if clip != own_clip and source_id != item.source_id:
+            if clip != clip_of_item and source_id != item.source_id:
                 return clip
         raise CallFailed("The benchmark has no other question's clip to play in this one's place.")
 
@@ -197,6 +192,11 @@ class Prompter:
                 "Pass --long-audio cut to send its beginning."
             )
         return longest
+
+
+def awaits_reply(message: Message) -> bool:
+    """Say whether a message is the place of an earlier reply that the model has yet to give."""
+    return message.role == "assistant" and not message.text
 
 
 def filled(message: Message, text: str) -> Message:

@@ -22,7 +22,7 @@ from kobench.data.predictions import Prediction as PredictionRow
 from kobench.data.predictions import read_replies
 from kobench.data.tables import Row
 from kobench.evaluation.predicting import Asking, Predict
-from kobench.evaluation.prompts import Prompter
+from kobench.evaluation.prompts import Prompter, awaits_reply
 from kobench.evaluation.trials import Plan, PlannedTrial, Presentation, presented
 
 _IDS_SHOWN = 20
@@ -146,16 +146,15 @@ class ReplyFile:
         ]
         if len(mismatches.missing) == plan.trial_count:
             raise InputError(
-                f"No reply in {self._path} answers an item that is asked. It has "
-                f"{_listed(extra, 3)}, and the "
-                f"benchmark has {_listed(mismatches.missing, 3)}. `kobench export prompts` writes "
-                "the ids to answer."
+                f"No reply in {self._path} answers an item that is asked. It has {_listed(extra, 3)}, "
+                f"and the benchmark has {_listed(mismatches.missing, 3)}. "
+                "`kobench export prompts` writes the ids to answer."
             )
         if mismatches.outdated:
             outdated = (
-                f"{self._path}: ids whose rows were asked with other options, wording or audio "
-                "than the benchmark "
-                f"has now: {_listed(mismatches.outdated)}. Export the prompts again and answer these anew."
+                f"{self._path}: ids whose rows were asked with other options, wording or audio than the "
+                f"benchmark has now: {_listed(mismatches.outdated)}. "
+                "Export the prompts again and answer these anew."
             )
             if len(mismatches.outdated) + len(mismatches.missing) == plan.trial_count:
                 raise InputError(
@@ -268,14 +267,13 @@ async def _was_asked_as_now(row: _ReplyRow, trial: PlannedTrial, prompter: Promp
 
 
 async def _is_same_message(text: str, clip: str | None, message: Message, condition: Condition) -> bool:
-    if message.role == "assistant" and not message.text:
+    if awaits_reply(message):
         return True
     if message.audio and condition.mode == "transcript":
         return _plain(text).endswith(_plain(message.text))
     if _plain(text) != _plain(message.text):
         return False
-    # An exported clip is named by its content. Noise is left unchecked, as its last bit can differ by
-    # machine.
+    # An exported clip is named by its content. Noise is not checked, as its last bit varies by machine.
     if not (clip and message.audio) or condition.degradation:
         return True
     name = Path(name_by_content(await message.audio.wav(), ".wav")).name

@@ -222,17 +222,14 @@ def remarks_on_run(run: Run, results: Iterable[Result], spent: Mapping[str, Any]
     has_audio_tokens = spent["input_audio_tokens"] or spent["output_audio_tokens"]
     if has_audio_tokens and spent["cost"] is None and prices_of(run.manifest()):
         yield AUDIO_NOT_PRICED
-    reasons = {
-        (result.benchmark, result.official_score is None, result.official_reason.rstrip(".")): None
-        for result in results
-        if result.official_reason
-    }
-    for benchmark, is_null, reason in reasons:
-        yield (
-            f"{benchmark} has no official score: {reason}."
-            if is_null
-            else f"{benchmark}, official score: {reason}."
-        )
+    yield from dict.fromkeys(_on_official_score(result) for result in results if result.official_reason)
+
+
+def _on_official_score(result: Result) -> str:
+    reason = result.official_reason.rstrip(".")
+    if result.official_score is None:
+        return f"{result.benchmark} has no official score: {reason}."
+    return f"In the official score of {result.benchmark}, {reason}."
 
 
 def remarks_on(results: Iterable[Result], truncated: int) -> Iterator[str]:
@@ -247,10 +244,7 @@ def remarks_on(results: Iterable[Result], truncated: int) -> Iterator[str]:
             unscored[result.language, result.metric, reason] += count
     for (language, metric), count in blank.items():
         if count:
-            yield (
-                f"{count} {language} replies are blank under {metric}. The bounds count them "
-                "wrong, and right."
-            )
+            yield f"{count} {language} replies are blank under {metric}. They count as wrong; see the bounds."
     for (language, metric, reason), count in unscored.items():
         yield f"{count} {language} replies are unscored under {metric}: {reason.rstrip('.')}."
 

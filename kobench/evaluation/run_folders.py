@@ -13,6 +13,7 @@ from kobench.core.configs import CONFIG
 from kobench.core.errors import InputError, KobenchError, Stopped
 from kobench.core.hashing import fingerprint
 from kobench.core.runs import Run, RunManifest
+from kobench.evaluation.trials import Plan
 
 PENDING = ".pending"
 EARLIER_SCORES = "earlier-scores"
@@ -25,13 +26,17 @@ def stored_manifest(run: Run) -> RunManifest | None:
     return run.manifest() if storage.has_format(run.folder / runs.MANIFEST, "kobench-run") else None
 
 
-def holds_fuller_run(run: Run, item_count: int) -> bool:
-    """Say whether a folder holds a finished run, with scores, of more items than this."""
+def holds_fuller_run(run: Run, plan: Plan) -> bool:
+    """Say whether a folder's finished run has more items than a plan, or all of a set that it samples."""
     manifest = stored_manifest(run)
-    if not (manifest and manifest.complete and any(result.n for result in manifest.results)):
+    if manifest is None or not _has_scores(manifest):
         return False
+    # A run before version 3 does not say whether it is of the whole set.
+    whole = {info.name for info in manifest.benchmarks if not info.sample and manifest.version >= 3}
+    if any(info.sample and name in whole for name, info in plan.infos.items()):
+        return True
     with (run.folder / runs.ITEMS).open("rb") as items:
-        return sum(1 for _ in items) > item_count
+        return sum(1 for _ in items) > plan.item_count
 
 
 @contextmanager
@@ -73,9 +78,8 @@ def check_name(
         if not same_model:
             raise InputError(
                 f"This folder holds replies that were made as {names[0]}, and nothing shows that "
-                f"{new.model} is "
-                "another model, so it would get their score. If it is another, choose another --out, or pass "
-                "--model-arg version=NAME. If it is the same, pass --same-model."
+                f"{new.model} is another model, so it would get their score. If it is another, choose "
+                "another --out, or pass --model-arg version=NAME. If it is the same, pass --same-model."
             )
     cache.put(key, list(dict.fromkeys([*names, new.model])))
 
@@ -97,7 +101,7 @@ def refuse_broken_run(
 
 def keep_replaced_run(run: Run, earlier: RunManifest | None, new: RunManifest) -> Path | None:
     """Copy a finished run aside unless the new one repeats or extends it. Returns where it is kept."""
-    if not (earlier and earlier.complete and any(result.n for result in earlier.results)):
+    if earlier is None or not _has_scores(earlier):
         return None
     is_same_model = (earlier.model, earlier.identity) == (new.model, new.identity)
     is_same_version = earlier.served_version in (None, new.served_version)
@@ -122,6 +126,10 @@ def failure_reasons(run: Run) -> Counter[str]:
         (score.key, str(score.detail.get("error"))) for score in run.scores() if score.status == "error"
     }
     return Counter(sorted(reason for _, reason in failed))
+
+
+def _has_scores(manifest: RunManifest) -> bool:
+    return manifest.complete and any(result.n for result in manifest.results)
 
 
 def _item_counts(manifest: RunManifest) -> Counter[tuple[object, ...]]:

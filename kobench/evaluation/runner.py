@@ -67,8 +67,7 @@ class Evaluation:
         """Open the model and read the benchmarks that the settings name. It makes no call.
 
         A caller that has them already passes `benchmarks`, or `model` with a `name` in the settings.
-        `cache` is another folder's, such as
-        that of the build which checked the same clips.
+        `cache` is another folder's, such as that of the build which checked the same clips.
         """
         if model is None and settings.model in (None, ""):
             raise InputError(
@@ -78,15 +77,14 @@ class Evaluation:
             settings = settings.with_default_benchmark()
         presentation = Presentation.from_settings(settings)
         spec = settings.model if isinstance(settings.model, str) else ""
+        name = redact(settings.name or spec)
         source: ReplySource
         if spec.startswith(_REPLIES):
-            name = redact(settings.name or spec)
             source = ReplyFile(Path(spec.removeprefix(_REPLIES)).expanduser(), settings.model_arg)
             presentation = source.adapt(presentation)
             is_named = "transcript" in presentation.conditions and settings.asr
             recognizer = settings.open_recognizer() if is_named else None
         else:
-            name = redact(settings.name or spec)
             if model is None and spec:
                 model = open_system(spec, settings.model_settings())
             elif model is None:
@@ -97,6 +95,8 @@ class Evaluation:
             presentation = source.adapt(presentation)
 
         needs_audio = presentation.needs_audio and source.calls_model
+        if benchmarks is None:
+            benchmarks = settings.load_benchmarks(needs_audio=needs_audio)
         out = settings.out or _default_folder(name, settings)
         return cls(
             settings=settings,
@@ -104,9 +104,7 @@ class Evaluation:
             source=source,
             recognizer=recognizer,
             presentation=presentation,
-            benchmarks=settings.load_benchmarks(needs_audio=needs_audio)
-            if benchmarks is None
-            else benchmarks,
+            benchmarks=benchmarks,
             examples=settings.load_examples(needs_audio=needs_audio),
             out=out,
             limits=settings.limits(),
@@ -137,12 +135,8 @@ class Evaluation:
         settings = self.settings
         judge = settings.judge if isinstance(settings.judge, str) else ""
         has_own_server = "base_url" in settings.judge_arg or "@http" in judge
-        if (
-            judge.startswith("openai:")
-            and settings.base_url
-            and self.source.calls_model
-            and not has_own_server
-        ):
+        shares_server = judge.startswith("openai:") and settings.base_url and not has_own_server
+        if shares_server and self.source.calls_model:
             yield "The judge is asked at --base-url too. For another server, pass --judge-arg base_url=URL."
         if self.recognizer and not settings.asr:
             yield f"The `transcript` condition rests on {DEFAULT_ASR}. Name another recognizer with --asr."
@@ -223,16 +217,14 @@ async def rescore_run(
                 list(scorer.check(infos[asked.benchmark], asked.item))
             run.claim(run_folders.PENDING, run_folders.EARLIER_SCORES)
             with run_folders.pending_files(run) as pending, Cache(run.folder / FILE_NAME) as cache:
-                manifest = await _score_again(
-                    run, pending, scorer, Scheduler(cache, settings.limits(), on_note)
-                )
+                scheduler = Scheduler(cache, settings.limits(), on_note)
+                manifest = await _score_again(run, pending, scorer, scheduler)
                 if graders.stopped:
                     raise graders.stopped
                 new = {result.key: result for result in manifest.results}
                 if any(new.get(result.key, result) != result for result in earlier.results):
-                    on_note(
-                        f"The scores that these replace are kept in {run_folders.keep_replaced_scores(run)}."
-                    )
+                    kept = run_folders.keep_replaced_scores(run)
+                    on_note(f"The scores that these replace are kept in {kept}.")
                 others = (result for result in earlier.results if result.key not in new)
                 run_folders.commit(run, pending, manifest.replace(results=(*manifest.results, *others)))
                 return manifest.results
@@ -261,7 +253,7 @@ def _default_folder(model: str, settings: EvalSettings) -> Path:
 def _destination(evaluation: Evaluation, plan: Plan, on_note: OnNote) -> Run:
     """Choose where the run goes: the folder that was named, unless a sample would replace a fuller run."""
     run, limit = Run(evaluation.out), evaluation.settings.limit
-    if limit is None or not run_folders.holds_fuller_run(run, plan.item_count):
+    if limit is None or not run_folders.holds_fuller_run(run, plan):
         return run
     inside = f"limit-{limit}"
     run.claim(inside)

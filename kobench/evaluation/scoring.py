@@ -126,10 +126,8 @@ class RunScorer:
         """Count the calls to a judge that a reply takes. For a reply that is not known yet, give the most."""
         calls = 0
         for name in self.metrics_for(info, item):
-            grader, official = (
-                self.graders.get(name, item.reply_language, info),
-                self._official(name, item, info),
-            )
+            grader = self.graders.get(name, item.reply_language, info)
+            official = self._official(name, item, info)
             calls += grader.judge_calls(item, answer)
             if isinstance(official, OfficialGrader) and official is not grader:
                 calls += official.judge_calls(item, answer)
@@ -147,11 +145,8 @@ class RunScorer:
             item, prediction = answered
             item, info = as_answered(item, prediction, presentation), infos[prediction.benchmark]
             names = self.metrics_for(info, item)
-            return (
-                item,
-                prediction,
-                [await self._grade(name, info, item, prediction, scheduler) for name in names],
-            )
+            grades = [await self._grade(name, info, item, prediction, scheduler) for name in names]
+            return item, prediction, grades
 
         def count(outcome: tuple[Item, Prediction, list[_Graded]]) -> None:
             item, prediction, grades = outcome
@@ -226,7 +221,7 @@ def measure_run(run: Run, name: str) -> Iterator[Score]:
     manifest = run.manifest()
     presentation = Presentation.of(manifest)
     normalize = manifest.settings.get("scoring", {}).get("arguments", {}).get("normalize") != "off"
-    grader = Graders(ScoringSettings(normalize=normalize)).own(name)
+    grader = Graders(ScoringSettings(normalize=normalize)).default(name)
     if grader.needs_model:
         raise InputError(f"{name} calls a model. Use `kobench score {run.folder}` for it.")
     for item, prediction in run.answered():
@@ -264,6 +259,7 @@ def _result(group: _Group, info: BenchmarkInfo, manifest: RunManifest) -> Result
     protocol = ""
     if info.protocol:
         protocol = info.protocol.wording if condition.is_plain else "changed"
+    signature = [group.grader.signature(group.reply_language), *_how_asked(group, info, manifest)]
     return Result(
         benchmark=info.name,
         language=group.first.language,
@@ -271,9 +267,7 @@ def _result(group: _Group, info: BenchmarkInfo, manifest: RunManifest) -> Result
         degradation=condition.degradation,
         rotation=condition.rotation,
         metric=group.first.metric,
-        signature="|".join(
-            [group.grader.signature(group.reply_language), *_how_asked(group, info, manifest)]
-        ),
+        signature="|".join(signature),
         protocol=protocol,
         **group.tally.figures(Presentation.of(manifest).seed),
         **group.spending.figures(prices_of(manifest)),

@@ -355,10 +355,8 @@ def _notes_on_flagged(info: BenchmarkInfo, questions: int) -> Iterator[str]:
     if not info.sample and questions < max(flagged, _FEW_QUESTIONS):
         yield (
             f"{info.name}: only {questions} of {questions + flagged} questions remain, too few to "
-            "stand for the "
-            "set. `kobench status BUILD` shows the flags and `kobench review push BUILD` sends "
-            "them for review. "
-            "To score them as they are, pass --include-flagged."
+            "stand for the set. `kobench status BUILD` shows the flags, and `kobench review push BUILD` "
+            "sends them for review. To score them as they are, pass --include-flagged."
         )
 
 

@@ -6,12 +6,13 @@ import re
 import pytest
 
 import kobench as api
+from benchmarks import published_scores
 from kobench.core.runs import Run
 from kobench.data.layouts.definitions import shipped_names
 from tests.data.test_shipped_benchmarks import FILE_SETS, HUB_SETS
 from tests.fakes.datasets import choice_prompt, clip, write_parquet, write_split, write_voicebench
 from tests.fakes.openai_server import FakeOpenAI, text_of
-from tests.support import kobench, kobench_json, read_jsonl, shared, write_jsonl, write_tone
+from tests.support import ROOT, kobench, kobench_json, read_jsonl, shared, write_jsonl, write_tone
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -261,3 +262,19 @@ def test_every_real_mmau_row_answered_in_its_words_is_right_under_both_scorers(t
     write_jsonl(tmp_path / "r.jsonl", [{"id": row["id"], "prediction": row["answer"]} for row in published])
     (result,) = api.evaluate("replies:r.jsonl", "mmau", data=data).results
     assert (result.score, result.official_score, result.n) == (100, 100, len(published))
+
+
+def test_real_replies_get_the_authors_figures_and_the_docs_give_them():
+    shared("ifeval-gpt4")
+    page = (ROOT / "docs" / "published-scores.md").read_text(encoding="utf-8")
+    measured = list(published_scores.measure())
+    for _, count, authors, reproduced, default in measured:
+        assert reproduced in (None, pytest.approx(authors, abs=0.005))
+        cells = f"| {authors:.2f} | {f'{reproduced:.2f} ' if reproduced else ''}| {default:.2f} |"
+        assert any(cells in line and f"{count:,} " in line for line in page.splitlines()), cells
+    assert len(measured) == 5
+
+
+def test_the_table_of_published_scores_has_every_benchmark():
+    table = (ROOT / "docs" / "published-scores.md").read_text(encoding="utf-8").partition("| Benchmark |")[2]
+    assert set(shipped_names()) <= set(re.findall(r"`([\w-]+)`", table.partition("\n\n")[0]))

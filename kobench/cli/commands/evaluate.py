@@ -35,7 +35,7 @@ def score(
     json: options.Json = False,
 ) -> None:
     """Score a predictions file, or rescore a run without calling its model."""
-    from kobench.evaluation.file_scores import estimate_judging, score_with_each
+    from kobench.evaluation.file_scores import estimate_judging, score_with_metrics
 
     if not path.exists():
         raise InputError(f"{path} does not exist. Give a predictions file or a run's folder.")
@@ -46,7 +46,7 @@ def score(
 
         print_estimate(estimate_judging(path, settings), as_json=json)
     else:
-        _print_file_scores(score_with_each(path, settings), json)
+        _print_file_scores(score_with_metrics(path, settings), json)
 
 
 def export_prompts(settings: ExportSettings, json: options.Json = False) -> None:
