@@ -55,6 +55,9 @@ async def ask(
     key = fingerprint("reply", model.identity, *asked, *later)
     key = await key_for_version(key, model, scheduler)
     key = await _key_for_snapshot(key, model, scheduler)
+    # A careful transcript that is already stored serves a quick request too, but never the reverse.
+    if request.quick and scheduler.cache.get(key) is None:
+        key = fingerprint(key, "quick")
     sounds = [turn.audio for turn in request.messages if turn.audio]
     size = (lambda: sum(map(wav_size, sounds))) if sounds else None
     return await cached_reply(model.lane, key, attempt, scheduler, partial(honours_settings, model), size)

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 import pytest
 
-from kobench.audio.degrade.kinds import KINDS
+from kobench.audio.degrade import KINDS
 from kobench.core.runs import Run
 from kobench.reports.drawing import Label
 from kobench.reports.files import figure_names
