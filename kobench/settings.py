@@ -104,7 +104,7 @@ class SamplingSettings(ServerSettings):
         """Give the main model's settings. With `ray`, each call makes a cluster of its own."""
         settings = self.server_settings().sampling(self.temperature, self.max_tokens)
         if self.ray:
-            from kobench.backends.cluster.remote import Cluster
+            from kobench.backends.cluster import Cluster
 
             settings = replace(settings, cluster=Cluster(self.ray))
         return settings.for_role("model", dict(self.model_arg))
@@ -142,9 +142,7 @@ class ConfigSettings(Settings):
     def given(cls, typed: Mapping[str, Any], stored: Mapping[str, Any] | None = None) -> Self:
         if typed.get("config") is not None:
             path = Path(typed["config"])
-            from_file = {
-                name: value for name, value in cls.read_config(path).items() if typed.get(name) is None
-            }
+            from_file = cls._not_typed_over(cls.read_config(path), typed)
             stored = {**(stored or {}), **cls._without_masked_keys(from_file, path)}
         return super().given(typed, stored)
 
@@ -182,10 +180,22 @@ class ConfigSettings(Settings):
                 raise InputError(f"{place}: {cls.in_keywords(str(error))}") from None
             if directory != Path.cwd():
                 values[name] = _starting_at(directory, declarations[name], values[name])
-        if version < VERSION and "include_flagged" in declarations:
+        if version == 1 and "include_flagged" in declarations:
             # A config of version 1 repeats a run or an export that had the flagged items in it.
             values.setdefault("include_flagged", True)
         return values
+
+    @classmethod
+    def _not_typed_over(cls, values: dict[str, Any], typed: Mapping[str, Any]) -> dict[str, Any]:
+        """Keep those of a config's settings and NAME=VALUE pairs that the user did not also type."""
+        kept = {}
+        for name, value in values.items():
+            if typed.get(name) is None:
+                kept[name] = value
+            elif isinstance(value, dict):
+                typed_pairs = cls.declarations()[name].parse(typed[name])
+                kept[name] = {key: entry for key, entry in value.items() if key not in typed_pairs}
+        return kept
 
     @classmethod
     def _without_masked_keys(cls, values: dict[str, Any], path: Path) -> dict[str, Any]:

@@ -165,8 +165,13 @@ class Settings:
             if name not in declarations:
                 raise UnknownSetting(f"There is no setting {name!r}.{cls.suggestion(name)}")
         typed = {name: value for name, value in typed.items() if value is not None}
-        named = {name: value for name, value in (stored or {}).items() if value is not None} | typed
+        stored = {name: value for name, value in (stored or {}).items() if value is not None}
+        named = stored | typed
         values = {name: declarations[name].parse(value) for name, value in named.items()}
+        for name in typed.keys() & stored.keys():
+            # Pairs are replaced one by one, so that typing a key's variable keeps the address beside it.
+            if declarations[name].takes_pairs:
+                values[name] = declarations[name].parse(stored[name]) | values[name]
         settings = cls(typed=frozenset(typed), named=frozenset(named), **values)
         settings.check()
         return settings

@@ -22,9 +22,9 @@ from kobench.evaluation.predicting import Asking
 from kobench.evaluation.prompts import Prompter, as_answered, awaits_reply
 from kobench.evaluation.run_folders import stored_manifest
 from kobench.evaluation.runner import Evaluation
-from kobench.evaluation.scoring import RunScorer, using_language_packs
+from kobench.evaluation.scoring import RunScorer
 from kobench.evaluation.settings import ScoringSettings
-from kobench.evaluation.trials import Plan, Presentation, presented
+from kobench.evaluation.trials import Plan, Presentation, presented, using_language_packs
 
 # Rough rates, for a folder that has no counted replies yet. The one for audio is OpenAI's.
 _BYTES_A_TOKEN = 4

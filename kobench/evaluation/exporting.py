@@ -18,12 +18,18 @@ from kobench.core.items import Item
 from kobench.core.runs import PaperProtocol, Prediction, Run
 from kobench.core.scheduler import Scheduler
 from kobench.core.secrets import redact
-from kobench.data.layouts.definitions import shipped, shipped_names
 from kobench.evaluation.predicting import transcribe
 from kobench.evaluation.prompts import Prompter, awaits_reply, filled
 from kobench.evaluation.runner import OnNote, Progress
 from kobench.evaluation.settings import DEFAULT_ASR, ExportSettings
-from kobench.evaluation.trials import Plan, PlannedTrial, Presentation, protocol_of
+from kobench.evaluation.trials import (
+    Plan,
+    PlannedTrial,
+    Presentation,
+    protocol_of,
+    shipped_part,
+    stored_or_shipped_protocol,
+)
 
 PROMPTS = "prompts.jsonl"
 # Each message holds its clips until it is written.
@@ -127,10 +133,9 @@ def export_replies(run: Run, out: Path) -> tuple[dict[Path, int], int]:
 
     Returns the number of rows in each file, and that of the failed requests, which are left out.
     """
-    parts = {part.name: part for name in shipped_names() for part in shipped(name).parts()}
-    # A run from before protocols were stored has none, so the shipped one stands in.
-    protocols = {name: part.protocol for name, part in parts.items() if part.protocol}
-    protocols |= {info.name: info.protocol for info in run.manifest().benchmarks if info.protocol}
+    infos = run.manifest().benchmarks
+    protocols = {info.name: stored_or_shipped_protocol(info) or PaperProtocol() for info in infos}
+    parts = {info.name: shipped_part(info.name) for info in infos}
     files: dict[str, list[bytes]] = defaultdict(list)
     failed = 0
     for item, prediction in run.answered():
@@ -140,11 +145,11 @@ def export_replies(run: Run, out: Path) -> tuple[dict[Path, int], int]:
             failed += 1
             continue
         group, _, subset = prediction.benchmark.partition("/")
-        if subset and prediction.benchmark in parts:
-            subset = parts[prediction.benchmark].config or subset
+        part, protocol = parts[prediction.benchmark], protocols[prediction.benchmark]
+        if subset and part:
+            subset = part.config or subset
         name_parts = (group, item.language, subset or item.subset or "all")
-        name = ".".join(re.sub(r"[^\w-]+", "-", part)[:60] for part in name_parts)
-        protocol = protocols.get(prediction.benchmark) or PaperProtocol()
+        name = ".".join(re.sub(r"[^\w-]+", "-", words)[:60] for words in name_parts)
         if not item.facts.turn_of or protocol.score_turns == "each":
             files[f"{name}.jsonl"].append(_line(_reply_row(item, prediction, protocol)))
     if not files:

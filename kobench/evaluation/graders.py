@@ -19,6 +19,7 @@ from kobench.evaluation.metrics.registry import METRICS, OF_DELIVERY, get_metric
 from kobench.evaluation.metrics.settings import MetricSettings
 from kobench.evaluation.results import Grade, Statistics
 from kobench.evaluation.settings import ScoringSettings
+from kobench.evaluation.trials import stored_or_shipped_protocol
 from kobench.stats import MeanOfItems
 
 _CLASSIFIED = ("emotion", "dialect")
@@ -240,10 +241,11 @@ class Graders:
         from kobench.evaluation.metrics.official import NoOfficialScorer
 
         scorer = self._named_scorer
-        if scorer is None and info and info.protocol and name not in OF_DELIVERY:
-            if info.protocol.scorer is None:
-                return info.protocol.why_no_scorer.rstrip(".")
-            scorer = info.protocol.scorer
+        protocol = stored_or_shipped_protocol(info) if info else None
+        if scorer is None and protocol and name not in OF_DELIVERY:
+            if protocol.scorer is None:
+                return protocol.why_no_scorer.rstrip(".")
+            scorer = protocol.scorer
         try:
             return OfficialGrader(name, scorer, language, self.settings)
         except NoOfficialScorer as reason:

@@ -18,7 +18,15 @@ from kobench.core.hashing import fingerprint, seeded
 from kobench.core.items import SOURCE_LANGUAGE, Item, Record, letter
 from kobench.core.runs import BenchmarkInfo, Prediction, Run, RunItem
 from kobench.data.yaml_files import read_yaml
-from kobench.evaluation.trials import Plan, Presentation, examples_for, presented, protocol_of
+from kobench.evaluation.trials import (
+    Plan,
+    Presentation,
+    examples_for,
+    presented,
+    protocol_of,
+    using_language_packs,
+)
+from kobench.languages import get_language
 from kobench.languages.detect import language_name
 
 # For these tasks an item's own instruction says all that the default prompt would.
@@ -27,15 +35,29 @@ _SELF_DESCRIBED = ("asr", "translation", "language_id")
 _ITEM_PARTS = ("question", "instruction", "options")
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
+# By task, and then by language.
+_Prompts = dict[str, dict[str, str]]
+
 
 class _PromptFile(Record):
     version: int
-    tasks: dict[str, dict[str, str]]
+    tasks: _Prompts
 
 
 @cache
-def _task_prompts() -> dict[str, dict[str, str]]:
+def _shipped_prompts() -> _Prompts:
     return read_yaml(content_path("evaluate", "prompts.yaml"), _PromptFile).tasks
+
+
+def _task_prompts(info: BenchmarkInfo) -> _Prompts:
+    """Give the prompt of each task in each language, with those of the benchmark's language pack."""
+    prompts = {task: dict(by_language) for task, by_language in _shipped_prompts().items()}
+    if info.language_pack:
+        language = info.language_pack["language"]
+        with using_language_packs([info]):
+            for task, text in get_language(language).prompts.items():
+                prompts[task][language] = text
+    return prompts
 
 
 @dataclass(frozen=True)
@@ -60,6 +82,7 @@ class Prompter:
     ) -> None:
         self.presentation = presentation
         self.infos = {info.name: info for info in infos}
+        self._task_prompts = {name: _task_prompts(info) for name, info in self.infos.items()}
         self.examples = list(examples)
         self._examples: dict[tuple[str, str, str], list[Item]] = defaultdict(list)
         for example in self.examples:
@@ -147,11 +170,21 @@ class Prompter:
             # A published question that holds its options is given as published, and not put together again.
             parts |= {"question": item.spoken, "options": ""}
 
-        template = _template(info, item, condition)
+        template = self._template(info, item, condition)
         prompt = _fill(template, parts | {"language": language_name(item.reply_language)})
         if any(f"{{{name}}}" in template for name in _ITEM_PARTS):
             return prompt.lstrip()
         return "\n".join(part for part in (*parts.values(), prompt) if part)
+
+    def _template(self, info: BenchmarkInfo, item: Item, condition: Condition) -> str:
+        """Choose the prompt: the benchmark's for this condition, or the task's in the item's language."""
+        prompts = protocol_of(info).prompts_under.get(condition.mode) or info.prompts
+        if prompts:
+            return prompts[condition.prompt % len(prompts)]
+        if item.instruction and item.task in _SELF_DESCRIBED:
+            return ""
+        by_language = self._task_prompts[info.name].get(item.task, {})
+        return by_language.get(item.language) or by_language.get(SOURCE_LANGUAGE, "")
 
     def _sound(
         self, info: BenchmarkInfo, item: Item, path: str | None, condition: Condition, turn: int
@@ -220,30 +253,15 @@ def as_answered(item: Item, prediction: Prediction, presentation: Presentation) 
 
 def prompt_signature(info: BenchmarkInfo, tasks: set[str], system_prompt: str) -> str:
     """Hash all the wording with which a benchmark's items of these tasks are asked."""
-    templates = info.prompts or [_task_prompts()[task] for task in sorted(tasks) if task in _task_prompts()]
+    by_task = _task_prompts(info)
+    templates = info.prompts or [by_task[task] for task in sorted(tasks) if task in by_task]
     layout = {"prompts_under", "option_format", "option_separator", "max_tokens"}
     more = protocol_of(info).model_dump(include=layout, exclude_defaults=True)
-    if not info.prompts:
-        more |= {task: text for task, text in info.language_pack.get("prompts", {}).items() if task in tasks}
     if more:
         return fingerprint(templates, system_prompt, more)[:8]
     if any(templates) or system_prompt:
         return fingerprint(templates, system_prompt)[:8]
     return "none"
-
-
-def _template(info: BenchmarkInfo, item: Item, condition: Condition) -> str:
-    """Choose the prompt: the benchmark's for this condition, or else the task's in the item's language."""
-    prompts = protocol_of(info).prompts_under.get(condition.mode) or info.prompts
-    if prompts:
-        return prompts[condition.prompt % len(prompts)]
-    if item.instruction and item.task in _SELF_DESCRIBED:
-        return ""
-    by_language = dict(_task_prompts().get(item.task, {}))
-    from_pack = info.language_pack.get("prompts", {}).get(item.task)
-    if from_pack:
-        by_language[info.language_pack["language"]] = from_pack
-    return by_language.get(item.language) or by_language.get(SOURCE_LANGUAGE, "")
 
 
 def _option(template: str, index: int, text: str) -> str:

@@ -27,9 +27,9 @@ from kobench.evaluation.graders import Graders
 from kobench.evaluation.predicting import Asking, ModelSource, ReplySource
 from kobench.evaluation.prompts import Prompter
 from kobench.evaluation.reply_files import ReplyFile
-from kobench.evaluation.scoring import RunScorer, using_language_packs
+from kobench.evaluation.scoring import RunScorer
 from kobench.evaluation.settings import DEFAULT_ASR, EvalSettings, ScoringSettings
-from kobench.evaluation.trials import Plan, PlannedTrial, Presentation
+from kobench.evaluation.trials import Plan, PlannedTrial, Presentation, using_language_packs
 
 # Called with the number done, and the total if it is known.
 Progress = Callable[[int, int | None], None]

@@ -1,7 +1,6 @@
 """Scoring a run's stored predictions, with kobench's scorer and the authors'. It never calls the model."""
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,7 +15,8 @@ from kobench.evaluation.metrics.registry import OF_DELIVERY, default_metric, is_
 from kobench.evaluation.prompts import as_answered, prompt_signature
 from kobench.evaluation.results import Grade, Spending, Tally, prices_of
 from kobench.evaluation.settings import DEFAULT_METRIC, ScoringSettings
-from kobench.evaluation.trials import Presentation
+from kobench.evaluation.trials import Presentation, using_language_packs
+from kobench.languages import get_language
 from kobench.stats import speaker_of, total_score
 
 # Where no metric is named, replies with audio get these too.
@@ -211,11 +211,6 @@ class RunScorer:
                     grader.metric.observe(item, grader.unwrapped(item, prediction.answer(self.folder)))
 
 
-def using_language_packs(infos: Iterable[BenchmarkInfo]) -> AbstractContextManager[object]:
-    """Read replies, inside the block, with the language packs that these benchmarks carry."""
-    return nullcontext()
-
-
 def measure_run(run: Run, name: str) -> Iterator[Score]:
     """Score every prediction of a run under another of kobench's rule metrics. Nothing is stored."""
     manifest = run.manifest()
@@ -224,13 +219,14 @@ def measure_run(run: Run, name: str) -> Iterator[Score]:
     grader = Graders(ScoringSettings(normalize=normalize)).default(name)
     if grader.needs_model:
         raise InputError(f"{name} calls a model. Use `kobench score {run.folder}` for it.")
-    for item, prediction in run.answered():
-        item = as_answered(item, prediction, presentation)
-        if prediction.status == "ok":
-            grade = grader.grade_by_rules(item, prediction.answer(run.folder))
-        else:
-            grade = grader.failed(item, str(prediction.error))
-        yield _stored(prediction, grader, grade)
+    with using_language_packs(manifest.benchmarks):
+        for item, prediction in run.answered():
+            item = as_answered(item, prediction, presentation)
+            if prediction.status == "ok":
+                grade = grader.grade_by_rules(item, prediction.answer(run.folder))
+            else:
+                grade = grader.failed(item, str(prediction.error))
+            yield _stored(prediction, grader, grade)
 
 
 def _default_metric(info: BenchmarkInfo, item: Item) -> str:
@@ -279,6 +275,8 @@ def _how_asked(group: _Group, info: BenchmarkInfo, manifest: RunManifest) -> Ite
     """List the parts of a signature that say which items were asked, and how."""
     presentation = Presentation.of(manifest)
     yield f"prompt:{prompt_signature(info, group.tasks, presentation.system_prompt)}"
+    if info.language_pack.get("language") == group.reply_language:
+        yield f"pack:{get_language(group.reply_language).pack_digest[:8]}"
     if info.revision:
         yield f"data:{info.revision}"
     if info.sample:

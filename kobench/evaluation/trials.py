@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from itertools import product
 from pathlib import Path
@@ -16,6 +17,7 @@ from kobench.core.hashing import fingerprint, seeded
 from kobench.core.items import Item, Record, letter
 from kobench.core.runs import BenchmarkInfo, PaperProtocol, RunItem, RunManifest, voice_of
 from kobench.data.benchmarks import Benchmark
+from kobench.data.layouts.definitions import Definition, shipped, shipped_names
 from kobench.evaluation.settings import AskingSettings
 
 RECOGNIZER_TASKS = ("asr", "translation", "language_id")
@@ -109,6 +111,33 @@ class Presentation(Record):
 def protocol_of(info: BenchmarkInfo) -> PaperProtocol:
     """Give a benchmark's protocol, or kobench's own way of asking for one that is not published."""
     return info.protocol or _NO_PROTOCOL
+
+
+def shipped_part(name: str) -> Definition | None:
+    """Find the definition of a shipped benchmark or subset by its name, such as `voicebench/bbh`."""
+    group = name.partition("/")[0]
+    if group not in shipped_names():
+        return None
+    return next((part for part in (*shipped(group).parts(), shipped(group)) if part.name == name), None)
+
+
+def stored_or_shipped_protocol(info: BenchmarkInfo) -> PaperProtocol | None:
+    """Give a benchmark's protocol. A run before version 3 stored none, so the shipped one stands in."""
+    if info.protocol:
+        return info.protocol
+    part = shipped_part(info.name)
+    return part.protocol if part else None
+
+
+def using_language_packs(infos: Iterable[BenchmarkInfo]) -> AbstractContextManager[None]:
+    """Make the language packs that these benchmarks carry hold inside the block, for prompts and replies."""
+    stored = [info.language_pack for info in infos if info.language_pack]
+    if not stored:
+        return nullcontext()
+    # Imported late, since the rules that read replies are slow to load.
+    from kobench.languages.packs import Pack, using_packs
+
+    return using_packs(map(Pack.model_validate, stored))
 
 
 def presented(item: Item, condition: Condition) -> Item:
@@ -232,6 +261,7 @@ class Plan:
 
     def _check_benchmark(self, benchmark: Benchmark, check_item: ItemCheck) -> None:
         info = self._as_asked(benchmark.info)
+        _check_language_pack(info)
         voices: dict[str, set[str]] = defaultdict(set)
         languages: Counter[str] = Counter()
         remarks: Counter[str] = Counter()
@@ -321,6 +351,20 @@ class Plan:
             yield "are flagged and not yet reviewed; they are scored like the rest"
         if presentation.cut_at and item.audio and audio_seconds(Path(item.audio)) > presentation.cut_at:
             yield f"are cut to their first {presentation.cut_at:g} s"
+
+
+def _check_language_pack(info: BenchmarkInfo) -> None:
+    """Refuse a pack that misreads its own examples, as it may after an edit."""
+    if not info.language_pack:
+        return
+    from kobench.languages.packs import PACK_FILE, Pack, failed_examples
+
+    failures = failed_examples(Pack.model_validate(info.language_pack))
+    if failures:
+        raise InputError(
+            f"The {PACK_FILE} of {info.name} fails its own test. {' '.join(failures[:3])} "
+            "Correct its words or its examples."
+        )
 
 
 def _how_transcript_is_scored(item: Item) -> str:

@@ -9,7 +9,7 @@ import pytest
 
 import kobench as api
 from kobench.core.runs import Run
-from kobench.evaluation import own_metrics
+from kobench.evaluation.metrics import registry
 from kobench.evaluation.prompts import Prompter
 from tests.evaluation.quizzes import knowing, replies, scores, tone_of, write_quiz
 from tests.fakes.openai_server import Completion, FakeOpenAI, Raw, http_error, text_of
@@ -245,7 +245,7 @@ def test_a_key_among_a_functions_arguments_is_not_stored(tmp_path):
     model = ["--model", "python:mine.py:reply", "--model-arg", "api_key=sk-0123456789"]
     kobench_json("eval", *model, "--benchmark", "quiz.jsonl", "--out", "run")
     assert not any(b"sk-0123456789" in content for content in stored(tmp_path))
-    assert "api_key=*** was not stored" in kobench("eval", "--config", "run/config.yaml", "--json").stderr
+    assert "api_key was not stored" in kobench("eval", "--config", "run/config.yaml", "--json").stderr
 
 
 @pytest.mark.parametrize("name", ["predictions.jsonl", "run.json", "items.jsonl", "config.yaml"])
@@ -298,9 +298,9 @@ def test_a_users_own_metric_has_intervals_and_a_gap_that_needs_no_code(tmp_path,
     )
     write_jsonl(tmp_path / "r.jsonl", replies(wrong={"q1-ko", "q2-ko"}))
     monkeypatch.syspath_prepend(tmp_path)
-    registered = [EntryPoint("brevity", "brevity:brief", own_metrics.ENTRY_POINTS)]
+    registered = [EntryPoint("brevity", "brevity:brief", registry.ENTRY_POINTS)]
     monkeypatch.setattr(
-        own_metrics, "entry_points", lambda group, name: [each for each in registered if each.name == name]
+        registry, "entry_points", lambda group, name: [each for each in registered if each.name == name]
     )
     printed = kobench_json(*REPLIES, "--metric", "python:brevity.py:brief,brevity")
     assert [each["score"] for each in printed["results"]] == [100, 100, 50, 50]

@@ -278,3 +278,12 @@ def test_real_replies_get_the_authors_figures_and_the_docs_give_them():
 def test_the_table_of_published_scores_has_every_benchmark():
     table = (ROOT / "docs" / "published-scores.md").read_text(encoding="utf-8").partition("| Benchmark |")[2]
     assert set(shipped_names()) <= set(re.findall(r"`([\w-]+)`", table.partition("\n\n")[0]))
+
+
+def test_a_run_that_stored_no_protocol_is_rescored_by_the_shipped_scorer(tmp_path):
+    row = {"id": "a", "question": "Who?", "choices": ["A man", "A woman"], "answer": "A woman"}
+    write_split(tmp_path / "copy" / "data", "test", [row])
+    write_jsonl(tmp_path / "r.jsonl", [{"id": "a", "prediction": "B"}])
+    run = Run(api.evaluate("replies:r.jsonl", "mmau", data="copy").run)
+    run.save(run.manifest().replace(benchmarks=(run.manifest().benchmarks[0].replace(protocol=None),)))
+    assert api.score(run.folder, profile="official").results[0].score == 0

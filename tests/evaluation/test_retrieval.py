@@ -10,7 +10,7 @@ from kobench.core.errors import InputError
 from kobench.core.runs import Run, RunManifest
 from kobench.core.scheduler import Lane
 from kobench.data.benchmarks import BenchmarkSpec, load_benchmarks
-from kobench.evaluation.retrieval import hits, run_retrieval
+from kobench.evaluation.encoders import hits, run_retrieval
 from tests.support import kobench, kobench_json, write_jsonl, write_tone
 
 

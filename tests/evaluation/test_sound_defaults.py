@@ -7,7 +7,7 @@ import pytest
 from kobench.core.runs import Run
 from tests.evaluation.quizzes import knowing, replies, scores, tone_of, write_quiz
 from tests.fakes.openai_server import Completion, FakeOpenAI, Raw
-from tests.support import kobench, kobench_json, read_jsonl, write_jsonl, write_tone
+from tests.support import ROOT, kobench, kobench_json, read_jsonl, write_jsonl, write_tone
 
 REPLIES = ["eval", "--model", "replies:r.jsonl", "--benchmark", "quiz.jsonl", "--out", "run"]
 
@@ -243,3 +243,52 @@ def test_an_interval_widens_where_speakers_differ(tmp_path, quiz):
         return high - low
 
     assert width("topic") < 15 and width("speaker") > 45
+
+
+def test_a_sample_never_replaces_a_whole_set_that_has_fewer_items(tmp_path, server):
+    kobench_json(*ask(server, "--language", "ko"))
+    assert kobench_json(*ask(server, "--limit", 3))["run"] == "run/limit-3"
+
+
+def test_a_python_model_whose_imported_file_changed_is_asked_again(tmp_path):
+    (tmp_path / "mine.py").write_text("from weights import REPLY\ndef reply(request):\n    return REPLY\n")
+    command = ["eval", "--model", "python:mine.py:reply", "--benchmark", "quiz.jsonl", "--out", "run"]
+    for reply, score in (("100", 25), ("no idea", 0)):
+        (tmp_path / "weights.py").write_text(f"REPLY = {reply!r}\n")
+        assert list(scores(kobench_json(*command, own_process=True)).values()) == [score, score]
+
+
+@pytest.mark.parametrize("command", [REPLIES, ["score", "p.jsonl"]], ids=["eval", "score"])
+def test_a_new_judge_behind_an_old_address_is_asked_again(tmp_path, quiz, command):
+    write_jsonl(tmp_path / "r.jsonl", replies())
+    write_jsonl(tmp_path / "p.jsonl", [row | {"prediction": "It is."} for row in read_jsonl(quiz)])
+    with FakeOpenAI() as judge:
+        for root, verdict, score in (("kind", "1", 100), ("strict", "0", 0), ("kind", "0", 100)):
+            judge.chat = lambda _, verdict=verdict: verdict
+            judge.descriptions["/v1/models"] = {"data": [{"id": "j", "root": root, "owned_by": "vllm"}]}
+            printed = kobench_json(*command, "--metric", "judge:correct", "--judge", f"openai:j@{judge.url}")
+            assert printed.get("results", [printed])[0]["score"] == score
+
+
+def test_a_typed_argument_keeps_the_others_of_the_config(tmp_path, server):
+    (tmp_path / "mine.yaml").write_text('model_arg: {temperature: 0.5, extra_body: \'{"key": "***"}\'}\n')
+    kobench_json(*ask(server, "--config", "mine.yaml", "--model-arg", 'extra_body={"top_k": 3}'))
+    assert (server.calls[0].body["temperature"], server.calls[0].body["top_k"]) == (0.5, 3)
+
+
+def test_a_builds_language_pack_prompts_and_reads_and_is_in_the_signature(tmp_path):
+    write_build(tmp_path / "build")
+    rows = [row | {"task": "yesno", "answers": ["yes"]} for row in read_jsonl(tmp_path / "build/items.jsonl")]
+    write_jsonl(tmp_path / "build/items.jsonl", [row | {"language": "vi"} for row in rows[:1]])
+    pack, words = tmp_path / "build/language.yaml", (ROOT / "tests/languages/packs/vi.yaml").read_text()
+    with FakeOpenAI(lambda _: "Dạ.") as server:
+        command = ["eval", "--model", f"openai:m@{server.url}", "--benchmark", "build", "--out", "run"]
+        pack.write_text(words)
+        (before,) = kobench_json(*command)["results"]
+        pack.write_text(words.replace("yes_words: [", "yes_words: [dạ, "))
+        (after,) = kobench_json(*command)["results"]
+        pack.write_text(words.replace("vâng, ", ""))
+        assert "'Vâng ạ.' is read as none" in kobench(*command, code=2).stderr
+    assert [call.text for call in server.calls] == ["Hãy trả lời có hoặc không."]
+    assert (before["unparsed"], after["score"]) == (1, 100) and before["signature"] != after["signature"]
+    assert kobench_json("score", "run")["results"] == [after]

@@ -10,7 +10,7 @@ from kobench.cli.groups import grouped
 from kobench.evaluation.settings import EncoderSettings, ProbeSettings
 
 if TYPE_CHECKING:
-    from kobench.evaluation.probing.running import ProbeSummary
+    from kobench.evaluation.probing import ProbeSummary
 
 
 def retrieve(
@@ -24,8 +24,7 @@ def retrieve(
     """Measure whether an encoder finds a clip's translation among the clips of another language."""
     from kobench.core.concurrency import run_sync
     from kobench.core.runs import Run
-    from kobench.evaluation.encoders import open_encoder
-    from kobench.evaluation.retrieval import run_retrieval
+    from kobench.evaluation.encoders import open_encoder, run_retrieval
     from kobench.reports.leaderboard_tables import retrieval_table
     from kobench.reports.terminal import print_tables
 
@@ -53,8 +52,7 @@ def probe(
 ) -> None:
     """Train a small connector between a frozen encoder and a frozen LLM, and score its transcripts."""
     from kobench.core.concurrency import run_sync
-    from kobench.evaluation.probing.running import Probing, run_probe
-    from kobench.evaluation.probing.training import Schedule
+    from kobench.evaluation.probing import Probing, Schedule, run_probe
 
     schedule = Schedule(**{name: getattr(settings, name) for name in Schedule.model_fields})
     benchmarks = settings.load(benchmark)

@@ -12,7 +12,9 @@ from kobench.cli.output import note, print_json, print_table, say
 from kobench.core.errors import InputError
 
 if TYPE_CHECKING:
+    from kobench.core.builds import BuildManifest
     from kobench.core.items import Item
+    from kobench.curation.funnel import Funnel
 
 BuildFolder = Annotated[Path, typer.Argument(metavar="BUILD")]
 
@@ -26,39 +28,15 @@ def status(folder: BuildFolder, json: options.Json = False) -> None:
     manifest = build.manifest()
     if not manifest.complete:
         note(f"The build is not finished. `kobench curate --out {folder}` goes on with it.")
-    found = funnel(build) if (folder / "items.jsonl").exists() or manifest.complete else None
+    has_items = manifest.complete or (folder / "items.jsonl").exists()
+    stages = funnel(build) if has_items else None
     if json:
-        details = {**vars(found), "steps": [vars(step) for step in found.steps]} if found else {}
-        print_json(
-            {"build": str(folder), "complete": manifest.complete, **manifest.counts.model_dump(), **details}
-        )
-        return
-    if found is None:
-        return
-    rows = [
-        {
-            "Stage": step.stage,
-            "In": step.entered,
-            "Dropped": _counted(step.dropped),
-            "Flagged": _counted(step.flagged),
-        }
-        for step in found.steps
-    ]
-    title = f"{manifest.name} in {manifest.language}" + (
-        "" if manifest.complete else ", when it last finished"
-    )
-    print_table(title, rows)
-    counts, about = manifest.counts, (*manifest.voices_by_language(), *manifest.notes)
-    lines = {
-        "Items": manifest.complete
-        and f"{counts.items}, of which {counts.flagged} await review; {counts.dropped} dropped",
-        "Meaning changed": found.meaning_changed,
-        "Reviews": _counted(found.reviews),
-        "Rules fired": _counted(found.rules),
-        "Flags on source items": _counted(found.source_flags),
-    }
-    for line in (*(f"{label}: {value}" for label, value in lines.items() if value), *about):
-        say(line)
+        summary = {"build": str(folder), "complete": manifest.complete, **manifest.counts.model_dump()}
+        if stages:
+            summary |= {**vars(stages), "steps": [vars(step) for step in stages.steps]}
+        print_json(summary)
+    elif stages:
+        _print_funnel(manifest, stages)
 
 
 def show(
@@ -79,8 +57,8 @@ def show(
     if json:
         print_json(
             {
-                "items": [each.model_dump(mode="json") for each in items],
-                "dropped": [each.model_dump(mode="json") for each in drops],
+                "items": [item.model_dump(mode="json") for item in items],
+                "dropped": [drop.model_dump(mode="json") for drop in drops],
             }
         )
         return
@@ -90,6 +68,35 @@ def show(
         say(f"{drop.id} was dropped at {drop.stage} ({drop.code}): {drop.reason}")
         if drop.item:
             _print_item(drop.item)
+
+
+def _print_funnel(manifest: "BuildManifest", stages: "Funnel") -> None:
+    rows = [
+        {
+            "Stage": step.stage,
+            "In": step.entered,
+            "Dropped": _counted(step.dropped),
+            "Flagged": _counted(step.flagged),
+        }
+        for step in stages.steps
+    ]
+    title, counts = f"{manifest.name} in {manifest.language}", manifest.counts
+    if manifest.complete:
+        print_table(title, rows)
+        say(f"Items: {counts.items}, of which {counts.flagged} await review; {counts.dropped} dropped")
+    else:
+        print_table(f"{title}, when it last finished", rows)
+    totals = {
+        "Meaning changed": stages.meaning_changed,
+        "Reviews": _counted(stages.reviews),
+        "Rules fired": _counted(stages.rules),
+        "Flags on source items": _counted(stages.source_flags),
+    }
+    for label, value in totals.items():
+        if value:
+            say(f"{label}: {value}")
+    for line in (*manifest.voices_by_language(), *manifest.notes):
+        say(line)
 
 
 def _print_item(item: "Item") -> None:
@@ -108,9 +115,9 @@ def _print_item(item: "Item") -> None:
 
 
 def _plain(value: object) -> str:
-    return (
-        value if isinstance(value, str) and value.isprintable() else jsonlib.dumps(value, ensure_ascii=False)
-    )
+    if isinstance(value, str) and value.isprintable():
+        return value
+    return jsonlib.dumps(value, ensure_ascii=False)
 
 
 def _counted(counts: Counter[str]) -> str:
@@ -118,5 +125,5 @@ def _counted(counts: Counter[str]) -> str:
 
 
 def register(app: typer.Typer) -> None:
-    app.command(rich_help_panel=options.BUILDING)(status)
-    app.command(rich_help_panel=options.BUILDING)(show)
+    app.command()(status)
+    app.command()(show)

@@ -48,13 +48,12 @@ def test_eval_asks_again_after_each_change(tmp_path):
 
         assert all_are_new(run())
         assert not run(concurrency=1)
-        for change in (
-            {"model": "openai:n"},
-            {"temperature": 0.5},
-            {"degrade": "white:10"},
-        ):
+        for change in ({"model": "openai:n"}, {"temperature": 0.5}):
             assert all_are_new(run(**change)), change
-        assert all_are_new(run(seed=1))
+        clean, noisy = set(stored()), run(degrade="white:10")
+        assert len(noisy) == 2 and set(stored()) == clean | noisy
+        assert len(run(seed=1) - clean - noisy) == 4
+        del options["degrade"]
         definition.write_text("source: quiz.jsonl\nprompts: Reply.\n")
         assert all_are_new(run())
 

@@ -1,4 +1,4 @@
-"""The connector, and the frozen LLM that reads its output. Only this module needs torch."""
+"""The connector that `probe` trains, and the frozen LLM that reads it. Only this module needs torch."""
 
 import math
 import pickle

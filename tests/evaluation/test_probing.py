@@ -7,9 +7,8 @@ from kobench.analysis.leaderboard import find_leaderboard
 from kobench.core.errors import InputError
 from kobench.core.runs import Run
 from kobench.data.benchmarks import BenchmarkSpec, load_benchmarks
-from kobench.evaluation.probing import training
-from kobench.evaluation.probing.running import Probing, run_probe
-from kobench.evaluation.probing.training import split_items
+from kobench.evaluation import probing
+from kobench.evaluation.probing import Probing, run_probe, split_items
 from tests.support import write_jsonl, write_tone
 
 WORDS = ["apple", "river", "stone", "cloud"]
@@ -86,7 +85,7 @@ _WHISPER = {"layers": 1, "attention_heads": 2, "ffn_dim": 16}
 @pytest.mark.model
 def test_the_connector_learns_resumes_and_reaches_the_reports(tmp_path, monkeypatch):
     models, benchmarks = tiny_models(tmp_path), corpus(tmp_path)
-    schedule = training.Schedule(steps=30, batch_size=4)
+    schedule = probing.Schedule(steps=30, batch_size=4)
 
     def probe(folder, on_step=lambda done, total: None):
         def stage(label):
@@ -107,7 +106,7 @@ def test_the_connector_learns_resumes_and_reaches_the_reports(tmp_path, monkeypa
         if done == 2:
             raise TimeoutError
 
-    monkeypatch.setattr(training, "_SECONDS_BETWEEN_SAVES", -1)
+    monkeypatch.setattr(probing, "_SECONDS_BETWEEN_SAVES", -1)
     with pytest.raises(TimeoutError):
         probe("broken", stop)
     monkeypatch.undo()
