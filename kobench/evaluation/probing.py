@@ -308,7 +308,7 @@ async def run_probe(probing: Probing, stage: Stages = lambda _: nullcontext(lamb
             evaluation = Evaluation.open(
                 EvalSettings(name=label, out=folder, same_model=True),
                 model=model,
-                benchmarks=[_held_out(probing, split)],
+                benchmarks=[_held_out_benchmark(probing, split)],
             )
             with stage("Transcribing") as on_progress:
                 await run_evaluation(evaluation, on_progress)
@@ -360,7 +360,7 @@ def _revision(items: Sequence[Item]) -> str:
     return fingerprint([(file_digest(Path(item.audio or "")), item.answers[0]) for item in items])[:12]
 
 
-def _held_out(probing: Probing, split: Split) -> Benchmark:
+def _held_out_benchmark(probing: Probing, split: Split) -> Benchmark:
     name = f"{probing.benchmarks[0].info.family} (held out)"
     paired = all(benchmark.info.paired for benchmark in probing.benchmarks)
     info = BenchmarkInfo(name=name, family=name, paired=paired, revision=_revision(split.held_out))
