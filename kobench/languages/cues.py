@@ -52,8 +52,7 @@ class AnswerCues:
     Case is ignored. In these patterns a line break and its indent mean nothing, and a space means a space.
     """
 
-    # What may stand between a cue and X: "probably", "the", "option".
-    fillers: str = ""
+    # What may stand between a cue and X: "the", "option".
     articles: str = ""
     option_words: str = ""
 
@@ -71,11 +70,8 @@ class AnswerCues:
     # After X.
     is_answer: str = ""  # X is the answer
     praises: str = ""  # X fits best
-    holds: str = ""  # as for X, it is true
     is_it: str = ""  # a copula that follows its noun
-    explains: str = ""  # X because
     maybe_after: str = ""
-    also_right: str = ""  # X is also correct
     denies_after: Cue = ""  # X does not fit
     corrects_after: str = ""  # X is wrong, where X is a name in free text
     compared_after: str = ""  # X보다
@@ -87,14 +83,12 @@ class AnswerCues:
     # Anywhere.
     guesses: str = ""  # maybe, one of
     likely: str = ""  # probably, which makes guesses of two that an "or" joins
-    doubts: str = ""
-    none_fits: str = ""
-    supposes: str = ""
-    forced: str = ""  # "if I had to pick", which supposes nothing
-    retracts: str = ""
-    sums_up: str = ""
-    turn: str = ""
-    next_question: str = ""
+    doubts: str = ""  # I cannot tell
+    none_fits: str = ""  # none of the options
+    supposes: str = ""  # if, at first
+    retracts: str = ""  # wait, actually
+    sums_up: str = ""  # finally, which lets a later answer replace an earlier one
+    next_question: str = ""  # Question 2:
 
     # Labels. A letter is part of a name after `names_a_letter` (vitamin C), or before `letter_in_a_name`.
     names_a_letter: str = ""

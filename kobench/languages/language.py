@@ -96,6 +96,8 @@ class Language:
     aliases: Callable[[str], Iterable[str]] | None = None
     # One letter for each that sounds the same, so that a loanword's spellings compare equal.
     by_sound: Callable[[str], str] | None = None
+    # Given a text and a word, the start and end of each place where the text has it in another script.
+    find_loanword: Callable[[str, str], list[tuple[int, int]]] | None = None
 
     # What a translation must keep.
     numbers: Callable[[str], Iterator[Amount]] | None = None

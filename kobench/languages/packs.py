@@ -20,6 +20,7 @@ from kobench.languages.detect import language_code
 from kobench.languages.language import PACKED, Language, Negation, built_in, with_cldr
 from kobench.languages.phrases import MARKS
 from kobench.languages.quantities import is_negated
+from kobench.languages.wording import OTHER_STOPS
 from kobench.languages.yes_no import parse_yes_no
 
 PACK_FILE = "language.yaml"
@@ -28,8 +29,6 @@ _HEADER = """\
 # A model wrote them. You may correct them: the examples at the end must still pass.
 """
 _LETTER = rf"[^\W\d_]|[{MARKS}]"
-# Where a clause ends in scripts whose punctuation the shared rules do not know.
-_STOPS = "[।॥،؛؟։።፣។၊။]"
 
 
 def _words(text: str) -> str:
@@ -283,9 +282,9 @@ def _answer_cues(pack: Pack, spaced: bool) -> AnswerCues:
 
     # A yes or a no counts where it opens a sentence or is announced. Elsewhere it is often another word.
     announcements = [re.escape(_as_read(phrase)) for phrase in pack.before_answer]
-    openings = ["^", rf"[.!?:\n\"“«({_STOPS[1:-1]}]", *announcements]
+    openings = ["^", rf"[.!?:\n\"“«({OTHER_STOPS}]", *announcements]
     # Without spaces between words, a space ends the clause.
-    endings = [_STOPS, polite, "" if spaced else "(?<= )"]
+    endings = [f"[{OTHER_STOPS}]", polite, "" if spaced else "(?<= )"]
     # "not X", "not be X" and "X is not"
     one_word = r"(?: [^\W\d_]+)?" if spaced else r"[^\s.,]{0,6}"
     return AnswerCues(
@@ -296,7 +295,6 @@ def _answer_cues(pack: Pack, spaced: bool) -> AnswerCues:
         corrects_before=pattern(pack.negations, "{}" + one_word),
         is_answer=pattern(pack.after_answer),
         is_it=polite,
-        explains=_STOPS,
         denies_after=pattern([*pack.wrong_after, *pack.negations], r"(?:[^\W\d_]+ ){0,2}{}"),
         corrects_after=pattern(pack.wrong_after),
         either=pattern(pack.or_words, ",? ?{}"),

@@ -20,25 +20,26 @@ _BARE_DECIMAL = re.compile(r"(?<![^\s($=-])\.(?=\d)")
 MARKS = "\u0300-\u036f\u0900-\u0963\u0966-\u0eff\u0f71-\u0fbc\u102b-\u103e\u17b4-\u17d3"
 # Punctuation is dropped, except where it is part of a number or a name: -5, 2.5, 1/2, 50%, C#.
 _SIGNIFICANT = re.compile(
-    r"[^\W_]+|(?<=\d)[./:](?=\d)|(?<![\w%)])-(?=[\d√])|(?<=[a-z])#|[%+=^√π±×÷≤≥≠♭♯]|(?<=[\w ])[<>](?=[ =\d])"
+    r"[^\W_]+|(?<=\d)[./:](?=\d)|(?<![\w%)])-(?=[\d√])|(?<=[a-z])#|[%+=^√∛π±×÷≤≥≠♭♯]|(?<=[\w ])[<>](?=[ =\d])"
     f"|[{MARKS}]"
 )
 # A number is only part of one beside these: the 2 of 2.5, of 2 1/2, of 2√3, of 10^2 or of -2.
-_NUMBER_GOES_ON = re.compile(r"\d|[./:]\d|(?<!/\d) \d\d?/\d\d?(?![\d/])|\^[-\w(]|[ /]?[√π]| ?[×x] ?10\^")
-_NUMBER_BEGAN = re.compile(r"(?:\d[./:]?|(?<![\w%)])-|[a-z√]|[\w)]\^|π/)\Z")
+_NUMBER_GOES_ON = re.compile(r"\d|[./:]\d|(?<!/\d) \d\d?/\d\d?(?![\d/])|\^[-\w(]|[ /]?[√∛π]| ?[×x] ?10\^")
+_NUMBER_BEGAN = re.compile(r"(?:\d[./:]?|(?<![\w%)])-|[a-z√∛]|[\w)]\^|π/)\Z")
 _MIXED_NUMBER = re.compile(r"(?<=\d )\d\d?/\d\d?(?![\d/])")
 # Other ways to type a sign, each with its plain form. NFKC would make 2½ into 21/2, and 2³ into 23.
 _SIGNS = (
     (re.compile(r"(?<=\d)(?=[¼-¾⅐-⅞])"), " "),
     (re.compile(r"(?<=\d)(?=[⁰¹²³⁴-⁹⁻])"), "^"),
-    (re.compile(r"(?<![\w%)])(?<!\d )[–‒‐‑](?=[\d√])|[−⁻]"), "-"),
+    (re.compile(r"(?<![\w%)])(?<!\d )[–—‒‐‑](?=[\d√])|[−⁻]"), "-"),
     (re.compile(r"(?:\\?sqrt|√) ?(?:\{(\w+)\}|\((\w+)\)|(?=\d))"), r"√\1\2"),
     (re.compile(r"\\d?frac\{(√?\w+)\}\{(√?\w+)\}"), r" \1/\2"),
     (re.compile(r"\^\{(-?\w+)\}"), r"^\1"),
+    (re.compile(r"(?<=\d)(?<!\d{4}) / (?=\d)"), "/"),
     (re.compile(r"\\pi\b"), "π"),
     (re.compile(r"\\times\b"), "×"),
 )
-_MAY_HAVE_A_SIGN = re.compile(r"[¼-¾⅐-⅞⁰¹²³⁴-⁹⁻–‒‐‑−√^\\]|sqrt")
+_MAY_HAVE_A_SIGN = re.compile(r"[¼-¾⅐-⅞⁰¹²³⁴-⁹⁻–—‒‐‑−√^\\]|sqrt| / ")
 _SHORT_IN_HANGUL, _SHORT_IN_LETTERS = 2, 5
 
 
@@ -107,6 +108,8 @@ class Text:
         """Find where the written word ends, particles included, or None if the span stops inside a word."""
         text = self.folded
         last, following = text[end - 1], text[end : end + 1]
+        if word_edges.time_goes_on(text, end):
+            return None
         if last.isdigit():
             return None if _NUMBER_GOES_ON.match(text, end) else end
         if end - start == 1 and HANGUL.match(last) and not word_edges.is_a_noun(self.text, start):

@@ -10,18 +10,20 @@ _BEFORE, _AFTER = "{cue}{lead_in}", "{closing}{cue}"
 _FRAMES = {
     **dict.fromkeys(("announces", "concludes", "states", "maybe_before"), _BEFORE),
     **dict.fromkeys(("denies_before", "corrects_before", "compared_before"), "{cue}{quotes}{nouns}{quotes}$"),
-    **dict.fromkeys(("is_answer", "praises", "holds", "is_it", "maybe_after", "also_right"), _AFTER),
+    **dict.fromkeys(("is_answer", "praises", "is_it", "maybe_after"), _AFTER),
     **dict.fromkeys(("denies_after", "corrects_after", "compared_after"), _AFTER),
     "frames": r"[\s*#]{{0,9}}{cue}[ :*]{{0,9}}",
     "names_a_letter": r"(?:\b{cue}|\d) $",
     "after_a_label": r" {cue}\b",
     "joins": "{closing}(?:[,、/&]|{cue}|{either})? ?{nouns}{quotes}",
     # These are made of other cues.
-    "ends": r"{closing}(?:[.!。,;:\n]|$|[-–—(]|{explains}|{is_it})",
+    "ends": r"{closing}(?:[.!。,;:\n]|$|[-–—(]|{other_stops}|{is_it})",
     "starts": r"[\s#>•]{{0,9}}{lead_in}",
     "line_starts": r"(?:\n|[.!?] )[#•]{{0,9}}{lead_in}",
-    "sentence_break": r"[.!?。](?:\s|$)|\n|{turn}",
+    "sentence_break": r"[.!?。](?:\s|$)|\n",
 }
+# The full stops and commas of scripts such as Devanagari, Arabic, Ethiopic, Khmer and Burmese.
+OTHER_STOPS = "।॥،؛؟։።፣។၊။"
 _OPENING = r"[\s:=\-–—>→\"'“‘(\[「『【]{0,12}"
 
 
@@ -43,15 +45,16 @@ class Wording:
     def cue(self, name: str) -> re.Pattern[str]:
         """Compile a field of `AnswerCues`, together with what may stand between it and the candidate."""
         if name not in self._patterns:
-            fillers = self.any_of("fillers")
             nouns = rf"(?:(?:{self.any_of('option_words')}|{self.any_of('articles')})\b ?){{0,2}}"
             pattern = _FRAMES.get(name, "{cue}").format(
                 cue=self.any_of(name),
                 nouns=nouns,
-                lead_in=rf"{_OPENING}(?:{fillers} ){{0,4}}{nouns}(?:{fillers} )?{_OPENING}$",
+                lead_in=rf"{_OPENING}{nouns}{_OPENING}$",
                 closing=r"[ \"'”’)\]」』】]{0,9}",
                 quotes=r"[ \"'“‘(\[]{0,9}",
-                **{other: self.any_of(other) for other in ("either", "explains", "is_it", "turn")},
+                other_stops=f"[{OTHER_STOPS}]",
+                either=self.any_of("either"),
+                is_it=self.any_of("is_it"),
             )
             self._patterns[name] = re.compile(pattern, re.IGNORECASE)
         return self._patterns[name]

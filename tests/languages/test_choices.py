@@ -79,7 +79,6 @@ KOREAN_SECOND = lines("""
     정답은 A가 아닙니다. B입니다.
     A와 C는 틀렸고, D도 아닙니다. 따라서 B입니다.
     A, C, D는 오답입니다. B가 맞습니다.
-    정답은 B, A는 틀렸습니다.
     정답은 A입니다. 아니, 다시 생각해 보니 B입니다.
     정답은 A입니다. 잠깐, 정답은 B입니다.
     A... 아니 B입니다.
@@ -97,6 +96,9 @@ KOREAN_SECOND = lines("""
     정답은 A 같은데</think>⏎정답은 B입니다.
     비타민 C와는 관계없고 B입니다.
     옳지 않은 것은 B입니다.
+    틀린 것은 B입니다. A는 옳습니다.
+    정답은 A로 보입니다. 하지만 수도가 아닙니다.⏎최종 정답: B
+    A가 맞습니다.⏎정답: B⏎감사합니다.
     B입니다. A는 옳은 설명입니다.
     A는 틀리고 B는 맞습니다.
     처음에는 정답이 A라고 생각했지만, B입니다.
@@ -139,7 +141,8 @@ KOREAN_UNCLEAR = lines("""
     두 번 들었습니다.
     이번에는 어렵네요.
     B형 간염
-    틀린 것은 B입니다. A는 옳습니다.
+    정답은 B, A는 틀렸습니다.
+    B가 맞습니다.⏎정답: 없음
     정답은 A일 수도, C일 수도 있어요
     A. 부산 B. 서울 C. 인천 D. 대구
     ①②③④
@@ -186,7 +189,6 @@ ENGLISH_SECOND = lines(r"""
     It is not A but B.
     It's B, not A.
     The answer is B, not A.
-    The answer is B, A and C are wrong.
     Not a cat. A dog.
     It is a dog rather than a cat.
     Neither A nor C fits; B does.
@@ -208,6 +210,12 @@ ENGLISH_SECOND = lines(r"""
     The answer is B. Many people think the answer is A.
     The answer might be B.
     The second one.
+    Second.
+    It's the second.
+    The answer is the second, because it barks.
+    The first option is wrong; the second is right.
+    I choose the second statement.
+    The answer is A, it seems.⏎⏎**Final Answer:** B⏎⏎I hope this helps.
     In the U.S.A. and in Washington D.C., people say B.
     Dogs make vitamin C. B
     The answer is B because a cat meows.
@@ -244,7 +252,15 @@ ENGLISH_UNCLEAR = lines("""
     ABCD
     Dogma
     The answer might be A, or it might be C.
-    The answer is A, but C is also correct.
+    The answer is B, A and C are wrong.
+    It barks, so it is a dog.⏎Final answer: a wolf
+    B is correct.⏎Final answer: E
+    B is correct.⏎Final answer: A or C
+    He finished second.
+    First, I hear a sound. Second, it stops.
+    It is the second-to-last option.
+    √2
+    -2
     There is a dog, but none of the options is the source.
     <think>The answer is B.
     Wait a second.
@@ -325,7 +341,32 @@ def test_unclear_english_replies_are_not_guessed(reply):
         ("He is very late.|He is too careless.", "She thinks the man is too careless.", 1),
         ("a|b|c|d|e|f|g|h|i|j".replace("|", "x|"), "I think it is J.", 9),
         ("a|b|c|d|e|f|g|h|i|j".replace("|", "x|"), "The answer is I.", 8),
-        ("same|same|other", "same", None),
+        ("same|same|other", "same", 0),
+        ("dog|cat|dog", "It is a dog.", 0),
+        ("dog|cat|dog", "C. It is a dog.", 2),
+        ("dog|cat|dog", "dog or cat", None),
+        ("서울|부산|서울", "서울입니다", 0),
+        ("an|the|a", "a", 2),
+        ("an|the|a", 'The answer is "a".', 2),
+        ("an|the|a", "정답은 a입니다.", 2),
+        ("an|the|a", "A", 0),
+        ("an|the|a", "a)", 0),
+        ("an|the|a", "The answer is the.", 1),
+        ("an|the|a", "It is a hard question.", None),
+        ("an|the|a", "The noun is unclear to me.", None),
+        ("cat|dog|owl", "the last", 2),
+        ("cat|dog|owl", "세 번째가 정답입니다", 2),
+        ("cat|dog|owl", "두 번째를 고르겠습니다", 1),
+        ("cat|dog|owl", "마지막 것입니다", 2),
+        ("cat|dog|owl", "첫째, 소리가 납니다. 둘째, 그칩니다.", None),
+        ("cat|dog|owl", "答案是第二个选项", 1),
+        ("cat|dog|owl", "2つ目です", 1),
+        ("third|first|second", "It is the second.", 2),
+        ("third|first|second", "the second option", 1),
+        ("fifth|sixth|ninth", "It is the second.", None),
+        ("5번째|6번째|7번째", "세 번째입니다", None),
+        ("2|3|2/3", "3분의 2입니다", 2),
+        ("2|3|5", "3분의 2입니다", None),
         ("北京|上海", "我认为是上海。", 1),
     ],
 )

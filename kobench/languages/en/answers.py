@@ -13,20 +13,32 @@ _IS = r"(?:\b(?:is|are|was|be|remains)|'s)"
 # The clause that offers the candidate is itself doubted: I don't think the answer is X.
 _DISOWNED = rf"""(?:(?:\bnot|n't|cannot|\b(?:hard|difficult) to) (?:think|believe|say|sure|certain|mean|tell)
     (?: that| if)?|\bwhether|\bI doubt(?: that)?) (?:it|that|the (?:\w+ )?answer) ?{_IS}"""
-_POSITION = re.compile(
-    r"(?<![\d.])(\d\d?)(?:st|nd|rd|th)(?: (?:option|choice|answer|one|sentence)\b|(?=\W{0,9}$))"
-    r"|(?:\bnumber |\bno\. ?)(\d\d?)(?!\d|\.\d)|\bthe last (?:option|choice|one)\b",
+# Ordinals are in digits by now. One without a noun may be anything, as in "he came 2nd".
+_PLACE = r"(?<![\d.])(?<!to[- ])(?:(?P<place>\d\d?)(?:st|nd|rd|th)|\blast)"
+_PLACE_WITH_NOUN = re.compile(rf"{_PLACE} (?:option|choice|answer|one|sentence|statement)\b", re.IGNORECASE)
+_BARE_PLACE = re.compile(
+    rf"(?:(?P<stated>(?<=\bis )the |(?<='s )the )|\bthe )?{_PLACE}(?=\W{{0,9}}$|\. |, (?:because|as|since) )"
+    r"|\bthe (?P<judged>\d\d?)(?:st|nd|rd|th)(?= is (?:the )?(?:correct|right|best|wrong|incorrect)\b)",
     re.IGNORECASE,
 )
+_NUMBERED = re.compile(r"(?:\bnumber |\bno\. ?)(\d\d?)(?!\d|\.\d)", re.IGNORECASE)
+_HAS_A_PLACE = re.compile(r"\d(?:st|nd|rd|th)\b|\b(?:first|second|third|fourth|fifth|last)\b", re.IGNORECASE)
 
 
 def _option_names(text: str, options: Sequence[str]) -> Iterator[OptionName]:
-    for found in _POSITION.finditer(text):
-        yield OptionName(*found.span(), int(found[1] or found[2] or len(options)) - 1)
+    """Find the words that name an option by its place: "number 2", "the second one" or "the last"."""
+    for match in _NUMBERED.finditer(text):
+        yield OptionName(*match.span(), int(match[1]) - 1)
+    for match in _PLACE_WITH_NOUN.finditer(text):
+        yield OptionName(*match.span(), int(match["place"] or len(options)) - 1)
+    # Among options such as "first" and "third", a bare ordinal is an answer and no place.
+    for match in _BARE_PLACE.finditer(text):
+        if not any(map(_HAS_A_PLACE.search, options)):
+            index = int(match["place"] or match["judged"] or len(options)) - 1
+            yield OptionName(*match.span(), index, only_if_offered=not (match["stated"] or match["judged"]))
 
 
 CUES = AnswerCues(
-    fillers=rf"{_ADVERB},?|number|sentence",
     articles="the|an?",
     option_words="option|choice|letter|answer",
     announces=rf"""
@@ -56,8 +68,6 @@ CUES = AnswerCues(
         (?:answer|choice)\b""",
     praises=rf"""(?:(?:is|seems|looks|appears)(?: to be)?|[-:–(]) ?{_ADVERBS}(?:the )?(?:most )?
         (?:correct|right|best|appropriate)\b(?! (?:only|if))|(?:best )?(?:fits|matches)\b|[✓✔✅]""",
-    explains=r"because\b|since\b",
-    also_right=r"is also (?:correct|right)[.!]?$",
     denies_after=r"""
         (?:is|are|was|were|seems?|would be|can be|[-:–(,]) ?(?:(?:all|both|this is|which is|\w+ly|also) ){0,2}
         (?:not\b(?! (?:the |an? )?$)|wrong|incorrect|false|unlikely|irrelevant|impossible|ruled out
@@ -75,11 +85,9 @@ CUES = AnswerCues(
         (?:tell|know|determine|identify|say|answer|hear|decide)""",
     none_fits=r"\bnone of the (?:\w+ )?(?:options|choices|answers)\b",
     supposes=r"\b(?:if|unless|suppose|might|may|could|(?:many|some|most) people|at first|initially)\b",
-    forced="had to",
     retracts=r"""\b(?:wait|actually|on second thought|correction|I mean|sorry|oops|reconsider\w*|scratch that
         |my mistake)\b|(?:^|[\s.])no[,.]""",
     sums_up=r"\b(?:final\w*|therefore|thus|hence|so|but|however|conclusion)\b",
-    turn=r"\bbut\b",
     next_question=r"\n(?:Question|Q) ?\d* ?:",
     names_a_letter="vitamin|plan|type|grade|class|hepatitis|group|point|speaker|person|key of",
     letter_in_a_name=r" (?:major|minor|sharp|flat)\b",

@@ -75,6 +75,9 @@ def _sum(words: str) -> str:
 _PERCENT = re.compile(r"(?<=\d) ?per ?cent\b", re.IGNORECASE)
 _MINUS = re.compile(r"\b(?:minus|negative) (?=\d)", re.IGNORECASE)
 _BELOW_ZERO = re.compile(r"(?<![\d.])(\d{1,4}(?:\.\d+)?(?: degrees?)?) below (?:0|zero)\b", re.IGNORECASE)
+_CUBE_ROOT = re.compile(r"\b(?:the )?cube root of (?=\d)", re.IGNORECASE)
+# "3 over 4 games" is no fraction.
+_OVER = re.compile(r"(?<=\d) over (?=\d++(?! [a-z]{2,}s\b))", re.IGNORECASE)
 _ROOT = re.compile(r"\b(?:(?:the )?square root of|root) (?=\d)", re.IGNORECASE)
 _POWER = re.compile(r"(?<=\d) (?:(?P<word>squared|cubed)\b|to the power of (?=-?\d))", re.IGNORECASE)
 _PARTS = {f"{word}s": value for word, value in _ORDINALS.items() if value > 2}
@@ -92,7 +95,8 @@ def signs(text: str) -> str:
     if not re.search(r"\d", text):
         return text
     text = _MINUS.sub("-", _PERCENT.sub("%", _BELOW_ZERO.sub(r"-\1", text)))
-    return _FRACTION.sub(_fraction, _POWER.sub(_power, _ROOT.sub("√", text)))
+    text = _ROOT.sub("√", _CUBE_ROOT.sub("∛", _OVER.sub("/", text)))
+    return _FRACTION.sub(_fraction, _POWER.sub(_power, text))
 
 
 def _power(match: re.Match[str]) -> str:
@@ -113,7 +117,7 @@ def _fraction(match: re.Match[str]) -> str:
 _UNITS = {name.replace("_", " "): unit for name, unit in readings("en", "unit_names").items()}
 _UNIT = re.compile(rf"(?<=\d)[ -]?({any_of(_UNITS)})s?(?![a-z])", re.IGNORECASE)
 _SPEED = re.compile(r"(?<=\d)(km|mi|m) (?:per|an?) (?:(h)our|(s)econd)\b")
-_DOLLARS = re.compile(r"\$(\d+(?:\.\d+)?)")
+_DOLLARS = re.compile(r"\$(\d++(?:\.\d+)?+)(?![√∛π^]|/\d| ?×)")  # not the $ that opens a formula
 _MONTH = f"({any_of(word_list('en', 'months'))})"
 _DAY = r"(\d\d?)(?:st|nd|rd|th)?\b"
 _DATE = re.compile(rf"\b{_MONTH} (?:the )?{_DAY}|\b{_DAY} (?:of )?{_MONTH}\b", re.IGNORECASE)

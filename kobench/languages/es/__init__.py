@@ -12,8 +12,10 @@ _ORDINALS = ("primera", "segunda", "tercera", "cuarta", "quinta")
 
 
 def _option_names(text: str, options: Sequence[str]) -> Iterator[OptionName]:
-    for match in re.finditer(rf"\b({'|'.join(_ORDINALS)}) opción", text, re.IGNORECASE):
-        yield OptionName(*match.span(), _ORDINALS.index(match[1].lower()))
+    for match in re.finditer(rf"\b(?:la )?({'|'.join(_ORDINALS)})(?: opción|(?=\W*$))", text, re.IGNORECASE):
+        yield OptionName(
+            *match.span(), _ORDINALS.index(match[1].lower()), only_if_offered="opción" not in match[0]
+        )
 
 
 _ANSWERS = AnswerCues(

@@ -12,7 +12,7 @@ from kobench.languages.zh import han
 
 
 def _option_names(text: str, options: Sequence[str]) -> Iterator[OptionName]:
-    for match in re.finditer(r"(?<![\d.])(\d\d?)番目?", text):
+    for match in re.finditer(r"(?<![\d.])(\d\d?)(?:番目?|つ目)", text):
         yield OptionName(*match.span(), int(match[1]) - 1)
 
 

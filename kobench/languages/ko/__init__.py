@@ -5,11 +5,11 @@ import re
 from kobench.languages.ko import (
     answers,
     counting,
+    loanwords,
     morphemes,
     numbers,
     quantities,
     refusals,
-    spellings,
     transcripts,
 )
 from kobench.languages.ko.honorifics import honorific_level
@@ -64,10 +64,11 @@ LANGUAGE = Language(
     refusals=refusals.CUES,
     instructions=counting.INSTRUCTIONS,
     numerals=numbers.numerals,
-    signs=spellings.signs,
-    units=spellings.units,
-    aliases=spellings.aliases,
-    by_sound=spellings.by_sound,
+    signs=numbers.signs,
+    units=numbers.units,
+    aliases=loanwords.aliases,
+    by_sound=loanwords.by_sound,
+    find_loanword=loanwords.find_loanword,
     numbers=quantities.numbers,
     negation=quantities.NEGATION,
     bounds=quantities.BOUNDS,

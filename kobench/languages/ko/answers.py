@@ -9,9 +9,11 @@ from kobench.languages.ko.word_edges import COPULA, PARTICLES
 
 _FITS = r"(?:가장 )?(?:맞|옳|적절|적합|알맞|정확|타당)(?!하?지 ?[않는])"
 _LABEL_ENDS = rf"(?:(?![가-힣])|(?=(?:{PARTICLES}){{1,2}}(?![가-힣])|{COPULA}|이?거나|말고))"
-_NUMBERED = re.compile(
-    rf"(?<![\d.])(\d\d?)(?:(?P<or_times>번)(?! ?째| 문[제항]){_LABEL_ENDS}"
-    rf"| ?번 ?째(?: ?(?:보기|선택지|답|것|옵션|항목|문장)|(?={COPULA}|\W{{0,9}}$)))|마지막 (?:보기|선택지)"
+# Numerals are in digits by now. 2번 is the second option or "twice", and 2 번째 the second of anything.
+_NUMBERED = re.compile(rf"(?<![\d.])(\d\d?)번(?! ?째| 문[제항]){_LABEL_ENDS}")
+_PLACE = re.compile(
+    r"(?:(?<![\d.])(?P<place>\d\d?) ?번 ?째|마지막)(?:(?P<noun> ?(?:보기|선택지|답|것|옵션|항목|문장))"
+    rf"|(?={COPULA}|\W{{0,9}}$|[이가] (?:정답|맞)|[을를] (?:선택|고르|고릅)))"
 )
 _LETTER_NAMES = {"에이": 0, "비": 1, "씨": 2, "시": 2, "디": 3, "이": 4, "에프": 5}
 _LETTER_NAME = re.compile(
@@ -75,9 +77,15 @@ def _counts_times(after: str) -> bool:
 
 
 def _option_names(text: str, options: Sequence[str]) -> Iterator[OptionName]:
-    for found in _NUMBERED.finditer(text):
-        if not (found["or_times"] and _counts_times(text[found.end() : found.end() + 60])):
-            yield OptionName(*found.span(), int(found[1] or len(options)) - 1)
+    """Find the words that name an option: 2번, 두 번째 보기, the letter's name 비, or the Hangul label 나."""
+    for match in _NUMBERED.finditer(text):
+        if not _counts_times(text[match.end() : match.end() + 60]):
+            yield OptionName(*match.span(), int(match[1]) - 1)
+    for match in _PLACE.finditer(text):
+        # Among options such as 첫 번째 and 세 번째, a bare ordinal is an answer and no place.
+        if match["noun"] or not any(re.search("째|마지막", option) for option in options):
+            is_vague = not match["place"] and match["noun"] in (None, " 것", " 문장")
+            yield OptionName(*match.span(), int(match["place"] or len(options)) - 1, only_if_offered=is_vague)
     for found in _LETTER_NAME.finditer(text):
         if all(option.strip() != found[1] for option in options):
             yield OptionName(
@@ -112,7 +120,6 @@ def _is_negative(sentence: str) -> bool | None:
 
 
 CUES = AnswerCues(
-    fillers="바로|아마도?|당연히|분명히?|역시|확실히",
     option_words="보기|선택지|옵션",
     announces=r"""답은 다음과 같습니다[.:]|(?:^|\n|# )정?답(?=\n)
         |(?<!오)(?<!틀린 )(?:답|답변|결론|\b선택)(?:은|는|으로는|이|"? ?:|(?= ))
@@ -123,13 +130,10 @@ CUES = AnswerCues(
     is_answer=r"[이가] (?:바로 )?정?답(?!일 (?:수|리))|[을를] (?:선택|고르|고릅|골랐|택)(?!하?[지면])",
     praises=rf"""[-:(] ?정답(?!이? ?아)
         |[이가] (?:{_FITS}|틀림 ?없|분명|확실[하합해](?!지)|아닐까|아닌가 [싶합해])""",
-    holds=f"[은는] {_FITS}|으?로 (?:보[입여인]|판단[됩돼된]|생각[됩돼된]|추정[됩돼된])",
     is_it=COPULA,
-    explains="[이가]? ?(?:것 )?같",
     maybe_after="""일 ?(?:수도|지도|가능성도)|이?라고 (?:생각(?:했|하기 쉽)|착각|(?:말씀)?하셨)
         |이?라면|(?:이었|였)(?:다|으|더라)면
         |[이가] 정답(?:처럼|이 되려|이라면|이려면| 같지만)""",
-    also_right="도 (?:정답|맞)(?:입니다|습니다)",
     denies_after=_denies,
     corrects_after=r"""[이가은는도]? ?(?:(?:정?답[이은]|절대) )?
         (?:아니(?!면|[였었]다?면)|아[닙님녜]|아닌(?!가)|말고)
@@ -143,11 +147,9 @@ CUES = AnswerCues(
     doubts="모르|(?:알|판단할|확인할|결정할|답할|들을) 수[가는]? 없|확실하?[지치] 않",
     none_fits="정답[이은] 없|보기에[는도]? 없",
     supposes="만약|처음에는|[였었다라]면 ",
-    forced="굳이",
     retracts=r"""(?:^|[.\n] ?)(?:아니[요다]?|아닙니다|아)[,.]|\b아니(?= )
         |잠[깐시]|다시 (?:생각|보|확인|계산)|정정|죄송|사실은""",
     sums_up="최종|따라서|그러므로|결론|그래서|하지만|그러나",
-    turn="지만",
     next_question=r"\n(?:문제|질문) ?\d* ?(?:\(Question\) ?)?:|(?:문제|질문) ?[2-9](?:에 대한|의)",
     names_a_letter="비타민|플랜|화자|점|면적|요인|함수",
     letter_in_a_name=rf"(?!(?: ?번)?{_LABEL_ENDS})",

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 from kobench.languages.ko.word_edges import COPULA, PARTICLES
 from kobench.languages.numerals import Numeral, as_digits, myriad_value
-from kobench.languages.word_lists import any_of, readings, word_list
+from kobench.languages.word_lists import any_of, readings, word_list, word_table
 
 NATIVE_COUNTERS = frozenset(word_list("ko", "native_counters"))
 SINO_COUNTERS = frozenset(word_list("ko", "sino_counters"))
@@ -175,6 +175,10 @@ def _month(text: str, start: int) -> Numeral | None:
 def _native(text: str, start: int) -> Numeral | None:
     hundreds = _HUNDREDS.match(text, start)
     match = _NATIVE_NUMERAL.match(text, hundreds.end() if hundreds else start)
+    if match and " " in match[0]:
+        ten_ends = text.index(" ", match.start())
+        if len(counter_after(text, ten_ends)[1]) > 1:  # 열 세트 is ten sets, and not thirteen
+            match = _NATIVE_NUMERAL.match(text, match.start(), ten_ends)
     if not match or match[0].replace(" ", "") not in _NATIVE_VALUES:
         return None
     word, end = match[0].replace(" ", ""), match.end()
@@ -257,3 +261,61 @@ def _syllable_is_a_number(text: str, start: int) -> bool:
 
 def _digits(word: str) -> str:
     return as_digits(myriad_value(word, _SINO_VALUES, _SMALL_SCALES | _LARGE_SCALES))
+
+
+# Signs and units, once the numerals are in digits.
+_UNIT_ENDS = rf"(?=(?:간|째|쯤)?(?:(?:{PARTICLES}){{0,2}}(?![가-힣])|{COPULA}))"
+_PERCENT = re.compile(r"(?<=\d) ?(?:퍼센트|프로(?![그젝세필]))")
+_PEOPLE = re.compile(r"(?<=\d) ?사람")
+_MINUS = re.compile(r"\b(?:마이너스|영하) ?(?=[\d√])")
+_ROOT = re.compile(r"(?<![가-힣])(?:루트|제곱근) ?(?=\d)")
+_ROOT_OF = re.compile(r"(?<![\d.])(\d{1,9})의 (세)?제곱근")
+_POWER = re.compile(
+    r"(?<=\d)(?:의 ?(?P<exponent>-?\d+) ?(?:제곱|승)|의? ?(?P<cubed>세)?제곱)(?![미킬센근수])"
+)
+_FRACTION = re.compile(r"(?<![\d.])(√?\d{1,9}) ?분의 ?(√?\d+)")
+_MIXED_NUMBER = re.compile(r"(?<=\d) ?[와과] (?=\d\d?/\d)")
+# With 시 and 시간, the half is 30 minutes instead.
+_AND_A_HALF = re.compile(r"(?<![\d.])(\d+) ?(?!시)([가-힣]{1,3}) 반(?=[^가-힣]|$|[이입은을의만])")
+_HALVED = NATIVE_COUNTERS | {"년", "개월", "주", "초", "분"}
+# A unit of two syllables or more becomes its symbol, which English's rules give too. A shorter one is too
+# often another word, and 시간 and 퍼센트 have rules of their own.
+_SYMBOLS = {name: symbols[0] for name, symbols in word_table("ko", "units").items() if len(name) > 1}
+_SYMBOLS = {name: symbol for name, symbol in _SYMBOLS.items() if not name.startswith(("시간", "퍼센트"))}
+_SYMBOLS |= {"센티": "cm", "도": "deg", "파운드": "pound", "달러": " dollars", "톤": "t", "몰": "mol"}
+_SYMBOLS |= {"달": "개월", "살": "세", "해": "년", "회": "번", "주일": "주", "째": "번째"}
+_UNIT = re.compile(rf"(?<=\d) ?({any_of(_SYMBOLS)}){_UNIT_ENDS}")
+_HALF_HOUR = re.compile(rf"(?<=\d) ?(시간?) ?반{_UNIT_ENDS}")
+_SPEED = re.compile(r"([시초])속 ?(\d+(?:\.\d+)?) ?(km|mi|m)")
+_FAHRENHEIT = re.compile(r"화씨 ?(-?\d+(?:\.\d+)?) ?deg")
+_DAY_WORDS = ("하루", "이틀", "사흘", "나흘", "닷새", "엿새", "이레", "여드레", "아흐레", "열흘")
+_DAYS = {word: count for count, word in enumerate(_DAY_WORDS, start=1)} | {"보름": 15}
+_DAY = re.compile(rf"(?<![가-힣])({any_of(_DAYS)}){_UNIT_ENDS}")
+
+
+def signs(text: str) -> str:
+    """Write the words for minus, per cent, roots, powers and fractions as signs, after `numerals`."""
+    if not re.search(r"\d", text):
+        return text
+    text = _AND_A_HALF.sub(_and_a_half, _PERCENT.sub("%", _PEOPLE.sub("명", text)))
+    text = _ROOT_OF.sub(lambda root: ("∛" if root[2] else "√") + root[1], text).replace("%포인트", "%p")
+    text = _MIXED_NUMBER.sub(" ", _FRACTION.sub(r"\2/\1", _ROOT.sub("√", text)))
+    return _POWER.sub(_power, _MINUS.sub("-", text))
+
+
+def _and_a_half(match: re.Match[str]) -> str:
+    return f"{match[1]}.5{match[2]}" if match[2] in _HALVED else match[0]
+
+
+def _power(match: re.Match[str]) -> str:
+    if match["exponent"]:
+        return f"^{match['exponent']}"
+    return "^3" if match["cubed"] else "^2"
+
+
+def units(text: str) -> str:
+    """Give each unit one name, in a text whose numbers are in digits."""
+    text = _DAY.sub(lambda day: f"{_DAYS[day[1]]}일", text)
+    text = _UNIT.sub(lambda unit: _SYMBOLS[unit[1]], text)
+    text = _SPEED.sub(lambda speed: f"{speed[2]}{speed[3]}/{'h' if speed[1] == '시' else 's'}", text)
+    return _FAHRENHEIT.sub(r"\1degf", _HALF_HOUR.sub(r"\1 30분", text)).replace("섭씨 ", "")

@@ -29,6 +29,10 @@ _TITLE = re.compile(
 _VERB_SUFFIX = re.compile("하(?:[다고는며여면지]|기(?![가-힣]))|합니다|해요|했|한다")
 _WORD_SUFFIXES = ("들", "님", "쯤", "씩", "째", "간", "여", "짜리", "경", "끼리")
 _HANGUL = re.compile("[가-힣]*")
+_MINUTES = re.compile(
+    rf"(?:(?<=[\d ]시)|(?<=[\d ]시간)|(?<=\d) ?시간?) ?(?:(?:[1-9]\d?|[일이삼사오육칠팔구십]{{1,3}}) ?분|반)"
+    rf"(?:[경쯤간]|(?:{PARTICLES}){{0,2}}(?![가-힣])|{COPULA})"
+)
 _CONTEXT = 60
 
 
@@ -72,6 +76,11 @@ def word_end(text: str, start: int, end: int) -> int | None:
             makes_a_verb = token.tag in ("XSV", "XSA") and end - start > 1
             return rest.end() if _is_grammar(token) or makes_a_verb else None
     return None
+
+
+def time_goes_on(text: str, end: int) -> bool:
+    """Tell whether minutes follow the hours that end here, so that they are only part of a time: 3시 반."""
+    return bool(_MINUTES.match(text, end))
 
 
 def is_a_noun(text: str, at: int) -> bool:

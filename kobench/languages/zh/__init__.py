@@ -10,8 +10,8 @@ from kobench.languages.zh import han, refusals
 
 
 def _option_names(text: str, options: Sequence[str]) -> Iterator[OptionName]:
-    for match in re.finditer("第([一二三四五])[个個项項]", text):
-        yield OptionName(*match.span(), "一二三四五".index(match[1]))
+    for match in re.finditer(r"第(\d)[个個项項]", text):
+        yield OptionName(*match.span(), int(match[1]) - 1)
 
 
 def _is_negative(sentence: str) -> bool | None:
