@@ -9,17 +9,21 @@ language: ko
 task: open
 # The reference replies are examples, so the judge rates a reply and does not match it.
 metric: judge:open
-notes: the request is only heard here. The authors' script also sends its text.
+# The authors' script sends each request's text beside its audio.
+columns: {question_ko: question_ko, instruction: question_ko}
+notes: >-
+  as in the authors' script, the request is also sent as text, so a model can answer without hearing it.
+  With --column instruction= it is only heard.
 # These prompts follow the sense of the authors'. Theirs are used where the copy has `prompts.yaml`.
 prompts:
-  - 요청한 내용에 한국어로 답하세요.
-  - 질문이나 지시를 잘 파악하고 그대로 수행해 주세요.
-  - 사용자의 요청에 도움이 되는 답변을 작성하십시오.
-  - 방금 부탁받은 일을 해 주세요.
+  - "{question}\n\n요청한 내용에 한국어로 답하세요.\n\n{instruction}"
+  - "{question}\n\n질문이나 지시를 잘 파악하고 그대로 수행해 주세요.\n\n{instruction}"
+  - "{question}\n\n사용자의 요청에 도움이 되는 답변을 작성하십시오.\n\n{instruction}"
+  - "{question}\n\n방금 부탁받은 일을 해 주세요.\n\n{instruction}"
 prompt_file:
   path: prompts.yaml
   section: instruct
-  template: "{prompt_prefix}"
+  template: "{question}\n\n{prompt_prefix}\n\n{instruction}"
 protocol:
   wording: paraphrased
   scorer: koala

@@ -46,14 +46,14 @@ subsets:
     rows: 1118
     metadata: {noise: clean}
     clips: SQA/clean/kobest_boolq
-    protocol: {option_separator: "\n"}
-    notes: the question is sent as text here. The authors' script overwrites it with the prompt.
+    protocol: {wording: changed, option_separator: "\n"}
+    notes: the question is sent as text here. The authors' script loses it, and its models score at chance.
   boolq-noisy:
     files: SQA/kobest_boolq_other.jsonl
     metadata: {noise: noisy}
     clips: SQA/noise/kobest_boolq
-    protocol: {option_separator: "\n"}
-    notes: the question is sent as text here. The authors' script overwrites it with the prompt.
+    protocol: {wording: changed, option_separator: "\n"}
+    notes: the question is sent as text here. The authors' script loses it, and its models score at chance.
   kcsat:
     files: SQA/KCSAT_clean.jsonl
     rows: 85

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 from kobench.core import storage
 from kobench.core.builds import FLAGGED, Build, held_back, needs_review
@@ -17,7 +18,7 @@ from kobench.core.hashing import fingerprint
 from kobench.core.items import SOURCE_LANGUAGE, Drop, Item
 from kobench.core.releases import Release, audio_paths, with_audio
 from kobench.core.runs import BenchmarkInfo, Run
-from kobench.data import AS_FOUND, MissingData, ReadOptions
+from kobench.data import AS_FOUND, MissingData, ReadOptions, hub
 from kobench.data.audio_paths import MissingAudio
 from kobench.data.datasets import Dataset, NamedData, find, revision_of
 from kobench.data.item_files import ItemFilter
@@ -25,7 +26,9 @@ from kobench.data.layouts.definitions import PLAIN, Definition, read_suite, with
 from kobench.data.layouts.published import has_only_letters
 from kobench.data.loading import DatasetLoader, speaker_or_recording
 from kobench.data.sampling import Candidate, Sample, sample_order
+from kobench.data.yaml_files import read_yaml
 from kobench.languages.detect import language_code
+from kobench.languages.packs import PACK_FILE, Pack
 
 _LANGUAGE_MARK = re.compile(r"(?:^|[-_. ])(?:en|eng|english|ko|kor|kr|korean|ja|es|zh)(?=$|[-_. ])", re.I)
 _TRAINING_SPLITS = ("train", "dev", "validation")
@@ -234,6 +237,7 @@ def _load_path(
 
 def _load_stored(folder: Path, spec: BenchmarkSpec) -> Benchmark:
     """Load a build or a release, which already holds items."""
+    items: Iterator[Item]
     if Build.is_at(folder):
         build = Build.open(folder)
         name, revision = build.manifest().name, ""
@@ -257,10 +261,18 @@ def _load_stored(folder: Path, spec: BenchmarkSpec) -> Benchmark:
         left_out_flagged=dict(selection.flagged_items),
         flagged_pairs=len(selection.flagged_questions),
         sample=f"{spec.limit}@{spec.seed}" if selection.is_sample else "",
+        language_pack=_language_pack(folder / PACK_FILE),
     )
     return Benchmark(
         info, store, tuple(f"{name}: {count} {why}." for why, count in selection.left_out.items())
     )
+
+
+def _language_pack(path: Path | None) -> dict[str, Any]:
+    """Read the words with which a build or release is prompted and scored, if it brings such a file."""
+    if path is None or not path.is_file():
+        return {}
+    return read_yaml(path, Pack).model_dump(mode="json", exclude={"questions", "rulebook"})
 
 
 class _StoredSelection:
@@ -348,6 +360,9 @@ def _load_datasets(
     definition = datasets[0].definition
     if definition.prompt_file and definition.files:
         definition = with_authors_prompts(definition, datasets[0].files()[0])
+    if definition.protocol and "" in spec.reading.columns.values():
+        # Hiding a column changes what the model is sent.
+        definition = definition.replace(protocol=definition.protocol.replace(wording="changed"))
     family, revision = definition.family or name, revision_of(datasets)
     sample = Sample(spec.limit, spec.seed, _questions_of_pair(definition, family, earlier))
     # A limit holds for each language.
@@ -388,11 +403,19 @@ def _load_datasets(
         metric=definition.metric,
         overall=definition.overall,
         sample=f"{spec.limit}@{spec.seed}{route}" if is_sample else "",
+        language_pack=_language_pack(_pack_on_hub(datasets[0])),
     )
     notes = [f"{definition.name}: {note}" for note in definition.notes]
     notes += [note for loader in loaders for note in loader.notes]
     notes += [note for count in counts.values() for note in count.notes(is_sample)]
     return Benchmark(info, store, tuple(notes))
+
+
+def _pack_on_hub(dataset: Dataset) -> Path | None:
+    """Fetch the language pack of a release that was pushed to the Hub. Other datasets have none."""
+    if not dataset.is_streamed or dataset.definition.layout != PLAIN:
+        return None
+    return hub.file_if_present(dataset.definition.source, dataset.revision, PACK_FILE)
 
 
 def _questions_of_pair(definition: Definition, family: str, earlier: list[Benchmark]) -> dict[str, str]:

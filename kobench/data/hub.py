@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cache, lru_cache
 from pathlib import Path
@@ -77,6 +77,20 @@ def download(name: str, revision: str | None, pattern: str) -> Path:
 
     with _explained(name):
         return Path(snapshot_download(name, repo_type="dataset", revision=revision, allow_patterns=pattern))
+
+
+def file_if_present(name: str, commit: str, path: str) -> Path | None:
+    """Fetch one file of a dataset into the Hub's cache. Returns None if the dataset has no such file."""
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub.errors import RemoteEntryNotFoundError
+
+    # The cache also remembers that a file is absent, so a pinned dataset opens again offline.
+    cached = try_to_load_from_cache(name, path, revision=commit, repo_type="dataset")
+    if cached is not None:
+        return Path(cached) if isinstance(cached, str) else None
+    with _explained(name), suppress(RemoteEntryNotFoundError):
+        return Path(hf_hub_download(name, path, repo_type="dataset", revision=commit))
+    return None
 
 
 @cache

@@ -221,8 +221,8 @@ class BenchmarkTable(_ItemTable):
             if count >= max(2, _MIXED_SHARE * row_languages.total()):
                 raise InputError(
                     f"{name} mixes languages: {count} of its {row_languages.total()} rows seem to be in "
-                    f"{language_name(code)}, and not in {language_name(language)}. Add a 'language' column to "
-                    "score each apart, or give --language to score all the rows as one language."
+                    f"{language_name(code)}, and not in {language_name(language)}. Add a 'language' column "
+                    "to score each apart, or give --language to score all the rows as one language."
                 )
             self.notes.append(
                 f"{count} of {row_languages.total()} rows of {name} seem to be in {language_name(code)}, "

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tarfile
@@ -10,7 +11,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.fakes.datasets import MMSU_SUBJECTS, clip, write_split, write_voicebench
+from tests.fakes.datasets import MMSU_SUBJECTS, PACKS, clip, write_split, write_voicebench
 from tests.fakes.hub_server import COMMIT, FakeHub
 from tests.support import write_jsonl, write_tone
 
@@ -73,6 +74,8 @@ print(json.dumps({
     "suite": sample(suite="suite.yaml", limit=1),
     "linked clips": sample("team/linked", limit=2),
     "archive": sample("mmar", limit=1),
+    "packs": [load_benchmarks(BenchmarkSpec((name,), limit=2))[0].info.language_pack.get("language")
+              for name in ("team/release", "team/linked")],
     "no configuration": failure(benchmark, "common-voice/ko"),
     "limited": source("voicebench", subsets=("openbookqa",), limit=1),
     "mapped": source("team/quiz", columns={"question": "stem", "answer": "gold"}),
@@ -126,7 +129,12 @@ def write_streamed_sets(folder):
     write_jsonl(folder / "mmar" / "MMAR-meta.json", [row | {"modality": "music"}])
     with tarfile.open(folder / "mmar" / "mmar-audio.tar.gz", "w:gz") as archive:
         archive.add(folder / "linked" / "test" / "7.wav", "audio/a.wav")
+    write_split(
+        folder / "release" / "data", "test", [{"question": "Đâu?", "answer": "Huế", "language": "vi"}]
+    )
+    shutil.copy(PACKS / "vi.yaml", folder / "release" / "language.yaml")
     return {
+        "team/release": folder / "release",
         "kresnik/zeroth_korean": folder / "zeroth",
         "openslr/librispeech_asr": folder / "librispeech",
         "KRAFTON/KVoiceBench": folder / "kvoicebench",
@@ -202,6 +210,10 @@ def test_voicebench_is_streamed_at_a_recorded_commit(served):
     assert item["answers"] == {"openbookqa-test-00000": ["A"], "openbookqa-test-00001": ["D"]}[item["id"]]
     assert item["audio"].endswith(".wav")
     assert [item["metadata"]["subject"] for item in served[0]["subjects"][1]] == list(MMSU_SUBJECTS)
+
+
+def test_a_release_on_the_hub_brings_its_language_pack(served):
+    assert served[0]["packs"] == ["vi", None]
 
 
 def test_any_dataset_with_a_column_mapping(served):

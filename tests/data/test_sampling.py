@@ -1,6 +1,7 @@
 """A limit takes a seeded sample that stands for the whole set."""
 
 import random
+import shutil
 from collections import Counter
 from statistics import fmean
 
@@ -15,7 +16,7 @@ from kobench.data import ReadOptions
 from kobench.data.benchmarks import BenchmarkSpec, load_benchmarks
 from kobench.data.sampling import Candidate, sample_order
 from kobench.data.sources import SourceSpec, open_source
-from tests.fakes.datasets import write_split
+from tests.fakes.datasets import PACKS, write_split
 from tests.support import write_jsonl, write_tone
 
 
@@ -145,3 +146,11 @@ def test_a_builds_flagged_items_are_left_out_with_their_pairs(tmp_path):
 def test_a_build_with_only_flagged_items_says_what_to_do(tmp_path):
     with pytest.raises(InputError, match=r"20 items are flagged.*review push.*--include-flagged"):
         load(write_build(tmp_path, flagged=range(10)))
+
+
+def test_a_builds_language_pack_is_read_each_time_that_it_is_opened(tmp_path):
+    folder = write_build(tmp_path, flagged=())
+    assert load(folder)[0].info.language_pack == {}
+    for language in ("vi", "th"):
+        shutil.copy(PACKS / f"{language}.yaml", folder / "language.yaml")
+        assert load(folder)[0].info.language_pack["language"] == language

@@ -241,6 +241,25 @@ def test_koalas_prompts_come_from_the_users_copy_for_each_condition(tmp_path):
         info(tmp_path)
 
 
+def test_koalas_protocol_is_called_the_authors_only_where_it_is_followed(tmp_path):
+    row = {"index": 0, "raw": "audio/1.wav", "question_ko": "시를 써 줘", "answer_ko": "(A)"}
+    write_jsonl(tmp_path / "Instruct" / "alpaca_clean.jsonl", [row])
+    write_jsonl(tmp_path / "SQA" / "kobest_boolq_clean.jsonl", [row | {"choices_ko": "(A) 예 (B) 아니요"}])
+    write_tone(tmp_path / "audio" / "1.wav")
+    (tmp_path / "prompts.yaml").write_text(
+        "{instruct: [{prompt_prefix: Do}], sqa: [{prompt_prefix: Pick, answer_suffix: '>'}]}"
+    )
+
+    def asked(name, **columns):
+        (loaded,) = load_benchmarks(BenchmarkSpec((name,), reading=ReadOptions(columns, data=tmp_path)))
+        (item,) = loaded.items()
+        return loaded.info.protocol.wording, item.question, item.instruction
+
+    assert asked("koala-instruct/alpaca") == ("authors", "시를 써 줘", "시를 써 줘")
+    assert asked("koala-instruct/alpaca", instruction="") == ("changed", "시를 써 줘", "")
+    assert asked("koala-sqa/boolq")[0] == "changed"
+
+
 def test_a_suite_goes_on_without_the_sets_whose_clips_users_must_fetch(tmp_path):
     row = {"index": "0", "raw": "audio/1.wav", "question_ko": "네", "answer_en": "Hi", "answer_ko": "안녕"}
     write_jsonl(tmp_path / "Translation" / "etri_tst-HE_clean.jsonl", [row | {"raw": "audio/talk.wav"}])

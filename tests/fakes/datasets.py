@@ -2,6 +2,7 @@
 
 import io
 import wave
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -9,6 +10,7 @@ import pyarrow.parquet as pq
 CLOSING = (
     "What is the answer to the above multiple choice question? Select one of the following: A, B, C, or D."
 )
+PACKS = Path(__file__).parents[1] / "languages" / "packs"
 MMSU_SUBJECTS = ("biology", "law")
 
 

@@ -82,8 +82,8 @@ class _Handler(BaseHTTPRequestHandler):
             )
         path = folder / inner
         if action == "tree" and path.is_dir():
-            found = path.rglob("*") if "recursive=true" in url.query.lower() else path.iterdir()
-            return self._json([_entry(each, folder) for each in sorted(found)])
+            listed = path.rglob("*") if "recursive=true" in url.query.lower() else path.iterdir()
+            return self._json([_entry(member, folder) for member in sorted(listed)])
         return (
             self._file(name, path, inner)
             if action == "resolve" and path.is_file()

@@ -87,11 +87,10 @@ class Folder:
 
     def encoding(self, path: Path) -> str:
         """Name a transcript's encoding. Those that are not in Unicode are taken to share one code page."""
-        if self.reading.encoding or not _is_in_code_page(non_ascii_lines(path)):
+        is_unicode = (guess_encoding(non_ascii_lines(path)) or "").startswith("utf")
+        if self.reading.encoding or is_unicode or not self._code_page_text:
             return encoding_of(path, self.reading.encoding)
-        return announced(
-            guess_encoding(self._code_page_text or non_ascii_lines(path)), f"Text in {self.root}"
-        )
+        return announced(guess_encoding(self._code_page_text), f"Text in {self.root}")
 
     def text(self, path: Path) -> str:
         """Read the whole of a transcript."""
@@ -130,7 +129,8 @@ class Folder:
     def _code_page_text(self) -> bytes:
         """Lines from the first transcripts that are not in Unicode."""
         samples = map(non_ascii_lines, self.ending(*_TRANSCRIPT_SUFFIXES))
-        return b"\n".join(islice(filter(_is_in_code_page, samples), _FILES_PER_GUESS))
+        in_code_page = (sample for sample in samples if _is_in_code_page(sample))
+        return b"\n".join(islice(in_code_page, _FILES_PER_GUESS))
 
     @cached_property
     def _audio_by_stem(self) -> dict[str, list[Path]]:

@@ -127,7 +127,7 @@ def read_sidecars(folder: Folder, clips: list[Path]) -> Iterator[Utterance]:
     for audio in clips:
         name = folder.name_of(audio)
         try:
-            yield Utterance(name, audio, folder.text(texts[name]) if name in texts else "")
+            yield Utterance(name, audio, as_text(folder.text(texts[name])) if name in texts else "")
         except InputError as error:
             yield unreadable(name, audio, error)
 

@@ -215,7 +215,10 @@ def with_authors_prompts(definition: Definition, manifest: Path) -> Definition:
         return tuple(_prompt(template, variant, path) for variant in variants)
 
     under = {mode: filled(template) for mode, template in recipe.under.items()}
-    protocol = (definition.protocol or PaperProtocol()).replace(wording="authors", prompts_under=under)
+    protocol = (definition.protocol or PaperProtocol()).replace(prompts_under=under)
+    # A definition that knowingly departs from the authors' script says `changed`, whoever's words it uses.
+    if protocol.wording != "changed":
+        protocol = protocol.replace(wording="authors")
     return definition.replace(prompts=filled(recipe.template), protocol=protocol)
 
 
@@ -302,6 +305,7 @@ class Suite(Record):
 
 
 def suite_names() -> list[str]:
+    """List the suites that come with kobench."""
     return sorted(path.stem for path in content_path("evaluate", "suites").glob("*.yaml"))
 
 

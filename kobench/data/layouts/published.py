@@ -277,6 +277,7 @@ class _KoalaManifest:
         item = item.replace(
             task=task,
             question=row.text(said),
+            instruction=row.text("instruction"),
             answers=tuple(filter(None, [row.text(reference or "answer_ko")])),
             answer_language="ko" if task == "translation" else None,
             metadata=speaker_and_recording(row, "raw"),

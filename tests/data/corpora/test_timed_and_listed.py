@@ -107,6 +107,11 @@ def test_lists_made_after_ljspeech(tmp_path, name, line, speaker):
     ]
 
 
+def test_a_transcript_in_a_file_of_its_own_is_trimmed_as_a_cell_is(tmp_path):
+    write(clips(tmp_path, "a.wav")[0].with_suffix(".txt"), "오늘은\u00a0맑음 \n\n")
+    assert read(tmp_path) == ["오늘은 맑음"]
+
+
 def test_short_transcripts_share_one_guess_at_their_encoding(tmp_path, capsys):
     texts = ["大韓", *SENTENCES]
     for number, text in enumerate(texts):
