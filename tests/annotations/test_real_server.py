@@ -17,9 +17,21 @@ from kobench.annotations.ledger import Selection
 from kobench.audio.files import read_audio
 from kobench.core.builds import Build
 from kobench.core.errors import InputError
-from kobench.core.items import Item
+from kobench.core.items import Constraint, Item
 from tests.analysis.calibration.test_scorers import planted
-from tests.annotations.support import CHOICE, FLAG, counts, items_of, korean, make_build, make_run, pull, push
+from tests.annotations.support import (
+    CHOICE,
+    FLAG,
+    counts,
+    english,
+    items_of,
+    korean,
+    make_build,
+    make_run,
+    pull,
+    push,
+)
+from tests.annotations.test_sheets import export, fill
 from tests.fakes.label_studio import result_of
 from tests.support import COMMAND, kobench, kobench_json, unused_port, write_jsonl
 
@@ -42,6 +54,7 @@ QUESTIONS = {
     "skip": ("Is <b>$5</b> & tax a price?", "yes", "<b>$5</b> & 세금은 가격입니까?", "예"),
     "retake": ("Which season follows summer?", "autumn", "여름 다음은 무슨 계절입니까?", "가을"),
 }
+TEXT = '[data-testid="htx-textbox-content"]'
 BOX = '[data-testid="htx-textbox-input"]'
 SUBMIT = 'button[aria-label^="Submit current"], button[aria-label="submit"]'
 
@@ -128,7 +141,7 @@ def press(page, *keys):
 
 
 def correct(page, name, text, index=0):
-    page.locator(f'[data-testid="htx-textbox-content"][name^="{name}:"]').nth(index).click()
+    page.locator(f'{TEXT}[name^="{name}:"]').nth(index).click()
     page.fill(BOX, text)
 
 
@@ -199,28 +212,118 @@ def test_where_the_browser_blocks_the_first_clip_enter_plays_it_before_it_accept
     fresh.close()
 
 
-def test_an_update_is_credited_to_whoever_made_it(server, people, tmp_path):
+def open_from_the_list(page, server, project_url):
+    """Open a project's first row as a click in the task list does."""
+    listed = page.request.get(f"{server.url}/api/tasks?project={project_url.rpartition('/')[2]}")
+    page.goto(f"{project_url}/data?task={listed.json()['tasks'][0]['id']}")
+    page.locator(".form").wait_for()
+    # The form is drawn again once the annotation is selected.
+    page.wait_for_timeout(3000)
+
+
+def save(page):
+    with page.expect_response(lambda reply: reply.request.method != "GET" and "annotations" in reply.url):
+        page.locator(SUBMIT).click()
+
+
+def test_a_row_from_the_task_list_leaves_a_colleagues_verdict_alone(server, people, tmp_path):
     first, second = people
     build = make_build(tmp_path / "build", [korean(0)])
-    url = push(build, server)[0].url
+    url = push(build, server, overlap=2)[0].url
     start(second, url)
-    correct(second, "question", EDIT)
+    next_task(second, lambda: press(second, "3", "4", "Enter"))
+
+    open_from_the_list(first, server, url)
+    assert first.locator('input[name="accept"]').is_checked()
+    save(first)
+    status = pull(build).status
+    assert (status.disputed, status.reviewers) == (1, {SECOND: 1, server.email: 1})
+
+    first.locator(".lsf-annotation-button", has_text=SECOND.partition("@")[0]).click()
+    first.locator('input[name="reject"]:checked').wait_for()
+    press(first, "1")
+    first.locator(SUBMIT).click()
+    first.get_by_role("alert").get_by_text("colleague").wait_for()
+    assert pull(build).status.disputed == 1
+
+
+def test_a_rejected_item_reopens_with_its_text(server, page, tmp_path):
+    build = make_build(tmp_path / "build", [korean(0)])
+    url = push(build, server)[0].url
+    start(page, url)
+    next_task(page, lambda: press(page, "3", "4", "Enter"))
+    open_from_the_list(page, server, url)
+    assert page.locator('input[name="reject"]').is_checked()
+    press(page, "1")
+    assert page.locator(f'{TEXT}[name^="question:"]').inner_text() == korean(0).question
+    save(page)
+    assert counts(pull(build)) == (1, 0, 0, 0)
+
+
+def test_an_adjudicator_sees_the_dispute_at_once_and_its_parties_are_passed_over(server, people, tmp_path):
+    first, second = people
+    question = "다음 가운데 가장 알맞은 것을 고르세요. " * 6
+    choice = CHOICE | {"options": ("서울", "부산", "대구", "광주")}
+    build = make_build(tmp_path / "build", [korean(0, question=question, flags=(FLAG,), **choice)])
+    start(second, push(build, server, overlap=2)[0].url)
+    correct(second, "question", f"{question}어디입니까?")
     next_task(second, lambda: press(second, "Control+Enter"))
     pull(build)
-    assert items_of(build)["q0-ko"].review.reviewers == (SECOND,)
+    cells = {"q0-ko": {"decision": "reject", "reason": "정답이 둘입니다"}}
+    pull(build, file=fill(export(build, tmp_path / "kim.csv"), cells), reviewer="kim")
+    url = push(build, server)[1].url
 
-    (task,) = first.request.get(f"{server.url}/api/tasks?project={url.rpartition('/')[2]}").json()["tasks"]
-    first.goto(f"{url}/data?task={task['id']}")
-    first.locator(".form").get_by_text(EDIT).wait_for()
-    # The form is drawn again once the annotation is selected.
-    first.wait_for_timeout(3000)
-    correct(first, "answer", "부산")
-    press(first, "Shift+Enter")
-    with first.expect_response(lambda reply: reply.request.method == "PATCH" and "annotations" in reply.url):
-        first.locator(SUBMIT).click()
-    pull(build)
-    item = items_of(build)["q0-ko"]
-    assert (item.question, item.answers, item.review.reviewers) == (EDIT, ("부산",), (server.email,))
+    with second.expect_response(lambda reply: "next_task" in reply.url and not reply.ok):
+        second.goto(f"{url}/data?labeling=1")
+    start(first, url)
+    votes = first.locator(".why .lsf-richtext__container")
+    assert "Reviewer 1: edit" in votes.inner_text() and "Reviewer 2: reject" in votes.inner_text()
+    assert votes.evaluate("box => box.scrollHeight <= box.clientHeight") and votes.bounding_box()["y"] > 0
+    assert_fits(first)
+    next_task(first, lambda: press(first, "Enter"))
+    pulled = pull(build)
+    assert (counts(pulled), pulled.status.left) == ((1, 0, 0, 0), [])
+
+
+def test_no_key_submits_behind_the_instructions_or_takes_the_decision_away(server, page, tmp_path):
+    build = make_build(tmp_path / "build", [korean(0)])
+    start(page, push(build, server)[0].url)
+    page.get_by_role("button", name="Instructions").first.click()
+    instructions = page.get_by_text("Checking a translation and its audio")
+    instructions.click()
+    press(page, "Control+Enter", "Enter")
+    page.wait_for_timeout(1000)
+    assert counts(pull(build)) == (0, 0, 0, 1)
+    press(page, "Escape")
+    instructions.wait_for(state="hidden")
+    page.locator(".why").click()
+    press(page, "1")
+    assert page.locator('input[name="accept"]').is_checked()
+    correct(page, "answer", "겨울왕국2")
+    correct(page, "source_answer", "Frozen 2")
+    next_task(page, lambda: press(page, "Control+Enter"))
+    assert counts(pull(build)) == (0, 1, 0, 0)
+    assert [item.answers for item in build.items()] == [("Frozen 2",), ("겨울왕국2",)]
+
+
+def test_the_form_corrects_a_shared_key_the_english_side_and_ifevals_arguments(server, page, tmp_path):
+    def keyword(word):
+        return {"constraints": (Constraint(type="keywords:existence", arguments={"keywords": [word]}),)}
+
+    task = korean(1, task="ifeval", answers=(), **keyword("도시"))
+    source = english(task, task="ifeval", answers=(), **keyword("city"))
+    build = make_build(tmp_path / "build", [korean(0, flags=(FLAG,), **CHOICE), task], sources=[source])
+    start(page, push(build, server)[0].url)
+    correct(page, "source_question", "Which city is by the sea?")
+    page.locator('input[name="B"]').click()
+    next_task(page, lambda: press(page, "Control+Enter"))
+    correct(page, "arguments", "keywords:existence keywords = 도시 | 어디")
+    next_task(page, lambda: press(page, "Control+Enter"))
+    assert counts(pull(build)) == (0, 2, 0, 0)
+    items = items_of(build)
+    assert items["q0-en"].answers == items["q0-ko"].answers == ("B",)
+    assert items["q0-en"].question == "Which city is by the sea?"
+    assert items["q1-ko"].constraints[0].arguments == {"keywords": ["도시", "어디"]}
 
 
 def test_a_correction_outlives_a_reload_and_a_postponement(server, page, tmp_path):
@@ -240,10 +343,10 @@ def test_a_correction_outlives_a_reload_and_a_postponement(server, page, tmp_pat
 
 def test_the_form_stops_what_a_pull_would_refuse(server, page, tmp_path):
     long = korean(0, question="가장 알맞은 것을 고르세요. " * 12, flags=(FLAG,) * 5, **CHOICE)
-    english = korean(1, question="Which city?", spoken=None).flagged(
+    untranslated = korean(1, question="Which city?", spoken=None).flagged(
         "translate", "untranslated", "Not translated."
     )
-    build = make_build(tmp_path / "build", [long, english])
+    build = make_build(tmp_path / "build", [long, untranslated])
     start(page, push(build, server)[0].url)
     press(page, "3")
     assert_fits(page)
@@ -258,15 +361,16 @@ def test_the_form_stops_what_a_pull_would_refuse(server, page, tmp_path):
         press(page, "Control+Enter")
         page.get_by_role("alert").get_by_text(told).wait_for()
     page.fill(BOX, EDIT)
-    correct(page, "option_list", "광주", 2)
+    correct(page, "option_list", "서울", 2)
+    press(page, "Control+Enter")
+    page.get_by_role("alert").get_by_text("같은 보기").wait_for()
+    page.fill(BOX, "광주")
     page.locator('input[name="B"]').click()
     next_task(page, lambda: press(page, "Control+Enter"))
 
     assert page.locator('input[name="accept"]').count() == 0
     press(page, "Enter")
-    page.get_by_text("질문을 써 주세요").wait_for()
-    page.get_by_role("button", name="OK").click()
-    page.locator(".ant-modal").wait_for(state="hidden")
+    page.get_by_role("alert").get_by_text("질문을 써 주세요").wait_for()
     page.fill("textarea[name=question]", "어느 도시입니까?")
     next_task(page, lambda: press(page, "Control+Enter"))
     assert counts(pull(build)) == (0, 2, 0, 0)
@@ -310,8 +414,9 @@ def test_a_server_without_the_script_takes_one_chord_and_keeps_a_correction(serv
     page.route("**/data?*", plain)
     try:
         start(page, push(build, server)[0].url)
-        page.locator('[data-testid="htx-textbox-content"][name^="question:"]').hover()
-        page.get_by_label("Edit Region").first.click()
+        question = page.locator(f'{TEXT}[name^="question:"]')
+        question.hover()
+        question.locator("..").get_by_label("Edit Region").click()
         page.fill(BOX, EDIT)
         with page.expect_response(re.compile("drafts")):
             press(page, "Shift+Enter")
@@ -371,9 +476,9 @@ def test_a_team_with_a_personal_token_several_pages_and_an_export_file(server, p
             last = person.request.post(
                 f"{server.url}/api/tasks/{task['id']}/annotations/", data=answer
             ).json()
-    export = tmp_path / "export.json"
-    export.write_bytes(api.get(f"/projects/{project}/export", params={"exportType": "JSON"}).content)
-    assert counts(pull(build, file=export)) == (6, 0, 0, 1)
+    exported = tmp_path / "export.json"
+    exported.write_bytes(api.get(f"/projects/{project}/export", params={"exportType": "JSON"}).content)
+    assert counts(pull(build, file=exported)) == (6, 0, 0, 1)
 
     api.delete(f"/annotations/{last['id']}/")
     pulled = pull(build, server)
