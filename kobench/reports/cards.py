@@ -23,9 +23,10 @@ from kobench.core.hashing import fingerprint
 from kobench.core.items import Item, lettered
 from kobench.core.runs import Prediction, Score
 from kobench.evaluation.metrics.base import reply_to
-from kobench.evaluation.metrics.error_rates import Cer, ErrorRate, transcripts_of
+from kobench.evaluation.metrics.error_rates import Cer, ErrorRate, Wer, transcripts_of
 from kobench.evaluation.metrics.settings import MetricSettings
 from kobench.evaluation.prompts import Prompter
+from kobench.languages import get_language
 from kobench.languages.detect import language_name
 from kobench.reports.clips import AsHeard, Clips
 from kobench.reports.item_lists import Json, condition_order
@@ -37,8 +38,9 @@ _NOTHING = "∅"
 _CONFUSIONS_IN_A_ROW = 5
 _CONFUSIONS_LISTED = 20
 _UNITS_NOTE = (
-    "Edits are counted after normalization, in words for wer and in characters for cer. In a confusion, what "
-    f"was said is on the left and what was written is on the right; {_NOTHING} is nothing."
+    "Edits are counted after normalization: in words for wer and in characters for cer, and for the audio "
+    "check in the language's usual unit. In a confusion, what was said is on the left and what was written "
+    f"is on the right; {_NOTHING} is nothing."
 )
 
 
@@ -287,7 +289,7 @@ class _RunReader:
         return self._clips.link(Sound(path), AsHeard()) if path.is_relative_to(self._folder) else None
 
     def _item(self, item: Item) -> Json:
-        check, snr = item.check, item.metadata.get("snr_db")
+        snr = item.metadata.get("snr_db")
         return _filled(
             id=item.id,
             subset=item.subset,
@@ -308,7 +310,7 @@ class _RunReader:
                 for turn in item.turns
             ],
             check=_audio_check(item),
-            flags=[*(check.problems if check else ()), *(flag.message for flag in item.flags)],
+            flags=_flags(item),
             history=[[event.stage, _described(event.detail)] for event in item.history],
         )
 
@@ -381,6 +383,13 @@ def _error_rates(tables: Iterable[ScoreTable]) -> dict[tuple[str, str], list[tup
     return error_rates
 
 
+def _flags(item: Item) -> list[str]:
+    """An item's flags, after any problems of its clip that no flag mentions."""
+    messages = [flag.message for flag in item.flags]
+    problems = item.check.problems if item.check else ()
+    return [*(problem for problem in problems if problem not in " ".join(messages)), *messages]
+
+
 def _audio_check(item: Item) -> Json | None:
     check = item.check
     if check is None or check.error_rate is None:
@@ -388,7 +397,9 @@ def _audio_check(item: Item) -> Json | None:
     alignment: Json = {"spans": []}
     if check.error_rate:
         scripts = [text for text in (item.spoken, item.transcript) if text] or [""]
-        alignment = align(Cer(MetricSettings()), scripts, check.transcript, item.language)
+        # Letters with no spaces between them are hard to read where words have fixed bounds.
+        metric = Wer if get_language(item.language).spacing == "fixed" else Cer
+        alignment = align(metric(MetricSettings()), scripts, check.transcript, item.language)
     return {"transcript": check.transcript, "asr": check.asr, "rate": round(check.error_rate), **alignment}
 
 

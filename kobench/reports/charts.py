@@ -37,7 +37,9 @@ def gap_figures(gaps: Sequence[Gap]) -> Iterator[Figure]:
         table = gap.sides.target
         kind = "Score: higher is better" if table.metric.higher_is_better else "Error rate: lower is better"
         points = {"source": number(gap.main.source), "target": number(gap.main.target)}
-        size = f"{gap.pairs:,} pairs" if gap.sides.paired else "unpaired"
+        size = "1 pair" if gap.pairs == 1 else f"{gap.pairs:,} pairs"
+        if not gap.sides.paired:
+            size = "unpaired"
         detail = f"{_subject(gap)} · {size}" if gap.speech else f"{_subject(gap)} · text · {size}"
         groups[gap.metric if table.is_measure else kind].append(
             Row(gap.model, points, detail, number(gap.main.gap))

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 import pytest
 import soundfile
 
-from kobench.core.items import AudioCheck, Event
+from kobench.core.items import AudioCheck, Event, Flag
 from kobench.reports.html import ReportSettings, write_report
 from kobench.reports.labels import item_link
 from tests.reports.planted import Planted, right, write_retrieval
@@ -401,6 +401,17 @@ def test_what_the_audio_check_heard_is_aligned_too(visit, tmp_path):
     page = visit(report_of(tmp_path, *models))
     assert cells(page, "check-edits")[1] == ["2", "2", "0", "0", "비→배 (2)"]
     assert page.locator("article .alignment .substitute").inner_text() == "비배"
+
+
+def test_an_english_check_is_aligned_by_words_and_its_problem_is_said_once(visit, tmp_path):
+    check = AudioCheck(
+        asr="whisper:small", transcript="Which king made a bet?", error_rate=9, problems=("misheard",)
+    )
+    flag = Flag(stage="voice", code="misheard", message="The clip failed the check: misheard.")
+    item = {"spoken": "Which king made the bet?", "check": check, "flags": (flag,)}
+    page = visit(report_of(tmp_path, Planted().add("en", [0], item=item)))
+    assert cells(page, "check-edits")[1] == ["1", "1", "0", "0", "the→a (1)"]
+    assert page.inner_text("article").count("misheard") == 1
 
 
 def test_losses_stand_in_an_open_table_that_can_be_downloaded(visit, tmp_path):
