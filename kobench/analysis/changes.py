@@ -1,28 +1,29 @@
-"""What changed from the first checkpoint to the last: in each score, by subset and by item."""
+"""What changed from the first checkpoint to the last, and whether a release gate lets that pass."""
 
+import math
+import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from kobench.analysis.checkpoints import (
-    are_checkpoints,
-    by_step,
-    group_by_checkpoint,
-    order_of_checkpoints,
-    stored_scores,
-)
-from kobench.analysis.gate import Gate, check_gate
-from kobench.analysis.language_pairs import MODES
-from kobench.analysis.pairing import OF_THE_MODEL, Pairing, Side, scored_in_all, signature_differences
+from kobench.analysis.pairing import MODES, OF_THE_MODEL, Pairing, Side, scored_in_all, signature_differences
 from kobench.analysis.study import Study, distinct_names, pad_statistics
 from kobench.analysis.trials import MISSING, Questions, ScoredTrial, ScoreTable, TableReader
 from kobench.core.conditions import Mode
 from kobench.core.errors import InputError
 from kobench.core.runs import Run
-from kobench.stats import FEWEST_TO_DETECT, Difference, Estimate, apply_holm, difference, difference_json
+from kobench.stats import (
+    ALPHA,
+    FEWEST_TO_DETECT,
+    Difference,
+    Estimate,
+    apply_holm,
+    difference,
+    difference_json,
+)
 
 if TYPE_CHECKING:
     import pandas
@@ -31,6 +32,13 @@ if TYPE_CHECKING:
 _ScoreKey = tuple[str, str, str, Mode, str]
 # Beyond this many questions, a collapse of any score worth keeping is clear.
 _PLENTY = 1000
+# One or two questions that all get worse are never taken for a collapse.
+_FEWEST_TO_COLLAPSE = 3
+# A whole number, such as a step, perhaps in thousands. A version such as 2.5 is left as part of the name.
+_STEP = re.compile(r"(?<!\d)(?<!\d\.)(\d+)(?!\.?\d)(k\b)?")
+
+
+# The change in one score
 
 
 @dataclass(frozen=True, slots=True)
@@ -285,6 +293,190 @@ def _flips(pairing: Pairing) -> tuple[tuple[Flip, ...], tuple[Flip, ...]]:
 
 def _change_json(change: Difference | None) -> dict[str, Any]:
     return {"pairs": change.n if change else 0, **difference_json("change", "", change)}
+
+
+# The gate
+
+
+@dataclass(frozen=True)
+class Gate:
+    """The verdict on whether any score, or any subset's, is worse by more than `points`."""
+
+    points: float
+    # Why the last checkpoint should not replace the first. Empty if it may.
+    reasons: tuple[str, ...]
+
+    @property
+    def passed(self) -> bool:
+        return not self.reasons
+
+    def to_json(self) -> dict[str, Any]:
+        return {"points": self.points, "passed": self.passed, "reasons": list(self.reasons)}
+
+
+def check_gate(changes: Sequence[Change], points: float, *, allow_unlike: bool, is_one_run: bool) -> Gate:
+    """Give the verdict on a comparison's changes, or refuse if they could not show a fall."""
+    if not 0 <= points < math.inf:
+        raise InputError("--fail-if-worse takes a number of points, 0 or more.")
+    rows = [row for row in changes if row.gated]
+    if not rows:
+        raise InputError("These runs hold no score under speech, text or transcript for a gate to check.")
+    if is_one_run:
+        return Gate(points, ())
+    for row in rows:
+        if row.unlike and not allow_unlike:
+            raise InputError(
+                f"{row.label} was not measured alike in the runs: they differ in {'; '.join(row.unlike)}. "
+                "Evaluate both in the same way, or pass --allow-unlike."
+            )
+    subsets = sum(len(row.subsets) for row in rows)
+    reasons = []
+    for row in rows:
+        reasons += [*_falls(row, points, subsets)] or [*_hidden_falls(row, points)]
+    for row in rows:
+        if not reasons and _is_too_small(row, points):
+            raise InputError(
+                f"{row.label} cannot be a gate: on its {row.pairs} questions, even getting every one wrong "
+                "would not be a clear change. Evaluate both runs on more questions."
+            )
+    return Gate(points, tuple(reasons))
+
+
+def _falls(row: Change, points: float, subsets: int) -> Iterator[str]:
+    """A score's interval must exclude 0. Subsets are many, so theirs must survive Holm's correction too."""
+    if row.change and _is_clear_fall(row, row.change, points):
+        yield f"{row.label} changed by {_with_interval(row.change)}."
+    for part in row.subsets:
+        if row.loss(part.change.value) <= points:
+            continue
+        subset = f"{row.label}: the subset {part.subset} changed by {_with_interval(part.change)}"
+        if part.change.significant:
+            yield f"{subset}."
+        elif _has_collapsed(row, part, subsets):
+            yield f"{subset}, with every one of its {part.worse} questions worse."
+
+
+def _has_collapsed(row: Change, part: SubsetChange, subsets: int) -> bool:
+    """Whether a subset lost every question, at odds that the other subsets' flips would not give.
+
+    This catches a subset that is too small for a test of its own to find anything.
+    """
+    if part.worse < max(part.change.n, _FEWEST_TO_COLLAPSE):
+        return False
+    chance_of_falling = (len(row.worse) - part.worse + 1) / (row.pairs - part.worse + 2)
+    return chance_of_falling**part.worse * subsets < ALPHA / 2
+
+
+def _hidden_falls(row: Change, points: float) -> Iterator[str]:
+    """Missing replies fail the gate if they alone could cost more than `points`, or make a fall clear."""
+    if not row.missing:
+        if not row.change:
+            yield f"{row.label}: no question has a score in both runs."
+        return
+    lacking = f"{row.label}: {row.missing} questions lack a score in one of the runs"
+    if not row.worst:
+        yield f"{lacking}, and cannot be checked."
+        return
+    known_loss = max(0, row.loss(row.change.value)) if row.change else 0
+    could_cost = round(row.loss(row.worst.value) - known_loss, 9)
+    if not row.change or could_cost > points or _is_clear_fall(row, row.worst, points):
+        yield f"{lacking}, and could hide a change of {row.worst.value:+.1f} points."
+        return
+    for subset, worst in row.worst_by_subset.items():
+        if worst.significant and row.loss(worst.value) > points:
+            yield f"{lacking}, and could hide a change of {worst.value:+.1f} points in the subset {subset}."
+
+
+def _is_too_small(row: Change, points: float) -> bool:
+    """Whether the gate would pass these questions whatever the last checkpoint answered."""
+    if row.pairs < FEWEST_TO_DETECT:
+        return True
+    if not row.change or not row.collapse:
+        return False
+    has_points_to_lose = row.loss(row.collapse.value) > points
+    rules_out_a_fall = max(map(row.loss, row.change.ci95)) <= points
+    return has_points_to_lose and not rules_out_a_fall and not _is_clear_fall(row, row.collapse, points)
+
+
+def _is_clear_fall(row: Change, change: Difference, points: float) -> bool:
+    low, high = change.ci95
+    return row.loss(change.value) > points and not low <= 0 <= high
+
+
+def _with_interval(change: Difference) -> str:
+    low, high = change.ci95
+    return f"{change.value:+.1f} points [{low:+.1f}, {high:+.1f}]"
+
+
+# Which runs are checkpoints, and in which order
+
+
+def are_checkpoints(names: Sequence[str]) -> bool:
+    """Whether there are several names, and they differ only in their numbers."""
+    return len(names) > 1 and len(set(map(_without_steps, names))) == 1
+
+
+def by_step(name: str) -> tuple[int, ...]:
+    """Give a key that sorts `step-500` before `step-1000` and `step-2k`."""
+    return tuple(int(digits) * (1000 if thousands else 1) for digits, thousands in _STEP.findall(name))
+
+
+def order_by_step(names: Sequence[str]) -> list[int]:
+    """Give the positions of the names, with each series of three or more put in the order of its numbers.
+
+    A shell sorts `runs/*` as 1000, 10000, 2000, 500. A series that someone typed from last to first stays as
+    it is, and so does any name outside a series, such as `base`.
+    """
+    series = defaultdict(list)
+    for position, name in enumerate(names):
+        series[_without_steps(name)].append(position)
+    order = list(range(len(names)))
+    for positions in series.values():
+        given = [names[position] for position in positions]
+        is_reversed = given == sorted(given, key=by_step, reverse=True) and given != sorted(given)
+        if len(positions) > 2 and not is_reversed:
+            in_order = sorted(positions, key=lambda position: by_step(names[position]))
+            for position, moved in zip(positions, in_order, strict=True):
+                order[position] = moved
+    return order
+
+
+def order_of_checkpoints(names: Sequence[str], folders: Sequence[str], warnings: list[str]) -> list[int]:
+    """Order checkpoints by the numbers in their names, or else their folders'. Warn if any moves."""
+    as_given = list(range(len(names)))
+    has_series = len(set(map(_without_steps, names))) < len(names) - 1
+    order = order_by_step(names if has_series else folders)
+    if order != as_given:
+        listed = ", ".join(names[position] for position in order)
+        warnings.append(f"The checkpoints are taken in the order of their numbers: {listed}.")
+    return order
+
+
+def group_by_checkpoint(runs: Sequence[Run]) -> list[list[Run]]:
+    """Join the runs that only add languages, benchmarks or conditions to one model's."""
+    groups: list[list[Run]] = []
+    for run in runs:
+        model, scores = run.manifest().model, stored_scores([run])
+        for group in groups:
+            if group[0].manifest().model == model and not stored_scores(group) & scores:
+                group.append(run)
+                break
+        else:
+            groups.append([run])
+    return groups
+
+
+def stored_scores(runs: Sequence[Run]) -> set[tuple[str, ...]]:
+    """Name each score that the runs hold, by benchmark, language, metric, mode and degradation."""
+    return {
+        (result.benchmark, result.language, result.metric, result.condition, result.degradation)
+        for run in runs
+        for result in run.manifest().results
+    }
+
+
+def _without_steps(name: str) -> str:
+    return _STEP.sub("#", name)
 
 
 # Comparing runs

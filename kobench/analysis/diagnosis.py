@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from statistics import fmean
 
-from kobench.analysis.corrections import PEOPLE
 from kobench.analysis.decomposition import Finding, Gap
+from kobench.analysis.study import PEOPLE
 from kobench.analysis.trials import MISSING, Doubt, ScoredTrial
 from kobench.core.conditions import Mode
 from kobench.core.runs import RECORDED

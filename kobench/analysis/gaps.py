@@ -1,24 +1,306 @@
-"""The gap between English and every other language in a set of runs."""
+"""All the gaps in a set of runs, how the models rank in each language, and what degraded audio costs."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
+from itertools import combinations
+from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
 from kobench.analysis.decomposition import Contrast, Gap, decompose
 from kobench.analysis.diagnosis import REMARKS, caveats, diagnose
-from kobench.analysis.language_pairs import MODES, find_language_pairs
-from kobench.analysis.rankings import Ranking, rank_models
-from kobench.analysis.robustness import Curve, RobustnessMean, find_curves, robustness_means
+from kobench.analysis.pairing import (
+    MODES,
+    OF_THE_MODEL,
+    OF_THE_SELECTION,
+    Pairing,
+    Side,
+    find_language_pairs,
+    how_measured,
+    scored_in_all,
+    signature_differences,
+)
 from kobench.analysis.study import Study
-from kobench.analysis.trials import TableReader
+from kobench.analysis.trials import MISSING, ScoreTable, TableReader, flatten
+from kobench.audio.degrade import harsher_when_higher, parse_degradations
 from kobench.core.items import SOURCE_LANGUAGE
 from kobench.core.runs import Run
-from kobench.stats import apply_holm, difference_json
+from kobench.stats import (
+    ALPHA,
+    Difference,
+    Estimate,
+    apply_holm,
+    difference_json,
+    holm,
+    rank_correlation,
+    ranks,
+)
 
 if TYPE_CHECKING:
     import pandas
 
+# A ranking uses only the questions that every model was asked, so their samples may differ.
+_IGNORED = OF_THE_MODEL | OF_THE_SELECTION
+CLEAN = "clean"
 _TABLES_LISTED = 6
+
+
+# Ranks in each language
+
+
+@dataclass(frozen=True)
+class Place:
+    """One model's score and rank in each language."""
+
+    model: str
+    source_score: float
+    target_score: float
+    source_rank: int
+    target_rank: int
+    # Replies that failed or got no verdict. They count as wrong, so that failing never gains a place.
+    failed: int
+
+
+@dataclass(frozen=True)
+class Reversal:
+    """Two models that change places. It is significant only if each lead is."""
+
+    ahead_in_source: str
+    ahead_in_target: str
+    p_value: float
+    p_holm: float
+    significant: bool
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """Models that took the same test, ranked in both of its languages."""
+
+    benchmark: str
+    language: str
+    metric: str
+    condition: str
+    # The target-language questions that every model was asked.
+    n: int
+    places: tuple[Place, ...]
+    # None where every model ties in one of the languages.
+    kendall_tau: float | None
+    reversals: tuple[Reversal, ...]
+
+
+def rank_models(gaps: Sequence[Gap], seed: int, warnings: list[str]) -> list[Ranking]:
+    """Rank the models that have a gap on the same benchmark, each only against those measured like it."""
+    contests: dict[tuple[str, ...], list[Gap]] = defaultdict(list)
+    for gap in gaps:
+        key = gap.sides.source.benchmark.name, gap.benchmark, gap.language, gap.metric, gap.condition
+        contests[key].append(gap)
+    rankings: list[Ranking] = []
+    for rivals in contests.values():
+        alike = defaultdict(list)
+        for gap in rivals:
+            tables = gap.sides.source, gap.sides.target
+            alike[tuple(how_measured(table, gap.mode, _IGNORED) for table in tables)].append(gap)
+        rankings += filter(None, (_rank(group, seed) for group in alike.values() if len(group) > 1))
+        if len(alike) > 1:
+            warnings += _how_they_differ(rivals)
+    return rankings
+
+
+def _how_they_differ(rivals: list[Gap]) -> list[str]:
+    """Equal ids do not show that the models got the same questions: a build changes in review."""
+    warnings = []
+    for tables in zip(*((gap.sides.source, gap.sides.target) for gap in rivals), strict=True):
+        signatures = (signature for table in tables for signature in table.signatures[rivals[0].mode])
+        if differences := signature_differences(signatures, _IGNORED):
+            label = f"{tables[0].benchmark.name} ({tables[0].language}, {tables[0].metric.name})"
+            warnings.append(
+                f"{label}: the models' signatures differ in {'; '.join(differences)}. "
+                "Only those that were measured alike are ranked against each other."
+            )
+    return warnings
+
+
+def _rank(gaps: list[Gap], seed: int) -> Ranking | None:
+    english, translated = zip(*(gap.sides.under(gap.mode) for gap in gaps), strict=True)
+    source_ids = scored_in_all(*english, or_missing=True)
+    target_ids = scored_in_all(*translated, or_missing=True)
+    if any(gap.sides.paired for gap in gaps):
+        shared = set(source_ids).intersection(target_ids).difference(*(gap.changed for gap in gaps))
+        source_ids = target_ids = sorted(shared)
+    if not source_ids or not target_ids:
+        return None
+    first = gaps[0]
+    source = [Side(first.sides.source, questions, source_ids) for questions in english]
+    target = [Side(first.sides.target, questions, target_ids) for questions in translated]
+    source_ranks = ranks([side.oriented_score for side in source])
+    target_ranks = ranks([side.oriented_score for side in target])
+    places = [
+        Place(gap.model, source[n].score, target[n].score, source_ranks[n], target_ranks[n], gap.main.missing)
+        for n, gap in enumerate(gaps)
+    ]
+    swaps = [
+        sorted((one, other), key=source_ranks.__getitem__)
+        for one, other in combinations(range(len(gaps)), 2)
+        if (source_ranks[one] - source_ranks[other]) * (target_ranks[one] - target_ranks[other]) < 0
+    ]
+    p_values = [
+        max(_p_of_lead(source[one], source[other], seed), _p_of_lead(target[other], target[one], seed))
+        for one, other in swaps
+    ]
+    return Ranking(
+        first.benchmark,
+        first.language,
+        first.metric,
+        first.condition,
+        len(target_ids),
+        tuple(sorted(places, key=lambda place: (place.target_rank, place.source_rank))),
+        rank_correlation(source_ranks, target_ranks),
+        tuple(
+            Reversal(gaps[one].model, gaps[other].model, p_value, adjusted, adjusted < ALPHA)
+            for (one, other), p_value, adjusted in zip(swaps, p_values, holm(p_values), strict=True)
+        ),
+    )
+
+
+def _p_of_lead(ahead: Side, behind: Side, seed: int) -> float:
+    """Test a lead as if every reply that the model behind lacks had been right."""
+    lead = Pairing(ahead, behind.counting_right(MISSING)).lead(seed)
+    return lead.p_value if lead.value > 0 else 1.0
+
+
+# Degraded audio
+
+
+@dataclass(frozen=True)
+class Point:
+    """The score at one level of a degradation."""
+
+    level: str
+    score: Estimate
+    # How much worse than on clean audio; None for clean audio, or without it.
+    loss: Difference | None = None
+    # The gap at this level minus the gap on clean audio; None for English.
+    widening: Difference | None = None
+    # Replies that failed or got no verdict. They count as wrong, so that failing never looks robust.
+    failed: int = 0
+
+
+@dataclass(frozen=True)
+class Curve:
+    """One kind of degradation, from clean to harshest, on the questions asked at every level."""
+
+    model: str
+    benchmark: str
+    family: str
+    language: str
+    metric: str
+    kind: str
+    points: tuple[Point, ...]
+
+
+@dataclass(frozen=True)
+class RobustnessMean:
+    """The mean score over the kinds, each at the harshest level that was run."""
+
+    model: str
+    benchmark: str
+    language: str
+    metric: str
+    degradations: tuple[str, ...]
+    score: float
+    failed: int
+
+    @property
+    def is_televal(self) -> bool:
+        return set(self.degradations) == set(parse_degradations(["televal"])) - {""}
+
+
+def find_curves(tables: Sequence[ScoreTable], gaps: Sequence[Gap], seed: int) -> list[Curve]:
+    """Make a curve for each kind of degradation that each table's speech was heard under."""
+    curves = []
+    for table in tables:
+        # A table that still waits for its judge would give a curve of zeros.
+        if not table.has_direction or all(trial.status == "unscored" for trial in table.trials):
+            continue
+        gap = next((gap for gap in gaps if gap.sides.target is table and gap.speech), None)
+        kinds = defaultdict(set)
+        for condition in {trial.condition for trial in table.trials}:
+            if condition.degradation and condition.mode == "speech":
+                kinds[_split(condition.degradation)[0]].add(condition.degradation)
+        about = table.model, table.benchmark.name, table.benchmark.family, table.language, table.metric.name
+        for kind in sorted(kinds):
+            if points := _points(table, sorted(kinds[kind], key=_severity), gap, seed):
+                curves.append(Curve(*about, kind, points))
+    apply_holm(point.loss for curve in curves for point in curve.points)
+    apply_holm(point.widening for curve in curves for point in curve.points)
+    return curves
+
+
+def robustness_means(curves: Sequence[Curve]) -> list[RobustnessMean]:
+    """Average each model's curves on one benchmark, each at its harshest level."""
+    groups = defaultdict(list)
+    for curve in curves:
+        groups[curve.model, curve.benchmark, curve.language, curve.metric].append(curve)
+    return [
+        RobustnessMean(
+            *key,
+            tuple(f"{curve.kind}:{curve.points[-1].level}".rstrip(":") for curve in group),
+            fmean(curve.points[-1].score.value for curve in group),
+            sum(curve.points[-1].failed for curve in group),
+        )
+        for key, group in groups.items()
+    ]
+
+
+def _points(table: ScoreTable, degradations: list[str], gap: Gap | None, seed: int) -> tuple[Point, ...]:
+    asked = {name: table.under("speech", name) for name in ("", *degradations)}
+    levels = {
+        name: questions for name, questions in asked.items() if scored_in_all(questions, or_missing=True)
+    }
+    if not levels.keys() - {""}:
+        return ()
+    ids = scored_in_all(*levels.values(), or_missing=True)
+    if not ids:
+        return ()
+    points = []
+    for name, questions in levels.items():
+        side, loss = Side(table, questions, ids), None
+        if name and "" in levels:
+            # Counted wrong, a failure on clean audio would shrink the loss.
+            loss = Pairing(Side(table, levels[""], ids, right=("failed",)), side).lead(seed)
+        widening = _widening(gap, name, seed) if name and gap else None
+        missing = sum(trial.doubt in MISSING for trial in flatten(questions, ids))
+        points.append(Point(_split(name)[1] if name else CLEAN, side.estimate(seed), loss, widening, missing))
+    return tuple(points)
+
+
+def _widening(gap: Gap, degradation: str, seed: int) -> Difference | None:
+    pair = gap.sides
+    degraded = pair.source.under("speech", degradation), pair.target.under("speech", degradation)
+    clean = pair.source.under("speech"), pair.target.under("speech")
+    ids = scored_in_all(degraded[0], clean[0]), scored_in_all(degraded[1], clean[1])
+    if pair.paired:
+        shared = sorted(set(gap.ids).intersection(*ids))
+        ids = shared, shared
+    if not all(ids):
+        return None
+    return pair.pairing(degraded, ids).lead_beyond(pair.pairing(clean, ids), seed)
+
+
+def _split(degradation: str) -> tuple[str, str]:
+    kind, colon, level = degradation.rpartition(":")
+    return (kind, level) if colon else (degradation, "")
+
+
+def _severity(degradation: str) -> tuple[float, str]:
+    kind, level = _split(degradation)
+    try:
+        return float(level) * (1 if harsher_when_higher(kind) else -1), level
+    except ValueError:
+        return 0.0, level
+
+
+# Every gap
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
-"""Models side by side on each benchmark, and what else their runs measured: latency, confusion, retrieval."""
+"""Models side by side on each benchmark, the published scores beside them, and what else the runs measured."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from kobench.analysis.pairing import OF_THE_MODEL, Pairing, how_measured, scored_in_all, signature_differences
-from kobench.analysis.published import Disagreement, PublishedRow, find_disagreements, find_published
 from kobench.analysis.study import Study
-from kobench.analysis.trials import Questions, ReplySummary, ScoreTable, flatten
+from kobench.analysis.trials import Questions, ReplySummary, ScoreTable, flatten, with_scores
 from kobench.core import storage
 from kobench.core.conditions import Mode
 from kobench.core.runs import RETRIEVAL, BenchmarkInfo, Result, Retrieval, Run
 from kobench.core.usage import TOKEN_COUNTS
+from kobench.data.layouts.definitions import published_scores
 from kobench.evaluation.overall import overall_scores
 from kobench.evaluation.results import Grade, Tally
 from kobench.stats import Difference, apply_holm, ranks
@@ -24,6 +24,85 @@ if TYPE_CHECKING:
     import pandas
 
 _RANKED: dict[str, Mode] = {"speech": "speech", "text": "text"}
+
+
+# Beside the papers
+
+
+@dataclass(frozen=True)
+class PublishedRow:
+    """A score that somebody else published, on their scale. kobench did not measure it."""
+
+    benchmark: str
+    language: str
+    condition: str
+    model: str
+    score: float
+    scale: str
+    source: str
+    note: str
+
+
+@dataclass(frozen=True)
+class Disagreement:
+    """A reply that kobench's scorer and the authors' score differently. Both scores are on 0-100."""
+
+    model: str
+    benchmark: str
+    language: str
+    condition: str
+    metric: str
+    id: str
+    score: float | None
+    official_score: float | None
+    reference: str
+    reply: str
+
+
+def is_comparable(info: BenchmarkInfo, result: Result) -> bool:
+    """Whether a result's `official_score` is of the whole set, asked and scored as its authors do."""
+    is_whole = not (info.sample or info.flagged_pairs or result.errors or result.unscored)
+    is_as_published = result.protocol == "authors" and not result.degradation and not result.rotation
+    return is_whole and is_as_published and result.official_score is not None
+
+
+def find_published(results: Iterable[tuple[BenchmarkInfo, Result]]) -> tuple[PublishedRow, ...]:
+    """List the published scores of each benchmark and condition that has a comparable result."""
+    rows = (
+        PublishedRow(
+            info.name, result.language, one.condition, one.model, one.score, one.scale, one.source, one.note
+        )
+        for info, result in results
+        if is_comparable(info, result)
+        for one in published_scores(info.name)
+        if (one.condition, one.scale) == (result.condition, result.official_scale)
+    )
+    return tuple(dict.fromkeys(rows))
+
+
+def find_disagreements(study: Study) -> Iterator[Disagreement]:
+    """Yield each reply on which the two scorers differ. Runs that have any are read again, for its text."""
+    for member in study.members:
+        if not any(result.official_differs for result in member.manifest.results):
+            continue
+        for item, prediction, scores in with_scores(member.run, member.run.scores()):
+            for score in scores:
+                if score.scorers_differ:
+                    yield Disagreement(
+                        member.model,
+                        member.benchmarks[score.benchmark].name,
+                        score.language,
+                        str(score.condition),
+                        score.metric,
+                        item.id,
+                        score.score,
+                        score.official_score,
+                        reference=" / ".join(item.answer_texts),
+                        reply=prediction.text or "",
+                    )
+
+
+# The leaderboard
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
-"""Reads a set of runs as one study: which of them are the same model, and what each model scored."""
+"""Reads a set of runs as one study: which of them are one model, what each scored, and their labels."""
 
+import heapq
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -7,13 +8,64 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any, get_args
 
-from kobench.analysis.corrections import Labelling, read_labellings
 from kobench.analysis.trials import ScoredTrial, ScoreTable, TableReader
+from kobench.core import storage
 from kobench.core.conditions import Condition, Mode
-from kobench.core.items import SOURCE_LANGUAGE, Item
+from kobench.core.hashing import fingerprint
+from kobench.core.items import SOURCE_LANGUAGE, Item, Record
 from kobench.core.runs import BenchmarkInfo, Prediction, Run, RunManifest
 
+CALIBRATION = "calibration.json"
+PEOPLE = "people"
+LABELLED_MODES: tuple[Mode, ...] = ("speech", "text")
 _MODES = get_args(Mode)
+
+
+# Labels on a sample of replies
+
+
+class Labelling(Record):
+    """One labeller's verdicts on one sample."""
+
+    # A judge's name, or `PEOPLE`.
+    by: str
+    size: int
+    seed: int
+    questions: tuple[str, ...]
+    # Of the scores that were checked.
+    signatures: tuple[str, ...]
+    # By metric and `reply_key`: whether the reply is right, or for `refusal` refuses. None without a verdict.
+    verdicts: dict[str, dict[str, bool | None]]
+
+    def of(self, table: ScoreTable, trial: ScoredTrial) -> bool | None:
+        """Look up the label of a trial's reply."""
+        return self.verdicts.get(table.metric.name, {}).get(trial.reply.key)
+
+
+class _Stored(Record):
+    format: str = "kobench-calibration"
+    version: int = 1
+    labellings: tuple[Labelling, ...] = ()
+
+
+def read_labellings(run: Run) -> tuple[Labelling, ...]:
+    """Read the labels that `kobench calibrate` stored in a run."""
+    path = run.folder / CALIBRATION
+    return storage.read_manifest(path, _Stored).labellings if path.is_file() else ()
+
+
+def save_labelling(run: Run, new: Labelling) -> None:
+    """Store labels in a run, which keeps people's labels and its latest judge's."""
+    kept = [old for old in read_labellings(run) if (old.by == PEOPLE) != (new.by == PEOPLE)]
+    storage.write_json(run.folder / CALIBRATION, _Stored(labellings=(*kept, new)).model_dump(mode="json"))
+
+
+def sample_of(ids: Iterable[str], size: int, seed: int) -> list[str]:
+    """Draw questions to label. With one seed a smaller sample lies inside a larger, so no label is wasted."""
+    return heapq.nsmallest(size, ids, key=lambda source_id: fingerprint("labels", seed, source_id))
+
+
+# Runs, joined by model
 
 
 @dataclass(eq=False)

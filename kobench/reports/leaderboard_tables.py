@@ -1,20 +1,139 @@
-"""The tables of `kobench leaderboard`, and of what some runs hold beside scores."""
+"""The tables of scores: one run's as `kobench eval` prints them, and those of `kobench leaderboard`."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from kobench.analysis.leaderboard import Confusion, Entry, Latency, Leaderboard
 from kobench.core.items import SOURCE_LANGUAGE
-from kobench.core.runs import Retrieval
+from kobench.core.runs import Result, Retrieval
 from kobench.evaluation.metrics.registry import display_name
 from kobench.languages.detect import language_name
-from kobench.reports import result_tables
-from kobench.reports.labels import by_name
-from kobench.reports.result_tables import about_result, score_cell, score_columns, shortened
-from kobench.reports.tables import BOUNDS, STAR, Cell, Number, Table, about, decimals
+from kobench.reports.labels import about_score, by_name, condition_of
+from kobench.reports.tables import BOUNDS, STAR, Cell, Number, Row, Table, about, decimals
 
+_PROTOCOLS = {
+    "authors": "as the authors do",
+    "paraphrased": "in kobench's words",
+    "unknown": "by kobench's prompts",
+    "changed": "with other settings",
+}
+_EXCERPT_LENGTH = 70
 _GROUPS = "Groups differ in their items, prompts or scorer, so scores compare only within one."
 _DIFFERENCES_SHOWN = 100
+
+
+# One run's scores
+
+
+def result_tables(results: Sequence[Result]) -> list[Table]:
+    """Make the tables that `kobench eval` prints: scores, official scores, parts, subsets and usage."""
+    scores = [
+        {
+            **about_result(result),
+            **score_columns(result),
+            "Best prompt": score_cell(result.metric, result.best),
+            "Spread": score_cell(result.metric, result.spread),
+        }
+        for result in results
+    ]
+    subsets = [
+        {
+            **about_result(result),
+            "Subset": name,
+            "Score [95% interval]": score_cell(result.metric, subset.score, subset.ci95),
+            "Bounds": subset.bounds,
+            "n": subset.n,
+        }
+        for result in results
+        if len(result.subsets) > 1
+        for name, subset in result.subsets.items()
+    ]
+    parts = [
+        {**about_result(result), **{name.replace("_", " "): score for name, score in result.parts.items()}}
+        for result in results
+        if result.parts
+    ]
+    notes = [BOUNDS] if any(result.bounds for result in results) else []
+    return [
+        Table.of("scores", "Scores", scores, notes, keys=4),
+        _official_table(("", result) for result in results),
+        Table.of("parts", "Parts", parts, keys=4),
+        Table.of("subsets", "Subsets", subsets, keys=5),
+        _usage_table(("", result) for result in results),
+    ]
+
+
+def _official_table(results: Iterable[tuple[str, Result]]) -> Table:
+    """Set kobench's score beside the authors' scorer's, from each result with its model."""
+    rows, notes = [], []
+    for model, result in results:
+        if not result.protocol or (result.official_score is None and not result.official_reason):
+            continue
+        rows.append(
+            {
+                "Model": model,
+                **about_result(result),
+                "kobench's score": score_cell(result.metric, result.score),
+                "Official score": decimals(result.official_score, 2),
+                "Scale": result.official_scale or None,
+                "Replies that differ": result.official_differs if result.official_score is not None else None,
+                "Asked": _PROTOCOLS[result.protocol],
+            }
+        )
+        if result.official_reason:
+            notes.append(f"{result.benchmark}, {result.metric}: {result.official_reason.rstrip('.')}.")
+    explained = "The official score is of the same replies, by the authors' scorer and on the paper's scale."
+    return Table.of("official", "Under the authors' scorer", rows, [explained, *dict.fromkeys(notes)], keys=5)
+
+
+def _usage_table(results: Iterable[tuple[str, Result]]) -> Table:
+    """Tabulate tokens, cost and time, from each result with its model. A condition's metrics share a row."""
+    rows = {
+        (model, result.benchmark, result.language, condition_of(result)): {
+            "Model": model,
+            **about_result(result),
+            "Metric": None,
+            "Input tokens": result.input_tokens,
+            "Output tokens": result.output_tokens,
+            "Cost": decimals(result.cost, 4),
+            "Mean seconds": decimals(result.latency, 2),
+        }
+        for model, result in results
+        if result.input_tokens or result.output_tokens
+    }
+    return Table.of("usage", "Usage", list(rows.values()), keys=5)
+
+
+def about_result(result: Result) -> Row:
+    """Give the columns that say which score a row is about."""
+    return {**about_score(result), "Metric": display_name(result.metric, result.signature)}
+
+
+def score_columns(result: Result) -> Row:
+    """Give the columns that show a result: its score and bounds, and the counts of replies behind them."""
+    return {
+        "Score [95% interval]": score_cell(result.metric, result.score, result.ci95),
+        "Bounds": result.bounds,
+        "n": result.n,
+        **about(result, "errors", "unparsed", "unscored"),
+        "Blank": result.blank or None,
+        "Judged": result.judged or None,
+        "Cut off": result.truncated or None,
+    }
+
+
+def score_cell(metric: str, score: float | None, ci95: tuple[float, float] | None = None) -> Number | None:
+    """Format a score. Error rates get two decimals, as published ones have."""
+    return decimals(score, 2 if metric in ("cer", "wer") else 1, ci95)
+
+
+def shortened(text: str) -> str:
+    """Cut a long reply down to its two ends, since an answer often comes last."""
+    text, half = " ".join(text.split()), _EXCERPT_LENGTH // 2
+    return text if len(text) <= _EXCERPT_LENGTH else f"{text[:half]} … {text[-half:]}"
+
+
+# Several models' scores
 
 
 def leaderboard_table(board: Leaderboard, *, signatures: bool = True) -> Table:
@@ -92,7 +211,7 @@ def subset_tables(board: Leaderboard) -> list[Table]:
 
 def official_table(board: Leaderboard) -> Table:
     """Set each measured score of a published benchmark beside what the authors' scorer gives."""
-    return result_tables.official_table((entry.model, entry.result) for entry in board.entries)
+    return _official_table((entry.model, entry.result) for entry in board.entries)
 
 
 def published_table(board: Leaderboard) -> Table:
@@ -137,7 +256,7 @@ def differing_table(board: Leaderboard, most: int | None = _DIFFERENCES_SHOWN) -
 
 def usage_table(board: Leaderboard) -> Table:
     """Tabulate each model's tokens, cost and time."""
-    return result_tables.usage_table((entry.model, entry.result) for entry in board.entries)
+    return _usage_table((entry.model, entry.result) for entry in board.entries)
 
 
 def overall_table(board: Leaderboard) -> Table:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.stats import norm
 
 from kobench.analysis.decomposition import decompose
-from kobench.analysis.language_pairs import LanguagePair
+from kobench.analysis.pairing import LanguagePair
 from kobench.analysis.trials import ItemSummary, ReplySummary, ScoredTrial, ScoreTable
 from kobench.core.conditions import Condition
 from kobench.core.items import Item

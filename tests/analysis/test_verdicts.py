@@ -2,8 +2,7 @@
 
 import pytest
 
-from kobench.analysis.changes import compare_checkpoints, compare_runs
-from kobench.analysis.checkpoints import order_by_step
+from kobench.analysis.changes import compare_checkpoints, compare_runs, order_by_step
 from kobench.analysis.faithfulness import find_faithfulness
 from kobench.analysis.gaps import find_gaps
 from kobench.analysis.leaderboard import find_leaderboard

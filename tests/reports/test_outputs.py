@@ -15,7 +15,7 @@ from kobench.cli.app import app
 from kobench.core.errors import InputError
 from kobench.core.runs import Result, SubsetResult
 from kobench.reports.files import to_csv, to_latex, to_markdown
-from kobench.reports.result_tables import result_tables
+from kobench.reports.leaderboard_tables import result_tables
 from kobench.reports.tables import Number, Table
 from kobench.reports.terminal import print_tables
 from tests.reports.planted import Planted, right, write_retrieval

@@ -112,10 +112,10 @@ def _check_judge(
     language: str | None,
     as_json: bool,
 ) -> None:
-    from kobench.analysis.judge_agreement import check_judge
+    from kobench.analysis.calibration import check_judge
     from kobench.core.cache import FILE_NAME
     from kobench.core.content import cache_home
-    from kobench.reports.calibration_tables import agreement_table
+    from kobench.reports.gap_tables import agreement_table
     from kobench.reports.terminal import print_tables
 
     work = partial(check_judge, file, rubric_name=rubric, language=language, reading=inputs.reading())
@@ -141,7 +141,7 @@ def _check_scorer(
     from kobench.analysis.gaps import find_gaps
     from kobench.core import storage
     from kobench.core.runs import Run
-    from kobench.reports.calibration_tables import scorer_tables
+    from kobench.reports.gap_tables import scorer_tables
     from kobench.reports.terminal import print_tables
 
     runs, failures = [Run.open(folder) for folder in folders], Counter[str]()
@@ -205,7 +205,7 @@ def _send_to_people(runs: "list[Run]", flags: SampleFlags, as_json: bool) -> Non
 def _collect_from_people(runs: "list[Run]", flags: SampleFlags, inputs: InputSettings) -> dict[str, Any]:
     """With neither a file nor a server, the labels that are on record are applied again."""
     from kobench.analysis.calibration import LabelSample
-    from kobench.analysis.corrections import PEOPLE
+    from kobench.analysis.study import PEOPLE
     from kobench.annotations.labels import Labellers
 
     people = Labellers.of(runs[0].folder)

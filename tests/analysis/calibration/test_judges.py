@@ -3,7 +3,7 @@ import random
 import pytest
 from scipy.stats import spearmanr
 
-from kobench.analysis.judge_agreement import LabelAndVerdict, check_judge, measure_agreement
+from kobench.analysis.calibration import LabelAndVerdict, check_judge, measure_agreement
 from kobench.backends.base import ModelSettings
 from kobench.backends.specs import open_model
 from kobench.core.cache import Cache
