@@ -528,7 +528,7 @@ def compare_runs(
     _check_overlap(groups[0], groups[-1])
     studies = _read_studies(groups)
     warnings += [warning for study in studies for warning in study.warnings]
-    comparison = _compare(names, [study.tables for study in studies], warnings, seed)
+    comparison = compare_tables(names, [study.tables for study in studies], warnings, seed)
     if fail_if_worse is None:
         return comparison
     is_one_run = folders[order[0]] == folders[order[-1]]
@@ -539,7 +539,7 @@ def compare_runs(
 def compare_models(study: Study, models: Sequence[str], *, seed: int = 0) -> Comparison:
     """Find what changed across a study's models, taken as checkpoints in this order."""
     tables = [[table for table in study.tables if table.model == model] for model in models]
-    return _compare(models, tables, [], seed)
+    return compare_tables(models, tables, [], seed)
 
 
 def compare_checkpoints(
@@ -585,9 +585,10 @@ def _read_studies(groups: Sequence[Sequence[Run]]) -> list[Study]:
     return studies
 
 
-def _compare(
+def compare_tables(
     names: Sequence[str], tables: Sequence[Sequence[ScoreTable]], warnings: list[str], seed: int
 ) -> Comparison:
+    """Compare checkpoints, each given by its name and its score tables. Adds to `warnings`."""
     scores = list(map(_by_score, tables))
     first, last = scores[0], scores[-1]
     # A metric that only the first was also scored by hides no reply.

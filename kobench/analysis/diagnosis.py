@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from statistics import fmean
 
 from kobench.analysis.decomposition import Finding, Gap
+from kobench.analysis.pairing import model_differences
 from kobench.analysis.study import PEOPLE
 from kobench.analysis.trials import MISSING, Doubt, ScoredTrial
 from kobench.core.conditions import Mode
@@ -41,10 +42,11 @@ _DOUBTS: dict[Doubt, tuple[str, str]] = {
 def diagnose(gap: Gap) -> Finding:
     """Name the cause of a gap. Whatever makes the number itself wrong comes before any part of it."""
     size, bounds, corrected = gap.main.gap, gap.main.bounds, gap.main.corrected
-    reach = (size.value, *(bounds or ()))
-    is_open = max(reach) - min(reach) > max(_margin(size), abs(size.value) / 2)
-    if is_open and _main_doubt(gap) in MISSING:
-        return _in_doubt(gap, "distort it: over all questions, the gap is", reach[1:])
+    possible = (size.value, *(bounds or ()))
+    # The replies in doubt could move it by more than chance does, and by more than half of itself.
+    is_open = max(possible) - min(possible) > max(_margin(size), abs(size.value) / 2)
+    if bounds and is_open and _main_doubt(gap) in MISSING:
+        return _in_doubt(gap, "distort it: over all questions, the gap is", bounds)
     if corrected and abs(size.value - corrected.gap.value) > max(_margin(corrected.gap), abs(size.value) / 2):
         return Finding(
             "scorer",
@@ -57,11 +59,12 @@ def diagnose(gap: Gap) -> Finding:
             f"It comes from replies that were cut off at the token limit, which could account for {points}.",
         )
     unsettled = _could_undo(bounds, size) if size.significant else is_open
-    if unsettled and not _labels_settle_it(gap):
-        return _in_doubt(gap, "leave it open: counted right or wrong, they put the gap", reach[1:])
+    if bounds and unsettled and not _labels_settle_it(gap):
+        return _in_doubt(gap, "leave it open: counted right or wrong, they put the gap", bounds)
     if not size.significant:
         return Finding("none", "The difference is within what chance would give.")
-    if unlike := [*gap.sides.unlike(), *gap.sides.changed_settings()]:
+    manifests = [*gap.sides.source.manifests, *gap.sides.target.manifests]
+    if unlike := [*gap.sides.unlike(), *model_differences(manifests)]:
         return Finding("unlike", f"No cause is named, because its runs differ in {'; '.join(unlike)}.")
     return _by_parts(gap)
 
@@ -84,7 +87,12 @@ def caveats(gap: Gap) -> Iterator[Finding]:
     if points := _accounted_for(gap, lambda trial: trial.item.flagged):
         yield Finding("flagged", f"Items that are flagged and not yet reviewed could account for {points}.")
     yield from _on_the_scorer(gap)
-    yield from _on_voices(gap)
+    if voices := _unlike_voices(gap):
+        yield Finding(
+            "voices",
+            f"The voices differ in kind: {voices}. That is in the gap too. "
+            "Build with --english-tts to compare like with like.",
+        )
     if gap.why_unsplit:
         yield Finding("recognizer", f"Speech is not split into audio and hearing, because {gap.why_unsplit}.")
     elif gap.recognizer and (gap.audio_part or gap.hearing_part):
@@ -123,6 +131,12 @@ def _by_parts(gap: Gap) -> Finding:
         return _in_doubt(gap, f"leave its cause open: they put the {cause} part", bounds)
     if cause == "language" and (rival := _rival_to_language(gap)):
         return rival
+    if cause == "hearing" and (voices := _unlike_voices(gap)):
+        return Finding(
+            "voices",
+            f"It arises only when the model listens for itself, but the voices differ in kind: {voices}. "
+            "So it may be the language that the model hears worse, or the kind of voice.",
+        )
     sentences = [_cause_in_words(gap, cause, part)]
     for name, other in parts.items():
         if name != cause and other.significant:
@@ -196,7 +210,7 @@ def _main_doubt(gap: Gap) -> Doubt | None:
     return max(_DOUBTS, key=lambda doubt: counts[doubt]) if counts else None
 
 
-def _in_doubt(gap: Gap, effect: str, bounds: tuple[float, ...]) -> Finding:
+def _in_doubt(gap: Gap, effect: str, bounds: Range) -> Finding:
     code, replies = _DOUBTS[_main_doubt(gap) or "failed"]
     return Finding(code, f"{replies} {effect} {_between(bounds)}.")
 
@@ -262,10 +276,11 @@ def _on_the_scorer(gap: Gap) -> Iterator[Finding]:
         yield Finding("unparsed", f"Unparsed replies count as wrong, and could account for {points}.{how}")
 
 
-def _on_voices(gap: Gap) -> Iterator[Finding]:
+def _unlike_voices(gap: Gap) -> str | None:
+    """Describe each language's voices, if they differ in kind, as recordings and a synthesizer do."""
     source, target = gap.voices
     if not source or not target or source == target:
-        return
+        return None
     from kobench.backends.voices import voice_kind
 
     def kinds(voices: tuple[str, ...]) -> str:
@@ -276,13 +291,9 @@ def _on_voices(gap: Gap) -> Iterator[Finding]:
         engines = ", ".join(name for name in voices if name != RECORDED)
         return f"{kinds(voices)} ({engines})" if engines else kinds(voices)
 
-    if kinds(source) != kinds(target):
-        yield Finding(
-            "voices",
-            f"The voices differ in kind: {described(source)} in English, {described(target)} in "
-            f"{language_name(gap.language)}. That is in the gap too. "
-            "Build with --english-tts to compare like with like.",
-        )
+    if kinds(source) == kinds(target):
+        return None
+    return f"{described(source)} in English, {described(target)} in {language_name(gap.language)}"
 
 
 def _accounted_for(gap: Gap, marked: Callable[[ScoredTrial], bool]) -> str | None:
@@ -307,7 +318,7 @@ def _accounted_for(gap: Gap, marked: Callable[[ScoredTrial], bool]) -> str | Non
     )
 
 
-def _between(bounds: tuple[float, ...]) -> str:
+def _between(bounds: Range) -> str:
     low, high = (f"{end:.1f}" for end in bounds)
     return f"at {low}" if low == high else f"between {low} and {high}"
 

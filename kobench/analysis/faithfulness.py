@@ -325,7 +325,8 @@ class Listening:
     @property
     def findings(self) -> list[Finding]:
         """What the tests show, in words. If none could be made, it says so."""
-        if not (self.controls or self.position_bias or self.altered_facts or self.evidence):
+        has_both_halves = self.evidence and self.evidence.late_loss
+        if not (self.controls or self.position_bias or self.altered_facts or has_both_halves):
             advice = "Run it on clean audio with --conditions speech,mismatched."
             return [Finding("untested", f"Whether it listens was not tested. {advice}")]
         return [*_on_controls(self), *_on_positions(self), *_on_altered_facts(self), *_on_evidence(self)]

@@ -1,4 +1,4 @@
-"""Models side by side on each benchmark, the published scores beside them, and what else the runs measured."""
+"""Models side by side on each benchmark, with the published scores and what else the runs measured."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -23,6 +23,8 @@ from kobench.stats import Difference, apply_holm, ranks
 if TYPE_CHECKING:
     import pandas
 
+# A run with this share of a set's published rows is whole, since a few broken rows may have been dropped.
+_WHOLE = 0.99
 _RANKED: dict[str, Mode] = {"speech": "speech", "text": "text"}
 
 
@@ -59,11 +61,13 @@ class Disagreement:
     reply: str
 
 
-def is_comparable(info: BenchmarkInfo, result: Result) -> bool:
+def _is_comparable(info: BenchmarkInfo, result: Result) -> bool:
     """Whether a result's `official_score` is of the whole set, asked and scored as its authors do."""
     is_whole = not (info.sample or info.flagged_pairs or result.errors or result.unscored)
     is_as_published = result.protocol == "authors" and not result.degradation and not result.rotation
-    return is_whole and is_as_published and result.official_score is not None
+    # A judge may have another rubric, such as the authors' own template.
+    has_same_metric = not info.metric or result.metric.partition(":")[0] == info.metric.partition(":")[0]
+    return is_whole and is_as_published and has_same_metric and result.official_score is not None
 
 
 def find_published(results: Iterable[tuple[BenchmarkInfo, Result]]) -> tuple[PublishedRow, ...]:
@@ -73,9 +77,10 @@ def find_published(results: Iterable[tuple[BenchmarkInfo, Result]]) -> tuple[Pub
             info.name, result.language, one.condition, one.model, one.score, one.scale, one.source, one.note
         )
         for info, result in results
-        if is_comparable(info, result)
+        if _is_comparable(info, result)
         for one in published_scores(info.name)
         if (one.condition, one.scale) == (result.condition, result.official_scale)
+        and (one.rows is None or _WHOLE * one.rows <= result.n <= one.rows)
     )
     return tuple(dict.fromkeys(rows))
 

@@ -24,6 +24,7 @@ from kobench.analysis.trials import (
 )
 from kobench.core.conditions import Mode
 from kobench.core.items import SOURCE_LANGUAGE
+from kobench.core.runs import RunManifest
 from kobench.languages.detect import language_name
 from kobench.stats import Difference, Estimate, Floats, Integers, Range, as_matrix, difference, estimate
 
@@ -185,6 +186,19 @@ def how_measured(table: ScoreTable, mode: str, ignored: frozenset[str]) -> froze
     return frozenset((name, value) for name, value in parts if name not in ignored)
 
 
+def model_differences(manifests: Sequence[RunManifest]) -> list[str]:
+    """Name what was not the same about the model in all these runs: its settings, or else what was served."""
+    parts = [manifest.identity.get("parts", [manifest.identity]) for manifest in manifests]
+    # The same model may well be served from two addresses.
+    names = sorted({name for of_run in parts for part in of_run for name in part} - {"server"})
+    changed = [name for name in names if len({str([part.get(name) for part in one]) for one in parts}) > 1]
+    versions = {manifest.served_version for manifest in manifests} - {None}
+    served_names = {name for manifest in manifests for name in manifest.served_models}
+    if not changed and (len(versions) > 1 or len(served_names) > 1):
+        return ["the model that was served"]
+    return changed
+
+
 # English against a target language
 
 
@@ -212,12 +226,6 @@ class LanguagePair:
         """Set the named English questions against the named ones of the target language."""
         source, target = Side(self.source, selections[0], ids[0]), Side(self.target, selections[1], ids[1])
         return Pairing(source, target, self.paired)
-
-    def changed_settings(self) -> list[str]:
-        """Name the model's settings that were not the same in all the runs behind these two tables."""
-        names = Counter(name for name, _ in self.source.model_settings | self.target.model_settings)
-        on_one_side = {name for name, _ in self.source.model_settings ^ self.target.model_settings}
-        return sorted(name for name, values in names.items() if values > 1 or name in on_one_side)
 
     def unlike(self) -> list[str]:
         """Describe how the languages, or their speech and text, were not asked or scored alike."""

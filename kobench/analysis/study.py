@@ -8,6 +8,7 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any, get_args
 
+from kobench.analysis.pairing import model_differences
 from kobench.analysis.trials import ScoredTrial, ScoreTable, TableReader
 from kobench.core import storage
 from kobench.core.conditions import Condition, Mode
@@ -142,7 +143,7 @@ class Study:
         match = next((other for other in namesakes if self._fits(member, other)), None)
         if match:
             member.model = match.model
-            if changed := _changed(member.manifest.identity, match.manifest.identity):
+            if changed := model_differences([match.manifest, member.manifest]):
                 self.warnings.append(
                     f"{match.run.folder} and {member.run.folder} are read as one model, "
                     f"{match.manifest.model}, but differ in {', '.join(changed)}."
@@ -208,7 +209,7 @@ class Study:
         empty = ScoreTable(model, table.benchmark, table.language, table.metric, rescored=table.rescored)
         merged = self._tables.setdefault(_key(model, table), empty)
         merged.trials = _united(merged.trials, table.trials) if merged.trials else table.trials
-        merged.model_settings |= table.model_settings
+        merged.manifests += table.manifests
         merged.recognizers |= table.recognizers
         merged.shares_recognizer |= table.shares_recognizer
         for mode, signatures in table.signatures.items():
@@ -273,7 +274,7 @@ def _read(member: Member, reader: TableReader) -> list[ScoreTable]:
         return []
     tables = reader.read(member.run, member.run.scores(), member.benchmarks)
     for table in tables:
-        table.model_settings = _model_settings(manifest)
+        table.manifests = [manifest]
     named = {table.key[1:]: table for table in tables}
     for result in manifest.results:
         if table := named.get((result.benchmark, result.language, result.metric)):
@@ -284,21 +285,13 @@ def _read(member: Member, reader: TableReader) -> list[ScoreTable]:
     return tables
 
 
-def _model_settings(manifest: RunManifest) -> set[tuple[str, str]]:
-    """List what can change a model's replies. The same model may well be served from two addresses."""
-    parts = manifest.identity.get("parts", [manifest.identity])
-    names = {name for part in parts for name in part} - {"server"}
-    return {(name, str([part.get(name) for part in parts])) for name in names}
-
-
 def _hears_with_the_reference(manifest: RunManifest) -> bool:
     """Whether the model is the reference recognizer, or a cascade that starts with it."""
     first_part: dict[str, Any] = manifest.identity.get("parts", [manifest.identity])[0]
-    reference = manifest.settings.get("reference_asr")
+    reference = manifest.settings.get("reference_asr") or {}
     # The same weights make the same mistakes, however they are decoded and wherever they are served.
-    return bool(reference) and any(
-        first_part.get(name) and first_part[name] == manifest.settings["reference_asr"].get(name)
-        for name in ("model", "checkpoint")
+    return any(
+        first_part.get(name) and first_part[name] == reference.get(name) for name in ("model", "checkpoint")
     )
 
 
@@ -322,7 +315,7 @@ def _by_character(member: Member, by_word: ScoreTable) -> ScoreTable:
     wanted = frozenset((benchmark, by_word.language, trial.item.id) for trial in by_word.trials)
     run = _PartOfRun(member.run.folder, wanted)
     [table] = TableReader().read(run, measure_run(run, "cer"), member.benchmarks)
-    return replace(table, signatures=by_word.signatures, model_settings=by_word.model_settings, rescored=True)
+    return replace(table, signatures=by_word.signatures, manifests=by_word.manifests, rescored=True)
 
 
 def _key(model: str, table: ScoreTable) -> tuple[str, str, str, str]:
@@ -354,10 +347,6 @@ def _united(old: list[ScoredTrial], new: list[ScoredTrial]) -> list[ScoredTrial]
         if key not in known or known[key].status != "scored":
             known[key] = trial
     return list(known.values())
-
-
-def _changed(first: dict[str, object], second: dict[str, object]) -> list[str]:
-    return sorted(name for name in first.keys() | second.keys() if first.get(name) != second.get(name))
 
 
 def _unused(name: str, run: Run, taken: set[str]) -> str:

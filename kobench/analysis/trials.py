@@ -15,7 +15,7 @@ from kobench.core.conditions import Condition, Mode
 from kobench.core.errors import InputError
 from kobench.core.hashing import fingerprint
 from kobench.core.items import AudioCheck, Item
-from kobench.core.runs import BenchmarkInfo, Prediction, Run, Score, Trial, voice_of
+from kobench.core.runs import BenchmarkInfo, Prediction, Run, RunManifest, Score, Trial, voice_of
 from kobench.evaluation.metrics.base import reply_to
 from kobench.evaluation.metrics.registry import METRICS, OF_DELIVERY, display_name, get_aggregate
 from kobench.languages.detect import detect_language
@@ -156,8 +156,8 @@ class ScoreTable:
     # The recognizers that the `transcript` condition rests on, and whether the model itself hears with one.
     recognizers: set[str] = field(default_factory=set)
     shares_recognizer: bool = False
-    # The names and values of the model's settings, from every run that added trials.
-    model_settings: set[tuple[str, str]] = field(default_factory=set)
+    # The manifest of every run that added trials.
+    manifests: list[RunManifest] = field(default_factory=list)
 
     @property
     def outcomes(self) -> list[ScoredTrial]:

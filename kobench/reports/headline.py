@@ -26,6 +26,7 @@ _NOT_THE_MODEL = {
     "blank": "but blank replies leave that open",
     "unparsed": "but unparsed replies leave that open",
     "flagged": "but flagged items leave that open",
+    "voices": "but the voices differ in kind",
     "unlike": "but the scores were not measured alike",
     "cut_off": "because replies were cut off",
     "scorer": "but the scorer distorts that",
@@ -52,9 +53,8 @@ def gap_headline(rows: Sequence[Gap], tables: Sequence[ScoreTable] = ()) -> Head
     """Describe the most prominent gap. `tables` tell how much of its benchmark that gap leaves out."""
     row = max(rows, key=prominence)
     gap, language = row.main.gap, language_name(row.language)
-    where = _questions_covered(row, [*tables, *(other.sides.target for other in rows)]) + _under(
-        row.condition
-    )
+    covered = _questions_covered(row, [*tables, *(other.sides.target for other in rows)])
+    where = covered + _under(row.condition)
     sentences = [row.diagnosis.message]
     if gap.significant:
         change = -gap.value if row.sides.target.metric.higher_is_better else gap.value
@@ -123,11 +123,12 @@ def by_concern(comparison: Comparison) -> list[Change]:
     Controls such as silence come last.
     """
 
-    def concern(row: Change) -> tuple[bool, bool, float, bool, float]:
+    def concern(row: Change) -> tuple[bool, bool, float, bool, bool, float]:
         verdict = _verdict(row, row.change)
-        inner_loss = max((row.loss(change.value) for _, change in _inner_changes(row)), default=0.0)
+        inner_losses = [row.loss(change.value) for _, change in _inner_changes(row)]
         size = abs(row.change.value) if row.change else -1.0
-        return row.gated, verdict < 0, size if verdict < 0 else max(inner_loss, 0), verdict > 0, size
+        worst_loss = size if verdict < 0 else max([0.0, *inner_losses])
+        return row.gated, verdict < 0, worst_loss, verdict > 0, bool(inner_losses), size
 
     return sorted(comparison.changes, key=concern, reverse=True)
 
@@ -145,7 +146,7 @@ def change_headline(comparison: Comparison) -> Headline:
     inner = [text for text, _ in sorted(_inner_changes(row), key=lambda pair: -row.loss(pair[1].value))]
     sentences = [f"{len(row.worse):,} of its answers got worse, and {len(row.better):,} better."]
     if row.change.significant:
-        finding = f"{_differs(last, row.metric, row.change.value)} than {baseline} {where}."
+        finding = f"{_differs(last, row.metric, row.change.value)} than {baseline} {where}{_left_open(row)}."
         sentences += [f"{text[0].upper()}{text[1:]}." for text in inner[:1]]
     elif inner:
         finding = f"{last} is not clearly better or worse than {first} {where}, but {inner[0]}."
@@ -165,6 +166,15 @@ def change_headline(comparison: Comparison) -> Headline:
         ("Change", number(row.change), ""),
     ]
     return Headline(finding, " ".join(sentences), scope, figures)
+
+
+def _left_open(row: Change) -> str:
+    """Give the clause that a clear change needs, if it may not be the model's doing."""
+    if row.unlike:
+        return f", {_NOT_THE_MODEL['unlike']}"
+    if row.missing and _verdict(row, row.change) > 0 and _verdict(row, row.worst) <= 0:
+        return ", but missing replies leave that open"
+    return ""
 
 
 def _inner_changes(row: Change) -> Iterator[tuple[str, Difference]]:

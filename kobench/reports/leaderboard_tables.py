@@ -18,6 +18,10 @@ _PROTOCOLS = {
     "changed": "with other settings",
 }
 _EXCERPT_LENGTH = 70
+_PUBLISHED = (
+    "kobench did not measure these. Set them against the official scores, and where a judge scores, only if "
+    "yours is the authors' model."
+)
 _GROUPS = "Groups differ in their items, prompts or scorer, so scores compare only within one."
 _DIFFERENCES_SHOWN = 100
 
@@ -224,7 +228,7 @@ def published_table(board: Leaderboard) -> Table:
         for row in sorted(board.published, key=lambda row: (row.benchmark, row.condition))
     ]
     sources = (f"{row.benchmark}: {row.source.rstrip('.')}. {row.note}".strip() for row in board.published)
-    notes = ["kobench did not measure these. Set them against the official scores.", *dict.fromkeys(sources)]
+    notes = [_PUBLISHED, *dict.fromkeys(sources)]
     return Table.of("published", "Published scores", cells, notes, keys=5)
 
 

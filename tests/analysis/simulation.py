@@ -1,4 +1,4 @@
-"""How often the 95% intervals hold the true gap. Run this module for the table."""
+"""How often the 95% intervals hold the true gap, and how often a gate fails. Run it for the figures."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import norm
 
+from kobench.analysis.changes import check_gate, compare_tables
 from kobench.analysis.decomposition import decompose
 from kobench.analysis.pairing import LanguagePair
 from kobench.analysis.trials import ItemSummary, ReplySummary, ScoredTrial, ScoreTable
@@ -103,7 +104,35 @@ def _table(scenario, side, items, shared, random):
     return table
 
 
+def gate_failures(trials, *, fall=0.0, subsets=15, size=20, seed=0):
+    """Give the percentage of gates at 2 points that fail, between two checkpoints of one model.
+
+    One answer in seven changes by chance. `fall` is the share of the first subset that the later one loses.
+    """
+    random, failed = np.random.default_rng(seed), 0
+    info, count = BenchmarkInfo(name="simulated", family="simulated"), subsets * size
+    items = [
+        ItemSummary.of(Item(id=str(n), source_id=str(n), language="ko", subset=f"s{n // size}"))
+        for n in range(count)
+    ]
+    for trial in range(trials):
+        known = random.random(count) < 0.75
+        before, after = (known ^ (random.random(count) < 0.075) for _ in range(2))
+        after[:size] &= random.random(size) >= fall
+        tables = []
+        for model, outcomes in (("before", before), ("after", after)):
+            scored = [
+                ScoredTrial(item, Condition(), "scored", (int(is_right), 1), None, ReplySummary())
+                for item, is_right in zip(items, outcomes, strict=True)
+            ]
+            tables.append([ScoreTable(model, info, "ko", get_aggregate("contains"), scored)])
+        changes = compare_tables(["before", "after"], tables, [], trial).changes
+        failed += not check_gate(changes, 2, allow_unlike=False, is_one_run=False).passed
+    return 100 * failed / trials
+
+
 if __name__ == "__main__":
+    print("gates failed by noise", gate_failures(1000), "and by a collapse", gate_failures(200, fall=1))
     for name, scenario in SCENARIOS.items():
         print(name, coverage(scenario, trials=1000), flush=True)
         if scenario.speakers:

@@ -152,6 +152,32 @@ def test_a_model_with_other_settings_in_each_language_gets_no_cause(tmp_path, se
     assert first_gap(*runs)["diagnosis"]["code"] == code
 
 
+@pytest.mark.parametrize(
+    ("english", "korean", "code"),
+    [
+        ({"served_version": "a"}, {"served_version": "b"}, "unlike"),
+        ({"served_models": ("m-2025",)}, {"served_models": ("m-2026",)}, "unlike"),
+        ({"served_version": "a", "served_models": ("m",)}, {}, "language"),
+    ],
+)
+def test_new_weights_between_the_languages_get_no_cause(tmp_path, english, korean, code):
+    runs = []
+    for language, outcomes, served in (("en", ALL_RIGHT, english), ("ko", HALF_RIGHT, korean)):
+        run = Planted().add(language, outcomes).add(language, outcomes, "text").write(tmp_path / language)
+        run.save(run.manifest().replace(**served))
+        runs.append(run)
+    assert first_gap(*runs)["diagnosis"]["code"] == code
+
+
+@pytest.mark.parametrize(("english_voice", "code"), [(None, "voices"), ("edge", "hearing")])
+def test_hearing_is_not_blamed_where_people_are_set_against_a_synthesizer(tmp_path, english_voice, code):
+    run = Planted()
+    for language, voice, heard in (("en", english_voice, ALL_RIGHT), ("ko", "edge", HALF_RIGHT)):
+        run.add(language, heard, item={"audio": "a.wav", "metadata": {"voice_engine": voice}})
+        run.add(language, ALL_RIGHT, "text").add(language, ALL_RIGHT, "transcript")
+    assert first_gap(written(run, tmp_path))["diagnosis"]["code"] == code
+
+
 def test_an_english_error_rate_that_counted_spaces_gives_no_gap(tmp_path):
     run = Planted(metric="cer")
     for language in ("en", "ko"):

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.analysis.simulation import SCENARIOS, coverage
+from tests.analysis.simulation import SCENARIOS, coverage, gate_failures
 
 
 @pytest.mark.parametrize("scenario", ["one voice", "three voices"])
@@ -25,3 +25,8 @@ def test_speakers_who_are_alike_hardly_widen_an_interval():
     scenario = SCENARIOS["ten speakers who are alike"]
     named, unnamed = (coverage(scenario, trials=100, name_speakers=named)["width"] for named in (True, False))
     assert unnamed <= named < 1.15 * unnamed
+
+
+def test_noise_seldom_fails_a_gate_of_fifteen_subsets_and_a_collapse_of_one_does():
+    assert gate_failures(60) <= 7
+    assert gate_failures(20, fall=1) >= 95

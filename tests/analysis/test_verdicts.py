@@ -99,6 +99,27 @@ def test_a_subsets_collapse_is_the_headline(write):
     assert "in the subset s0 it is 100.0 points lower" in change_headline(compare_runs(runs)).finding
 
 
+def test_a_rise_in_the_middle_is_the_headline_before_a_larger_unclear_change(write):
+    runs = checkpoints({1: 50, 2: 90, 3: 50})
+    for run, count in zip(runs, (80, 80, 83), strict=True):
+        run.add("en", right(count, 100))
+    assert "at step-2, it is 40.0 points higher" in change_headline(compare_runs(write(*runs))).finding
+
+
+@pytest.mark.parametrize(
+    ("after", "more", "ending"),
+    [
+        ([1] * 100, {"score": {"signature": "metric:contains|shots:3"}}, "were not measured alike."),
+        ([1] * 60 + ["error"] * 40, {}, "missing replies leave that open."),
+        ([1] * 99 + ["error"], {}, "in Korean on quiz."),
+    ],
+)
+def test_a_gain_that_may_not_be_the_models_says_so(write, after, more, ending):
+    runs = write(Planted().add("ko", [0] * 20 + [1] * 80), Planted().add("ko", after, **more))
+    finding = change_headline(compare_runs(runs)).finding
+    assert "points higher" in finding and finding.endswith(ending)
+
+
 def test_a_change_with_no_star_is_not_called_clear(write):
     before, after = checkpoints({1: 90, 2: 83})
     for language in ("en", "ja", "es", "zh"):
@@ -160,6 +181,12 @@ def test_runs_on_different_questions_are_not_ranked_against_each_other(write):
     assert ranks(write(*hard, easy)) == {"b": (1, 1), "a": (1, 2), "c": (2, None)}
 
 
+@pytest.mark.parametrize(("part", "rank"), [("judge:lenient", None), ("shots:3", None), ("decode:beam", 1)])
+def test_runs_with_unlike_scorers_or_prompts_are_not_ranked_against_each_other(write, part, rank):
+    other = Planted(model="b").add("ko", [1] * 20, score={"signature": f"metric:contains|lang:ko|{part}"})
+    assert ranks(write(Planted(model="a").add("ko", right(9, 20)), other))["b"][1] == rank
+
+
 def test_replies_with_no_verdict_gain_no_place(write):
     runs = (
         Planted(model="a").add("ko", [1] * 5 + ["unscored"] * 15),
@@ -194,7 +221,14 @@ def test_the_table_of_losses_sets_subsets_against_models(write):
     assert cells == [("all", 10, 75), ("s0", 0, 50), ("s1", 20, 100)]
 
 
-def test_nothing_reassures_where_listening_was_not_tested(write):
-    run = Planted().add("ko", [1] * 20, degradation="white:0").add("ko", [1] * 20, "silence")
+@pytest.mark.parametrize(
+    "run",
+    [
+        Planted().add("ko", [1] * 20, degradation="white:0").add("ko", [1] * 20, "silence"),
+        Planted().add("ko", [1] * 20, item={"metadata": {"evidence_quartile": 1}}),
+    ],
+    ids=["no clean speech", "no late evidence"],
+)
+def test_nothing_reassures_where_listening_was_not_tested(write, run):
     [row] = find_faithfulness(write(run)).rows
     assert [finding.code for finding in row.findings] == ["untested"]

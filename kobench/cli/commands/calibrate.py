@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
@@ -13,15 +12,16 @@ import typer
 from kobench.cli import options, output
 from kobench.cli.groups import grouped
 from kobench.core.errors import InputError, KobenchError
-from kobench.core.settings import setting
+from kobench.core.settings import Settings, setting
 from kobench.settings import InputSettings, ServerSettings, role_arguments
 
 if TYPE_CHECKING:
     from kobench.core.runs import Run
 
 _Result = TypeVar("_Result")
-_people = partial(options.in_panel, "Labels by people")
-_file = partial(options.in_panel, "For a FILE of people's labels")
+# Headings in `--help`.
+_PEOPLE = "Labels by people"
+_FILE = "For a FILE of people's labels"
 
 
 class JudgeSettings(ServerSettings):
@@ -53,21 +53,22 @@ class JudgeSettings(ServerSettings):
         return run_sync(run())
 
 
-@dataclass(frozen=True)
-class SampleFlags:
-    """Which sample is labelled, and how it goes to people and comes back."""
+class SampleSettings(Settings):
+    """Which sample of a run's replies is labelled, and how it goes to people and comes back."""
 
-    sample: Annotated[
-        int | None, typer.Option(min=2, help="How many pairs of each benchmark to label. Default: 100.")
-    ] = None
-    seed: Annotated[int | None, typer.Option(help="Seed for the sample. Default: 0.")] = None
-    export: Annotated[Path | None, _people("Write the sample as a .xlsx or .csv sheet.")] = None
-    read: Annotated[Path | None, _people("Read a filled-in sheet, or a Label Studio export.", "--import")] = (
-        None
-    )
-    push: Annotated[bool, _people("Send the sample to Label Studio.", "--push")] = False
-    pull: Annotated[bool, _people("Collect the labels from Label Studio.", "--pull")] = False
-    url: Annotated[str | None, _people("Label Studio's address. Default: that of `review serve`.")] = None
+    sample: int | None = setting(None, "How many pairs of each benchmark to label. Default: 100.", minimum=2)
+    seed: int | None = setting(None, "Seed for the sample. Default: 0.")
+    export: Path | None = setting(None, "Write the sample as a .xlsx or .csv sheet.", _PEOPLE)
+    push: bool = setting(False, "Send the sample to Label Studio.", _PEOPLE)
+    pull: bool = setting(False, "Collect the labels from Label Studio.", _PEOPLE)
+    url: str | None = setting(None, "Label Studio's address. Default: that of `review serve`.", _PEOPLE)
+
+
+class LabelFileSettings(InputSettings):
+    """How a file of people's labels is read, and by which rubric the judge is checked on it."""
+
+    rubric: str | None = setting(None, "A rubric's name or YAML file. Default: the one that fits.", _FILE)
+    language: str | None = setting(None, "For rows that do not name their language.", _FILE)
 
 
 def register(app: typer.Typer) -> None:
@@ -83,42 +84,42 @@ def calibrate(
         ),
     ],
     judging: JudgeSettings,
-    sampling: SampleFlags,
-    inputs: InputSettings,
-    rubric: Annotated[str | None, _file("A rubric's name or YAML file. Default: the one that fits.")] = None,
-    language: Annotated[str | None, _file("For rows that do not name their language.")] = None,
+    sampling: SampleSettings,
+    inputs: LabelFileSettings,
+    # `import` cannot be the name of a setting.
+    sheet: Annotated[
+        Path | None,
+        typer.Option(
+            "--import", help="Read a filled-in sheet, or a Label Studio export.", rich_help_panel=_PEOPLE
+        ),
+    ] = None,
     as_json: options.Json = False,
 ) -> None:
     """Measure a scorer's errors on a labelled sample, and correct the gap for them. Or check a judge."""
     if len(paths) == 1 and not paths[0].is_dir():
         if not paths[0].exists():
             raise InputError(f"{paths[0]} does not exist. Name a run's folder, or a file of labels.")
-        if not judging.judge or sampling != SampleFlags():
+        if not judging.judge or sampling.typed or sheet:
             raise InputError("A file of labels checks a judge on all its rows: pass --judge, and no sample.")
-        _check_judge(paths[0], judging, inputs, rubric, language, as_json)
-    elif rubric or language:
+        _check_judge(paths[0], judging, inputs, as_json)
+    elif inputs.rubric or inputs.language:
         raise InputError("--rubric and --language are for a file of labels. A run knows its own.")
-    elif sum(map(bool, (judging.judge, sampling.export, sampling.read, sampling.push, sampling.pull))) > 1:
+    elif sum(map(bool, (judging.judge, sampling.export, sheet, sampling.push, sampling.pull))) > 1:
         raise InputError("Choose one of --judge, --export, --import, --push and --pull.")
     else:
-        _check_scorer(sorted({path.resolve() for path in paths}), judging, sampling, inputs, as_json)
+        _check_scorer(sorted({path.resolve() for path in paths}), judging, sampling, sheet, inputs, as_json)
 
 
-def _check_judge(
-    file: Path,
-    judging: JudgeSettings,
-    inputs: InputSettings,
-    rubric: str | None,
-    language: str | None,
-    as_json: bool,
-) -> None:
+def _check_judge(file: Path, judging: JudgeSettings, inputs: LabelFileSettings, as_json: bool) -> None:
     from kobench.analysis.calibration import check_judge
     from kobench.core.cache import FILE_NAME
     from kobench.core.content import cache_home
     from kobench.reports.gap_tables import agreement_table
     from kobench.reports.terminal import print_tables
 
-    work = partial(check_judge, file, rubric_name=rubric, language=language, reading=inputs.reading())
+    work = partial(
+        check_judge, file, rubric_name=inputs.rubric, language=inputs.language, reading=inputs.reading()
+    )
     _, report = judging.ask(cache_home("judges", FILE_NAME), work)
     if as_json:
         output.print_json(report)
@@ -136,7 +137,12 @@ def _check_judge(
 
 
 def _check_scorer(
-    folders: list[Path], judging: JudgeSettings, sampling: SampleFlags, inputs: InputSettings, as_json: bool
+    folders: list[Path],
+    judging: JudgeSettings,
+    sampling: SampleSettings,
+    sheet: Path | None,
+    inputs: InputSettings,
+    as_json: bool,
 ) -> None:
     from kobench.analysis.gaps import find_gaps
     from kobench.core import storage
@@ -154,7 +160,7 @@ def _check_scorer(
             _send_to_people(runs, sampling, as_json)
             return
         else:
-            report = _collect_from_people(runs, sampling, inputs)
+            report = _collect_from_people(runs, sampling, sheet, inputs)
     gaps = find_gaps(runs).to_json()
     report |= {"gaps": gaps["gaps"], "warnings": gaps["warnings"]}
     if as_json:
@@ -168,33 +174,35 @@ def _check_scorer(
 
 
 def _ask_judge(
-    runs: "list[Run]", judging: JudgeSettings, flags: SampleFlags
+    runs: "list[Run]", judging: JudgeSettings, sampling: SampleSettings
 ) -> tuple[dict[str, Any], Counter[str]]:
     from kobench.analysis.calibration import DEFAULT_SIZE, LabelSample
     from kobench.core.cache import FILE_NAME
 
-    sample = LabelSample.draw(runs, flags.sample or DEFAULT_SIZE, flags.seed or 0)
+    sample = LabelSample.draw(runs, sampling.sample or DEFAULT_SIZE, sampling.seed or 0)
     judge, (verdicts, failures) = judging.ask(runs[0].folder / FILE_NAME, sample.judged)
     return sample.record(judge, verdicts), failures
 
 
-def _send_to_people(runs: "list[Run]", flags: SampleFlags, as_json: bool) -> None:
+def _send_to_people(runs: "list[Run]", sampling: SampleSettings, as_json: bool) -> None:
     from kobench.analysis.calibration import LabelSample
     from kobench.annotations.labels import Labellers
 
     people = Labellers.of(runs[0].folder)
-    tasks = LabelSample.draw(runs, *people.choose(flags.sample, flags.seed)).tasks
+    tasks = LabelSample.draw(runs, *people.choose(sampling.sample, sampling.seed)).tasks
     result: dict[str, Any]
-    if flags.export:
-        count = people.export(tasks, flags.export)
-        result = {"sheet": str(flags.export) if count else None, "tasks": count}
+    if sampling.export:
+        count = people.export(tasks, sampling.export)
+        result = {"sheet": str(sampling.export) if count else None, "tasks": count}
         if count:
-            said = f"Wrote {count} replies to {flags.export}. Put yes or no under `label`, then use --import."
+            said = (
+                f"Wrote {count} replies to {sampling.export}. Put yes or no under `label`, then use --import."
+            )
         else:
             said = "Every reply of this sample has a label already."
     else:
         with output.progress("Sending") as progress:
-            result = vars(people.push(tasks, flags.url, progress))
+            result = vars(people.push(tasks, sampling.url, progress))
         said = "{url}: {tasks} task(s), {added} of them new. Label them, then use --pull.".format(**result)
     if as_json:
         output.print_json(result)
@@ -202,8 +210,10 @@ def _send_to_people(runs: "list[Run]", flags: SampleFlags, as_json: bool) -> Non
         output.say(said)
 
 
-def _collect_from_people(runs: "list[Run]", flags: SampleFlags, inputs: InputSettings) -> dict[str, Any]:
-    """With neither a file nor a server, the labels that are on record are applied again."""
+def _collect_from_people(
+    runs: "list[Run]", sampling: SampleSettings, sheet: Path | None, inputs: InputSettings
+) -> dict[str, Any]:
+    """Apply people's labels: those on record, and any new ones from a sheet or Label Studio."""
     from kobench.analysis.calibration import LabelSample
     from kobench.analysis.study import PEOPLE
     from kobench.annotations.labels import Labellers
@@ -214,8 +224,10 @@ def _collect_from_people(runs: "list[Run]", flags: SampleFlags, inputs: InputSet
             f"No sample of {runs[0].folder} has gone out to people. "
             "Pass --judge SPEC to have a model label one, or --export FILE or --push to have people do it."
         )
-    if flags.read:
-        output.warn(people.read(flags.read, inputs.reading()))
-    elif flags.pull:
-        output.warn(people.pull(flags.url))
-    return LabelSample.draw(runs, *people.choose(flags.sample, flags.seed)).record(PEOPLE, people.verdicts())
+    if sheet:
+        output.warn(people.read(sheet, inputs.reading()))
+    elif sampling.pull:
+        output.warn(people.pull(sampling.url))
+    return LabelSample.draw(runs, *people.choose(sampling.sample, sampling.seed)).record(
+        PEOPLE, people.verdicts()
+    )
