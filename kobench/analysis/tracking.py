@@ -6,8 +6,9 @@ import time
 from collections.abc import Iterator
 
 from kobench.analysis.gaps import find_gaps
-from kobench.core.errors import InputError, KobenchError, MissingExtra, redact
+from kobench.core.errors import InputError, KobenchError, MissingExtra
 from kobench.core.runs import Run
+from kobench.core.secrets import redact
 
 _OF_A_RESULT: tuple[str, ...] = (
     "score",
