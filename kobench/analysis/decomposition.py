@@ -86,7 +86,7 @@ def correct(pairing: Pairing, mode: Mode, labellings: Sequence[Labelling]) -> tu
     current = [
         labels
         for labels in of_metric
-        if _is_current(labels, mode, pairing.first) and _is_current(labels, mode, pairing.second)
+        if _is_current(labels, pairing.first) and _is_current(labels, pairing.second)
     ]
     corrections = filter(None, (_correction(labels, pairing) for labels in current))
     # People outrank a judge once they have finished.
@@ -94,11 +94,13 @@ def correct(pairing: Pairing, mode: Mode, labellings: Sequence[Labelling]) -> tu
     return best, bool(of_metric) and not current
 
 
-def _is_current(labels: Labelling, mode: Mode, side: Side) -> bool:
-    """Whether drawing the sample again would show the same replies, under the same scorer."""
+def _is_current(labels: Labelling, side: Side) -> bool:
+    """Whether drawing the sample again would show the same replies.
+
+    The scorer may have changed since: a label is of a reply, and is set against its present verdict.
+    """
     trials = flatten(side.questions, sample_of(side.ids, labels.size, labels.seed))
-    same_replies = all(trial.reply.key in labels.verdicts[side.table.metric.name] for trial in trials)
-    return same_replies and side.table.signatures[mode] <= set(labels.signatures)
+    return all(trial.reply.key in labels.verdicts[side.table.metric.name] for trial in trials)
 
 
 def _correction(labels: Labelling, pairing: Pairing) -> Correction | None:
@@ -170,7 +172,7 @@ class Contrast:
     # Where a reply under any mode is in doubt: the least and most that the gap over all questions could be.
     bounds: Range | None
     corrected: Correction | None
-    # There are labels, but of other replies or another scorer.
+    # There are labels, but of other replies.
     stale_labels: bool
 
     @property

@@ -259,7 +259,7 @@ def _on_the_scorer(gap: Gap) -> Iterator[Finding]:
     if any(contrast.stale_labels for contrast in gap.contrasts.values()):
         yield Finding(
             "stale_labels",
-            "The replies or the scorer have changed since `kobench calibrate`, so its labels are stale. "
+            "The replies have changed since `kobench calibrate`, so its labels are stale. "
             "Run it again: labels of unchanged replies are reused.",
         )
     if corrected and corrected.labelled < corrected.sampled:

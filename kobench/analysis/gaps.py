@@ -99,7 +99,7 @@ def rank_models(gaps: Sequence[Gap], seed: int, warnings: list[str]) -> list[Ran
         alike = defaultdict(list)
         for gap in rivals:
             tables = gap.sides.source, gap.sides.target
-            alike[tuple(how_measured(table, gap.mode, _IGNORED) for table in tables)].append(gap)
+            alike[tuple(how_measured(table.signatures[gap.mode], _IGNORED) for table in tables)].append(gap)
         rankings += filter(None, (_rank(group, seed) for group in alike.values() if len(group) > 1))
         if len(alike) > 1:
             warnings += _how_they_differ(rivals)

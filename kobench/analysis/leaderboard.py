@@ -298,7 +298,8 @@ def _like_with_like(rivals: Sequence[_Rival]) -> list[list[_Rival]]:
     groups = defaultdict(list)
     for rival in rivals:
         items = frozenset(trial.item.id for trial in flatten(rival.questions))
-        groups[items, how_measured(rival.table, rival.result.condition, OF_THE_MODEL)].append(rival)
+        signatures = rival.table.signatures[rival.result.condition]
+        groups[items, how_measured(signatures, OF_THE_MODEL)].append(rival)
     return sorted(groups.values(), key=len, reverse=True)
 
 

@@ -180,9 +180,9 @@ def signature_differences(signatures: Iterable[str], ignored: frozenset[str] = f
     return [f"{name} ({', '.join(seen)})" for name, seen in values.items() if len(seen) > 1]
 
 
-def how_measured(table: ScoreTable, mode: str, ignored: frozenset[str]) -> frozenset[tuple[str, str]]:
-    """Give a value that is equal for two tables exactly when they were asked and scored alike."""
-    parts = (part for signature in table.signatures[mode] for part in signature_parts(signature).items())
+def how_measured(signatures: Iterable[str], ignored: frozenset[str]) -> frozenset[tuple[str, str]]:
+    """Reduce signatures to a value that is equal exactly where scores were asked for and scored alike."""
+    parts = (part for signature in signatures for part in signature_parts(signature).items())
     return frozenset((name, value) for name, value in parts if name not in ignored)
 
 

@@ -33,7 +33,7 @@ class Labelling(Record):
     size: int
     seed: int
     questions: tuple[str, ...]
-    # Of the scores that were checked.
+    # For the record, those of the scores that were checked.
     signatures: tuple[str, ...]
     # By metric and `reply_key`: whether the reply is right, or for `refusal` refuses. None without a verdict.
     verdicts: dict[str, dict[str, bool | None]]
@@ -122,10 +122,6 @@ class Study:
     @property
     def tables(self) -> list[ScoreTable]:
         return [self._tables[key] for key in sorted(self._tables)]
-
-    @property
-    def sheets(self) -> list[ScoreTable]:
-        return self.tables
 
     def models_of(self, runs: Sequence[Run]) -> list[str]:
         """Name the models that have scores in these runs, in the order of the runs."""
@@ -275,9 +271,9 @@ def _read(member: Member, reader: TableReader) -> list[ScoreTable]:
     tables = reader.read(member.run, member.run.scores(), member.benchmarks)
     for table in tables:
         table.manifests = [manifest]
-    named = {table.key[1:]: table for table in tables}
-    for result in manifest.results:
-        if table := named.get((result.benchmark, result.language, result.metric)):
+        for result in manifest.results:
+            if (result.benchmark, result.language, result.metric) != table.key[1:]:
+                continue
             table.signatures[result.condition].add(result.signature)
             if result.condition == "transcript" and manifest.reference_asr:
                 table.recognizers.add(manifest.reference_asr)

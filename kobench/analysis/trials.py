@@ -160,10 +160,6 @@ class ScoreTable:
     manifests: list[RunManifest] = field(default_factory=list)
 
     @property
-    def outcomes(self) -> list[ScoredTrial]:
-        return self.trials
-
-    @property
     def key(self) -> tuple[str, str, str, str]:
         return self.model, self.benchmark.name, self.language, self.metric.name
 

@@ -11,8 +11,7 @@ from kobench.analysis.leaderboard import Leaderboard
 from kobench.analysis.trials import ScoredTrial, ScoreTable
 from kobench.evaluation.metrics.registry import display_name
 from kobench.languages.detect import language_name
-from kobench.reports.gap_tables import RESCORED, left_out
-from kobench.reports.gap_tables import prominence as prominence
+from kobench.reports.gap_tables import RESCORED, left_out, prominence
 from kobench.reports.labels import condition_in_words, condition_of
 from kobench.reports.tables import Bounds, Number, number, rounded
 from kobench.stats import Difference

@@ -28,5 +28,5 @@ def test_speakers_who_are_alike_hardly_widen_an_interval():
 
 
 def test_noise_seldom_fails_a_gate_of_fifteen_subsets_and_a_collapse_of_one_does():
-    assert gate_failures(60) <= 7
-    assert gate_failures(20, fall=1) >= 95
+    assert gate_failures(30) <= 7
+    assert gate_failures(10, fall=1) == 100

@@ -199,7 +199,9 @@ def test_replies_that_the_judge_will_not_grade_bound_the_score_and_the_gap(tmp_p
     def answers_or_judges(call):
         if call.body["model"] != "judge":
             return model(call)
-        return "I cannot grade that." if "no idea" in call.text else '{"reason": "It is right.", "score": 1}'
+        if "no idea" in str(call.messages):
+            return "I cannot grade that."
+        return '{"reason": "It is right.", "score": 1}'
 
     file, out = benchmark(tmp_path, ("en", "ko")), tmp_path / "run"
     with FakeOpenAI(chat=answers_or_judges, keep_calls=False) as server:

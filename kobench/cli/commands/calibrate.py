@@ -87,7 +87,7 @@ def calibrate(
     sampling: SampleSettings,
     inputs: LabelFileSettings,
     # `import` cannot be the name of a setting.
-    sheet: Annotated[
+    filled_in: Annotated[
         Path | None,
         typer.Option(
             "--import", help="Read a filled-in sheet, or a Label Studio export.", rich_help_panel=_PEOPLE
@@ -99,15 +99,17 @@ def calibrate(
     if len(paths) == 1 and not paths[0].is_dir():
         if not paths[0].exists():
             raise InputError(f"{paths[0]} does not exist. Name a run's folder, or a file of labels.")
-        if not judging.judge or sampling.typed or sheet:
+        if not judging.judge or sampling.typed or filled_in:
             raise InputError("A file of labels checks a judge on all its rows: pass --judge, and no sample.")
         _check_judge(paths[0], judging, inputs, as_json)
     elif inputs.rubric or inputs.language:
         raise InputError("--rubric and --language are for a file of labels. A run knows its own.")
-    elif sum(map(bool, (judging.judge, sampling.export, sheet, sampling.push, sampling.pull))) > 1:
+    elif sum(map(bool, (judging.judge, sampling.export, filled_in, sampling.push, sampling.pull))) > 1:
         raise InputError("Choose one of --judge, --export, --import, --push and --pull.")
     else:
-        _check_scorer(sorted({path.resolve() for path in paths}), judging, sampling, sheet, inputs, as_json)
+        _check_scorer(
+            sorted({path.resolve() for path in paths}), judging, sampling, filled_in, inputs, as_json
+        )
 
 
 def _check_judge(file: Path, judging: JudgeSettings, inputs: LabelFileSettings, as_json: bool) -> None:
@@ -140,7 +142,7 @@ def _check_scorer(
     folders: list[Path],
     judging: JudgeSettings,
     sampling: SampleSettings,
-    sheet: Path | None,
+    filled_in: Path | None,
     inputs: InputSettings,
     as_json: bool,
 ) -> None:
@@ -160,7 +162,7 @@ def _check_scorer(
             _send_to_people(runs, sampling, as_json)
             return
         else:
-            report = _collect_from_people(runs, sampling, sheet, inputs)
+            report = _collect_from_people(runs, sampling, filled_in, inputs)
     gaps = find_gaps(runs).to_json()
     report |= {"gaps": gaps["gaps"], "warnings": gaps["warnings"]}
     if as_json:
@@ -211,7 +213,7 @@ def _send_to_people(runs: "list[Run]", sampling: SampleSettings, as_json: bool) 
 
 
 def _collect_from_people(
-    runs: "list[Run]", sampling: SampleSettings, sheet: Path | None, inputs: InputSettings
+    runs: "list[Run]", sampling: SampleSettings, filled_in: Path | None, inputs: InputSettings
 ) -> dict[str, Any]:
     """Apply people's labels: those on record, and any new ones from a sheet or Label Studio."""
     from kobench.analysis.calibration import LabelSample
@@ -224,8 +226,8 @@ def _collect_from_people(
             f"No sample of {runs[0].folder} has gone out to people. "
             "Pass --judge SPEC to have a model label one, or --export FILE or --push to have people do it."
         )
-    if sheet:
-        output.warn(people.read(sheet, inputs.reading()))
+    if filled_in:
+        output.warn(people.read(filled_in, inputs.reading()))
     elif sampling.pull:
         output.warn(people.pull(sampling.url))
     return LabelSample.draw(runs, *people.choose(sampling.sample, sampling.seed)).record(

@@ -15,11 +15,11 @@ QUESTIONS = 100
 KEYS = ("corrected_gap", "corrected_ci95", "corrected_language_gap", "corrected_language_ci95")
 
 
-def planted(folder, languages=("en", "ko"), *, modes=("speech", "text"), word="right", scorer="1", **about):
+def planted(folder, languages=("en", "ko"), *, modes=("speech", "text"), word="right", misses=True, **about):
     """The model is right on nine in ten, in both languages: there is no true gap."""
     run = Planted(**about)
     for language in languages:
-        missed = [language == "ko" and n % 5 == 1 for n in range(QUESTIONS)]
+        missed = [misses and language == "ko" and n % 5 == 1 for n in range(QUESTIONS)]
         for mode in modes:
             run.add(
                 language,
@@ -27,7 +27,7 @@ def planted(folder, languages=("en", "ko"), *, modes=("speech", "text"), word="r
                 mode,
                 item=lambda n: {"question": f"question {n}", "answers": ("42",)},
                 reply=lambda n: {"text": f"={word} {n}" if n % 10 else "wrong"},
-                score=lambda n, missed=missed: {"unparsed": missed[n], "signature": f"rules:{scorer}"},
+                score=lambda n, missed=missed: {"unparsed": missed[n], "signature": f"misses:{misses}"},
             )
     return run.write(folder).folder
 
@@ -83,13 +83,18 @@ def test_a_judges_labels_take_the_scorers_gap_out(judged, run):
     assert "the labels of openai:judge" in printed and "=right" in printed
 
 
-@pytest.mark.parametrize(("change", "asked_again"), [({"word": "right!"}, True), ({"scorer": "2"}, False)])
-def test_labels_go_stale_with_the_replies_or_the_scorer(judged, run, change, asked_again):
+def test_labels_go_stale_with_the_replies(judged, run):
     judged(run, sample=10)
-    gap, caveats = gap_of(planted(run, **change))
+    gap, caveats = gap_of(planted(run, word="right!"))
     assert "stale_labels" in caveats and [gap[key] for key in KEYS] == [None] * 4
-    assert bool(judged(run, sample=10)[1]) == asked_again
+    assert judged(run, sample=10)[1]
     assert gap_of(run)[0]["corrected_gap"] is not None
+
+
+def test_labels_are_set_against_a_new_scorers_verdicts(judged, run):
+    judged(run)
+    gap, caveats = gap_of(planted(run, misses=False))
+    assert (gap["gap"], gap["corrected_gap"], gap["corrected_labelled"], caveats) == (0, 0, 60, [])
 
 
 def test_languages_in_separate_runs_get_the_same_correction(judged, run, tmp_path):
