@@ -48,6 +48,10 @@ def _flag(declaration: Declaration) -> inspect.Parameter:
     limits: dict[str, Any] = {"min": about.minimum, "max": about.maximum}
     if declaration.takes_pairs:
         metavar = metavar or "NAME=VALUE"
+    elif declaration.takes_many:
+        metavar = metavar or "<str>..."
+    elif kind is Any:
+        metavar = metavar or "SPEC"
     if declaration.takes_many or declaration.takes_pairs:
         kind, default, limits = list[str] | None, None, {}
     elif kind is Any:

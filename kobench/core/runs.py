@@ -42,6 +42,8 @@ class PaperProtocol(Record):
     option_separator: str = "\n"
     # How the prompt asks for a choice to be given. Solved examples answer in this way.
     answer_format: str = "{letter}"
+    # Of several prompts, whether the authors publish the mean score or the best.
+    over_prompts: Literal["mean", "best"] = "mean"
     # The authors' cap on a reply.
     max_tokens: int | None = None
     # Whose replies fill a dialogue's earlier turns, and which turns are scored.

@@ -24,7 +24,7 @@ from kobench.evaluation.run_folders import stored_manifest
 from kobench.evaluation.runner import Evaluation
 from kobench.evaluation.scoring import RunScorer
 from kobench.evaluation.settings import ScoringSettings
-from kobench.evaluation.trials import Plan, Presentation, presented, using_language_packs
+from kobench.evaluation.trials import Presentation, TrialPlan, presented, using_language_packs
 
 # Rough rates, for a folder that has no counted replies yet. The one for audio is OpenAI's.
 _BYTES_A_TOKEN = 4
@@ -157,7 +157,7 @@ def judging_estimate(counts: dict[str, JudgeCount]) -> RunEstimate:
 
 
 async def _replies_at_hand(
-    evaluation: Evaluation, plan: Plan, prompter: Prompter, scorer: RunScorer
+    evaluation: Evaluation, plan: TrialPlan, prompter: Prompter, scorer: RunScorer
 ) -> _EarlierRun:
     """Read the replies that need no request: those in a file of replies, or in the folder's finished run."""
     earlier = _EarlierRun()

@@ -23,9 +23,9 @@ from kobench.evaluation.prompts import Prompter, awaits_reply, filled
 from kobench.evaluation.runner import OnNote, Progress
 from kobench.evaluation.settings import DEFAULT_ASR, ExportSettings
 from kobench.evaluation.trials import (
-    Plan,
     PlannedTrial,
     Presentation,
+    TrialPlan,
     protocol_of,
     shipped_part,
     stored_or_shipped_protocol,
@@ -92,7 +92,7 @@ async def export_prompts(settings: ExportSettings, on_progress: Progress, on_not
         raise InputError("Name the folder to write to with --out.")
     settings = settings.with_default_benchmark()
     presentation = Presentation.from_settings(settings)
-    plan = Plan(settings.load_benchmarks(needs_audio=presentation.needs_audio), presentation)
+    plan = TrialPlan(settings.load_benchmarks(needs_audio=presentation.needs_audio), presentation)
     plan.check()
     for note in plan.notes:
         on_note(note)

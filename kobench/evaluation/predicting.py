@@ -20,7 +20,7 @@ from kobench.core.storage import store_by_content
 from kobench.core.usage import TOKEN_COUNTS
 from kobench.evaluation.prompts import Prompter, awaits_reply, filled
 from kobench.evaluation.settings import DEFAULT_METRIC, EvalSettings
-from kobench.evaluation.trials import Plan, Presentation, protocol_of
+from kobench.evaluation.trials import Presentation, TrialPlan, protocol_of
 
 _READ_CONDITIONS = {"text", "transcript"}
 _TRANSCRIPT_METRICS = {"cer", "wer", DEFAULT_METRIC}
@@ -59,7 +59,7 @@ class ReplySource(Protocol):
     def adapt(self, presentation: Presentation) -> Presentation:
         """Give the presentation that holds for this source, or refuse one that it cannot follow."""
 
-    async def check(self, plan: Plan, prompter: Prompter) -> None:
+    async def check(self, plan: TrialPlan, prompter: Prompter) -> None:
         """Refuse a plan that this source cannot answer, and add to the plan's notes. It makes no call."""
 
     async def version(self, scheduler: Scheduler) -> str | None:
@@ -104,7 +104,7 @@ class ModelSource:
             )
         return presentation
 
-    async def check(self, plan: Plan, prompter: Prompter) -> None:
+    async def check(self, plan: TrialPlan, prompter: Prompter) -> None:
         if plan.presentation.samples > 1 and not self._temperature:
             plan.advice.append(
                 "At temperature 0 an item's samples are likely to be equal. See --temperature."

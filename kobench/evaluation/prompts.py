@@ -19,8 +19,8 @@ from kobench.core.items import SOURCE_LANGUAGE, Item, Record, letter
 from kobench.core.runs import BenchmarkInfo, Prediction, Run, RunItem
 from kobench.data.yaml_files import read_yaml
 from kobench.evaluation.trials import (
-    Plan,
     Presentation,
+    TrialPlan,
     examples_for,
     presented,
     protocol_of,
@@ -96,7 +96,7 @@ class Prompter:
         return cls(Presentation.of(manifest), manifest.benchmarks, run.items(), run.examples())
 
     @classmethod
-    def for_plan(cls, plan: Plan, examples: Iterable[RunItem]) -> Self:
+    def for_plan(cls, plan: TrialPlan, examples: Iterable[RunItem]) -> Self:
         """Make the prompter of a checked plan."""
         return cls(plan.presentation, plan.infos.values(), plan.items(), examples)
 

@@ -23,7 +23,7 @@ from kobench.data.predictions import read_replies
 from kobench.data.tables import Row
 from kobench.evaluation.predicting import Asking, Predict
 from kobench.evaluation.prompts import Prompter, awaits_reply
-from kobench.evaluation.trials import Plan, PlannedTrial, Presentation, presented
+from kobench.evaluation.trials import PlannedTrial, Presentation, TrialPlan, presented
 
 _IDS_SHOWN = 20
 _TRUE = ("true", "1", "yes")
@@ -32,7 +32,7 @@ _TRANSLATED_QUESTION = re.compile(r"question_(?!id)[a-z]{2,3}")
 _OUTDATED = "The reply is to an older form of this item: its options, wording or clip have changed since."
 
 
-class _Key(NamedTuple):
+class _ReplyKey(NamedTuple):
     id: str
     condition: str
     prompt: int
@@ -77,7 +77,7 @@ class ReplyFile:
         """`arguments` are `encoding`, `sheet`, and the file's names for columns, as in prediction=output."""
         self.identity: dict[str, Any] = {"backend": "replies"}
         self._path = path
-        self._rows: dict[_Key, list[_ReplyRow]] = defaultdict(list)
+        self._rows: dict[_ReplyKey, list[_ReplyRow]] = defaultdict(list)
         self._names_benchmarks = False
         columns = dict(arguments)
         encoding, sheet = columns.pop("encoding", None), columns.pop("sheet", None)
@@ -124,7 +124,7 @@ class ReplyFile:
             self._rows[numbered] += rows
         return presentation
 
-    async def check(self, plan: Plan, prompter: Prompter) -> None:
+    async def check(self, plan: TrialPlan, prompter: Prompter) -> None:
         """Match the rows with the plan's trials, and note those that are missing, outdated or left over."""
         self._names_benchmarks = any(row.benchmark in plan.infos for _, row in self._all_rows())
         ids = {key.id for key in self._rows}
@@ -185,11 +185,11 @@ class ReplyFile:
             return Prediction(**trial, status="error", error=f"{self._path.name} has no reply to it.")
         return Prediction(**trial, **rows[0].reply)
 
-    def _all_rows(self) -> Iterable[tuple[_Key, _ReplyRow]]:
+    def _all_rows(self) -> Iterable[tuple[_ReplyKey, _ReplyRow]]:
         return ((key, row) for key, rows in self._rows.items() for row in rows)
 
     def _rows_for(self, benchmark: str, item: Item, condition: Condition) -> list[_ReplyRow]:
-        key = _Key(item.id, str(condition).lower(), condition.prompt, condition.sample)
+        key = _ReplyKey(item.id, str(condition).lower(), condition.prompt, condition.sample)
         return [
             row
             for row in self._rows.get(key, ())
@@ -197,7 +197,7 @@ class ReplyFile:
             and (row.benchmark in ("", benchmark) or not self._names_benchmarks)
         ]
 
-    def _take_ids_from_questions(self, plan: Plan) -> None:
+    def _take_ids_from_questions(self, plan: TrialPlan) -> None:
         """Give each row the id of the item that asks its question. VoiceBench's results have no ids."""
         ids_by_question: dict[str, list[str]] = defaultdict(list)
         for asked in plan.items():
@@ -281,12 +281,12 @@ async def _is_same_message(text: str, clip: str | None, message: Message, condit
     return is_renamed or Path(clip).name == name
 
 
-def _key_of(prediction: PredictionRow) -> _Key:
+def _key_of(prediction: PredictionRow) -> _ReplyKey:
     row, modes = prediction.row, get_args(Mode)
     if prediction.condition.partition("+")[0] not in ("", *modes):
         raise row.error(f"{prediction.condition!r} is not a condition. Write one of {', '.join(modes)}.")
     prompt, sample = int(_number(row, "prompt_index") or 0), int(_number(row, "sample") or 0)
-    return _Key(prediction.id, prediction.condition, prompt, sample)
+    return _ReplyKey(prediction.id, prediction.condition, prompt, sample)
 
 
 def _read_row(prediction: PredictionRow) -> _ReplyRow:

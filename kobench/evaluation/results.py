@@ -100,10 +100,11 @@ class Tally:
         rows: Floats = as_matrix(list(self._distinct_statistics))[self._column("statistics")]
         return rows
 
-    def score(self) -> float | None:
+    def score(self, over_prompts: Literal["mean", "best"]) -> float | None:
         """Work out the score alone, which is quicker than `figures`."""
         statistics = self.statistics()
-        return _mean(self._scores_by_prompt(statistics, np.ones(len(statistics), dtype=bool)))
+        by_prompt = self._scores_by_prompt(statistics, np.ones(len(statistics), dtype=bool))
+        return self._best(by_prompt) if over_prompts == "best" else _mean(by_prompt)
 
     def figures(self, seed: int) -> dict[str, Any]:
         """Work out the score, its interval, bounds, subsets and counts, as fields of a `Result`."""
@@ -127,9 +128,13 @@ class Tally:
         if whole.n and self._prompts > 1:
             by_prompt = self._scores_by_prompt(statistics, everything)
             scores = [score for score in by_prompt if score is not None]
-            best = max(scores) if self.metric.higher_is_better else min(scores)
-            figures |= {"prompt_scores": by_prompt, "best": best, "spread": max(scores) - min(scores)}
+            spread = max(scores) - min(scores)
+            figures |= {"prompt_scores": by_prompt, "best": self._best(by_prompt), "spread": spread}
         return figures
+
+    def _best(self, scores: list[float | None]) -> float | None:
+        known = [score for score in scores if score is not None]
+        return max(known, default=None) if self.metric.higher_is_better else min(known, default=None)
 
     def _column(self, name: str) -> NDArray[np.int64]:
         table = np.frombuffer(self._rows, dtype=np.int64).reshape(-1, len(self._COLUMNS))

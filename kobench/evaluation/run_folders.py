@@ -13,7 +13,7 @@ from kobench.core.configs import CONFIG
 from kobench.core.errors import InputError, KobenchError, Stopped
 from kobench.core.hashing import fingerprint
 from kobench.core.runs import Run, RunManifest
-from kobench.evaluation.trials import Plan
+from kobench.evaluation.trials import TrialPlan
 
 PENDING = ".pending"
 EARLIER_SCORES = "earlier-scores"
@@ -26,7 +26,7 @@ def stored_manifest(run: Run) -> RunManifest | None:
     return run.manifest() if storage.has_format(run.folder / runs.MANIFEST, "kobench-run") else None
 
 
-def holds_fuller_run(run: Run, plan: Plan) -> bool:
+def holds_fuller_run(run: Run, plan: TrialPlan) -> bool:
     """Say whether a folder's finished run has more items than a plan, or all of a set that it samples."""
     manifest = stored_manifest(run)
     if manifest is None or not _has_scores(manifest):

@@ -29,7 +29,7 @@ from kobench.evaluation.prompts import Prompter
 from kobench.evaluation.reply_files import ReplyFile
 from kobench.evaluation.scoring import RunScorer
 from kobench.evaluation.settings import DEFAULT_ASR, EvalSettings, ScoringSettings
-from kobench.evaluation.trials import Plan, PlannedTrial, Presentation, using_language_packs
+from kobench.evaluation.trials import PlannedTrial, Presentation, TrialPlan, using_language_packs
 
 # Called with the number done, and the total if it is known.
 Progress = Callable[[int, int | None], None]
@@ -112,13 +112,13 @@ class Evaluation:
         )
 
     @asynccontextmanager
-    async def planned(self) -> AsyncIterator[tuple[Plan, Prompter, Graders]]:
+    async def planned(self) -> AsyncIterator[tuple[TrialPlan, Prompter, Graders]]:
         """List the trials to run, checking every item before any model is called."""
         try:
             async with Graders(self.settings, self.recognizer) as graders:
                 with using_language_packs(benchmark.info for benchmark in self.benchmarks):
                     source = self.source
-                    plan = Plan(
+                    plan = TrialPlan(
                         self.benchmarks, self.presentation, source.only_transcribes, self.settings.max_tokens
                     )
                     plan.check(RunScorer(graders, self.out).check, plays_audio=source.calls_model)
@@ -250,7 +250,7 @@ def _default_folder(model: str, settings: EvalSettings) -> Path:
     return Path("runs") / re.sub(r"[^\w.-]+", "-", name[:200])
 
 
-def _destination(evaluation: Evaluation, plan: Plan, on_note: OnNote) -> Run:
+def _destination(evaluation: Evaluation, plan: TrialPlan, on_note: OnNote) -> Run:
     """Choose where the run goes: the folder that was named, unless a sample would replace a fuller run."""
     run, limit = Run(evaluation.out), evaluation.settings.limit
     if limit is None or not run_folders.holds_fuller_run(run, plan):
@@ -263,7 +263,7 @@ def _destination(evaluation: Evaluation, plan: Plan, on_note: OnNote) -> Run:
     return Run(run.folder / inside)
 
 
-def _manifest(evaluation: Evaluation, plan: Plan, examples: list[RunItem], run: Run) -> RunManifest:
+def _manifest(evaluation: Evaluation, plan: TrialPlan, examples: list[RunItem], run: Run) -> RunManifest:
     settings: dict[str, Any] = {"presentation": plan.presentation.model_dump(mode="json")}
     prices = Prices.parse(evaluation.settings.price)
     if prices:
@@ -307,7 +307,7 @@ async def _with_served_version(
 
 
 async def _predict(
-    evaluation: Evaluation, plan: Plan, asking: Asking, pending: Run, on_progress: Progress
+    evaluation: Evaluation, plan: TrialPlan, asking: Asking, pending: Run, on_progress: Progress
 ) -> tuple[str, ...]:
     """Write the items and their predictions. Returns the names that the server gave for the model."""
     predict, done = evaluation.source.start(asking), count(1)

@@ -15,7 +15,7 @@ from kobench.evaluation.metrics.registry import OF_DELIVERY, default_metric, is_
 from kobench.evaluation.prompts import as_answered, prompt_signature
 from kobench.evaluation.results import Grade, Spending, Tally, prices_of
 from kobench.evaluation.settings import DEFAULT_METRIC, ScoringSettings
-from kobench.evaluation.trials import Presentation, using_language_packs
+from kobench.evaluation.trials import Presentation, protocol_of, using_language_packs
 from kobench.languages import get_language
 from kobench.stats import speaker_of, total_score
 
@@ -66,16 +66,19 @@ class _Group:
             self.official_failures += graded.official.status == "error"
             self.official_unscored += graded.official.status == "unscored"
 
-    def official_figures(self) -> dict[str, Any]:
+    def official_figures(self, info: BenchmarkInfo) -> dict[str, Any]:
         """Give the authors' score of these replies, or why there is none, as fields of a `Result`."""
         if not isinstance(self.official, OfficialGrader) or self.official_tally is None:
             return {"official_reason": self.official or ""}
         if self.official_failures:
             return {"official_reason": "some calls to its judge failed; run the same command again"}
-        score = self.official.on_papers_scale(self.official_tally.score())
+        over_prompts = protocol_of(info).over_prompts
+        score = self.official.on_papers_scale(self.official_tally.score(over_prompts))
         if score is None:
             return {"official_reason": "it has no reply to score"}
         reasons = [self.official.scorer.caveat]
+        if over_prompts == "best" and len(info.prompts) > 1:
+            reasons.append("only the best prompt counts, as the authors publish it")
         if self.official_unscored:
             reasons.append(f"{self.official_unscored} replies with no verdict are left out")
         return {
@@ -267,7 +270,7 @@ def _result(group: _Group, info: BenchmarkInfo, manifest: RunManifest) -> Result
         protocol=protocol,
         **group.tally.figures(Presentation.of(manifest).seed),
         **group.spending.figures(prices_of(manifest)),
-        **group.official_figures(),
+        **group.official_figures(info),
     )
 
 

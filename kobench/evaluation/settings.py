@@ -93,7 +93,7 @@ class AskingSettings(LanguageSettings):
     """How items are put to the model."""
 
     conditions: tuple[str, ...] = setting(
-        (), "Of speech (default), text, transcript, silence, mismatched, original.", commas=True
+        (), "Any of speech (the default), text, transcript, silence, mismatched and original.", commas=True
     )
     degrade: tuple[str, ...] = setting(
         (), "Also ask with noise, such as white:10, white:20,10,0, telephone or televal.", _ASKING
@@ -163,7 +163,7 @@ class ScoringSettings(RecognizerSettings):
         {}, "Labels spoken replies for emotion or dialect.", _SCORING, metavar="METRIC=SPEC"
     )
     profile: str = setting(
-        "default", "`official` scores as a benchmark's authors do; official:mmau says whose way.", _SCORING
+        "default", "`official` uses the authors' scorer alone; official:mmau names one.", _SCORING
     )
     normalize: bool = setting(True, "Normalize transcripts for cer and wer.", _SCORING)
 
@@ -185,7 +185,7 @@ class RecordingSettings(ConfigSettings):
     )
     price: tuple[str, ...] = setting(
         (),
-        "Of a million tokens, for the run's cost. An audio model needs all four, such as 2.5,10,32,64.",
+        "The prices of a million tokens. An audio model needs all four, such as 2.5,10,32,64.",
         REPEATING,
         metavar="IN,OUT[,AUDIO_IN,AUDIO_OUT]",
         commas=True,

@@ -181,7 +181,7 @@ def examples_for(item: Item, drawn: Iterable[Item]) -> list[Item]:
 
 
 @dataclass
-class Plan:
+class TrialPlan:
     """All that a run will ask. It is checked before a folder is touched or a call is paid for."""
 
     benchmarks: Sequence[Benchmark]

@@ -287,3 +287,15 @@ def test_a_run_that_stored_no_protocol_is_rescored_by_the_shipped_scorer(tmp_pat
     run = Run(api.evaluate("replies:r.jsonl", "mmau", data="copy").run)
     run.save(run.manifest().replace(benchmarks=(run.manifest().benchmarks[0].replace(protocol=None),)))
     assert api.score(run.folder, profile="official").results[0].score == 0
+
+
+def test_the_official_score_is_the_best_prompts_where_the_authors_publish_that(tmp_path):
+    row = {"id": "a", "question": "Who?", "options": ["A man", "A woman"], "answer": "B", "language": "en"}
+    write_jsonl(tmp_path / "quiz.jsonl", [row])
+    (tmp_path / "mine.yaml").write_text(
+        "source: quiz.jsonl\nprompts: [Think., Guess.]\nprotocol: {scorer: koala, over_prompts: best}\n"
+    )
+    rows = [{"id": "a", "prompt_index": index, "prediction": said} for index, said in enumerate("BA")]
+    write_jsonl(tmp_path / "r.jsonl", rows)
+    (result,) = api.evaluate("replies:r.jsonl", "mine.yaml").results
+    assert (result.score, result.official_score) == (50, 100)
