@@ -167,6 +167,9 @@ class _StrictSchema(GenerateJsonSchema):
     def default_schema(self, schema: Any) -> JsonSchemaValue:
         return self.generate_inner(schema["schema"])
 
+    def update_with_validations(self, json_schema: Any, core_schema: Any, mapping: Any) -> None:
+        """Leave out lengths and patterns, which several servers refuse. `_parse` enforces them."""
+
     def field_is_required(self, field: Any, total: bool) -> bool:
         return True
 

@@ -31,10 +31,14 @@ from kobench.core.usage import Usage
 from kobench.curation.agents import Agents
 from kobench.curation.costs import Spent
 from kobench.curation.enrichment import enrich, label_voice
+from kobench.curation.packs import read_pack, write_pack
 from kobench.curation.settings import BuildSettings
 from kobench.curation.voicing.casting import Positions
 from kobench.curation.voicing.takes import open_checker
 from kobench.curation.voicing.voicer import Voicer
+from kobench.languages import get_language
+from kobench.languages.detect import language_name
+from kobench.languages.packs import PACK_FILE, Pack, needs_pack, using_packs
 
 Row = TypeVar("Row")
 Closable = TypeVar("Closable", Agents, Model, Voicer)
@@ -90,6 +94,8 @@ class Builder:
         self.on_progress = on_progress
         self.build = Build(settings.out)
         self.resources = AsyncExitStack()
+        self.pack: Pack | None = None
+        self._use_pack()
         self.scheduler = Scheduler(self.resources.enter_context(Cache()), settings.limits())
         self.positions = Positions(self.build, self.scheduler)
         self._labeller_usage = Usage()
@@ -184,6 +190,38 @@ class Builder:
         self.open_cache()
         self._claimed = True
 
+    def pack_due(self, language: str | None = None) -> str | None:
+        """Name the language whose pack the agents have yet to write, if there is one.
+
+        `language` is the build's, where its input decides that and the settings do not.
+        """
+        return self._lacks_pack(language) if self.settings.llm is not None else None
+
+    def _lacks_pack(self, language: str | None) -> str | None:
+        for code in (language or self.settings.target, self.settings.source_language):
+            if code and needs_pack(code) and not (self.pack and self.pack.language == code):
+                return code
+        return None
+
+    async def write_pack(self, language: str | None = None) -> bool:
+        """Have the agents write the language pack if it is due, and say whether it was. Claim first."""
+        code = self.pack_due(language)
+        if code is None or self.agents is None:
+            return False
+        if self.pack:
+            raise InputError(
+                f"{self.build.folder / PACK_FILE} is a pack for {self.pack.language}, not for {code}. "
+                "Move it away, or choose another --out."
+            )
+        await write_pack(code, self.agents, self.build.folder)
+        self._use_pack()
+        return True
+
+    def _use_pack(self) -> None:
+        self.pack = read_pack(self.build.folder)
+        if self.pack:
+            self.resources.enter_context(using_packs([self.pack]))
+
     def manifest(self, **fields: Any) -> BuildManifest:
         """Make a manifest that holds this build's settings."""
         return BuildManifest(settings=self.settings.stored(), **fields)
@@ -217,6 +255,7 @@ class Builder:
     async def run(self, plan: Plan[Row]) -> Summary:
         """Build every row of the plan. An earlier build in the folder stays whole until this one is."""
         self.claim(plan.manifest)
+        await self.write_pack(plan.manifest.language)
         earlier = self.build.manifest()
         summary = Summary(replaced=earlier.name if earlier.name != plan.manifest.name else None)
         sound_rows = unlabelled = 0
@@ -250,6 +289,11 @@ class Builder:
                 )
             if unlabelled:
                 drafts.notes.append(f"The labeller failed on {unlabelled:,} items. Run this again to retry.")
+            if code := self._lacks_pack(plan.manifest.language):
+                drafts.notes.append(
+                    f"{language_name(code)} has no language pack, so models are instructed in English and "
+                    "few replies can be read without a judge. Pass --llm to have one written."
+                )
             plan.keep()
             self.settings.keep_inputs()
             summary.notes = tuple(drafts.notes)
@@ -267,7 +311,7 @@ class Builder:
     async def _outcomes(self, plan: Plan[Row], row: Row | Drop) -> Sequence[Outcome]:
         if isinstance(row, Drop):
             return [row]
-        key = memo_key(plan.identity(row)) if plan.identity else None
+        key = self.memo_key(plan.identity(row)) if plan.identity else None
         if key and (finished := self._remembered(key)):
             return finished
         drafted = await plan.draft(row)
@@ -276,6 +320,11 @@ class Builder:
             stored = [Draft.of(outcome).model_dump_json(exclude_defaults=True) for outcome in outcomes]
             self.scheduler.cache.put(key, stored)
         return outcomes
+
+    def memo_key(self, identity: object) -> str:
+        """Make the cache key of a finished row, which also depends on the code and on the language pack."""
+        pack_digest = get_language(self.pack.language).pack_digest if self.pack else ""
+        return fingerprint("row", _code_digest(), pack_digest, identity)
 
     def _remembered(self, key: str) -> list[Outcome]:
         """A finished row's outcomes, unless one of its clips is gone."""
@@ -304,11 +353,6 @@ def _is_unlabelled(outcome: Outcome) -> bool:
     if isinstance(outcome, Drop):
         return False
     return any(event.stage == "label" and "error" in event.detail for event in outcome.history)
-
-
-def memo_key(identity: object) -> str:
-    """The cache key of a finished row."""
-    return fingerprint("row", _code_digest(), identity)
 
 
 @cache

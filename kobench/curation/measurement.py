@@ -152,11 +152,12 @@ async def measure(settings: BuildSettings, clips: int, on_progress: Progress) ->
     `settings.out` keeps the calls, so that a second measurement is free.
     """
     pairs = _pairs(open_source(settings.source_spec(), settings.target), settings.target)
-    rulebook = rulebook_of(settings, required=bool(settings.llm))
     findings = Findings()
     translations: list[tuple[str, str]] = []
     async with Builder(settings) as builder:
         builder.claim()
+        await builder.write_pack()
+        rulebook = rulebook_of(settings, required=bool(settings.llm))
 
         async def work(index: int) -> int:
             await _measure_checks(pairs[index], pairs, builder, findings)

@@ -176,7 +176,8 @@ class BuildSettings(
     @classmethod
     def of_build(cls, build: "Build", **flags: Any) -> Self:
         """Read the settings that made a build, with these flags in place of its own. None unsets one."""
-        stored = {name: value for name, value in _stored_flags(build).items() if name not in flags}
+        unset = {name for name, value in flags.items() if value is None}
+        stored = {name: value for name, value in _stored_flags(build).items() if name not in unset}
         for name, arguments in stored.items():
             if isinstance(arguments, dict):
                 stored[name] = _without_masked(arguments, name)
@@ -190,7 +191,8 @@ class BuildSettings(
         if "out" not in named or not Build.is_at(Path(named["out"])):
             cls.of(typed)  # A misspelt keyword is the likelier mistake, and is reported first.
             raise InputError(message)
-        settings = cls.of_build(Build(Path(named["out"])), **named)
+        flags = {name: value for name, value in typed.items() if value is not None}
+        settings = cls.of_build(Build(Path(named["out"])), **flags)
         if not (settings.source or settings.corpus or settings.compose):
             raise InputError(f"{message} This build's version did not store its own.")
         for flag, model in (("--llm", settings.llm), ("--critic-llm", settings.critic_llm)):

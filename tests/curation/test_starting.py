@@ -121,3 +121,13 @@ def test_no_secret_is_stored(tmp_path):
         {"source": "s", "tts_arg": secrets, "base_url": "http://u:hunter2@h/v1"}
     ).stored()
     assert "hunter2" not in json.dumps(stored) and set(stored["tts_arg"]) >= {"apikey", "subscription_key"}
+
+
+def test_a_typed_argument_joins_those_that_the_build_stored(tmp_path):
+    source, out = write_jsonl(tmp_path / "s.jsonl", [ROW]), tmp_path / "b"
+    with FakeOpenAI(agents()) as server:
+        api.curate(
+            out, source=source, llm="openai:m", llm_arg={"base_url": server.url}, tts="espeak", asr="none"
+        )
+    settings = BuildSettings.given({"out": out, "llm_arg": ["api_key_env=MY_KEY"]})
+    assert settings.llm_arg == {"base_url": server.url, "api_key_env": "MY_KEY"}

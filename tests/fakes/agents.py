@@ -1,6 +1,25 @@
 """A scripted LLM for the curation agents, behind FakeOpenAI."""
 
 import zlib
+from pathlib import Path
+
+from kobench.data.yaml_files import load_yaml
+
+_PACKS = Path(__file__).parents[1] / "languages" / "packs"
+
+
+def pack_words(language):
+    """An agent's reply with the words of Thai or, for any other language, of Vietnamese."""
+    words = load_yaml(_PACKS / ("th.yaml" if language == "Thai" else "vi.yaml")).value
+    del words["language"]
+    return words
+
+
+def first_rules(language):
+    points = [{"point": f"point {n}", "right": "right", "wrong": "wrong"} for n in range(8)]
+    kinship = {"name": "Kinship words", "english_words": ["brother"], "guidance": "Do not say who is older."}
+    style = f"Polite spoken {language}."
+    return {"style": style, "word_for_english": "tiếng Anh", "grammar_points": points, "rules": [kinship]}
 
 
 def pseudo_korean(text):
@@ -65,6 +84,15 @@ def agents(words=None, **overrides):
                 return {"back_translation": "a back-translation", "verdict": "faithful"}
             case "Reading":
                 return {"spoken": call.payload["draft"]}
+            case "ReadBack":
+                return {"written": call.payload["spoken"]}
+            case "PackWords":
+                return pack_words(call.payload["language"])
+            case "FirstRules":
+                return first_rules(call.payload["language"])
+            case "QuestionTexts":
+                texts = call.payload["texts"].items()
+                return {"texts": [{"name": name, "text": f"vi {text}"} for name, text in texts]}
         raise AssertionError(f"no scripted reply for {call.schema}")
 
     return handle

@@ -1,6 +1,6 @@
 # How English items become LANGUAGE ones. The format is in kobench's docs/rulebooks.md.
 # These starting rules are model-written, for an alphabet with letter case and spaces between words. Check:
-# - No letter case? Set the three change_case rules to `action: delete`.
+# - No letter case? Set letter-case and the three change_case rules to `action: delete`.
 # - Another script? Set letter-frequency to `action: redesign`, and say which letters to use.
 # - No spaces between words? Set word-count to `action: delete`.
 version: 1
@@ -11,6 +11,12 @@ style: >-
   LANGUAGE names of people, places and works. Keep numbers as digits.
 
 rules:
+  - id: letter-case
+    action: adapt
+    when:
+      pattern: '\b(?:answer|reply|respon\w+|write|rewrite|convert|print|spell|use|say)\b[^.?!]{0,60}\b(?:(?:capital|upper[- ]?case|lower[- ]?case) letters|(?:in|all|only|to|into) (?:all[- ])?(?:upper[- ]?case|lower[- ]?case|caps)\b|in (?:all )?capitals\b(?! (?:of|such|like)))'
+    guidance: >-
+      Keep what is asked about letter case. It applies to the LANGUAGE reply.
   - id: adjective-order
     action: redesign
     when:

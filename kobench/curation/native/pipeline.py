@@ -2,6 +2,7 @@
 
 import shutil
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -14,14 +15,15 @@ from kobench.core.builds import SPOOL, Build
 from kobench.core.concurrency import compute, for_each
 from kobench.core.errors import CallFailed, InputError
 from kobench.core.items import CALL_FAILED, Drop, Item
+from kobench.curation import packs
 from kobench.curation.costs import Estimate, confirm
 from kobench.curation.driver import Builder, Plan, lost_calls
 from kobench.curation.native import agent_questions
 from kobench.curation.native.planning import make_item, plan_questions
 from kobench.curation.native.questions import Question
-from kobench.curation.native.recipe import BY_AGENTS, Recipe, load_recipe
+from kobench.curation.native.recipe import BY_AGENTS, Recipe, english_wording, load_recipe, pack_wording
 from kobench.curation.native.recordings import Preparer, Recording, sample, without_conflicts
-from kobench.curation.settings import NO_RECOGNIZER, BuildSettings
+from kobench.curation.settings import NO_RECOGNIZER
 from kobench.data.corpora import Corpus, open_corpus
 from kobench.data.tables.cells import column_name
 from kobench.languages.detect import detect_language, language_name
@@ -40,30 +42,43 @@ def _made_with(build: Build, feature: str) -> bool:
     return not build.has_drafts() or bool(build.manifest().settings.get(feature))
 
 
-def _open(builder: Builder) -> tuple[Recipe, Corpus]:
+def _recipe(builder: Builder) -> Recipe:
+    """Read the build's recipe. Until a pack that is due has been written, English stands in for its words."""
     settings = builder.settings
-    recipe = load_recipe(settings.recipe, settings.target, long_clips=_made_with(builder.build, "long_clips"))
+    wording = english_wording() if builder.pack_due() else pack_wording(settings.out)
+    long_clips = _made_with(builder.build, "long_clips")
+    recipe = load_recipe(settings.recipe, settings.target, long_clips=long_clips, wording=wording)
     if settings.capability:
         recipe = recipe.replace(capabilities=tuple(map(column_name, settings.capability)))
+    return recipe
+
+
+def _open(builder: Builder) -> tuple[Recipe, Corpus]:
+    settings, recipe = builder.settings, _recipe(builder)
     reading = replace(settings.reading(), columns={**recipe.corpus.columns, **settings.column})
     corpus = open_corpus(settings.corpus or "", reading)
     _check_columns(corpus, recipe, settings.target)
+    if settings.language is None and not builder.build.has_drafts():
+        _check_language(corpus, settings.target)
     return recipe, corpus
 
 
 def estimate(builder: Builder) -> Estimate:
     """Count the calls that the build needs at most, without making any."""
     recipe, corpus = _open(builder)
-    return _estimate(builder.settings, recipe, [bool(utterance.text) for utterance in corpus.utterances()])
+    return _estimate(builder, recipe, [bool(utterance.text) for utterance in corpus.utterances()])
 
 
-def _estimate(settings: BuildSettings, recipe: Recipe, transcribed: list[bool]) -> Estimate:
+def _estimate(builder: Builder, recipe: Recipe, transcribed: list[bool]) -> Estimate:
     """An upper bound: a corpus may yield fewer questions, and calls that are cached are counted too."""
+    settings = builder.settings
     used = min(len(transcribed), recipe.max_recordings)
     total = Estimate(rows=len(transcribed), asr_calls=min(used, transcribed.count(False)))
     count = min(used, recipe.per_capability, settings.limit or used) if settings.llm else 0
     for _ in range(count * len(set(recipe.capabilities) & set(BY_AGENTS))):
         agent_questions.add_calls(total)
+    if language := builder.pack_due():
+        packs.add_calls(total, language)
     return total.priced(settings.prices())
 
 
@@ -86,9 +101,11 @@ async def plan(builder: Builder) -> Plan[Placed]:
     manifest = manifest.replace(settings=manifest.settings | features)
     if agents and (settings.price or is_paid(agents.model)):
         utterances = islice(corpus.utterances(), recipe.max_recordings)
-        total = _estimate(settings, recipe, [bool(utterance.text) for utterance in utterances])
+        total = _estimate(builder, recipe, [bool(utterance.text) for utterance in utterances])
         confirm(total, total.llm_calls, settings)
     builder.claim(manifest)
+    if await builder.write_pack():
+        recipe = _recipe(builder)
     spool = settings.out / SPOOL
     spool.mkdir(exist_ok=True)
     builder.resources.callback(shutil.rmtree, spool)
@@ -135,6 +152,24 @@ def _check_columns(corpus: Corpus, recipe: Recipe, language: str) -> None:
     )
 
 
+def _check_language(corpus: Corpus, default: str) -> None:
+    """Refuse to build in the default language where no transcript is in it."""
+    texts = (utterance.text for utterance in islice(corpus.utterances(), _LANGUAGE_SAMPLE))
+    if other := _other_language(texts, default):
+        raise InputError(
+            f"The transcripts look like {language_name(other)}, and the default language is "
+            f"{language_name(default)}. Name the corpus's language, as in --language {other}."
+        )
+
+
+def _other_language(texts: Iterable[str], language: str) -> str | None:
+    """Find the commonest language of the texts, if none of them is in `language`."""
+    detected = Counter(filter(None, map(detect_language, texts)))
+    if not detected or detected[language]:
+        return None
+    return detected.most_common(1)[0][0]
+
+
 def _read(
     builder: Builder, corpus: Corpus, recipe: Recipe, spool: Path
 ) -> tuple[list[Recording], list[Drop], list[str]]:
@@ -157,13 +192,12 @@ def _read(
     for attribute, labels in preparer.unclear.items():
         examples = ", ".join(repr(label) for label, _ in labels.most_common(4))
         notes.append(
-            f"{labels.total():,} {attribute} labels fit no class and were not used, such as {examples}. "
-            "Say what they mean under corpus.values in a recipe."
+            f"{labels.total():,} {attribute} labels fit no class, or several, and were not used, "
+            f"such as {examples}. Say what they mean under corpus.values in a recipe."
         )
     texts = [one.text for one in recordings if one.text][:_LANGUAGE_SAMPLE]
-    detected = Counter(filter(None, map(detect_language, texts)))
-    if detected and not detected[settings.target]:
-        seen, wanted = language_name(detected.most_common(1)[0][0]), language_name(settings.target)
+    if other := _other_language(texts, settings.target):
+        seen, wanted = language_name(other), language_name(settings.target)
         notes.append(f"The transcripts look like {seen}, not {wanted}. Check --language.")
     return recordings, drops, notes
 

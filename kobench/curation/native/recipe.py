@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
+    BaseModel,
     ConfigDict,
     Field,
     RootModel,
@@ -25,6 +26,7 @@ from kobench.core.items import Record
 from kobench.data.corpora import known
 from kobench.data.tables.cells import column_name
 from kobench.data.yaml_files import read_yaml
+from kobench.languages.packs import PACK_FILE, needs_pack
 
 # Any other capability is a column of the corpus, whose label is asked for.
 OF_CONVERSATIONS = ("who_said", "speaker_counting", "turn_counting", "speaker_order", "speaker_topic")
@@ -130,23 +132,56 @@ class Recipe(_Edited):
         return groups
 
 
-def load_recipe(name: str, language: str, *, long_clips: bool = True) -> Recipe:
-    """Read a shipped recipe, or a user's file laid over the shipped `kmmau`."""
+def load_recipe(
+    name: str, language: str, *, long_clips: bool = True, wording: Wording | None = None
+) -> Recipe:
+    """Read a shipped recipe, or a user's file laid over the shipped `kmmau`.
+
+    `wording` serves for a language that the shipped recipe lacks.
+    """
     shipped = {path.stem: path for path in content_path("curation", "recipes").glob("*.yaml")}
     path = shipped.get(name, Path(name).expanduser())
     if not path.is_file():
         raise InputError(f"There is no recipe {name!r}. Use {_BASE}, or the path of a YAML file.")
     changes = {} if name == _BASE else read_yaml(path, RootModel[dict[str, Any]]).root
+    base = _base() | {"long_clips": long_clips}
+    if wording:
+        base["languages"] = {language: wording.model_dump()} | base["languages"]
     try:
-        recipe = Recipe.model_validate(_overlay(_base() | {"long_clips": long_clips}, changes))
+        recipe = Recipe.model_validate(_overlay(base, changes))
     except ValidationError as error:
         raise InputError(f"{path}: {storage.describe(error)}") from None
     if language not in recipe.languages:
+        by_agent = "Pass --llm to have a model write them, or add" if needs_pack(language) else "Add"
         raise InputError(
             f"The recipe {name} has wordings for {', '.join(recipe.languages)}, not for {language}. "
-            f"Add `languages: {{{language}: ...}}` in a recipe file of your own (docs/native-benchmarks.md)."
+            f"{by_agent} `languages: {{{language}: ...}}` in a recipe file of your own "
+            "(docs/native-benchmarks.md)."
         )
     return recipe
+
+
+def english_wording() -> Wording:
+    """Return the shipped English questions, and a label for every class that is not one country's own."""
+    recipe = load_recipe(_BASE, "en")
+    classes = [name for attribute in ("gender", "age", "emotion") for name in recipe.synonyms[attribute]]
+    wording = recipe.languages["en"]
+    return wording.replace(labels={name: name for name in classes} | wording.labels)
+
+
+class _PackQuestions(BaseModel):
+    """The part of a language pack that words native questions."""
+
+    questions: Wording = Wording()
+
+
+def pack_wording(folder: Path) -> Wording | None:
+    """Read the wording of questions from the language pack in a folder, if it has any."""
+    path = folder / PACK_FILE
+    if not path.is_file():
+        return None
+    wording = read_yaml(path, _PackQuestions).questions
+    return wording if wording.questions else None
 
 
 @cache
@@ -178,6 +213,10 @@ _DECADES = {
 _AGE = r"(\d{1,3})(?:\.\d+)?(대|'?s|세|살|years?(?:old)?)?"
 # Any label outside these lists is a class of its own for the other attributes.
 _CLOSED = ("gender", "honorific")
+# A cell that lists several of these gives no key, since each would be a right answer.
+_ONE_AT_A_TIME = ("dialect", "emotion")
+# Not inside round brackets, where Common Voice lists an accent's countries.
+_BETWEEN_LABELS = re.compile(r"[,;|/+·、，](?![^()]*\))")
 
 
 def classify(attribute: str, label: str, recipe: Recipe) -> str | None:
@@ -190,6 +229,9 @@ def classify(attribute: str, label: str, recipe: Recipe) -> str | None:
     for name, synonyms in recipe.synonyms.get(attribute, {}).items():
         if folded in (text.casefold() for text in (name, *synonyms)):
             return name
+    if attribute in _ONE_AT_A_TIME and len(parts := _listed(label, recipe.synonyms.get(attribute, {}))) > 1:
+        classes = {classify(attribute, part, recipe) for part in parts}
+        return classes.pop() if len(classes) == 1 else None
     if attribute == "age":
         if folded in recipe.age_groups:
             return folded
@@ -201,6 +243,17 @@ def classify(attribute: str, label: str, recipe: Recipe) -> str | None:
     if attribute in _CLOSED or is_code:
         return None
     return label.casefold() if attribute in recipe.label_columns else label
+
+
+def _listed(label: str, synonyms: dict[str, tuple[str, ...]]) -> list[str]:
+    """Split a cell that lists several labels, such as `Irish English,Scottish English` or `경상 및 전라`."""
+    parts = [part.strip(" []'\"") for part in _BETWEEN_LABELS.split(label)]
+    if len(parts) > 1:
+        return list(filter(None, parts))
+    # Words part two labels only where each is known: `India and South Asia` is one accent.
+    known_words = {word.casefold() for name, others in synonyms.items() for word in (name, *others)}
+    named = [word for word in re.split(r"[\s~-]+", label) if word.casefold() in known_words]
+    return named if len(named) > 1 else [label]
 
 
 def age_span(label: str) -> tuple[int, int] | None:

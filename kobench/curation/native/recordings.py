@@ -81,6 +81,7 @@ _END_SLACK = 0.25
 _LEAST_SHARE_OF_LABEL = 0.9
 # One person may be recorded over some years. Ages further apart than this are two people's.
 _MOST_YEARS_APART = 10
+_STANDARD = "standard"
 
 
 @dataclass(frozen=True)
@@ -239,10 +240,14 @@ class Preparer:
 def without_conflicts(recordings: list[Recording]) -> Iterator[Recording | Drop]:
     """Leave out speakers who may be two people under one name, or one person under two."""
     genders: dict[str | None, set[str]] = defaultdict(set)
+    dialects: dict[str | None, set[str]] = defaultdict(set)
     ages: dict[str | None, set[tuple[int, int]]] = defaultdict(set)
     for one in recordings:
         if one.speaker and "gender" in one.labels:
             genders[one.speaker].add(one.labels["gender"])
+        # One person may well speak both a dialect and the standard language.
+        if one.speaker and one.labels.get("dialect", _STANDARD) != _STANDARD:
+            dialects[one.speaker].add(one.labels["dialect"])
         if one.speaker and one.years:
             ages[one.speaker].add(one.years)
     counts = Counter(one.speaker for one in recordings if one.speaker)
@@ -250,6 +255,8 @@ def without_conflicts(recordings: list[Recording]) -> Iterator[Recording | Drop]
     for one in recordings:
         if len(genders[one.speaker]) > 1:
             reason = f"The corpus calls speaker {one.speaker} both female and male."
+        elif len(dialects[one.speaker]) > 1:
+            reason = f"The corpus gives speaker {one.speaker} more than one dialect."
         elif _years_apart(ages[one.speaker]) > _MOST_YEARS_APART:
             reason = f"The corpus gives speaker {one.speaker} ages that are far apart."
         elif one.speaker and usual[_folded(one.speaker)] != one.speaker:

@@ -9,7 +9,15 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import yaml
-from pydantic import AfterValidator, ConfigDict, RootModel, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    RootModel,
+    field_validator,
+    model_validator,
+)
 
 from kobench.core import storage
 from kobench.core.content import content_path
@@ -17,11 +25,20 @@ from kobench.core.errors import InputError
 from kobench.core.hashing import fingerprint, seeded
 from kobench.core.items import Item, Record
 from kobench.curation.settings import BuildSettings
+from kobench.curation.translated.leftovers import has_other_script
 from kobench.curation.translated.wording import without_verbatim
 from kobench.data.layouts.entries import aliases
 from kobench.data.tables import read_table
-from kobench.data.yaml_files import read_yaml
+from kobench.data.yaml_files import parse_yaml, read_yaml
+from kobench.languages import get_language
 from kobench.languages.detect import language_code, language_name
+from kobench.languages.packs import PACK_FILE, FixedPhrases
+
+FILE_NAME = "rules.yaml"
+# The id of the rule that carries an item's glossary terms.
+GLOSSARY = "glossary"
+# The ids of the template's rules that need letter case.
+_ABOUT_CASE = ("letter-case", "capital-word-frequency", "all-capitals", "all-lower-case")
 
 # Each term with its translation, then any others that are right too.
 Terms = dict[str, tuple[str, ...]]
@@ -84,11 +101,6 @@ def terms_of(text: str, terms: Iterable[str]) -> list[str]:
         if count:
             used.append(term)
     return used
-
-
-FILE_NAME = "rules.yaml"
-# The id of the rule that carries an item's glossary terms.
-GLOSSARY = "glossary"
 
 
 def _compiles(pattern: str) -> str:
@@ -261,7 +273,7 @@ def is_shipped(path: Path, language: str) -> bool:
 def rulebook_of(settings: BuildSettings, source_language: str = "", *, required: bool = False) -> Rulebook:
     """Read a build's rules and glossary. An author's own translations can do without a rulebook."""
     language = settings.target
-    if required or settings.rules or _default_path(language):
+    if required or settings.rules or _default_path(language) or (settings.out / PACK_FILE).is_file():
         rulebook = load_rulebook(language, settings.rules, settings.out)
     else:
         rulebook = Rulebook(version=1, language=language)
@@ -287,18 +299,73 @@ def _shipped(path: Path) -> Rulebook:
 
 
 def load_rulebook(language: str, chosen: Path | None, build_folder: Path) -> Rulebook:
-    """Read the chosen rulebook or else the language's, with the rules that were accepted for this build."""
+    """Read a build's rulebook, with the rules that were accepted for it.
+
+    That is the `chosen` file, or else the language's, or else the one in the build's language pack, or else
+    the template.
+    """
     path = chosen or _default_path(language)
     if path is None:
-        raise InputError(
-            f"{language_name(language)} has no rulebook. Start one with `kobench rules new {language}`."
-        )
-    rulebook = _shipped(path) if path == shipped_rulebook_path(language) else read_yaml(path, Rulebook)
+        rulebook = _from_pack(build_folder / PACK_FILE) or starting_rulebook(language)
+    elif path == shipped_rulebook_path(language):
+        rulebook = _shipped(path)
+    else:
+        rulebook = read_yaml(path, Rulebook)
     if language_code(rulebook.language) != language:
         raise InputError(
-            f"{path} is a rulebook for {rulebook.language}. Pass --language {rulebook.language}."
+            f"{path or build_folder / PACK_FILE} is a rulebook for {rulebook.language}. "
+            f"Pass --language {rulebook.language}."
         )
     return rulebook.replace(language=language).extended(accepted_rules(build_folder))
+
+
+class _PackRules(BaseModel):
+    """The parts of a language pack that make its rulebook."""
+
+    ifeval: FixedPhrases
+    rulebook: Annotated[Rulebook | None, BeforeValidator(lambda fields: fields or None)] = None
+
+
+def _from_pack(path: Path) -> Rulebook | None:
+    if not path.is_file():
+        return None
+    pack = read_yaml(path, _PackRules)
+    if pack.rulebook is None:
+        return None
+    replies = ", ".join(f'"{answer}"' for answer in pack.ifeval.fixed_answers)
+    fixed_answers = Rule(
+        id="constrained-response",
+        action="adapt",
+        when=Trigger(constraints=("detectable_format:constrained_response",)),
+        guidance=f"Offer exactly these three replies: {replies}",
+    )
+    return pack.rulebook.replace(rules=(fixed_answers,)).extended(pack.rulebook.rules)
+
+
+def starting_rulebook(language: str) -> Rulebook:
+    """Fit the template to how a language is written: its letter case, its script and its spaces."""
+    path = shipped_rulebook_path("template")
+    rulebook = Rulebook.model_validate(parse_yaml(_filled_in(path, language), path).value)
+    record, name = get_language(language), language_name(language)
+    has_case = record.instructions is None or record.instructions.has_case
+    changes = {}
+    if not has_case:
+        reason = f"{name} has no letter case, so an instruction about it means nothing."
+        changes |= dict.fromkeys(_ABOUT_CASE, ("delete", reason))
+    if not has_case or has_other_script(record.prompts.get("choice", "")):
+        changes["letter-frequency"] = (
+            "redesign",
+            f"Replace the Latin letter with one {name} character that is about as common. Set `letter` to "
+            "it, write it in the prompt, and keep the count. A symbol such as # stays.",
+        )
+    if record.spacing == "none":
+        changes["word-count"] = ("delete", f"{name} has no spaces between words, so they cannot be counted.")
+    changed = [
+        rule.replace(action=changes[rule.id][0], guidance=changes[rule.id][1])
+        for rule in rulebook.rules
+        if rule.id in changes
+    ]
+    return rulebook.extended(tuple(changed))
 
 
 def start_rulebook(language: str, path: Path) -> None:
@@ -306,7 +373,10 @@ def start_rulebook(language: str, path: Path) -> None:
     if path.exists():
         raise InputError(f"{path} exists already. Edit it, or choose another --out.")
     shipped = shipped_rulebook_path(language)
-    text = (shipped if shipped.is_file() else shipped_rulebook_path("template")).read_text(encoding="utf-8")
-    storage.write_bytes(
-        path, text.replace("CODE", language).replace("LANGUAGE", language_name(language)).encode()
-    )
+    original = shipped if shipped.is_file() else shipped_rulebook_path("template")
+    storage.write_bytes(path, _filled_in(original, language).encode())
+
+
+def _filled_in(template: Path, language: str) -> str:
+    text = template.read_text(encoding="utf-8")
+    return text.replace("CODE", language).replace("LANGUAGE", language_name(language))

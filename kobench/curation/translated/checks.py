@@ -29,6 +29,7 @@ STAGE = "check"
 UNUSABLE = ("empty", "option_count", "constraint_invalid")
 # A translation's length over its source's, in letters weighted by width, and the slack for short texts.
 _SHORTEST, _LONGEST, _SLACK = 0.35, 2.2, 25
+_FIXED_ANSWERS = "detectable_format:constrained_response"
 
 Problem = tuple[str, str]
 _Pair = tuple[str, str, str]
@@ -272,8 +273,18 @@ def _arguments(source: Item, target: Item) -> Iterator[Problem]:
             if missing:
                 message = f"The prompt does not ask for {missing[0]!r}, the {name} of {constraint.type}."
                 yield "constraint_argument", message
+        if constraint.type == _FIXED_ANSWERS and not _offers_fixed_answers(prompt, target.language):
+            yield "constraint_argument", "The prompt does not offer the fixed replies that the scorer knows."
         if problem := _wrong_bound(source, target, constraint):
             yield "constraint_bound", problem
+
+
+def _offers_fixed_answers(prompt: str, language: str) -> bool:
+    """Whether a prompt has one of IFEval's "My answer is yes" replies, in a wording that would be scored."""
+    rules = get_language(language).instructions
+    if rules is None or rules.fixed_answer is None:
+        return True  # The rulebook decides what becomes of such an item.
+    return "My answer is" in prompt or re.search(rules.fixed_answer, prompt.lower()) is not None
 
 
 def _wrong_bound(source: Item, target: Item, constraint: Constraint) -> str | None:

@@ -43,20 +43,20 @@ def leftover(source: str, translation: str, item_text: str) -> str | None:
     for quoted in _KEPT.findall(source):
         if not quoted.startswith("("):
             text = text.replace(quoted[1:-1] or quoted, " ")
-    if not _has_other_script(item_text):
+    if not has_other_script(item_text):
         is_copy = source == translation == item_text.partition("\n")[0] and _ORDINARY_WORD.search(text)
         return translation if is_copy else _copied(source, text)
-    is_mixed = _has_other_script(translation)
+    is_mixed = has_other_script(translation)
     return _latin(source, text if is_mixed else translation, is_mixed)
 
 
 def left_in_english(source: str, translation: str) -> str | None:
     """The first word of another script that a translation into English copied, outside quotation marks."""
     words = _WORD.findall(_KEPT.sub(" ", translation))
-    return next((word for word in words if _has_other_script(word) and word[-2:] in source), None)
+    return next((word for word in words if has_other_script(word) and word[-2:] in source), None)
 
 
-def _has_other_script(text: str) -> bool:
+def has_other_script(text: str) -> bool:
     """Whether the text has a letter that is neither Latin nor, as in a formula, Greek."""
     names = (unicodedata.name(char, "") for char in set(text) if char.isalpha())
     return any("LATIN" not in name and "GREEK" not in name for name in names)
@@ -70,7 +70,7 @@ def _latin(source: str, text: str, is_mixed: bool) -> str | None:
         after = text[match.end() : match.end() + 4]
         is_code = _CODE.search(run) or _BEFORE_CODE.search(before) or _AFTER_CODE.match(after)
         # A name is part of the sentence around it, so a particle follows it.
-        is_name = _NAME.fullmatch(run) and _has_other_script(after[:1])
+        is_name = _NAME.fullmatch(run) and has_other_script(after[:1])
         if is_mixed and (is_code or is_name or re.search(_MENTIONED.format(re.escape(run)), source)):
             continue
         words = [word for word in _ORDINARY_WORD.findall(run) if word.lower() not in _NOTATION]

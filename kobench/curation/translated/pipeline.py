@@ -13,8 +13,9 @@ from kobench.core.errors import InputError, warn
 from kobench.core.hashing import fingerprint
 from kobench.core.items import Drop, Item
 from kobench.core.releases import with_audio
+from kobench.curation import packs
 from kobench.curation.costs import LARGE_BUILD, Estimate, confirm, tokens_in
-from kobench.curation.driver import Builder, Outcome, Plan, memo_key
+from kobench.curation.driver import Builder, Outcome, Plan
 from kobench.curation.rules.rulebook import Rulebook, rulebook_of
 from kobench.curation.settings import DEFAULT_LLM, NO_RECOGNIZER, BuildSettings
 from kobench.curation.translated import audit, checks, critic, translate
@@ -22,6 +23,7 @@ from kobench.curation.translated.earlier import EarlierTranslations
 from kobench.curation.translated.rows import Rows, digest, has_question, store_clip, unreadable
 from kobench.curation.translated.wording import words_of
 from kobench.data.layouts.entries import Entry
+from kobench.languages import get_language
 
 _WINDOW = 256
 # No row takes more calls than this, so fewer rows are spared the estimate's pass over the source.
@@ -48,7 +50,6 @@ async def plan(builder: Builder) -> Plan[Entry]:
         language=language,
         source_language=settings.translated_from,
         sources=(rows.origin.info,),
-        notes=(*rows.origin.notes, *checks.not_run(settings.translated_from, language).values()),
     )
     if rows.count >= _MANY_ROWS:
         total = pairs.estimate(rows)
@@ -56,9 +57,12 @@ async def plan(builder: Builder) -> Plan[Entry]:
     if rows.untranslated or settings.check_provided:
         builder.expect_agents()
     builder.claim(manifest)
+    if await builder.write_pack():
+        pairs = _pair_maker(builder, rows)
+    notes = (*rows.origin.notes, *checks.not_run(settings.translated_from, language).values())
     rows.register(builder.positions)
     return Plan(
-        manifest,
+        manifest.replace(notes=notes),
         rows,
         rows.count,
         pairs.draft,
@@ -85,14 +89,24 @@ def _prepare(builder: Builder) -> tuple[Rows, "PairMaker"]:
         builder.settings = settings = _with_default_llm(builder.build, settings)
     if settings.llm is None and (settings.check_provided or settings.critic_llm):
         raise InputError("--check-provided and --critic-llm need --llm.")
-    pairs = PairMaker(builder, rulebook_of(settings, required=bool(rows.untranslated)))
-    builder.open_roles()
-    if rows.any_voiced:
-        builder.voicer.require(settings.target, () if rows.untranslated else rows.first_translations)
-        builder.voicer.require(settings.translated_from)
+    pairs = _pair_maker(builder, rows)
     if (builder.build.folder / FILE_NAME).is_file():
         builder.open_cache()
     return rows, pairs
+
+
+def _pair_maker(builder: Builder, rows: Rows) -> "PairMaker":
+    """Read the rulebook, and refuse a voice that cannot read the language as far as its script is known."""
+    settings = builder.settings
+    pairs = PairMaker(builder, rulebook_of(settings, required=bool(rows.untranslated)))
+    builder.open_roles()
+    if rows.any_voiced:
+        samples = rows.first_translations
+        if rows.untranslated:
+            samples = list(get_language(settings.target).prompts.values())
+        builder.voicer.require(settings.target, samples)
+        builder.voicer.require(settings.translated_from)
+    return pairs
 
 
 def _with_default_llm(build: Build, settings: BuildSettings) -> BuildSettings:
@@ -218,10 +232,12 @@ class PairMaker:
     def estimate(self, rows: Rows) -> Estimate:
         """Count the calls of the rows that are not finished."""
         total = Estimate(rows=rows.count)
+        if language := self.builder.pack_due():
+            packs.add_calls(total, language)
         for entry in rows:
             if isinstance(entry, Drop) or self._early_drop(entry):
                 total.dropped += 1
-            elif self.builder.scheduler.cache.get(memo_key(self.identity(entry))):
+            elif self.builder.scheduler.cache.get(self.builder.memo_key(self.identity(entry))):
                 total.finished += 1
             else:
                 self._add_agent_calls(total, entry)

@@ -74,8 +74,7 @@ class Voicer:
 
     def require(self, language: str, texts: Sequence[str] = ()) -> None:
         """Refuse a language that has no voice, or whose script (or these `texts`) its voice cannot read."""
-        if not self._named_voices(language):
-            require_readable(self.clips.synthesizer_for(language), language, texts)
+        require_readable(self.clips.synthesizer_for(language), language, texts, self._named_voices(language))
 
     def voices(self, language: str) -> tuple[Voice, ...]:
         """The voices that `--voice` names for a language, or else the synthesizer's own."""

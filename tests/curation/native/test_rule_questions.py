@@ -154,6 +154,45 @@ def test_bad_recordings_are_dropped_with_their_reasons(tmp_path):
     }
 
 
+def test_no_key_comes_from_a_label_that_its_data_contradicts(tmp_path):
+    rows = corpus_rows(tmp_path, 4)
+    rows[0]["age"] = 63
+    rows[6]["dialect"] = "제주"
+    rows[12]["dialect"] = "표준어"
+    rows[18]["duration"] = 5.0
+    build = curate(write_jsonl(tmp_path / "c.jsonl", rows), tmp_path / "build", "capabilities: [gender]")
+    assert {drop.id: drop.code for drop in build.dropped()} == {
+        **{f"s{speaker}_{n}": "conflicting_labels" for speaker in (0, 1) for n in range(6)},
+        "s3_0": "cut_audio",
+    }
+
+
+@pytest.mark.parametrize(
+    ("label", "name"),
+    [
+        ("United States English,England English", None),
+        ("Irish English | Scottish English", None),
+        ("['경상', '전라']", None),
+        ("경상 및 전라", None),
+        ("광주/전라/제주", None),
+        ("부산/대구/울산", "gyeongsang"),
+        ("서울/경기", "capital"),
+        ("India and South Asia (India, Pakistan, Sri Lanka)",) * 2,
+    ],
+)
+def test_a_cell_with_several_accents_gives_no_key(label, name):
+    assert classify("dialect", label, load_recipe("kmmau", "ko")) == name
+
+
+def test_a_corpus_in_another_language_is_not_built_as_korean_by_default(tmp_path):
+    rows = [row | {"text": "This is what she said to him."} for row in corpus_rows(tmp_path, 2)]
+    corpus = write_jsonl(tmp_path / "c.jsonl", rows)
+    with pytest.raises(InputError, match="--language en"):
+        curate(corpus, tmp_path / "build", "capabilities: [gender]")
+    assert not (tmp_path / "build").exists()
+    assert curate(corpus, tmp_path / "build", "capabilities: [gender]", language="ko").manifest().counts.items
+
+
 def test_codes_are_used_only_once_the_recipe_explains_them(tmp_path):
     rows = [row | {"gender": 1 + (row["gender"] == "F")} for row in corpus_rows(tmp_path, 2)]
     corpus = write_jsonl(tmp_path / "c.jsonl", rows)

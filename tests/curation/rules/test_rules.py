@@ -7,7 +7,7 @@ from kobench.core.items import Constraint, Item
 from kobench.curation.rules.rulebook import load_rulebook, start_rulebook
 from tests.fakes.agents import agents
 from tests.fakes.openai_server import FakeOpenAI
-from tests.support import shared
+from tests.support import shared, write_tone
 
 
 def fired(language, tmp_path, **fields):
@@ -55,31 +55,38 @@ def test_a_deleted_item_costs_nothing_and_a_redesigned_one_is_marked(curate):
 
 @pytest.mark.parametrize(
     ("language", "question", "answer"),
-    [("ja", "フランスのしゅとはどこですか？", "パリ"), ("es", "¿Cuál es la capital de Francia?", "París")],
+    [
+        ("ja", "フランスのしゅとはどこですか？", "パリ"),
+        ("es", "¿Cuál es la capital de Francia?", "París"),
+        ("zh", "法国的首都是哪里？", "巴黎"),
+    ],
 )
-def test_other_shipped_languages_build(curate, language, question, answer):
-    with FakeOpenAI(agents(Translation=lambda _: {"question": question, "answer": answer})) as server:
-        built = curate(
-            [{"id": "q", "question": "What is the capital of France?", "answer": "Paris"}],
-            server,
-            language=language,
-            voice=f"{language}={language}",
-        )
-    item = built.items[f"q-{language}"]
+def test_other_shipped_languages_build(curate, tmp_path, language, question, answer):
+    clip = write_tone(tmp_path / "t.wav").read_bytes()
+    chat = agents(Translation=lambda _: {"question": question, "answer": answer})
+    row = {"id": "q", "question": "What is the capital of France?", "answer": "Paris"}
+    with FakeOpenAI(chat, speech=lambda _: clip) as server:
+        item = curate([row], server, language=language, tts="openai:t").items[f"q-{language}"]
     assert item.question == question and item.audio
     assert not [flag for flag in item.flags if flag.stage != "verify"]
+    assert not (tmp_path / "build" / "language.yaml").exists()
 
 
-def test_a_new_language_needs_only_a_rulebook(curate, tmp_path):
-    row = {"id": "q", "question": "What is the capital of France?", "answer": "Paris"}
-    with FakeOpenAI(
-        agents(Translation=lambda _: {"question": "Hva er hovedstaden i Frankrike?", "answer": "Paris"})
-    ) as server:
-        with pytest.raises(InputError, match="kobench rules new no"):
-            curate([row], server, language="no")
-        start_rulebook("no", tmp_path / "no.yaml")
-        built = curate([row], server, {"voices": ("no=nb",)}, language="no", rules=tmp_path / "no.yaml")
-    assert built.items["q-no"].audio and "Norwegian" in server.calls[1].payload["style"]
+def test_a_users_rulebook_comes_before_the_packs(curate, tmp_path):
+    start_rulebook("vi", tmp_path / "vi.yaml")
+    with FakeOpenAI(agents(Translation=lambda _: {"question": "Xin chào!"})) as server:
+        curate([{"question": "Hello!", "task": "open"}], server, language="vi", rules=tmp_path / "vi.yaml")
+    (call,) = (call for call in server.calls if call.schema == "Translation")
+    assert call.payload["style"].startswith("Write Vietnamese")
+
+
+def test_a_language_with_a_folder_and_no_rulebook_gets_the_template_fitted_to_its_writing(tmp_path):
+    def action(kind):
+        (action,) = fired("zh", tmp_path, constraints=(Constraint(type=kind),)).values()
+        return action
+
+    assert action("change_case:english_capital") == action("length_constraints:number_words") == "delete"
+    assert (action("keywords:letter_frequency"), action("punctuation:no_comma")) == ("redesign", "adapt")
 
 
 @pytest.mark.parametrize("written", ["KO", "Korean", "ko-KR"])
