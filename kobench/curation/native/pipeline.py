@@ -22,7 +22,13 @@ from kobench.curation.native import agent_questions
 from kobench.curation.native.planning import make_item, plan_questions
 from kobench.curation.native.questions import Question
 from kobench.curation.native.recipe import BY_AGENTS, Recipe, english_wording, load_recipe, pack_wording
-from kobench.curation.native.recordings import Preparer, Recording, sample, without_conflicts
+from kobench.curation.native.recordings import (
+    Preparer,
+    Recording,
+    sample,
+    without_conflicts,
+    without_cut_clips,
+)
 from kobench.curation.settings import NO_RECOGNIZER
 from kobench.data.corpora import Corpus, open_corpus
 from kobench.data.tables.cells import column_name
@@ -180,9 +186,10 @@ def _read(
     for utterance in utterances:
         prepared.append(preparer.prepare(utterance))
         builder.on_progress(len(prepared), len(utterances))
-    checked = list(without_conflicts([one for one in prepared if isinstance(one, Recording)]))
-    recordings = [one for one in checked if isinstance(one, Recording)]
-    drops = [one for one in (*prepared, *checked) if isinstance(one, Drop)]
+    recordings, drops = _divided(prepared)
+    for check in (without_cut_clips, without_conflicts):
+        recordings, contradicted = _divided(list(check(recordings)))
+        drops += contradicted
     if not recordings:
         why = f" The first of {len(drops)}, {drops[0].id}: {drops[0].reason}" if drops else ""
         raise InputError(f"{settings.corpus} has no usable recording.{why}")
@@ -200,6 +207,11 @@ def _read(
         seen, wanted = language_name(other), language_name(settings.target)
         notes.append(f"The transcripts look like {seen}, not {wanted}. Check --language.")
     return recordings, drops, notes
+
+
+def _divided(outcomes: list[Recording | Drop]) -> tuple[list[Recording], list[Drop]]:
+    recordings = [outcome for outcome in outcomes if isinstance(outcome, Recording)]
+    return recordings, [outcome for outcome in outcomes if isinstance(outcome, Drop)]
 
 
 async def _transcribed(builder: Builder, recordings: list[Recording], drops: list[Drop]) -> list[Recording]:

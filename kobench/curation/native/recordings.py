@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
+from statistics import median_low
 
 from kobench.audio.clip import Clip
 from kobench.audio.faults import clip_faults
@@ -79,6 +80,9 @@ def _stem(word: str) -> str:
 _END_SLACK = 0.25
 # A clip with less than this share of the length that its label states has lost some of its words.
 _LEAST_SHARE_OF_LABEL = 0.9
+_LENGTH_COLUMN = re.compile(r"(?:audio_)?(?:duration|length|seconds)(?:[ _(]+[a-z]+\)?)?|num_samples|길이")
+# The share of clips that must fit a column for length, before it is held against the others.
+_MOST_AGREE = 2 / 3
 # One person may be recorded over some years. Ages further apart than this are two people's.
 _MOST_YEARS_APART = 10
 _STANDARD = "standard"
@@ -108,6 +112,8 @@ class Recording:
     # The youngest and oldest age that its label allows.
     years: tuple[int, int] | None = None
     avoid_words: tuple[str, ...] = ()
+    # The number in the corpus's column for length, whose unit is not known.
+    stated_length: float | None = None
 
     @property
     def solo(self) -> bool:
@@ -197,6 +203,7 @@ class Preparer:
             labels=dict(self._labels(utterance)) if solo else {},
             years=self._years(utterance),
             avoid_words=self.recipe.languages[self.language].avoid_words,
+            stated_length=_stated_length(utterance),
         )
 
     def _clip(self, utterance: Utterance) -> Clip:
@@ -209,7 +216,7 @@ class Preparer:
         except UnreadableAudio as error:
             raise _Unusable("unreadable_audio", str(error)) from None
         stated = utterance.labelled_seconds
-        if stated and clip.seconds < min(_LEAST_SHARE_OF_LABEL * stated, stated - _END_SLACK):
+        if stated and _is_cut(clip.seconds, stated):
             raise _Unusable("cut_audio", f"It lasts {clip.seconds:.2f} s, and its label says {stated:g} s.")
         start, end = utterance.start, clip.seconds if utterance.end is None else utterance.end
         if not 0 <= start <= end <= clip.seconds + _END_SLACK:
@@ -235,6 +242,38 @@ class Preparer:
                     yield attribute, name
                 else:
                     self.unclear[attribute][label] += 1
+
+
+def _stated_length(utterance: Utterance) -> float | None:
+    if utterance.start or utterance.end is not None:
+        return None
+    for column, value in utterance.labels.items():
+        if _LENGTH_COLUMN.fullmatch(column) and re.fullmatch(r"\d{1,12}(?:\.\d+)?", value):
+            return float(value) or None
+    return None
+
+
+def _is_cut(seconds: float, stated_seconds: float) -> bool:
+    return seconds < min(_LEAST_SHARE_OF_LABEL * stated_seconds, stated_seconds - _END_SLACK)
+
+
+def without_cut_clips(recordings: list[Recording]) -> Iterator[Recording | Drop]:
+    """Leave out clips that are far shorter than the corpus's column for length says.
+
+    The column may count seconds, milliseconds or samples. Its unit is the one on which most clips agree, and
+    a column on which they do not agree is about something else.
+    """
+    rates = [clip.stated_length / clip.seconds for clip in recordings if clip.stated_length]
+    usual = median_low(rates) if rates else 0
+    agreeing = sum(_LEAST_SHARE_OF_LABEL < rate / usual < 1 / _LEAST_SHARE_OF_LABEL for rate in rates)
+    for clip in recordings:
+        if clip.stated_length and agreeing > _MOST_AGREE * len(rates):
+            stated = clip.stated_length / usual
+            if _is_cut(clip.seconds, stated):
+                reason = f"It lasts {clip.seconds:.2f} s, and its label says about {stated:.1f} s."
+                yield clip.dropped("corpus", "cut_audio", reason)
+                continue
+        yield clip
 
 
 def without_conflicts(recordings: list[Recording]) -> Iterator[Recording | Drop]:

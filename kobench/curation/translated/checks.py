@@ -86,13 +86,18 @@ def check_reading(item: Item) -> list[Flag]:
 
 def not_run(*languages: str) -> dict[str, str]:
     """List the checks that kobench cannot make between these languages, each with a note for the author."""
-    checks = {"numbers": "numbers in words", "negation": "negation", "bounds": 'bounds such as "at least"'}
-    return {
-        name: f"The check of {what} did not run: kobench has no such rules for {language_name(language)}."
-        for name, what in checks.items()
-        for language in languages
-        if getattr(get_language(language), name) is None
-    }
+    notes = {}
+    for record in map(get_language, languages):
+        rules = {
+            "numbers": ("numbers in words", record.numbers or record.numerals),
+            "negation": ("negation", record.negation),
+            "bounds": ('bounds such as "at least"', record.bounds),
+        }
+        for name, (what, rule) in rules.items():
+            if rule is None:
+                language = language_name(record.code)
+                notes[name] = f"The check of {what} did not run: kobench has no such rules for {language}."
+    return notes
 
 
 def recorded(source: Item, target: Item, problems: list[Flag]) -> Item:

@@ -154,12 +154,13 @@ def test_bad_recordings_are_dropped_with_their_reasons(tmp_path):
     }
 
 
-def test_no_key_comes_from_a_label_that_its_data_contradicts(tmp_path):
-    rows = corpus_rows(tmp_path, 4)
+@pytest.mark.parametrize(("column", "unit"), [("duration", 1), ("length_ms", 1000)])
+def test_no_key_comes_from_a_label_that_its_data_contradicts(tmp_path, column, unit):
+    rows = [row | {column: unit * (0.6 + 0.02 * (n % 6))} for n, row in enumerate(corpus_rows(tmp_path, 4))]
     rows[0]["age"] = 63
     rows[6]["dialect"] = "제주"
     rows[12]["dialect"] = "표준어"
-    rows[18]["duration"] = 5.0
+    rows[18][column] = 5 * unit
     build = curate(write_jsonl(tmp_path / "c.jsonl", rows), tmp_path / "build", "capabilities: [gender]")
     assert {drop.id: drop.code for drop in build.dropped()} == {
         **{f"s{speaker}_{n}": "conflicting_labels" for speaker in (0, 1) for n in range(6)},

@@ -57,9 +57,9 @@ def test_voicebench_to_a_gap_table(tmp_path):
         assert items[0].voice and items[0].question == "Which animal can fly?"
 
         llm.chat = lambda call: "B" if call.text.isascii() else "모르겠어요"
-        printed = kobench(
-            "eval", "--model", "openai:m", "--benchmark", out, "--out", tmp_path / "run", env=env
-        ).stdout
+        # The fake's Korean is nonsense, so its clips fail the check.
+        command = ["eval", "--model", "openai:m", "--benchmark", out, "--include-flagged"]
+        printed = kobench(*command, "--out", tmp_path / "run", env=env).stdout
     assert "Korean" in printed and "+50.0" in printed
     (gap,) = kobench_json("gap", tmp_path / "run")["gaps"]
     assert (gap["pairs"], gap["source_score"], gap["target_score"], gap["gap"]) == (2, 50, 0, 50)
@@ -135,9 +135,6 @@ def test_planted_faults_are_flagged_and_shown(tmp_path):
     steps = {step["stage"]: step["flagged"] for step in kobench_json("status", out)["steps"]}
     assert steps["audit"] == {"key_corrected": 1} and steps["check"]["numbers"] == 1
     assert "lost the number 30" in kobench("show", out, "number").stdout
-    assert "numbers" in {
-        rule["id"].partition("-")[0] for rule in kobench_json("rules", "propose", out)["proposals"]
-    }
 
 
 def test_a_bad_key_is_one_line_that_does_not_repeat_it(tmp_path):

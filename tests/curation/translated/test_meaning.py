@@ -31,13 +31,13 @@ def test_sound_translations_pass_and_faulty_ones_are_flagged(curate):
 
 def test_a_check_that_does_not_know_the_language_says_so(curate):
     built = curate(read_jsonl(CASES / "vietnamese.jsonl"), language="vi")
-    assert {name: built.codes(name) for name in built.items if built.codes(name)} == {
-        "6-vi": ["leftover_english"]
-    }
+    flags = [(name, flag) for name, item in built.items.items() for flag in item.flags]
+    checked = {name: flag.code for name, flag in flags if flag.stage == "check"}
+    assert checked == {"5-vi": "numbers", "6-vi": "leftover_english"}
     notes = "\n".join(built.summary.notes)
-    assert "negation did not run" in notes and "numbers in words did not run" in notes
+    assert "negation did not run" in notes and "numbers in words" not in notes
     check = next(event for event in built.items["4-vi"].history if event.stage == "check")
-    assert check.detail["not_run"] == ["numbers", "negation", "bounds"]
+    assert check.detail["not_run"] == ["negation", "bounds"]
     assert codes("Name 3 rivers.", "Hãy kể tên 7 con sông.", language="vi") == {"numbers"}
 
 
