@@ -7,6 +7,7 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from kobench.languages.ko import word_edges
+from kobench.languages.language import get_language
 from kobench.languages.phrases import HANGUL, MARKS, Text, fold, tidy
 from kobench.languages.wording import Wording, reply_wording
 
@@ -81,6 +82,16 @@ def meant_aliases(reply: str, aliases: Sequence[str]) -> Sequence[str]:
     if not any(len(alias) == 1 and alias.isascii() and alias.isalpha() for alias in aliases):
         return aliases
     return [alias for alias in aliases if not HANGUL.fullmatch(alias) or alias in reply]
+
+
+def in_other_script(reply: str, answers: Sequence[str], language: str) -> list[str]:
+    """List the reply's words that are one of the answers in another script: 파이썬 for Python."""
+    find = get_language(language).find_loanword
+    if find is None:
+        return []
+    # An acronym's reading is among its aliases, unless it is a word of its own, as EU's 이유 is.
+    words = [answer for answer in answers if not answer.isupper()]
+    return [reply[start:end] for word in words for start, end in find(reply, word)]
 
 
 @lru_cache(maxsize=1024)
@@ -239,7 +250,7 @@ def _counted_words(text: str, wording: Wording) -> Counter[tuple[str, str]]:
 def overlap(reply: str, answer: str, language: str) -> float:
     """Return the F1 of the words that the reply and the answer share, on 0-1.
 
-    A counter earns nothing without its number, so two different dates share no words in any language.
+    A counter or a unit earns nothing without its number, so two different dates or amounts share no words.
     """
     if equals(reply, answer, language):
         return 1.0
@@ -247,6 +258,10 @@ def overlap(reply: str, answer: str, language: str) -> float:
     if _unframed(answer, wording) == answer:
         reply = _unframed(reply, wording)
     said, wanted = _counted_words(reply, wording), _counted_words(answer, wording)
+    measure = _MEASURE.fullmatch(_forms(answer, wording).with_digits.text.strip())
+    numbers = _NUMBER.findall(_forms(reply, wording).with_digits.text)
+    if measure and numbers and measure[1] not in numbers:
+        return 0.0
     shared = (said & wanted).total()
     # A number without a counter also matches the same number with one.
     for first, second in ((said - wanted, wanted - said), (wanted - said, said - wanted)):

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from kobench.languages.language import Language, reply_languages
+from kobench.languages.wording import Wording, reply_wording
 
 _NAMES = "(?:seed:)?think|thinking|thought|reasoning|analysis|scratchpad"
 _OPENS = re.compile(
@@ -30,15 +31,20 @@ _TOKEN_ROLE = re.compile(
     r"(system|user|assistant|model)\b(?:[|｜][>\]])?|\[(/?INST)\]",
     re.IGNORECASE,
 )
-# The same with the control tokens skipped, which leaves the role alone on its line.
-_BARE_ROLE = re.compile(r"^(system|user|assistant|model)\r?\n", re.MULTILINE)
-# A turn as a dialogue is typed. Some models run "Human:" on from their last word.
+# The same with the control tokens skipped, which leaves the role alone on its line or after a sentence.
+_BARE_ROLE = re.compile(
+    r"(?:^|(?<=[.!?。])|(?<=[.!?。] )|(?<=[가-힣]))(system|user|assistant|model)\r?\n", re.MULTILINE
+)
+# A turn as a dialogue is typed, or as Alpaca's template has it. Some models run it on from their last word.
 _LABELLED_ROLE = re.compile(
-    r"(?:^(?:#{1,3} )?|(?<=[^\sA-Za-z*])(?=Human:)|(?<= )(?=ASSISTANT:|USER:))"
-    r"(system|user|human|assistant|사용자|어시스턴트|用户|助手) ?[:：]|^(Q):(?=[^\n]*\?\s*\nA:)",
+    r"(?:^(?:#{1,3} |\*\*|\[)?|(?<=[^\sA-Za-z*])(?=Human:)|(?<= )(?=(?-i:ASSISTANT|USER):)"
+    r"|(?<=[.!?] )(?=(?-i:Human|User|Assistant):))"
+    r"(system|user|human|assistant|(?-i:AI)|사용자|어시스턴트|用户|助手)(?:\]|\*\*)? ?[:：](?:\*\*(?=\s))?"
+    r"|^### (instruction|response):|^(Q):(?=[^\n]*\?\s*\nA:)",
     re.IGNORECASE | re.MULTILINE,
 )
-_MODEL_ROLES = ("assistant", "model", "/inst", "어시스턴트", "助手")
+_MODEL_ROLES = ("assistant", "model", "ai", "response", "/inst", "어시스턴트", "助手")
+_STOPS = tuple(".!?。")
 
 _TIME = r"\d{1,4}(?:[:.,]\d{1,3}){0,3} ?s?"
 _CLOCK = r"\d{1,2}:\d\d(?::\d\d)?(?:[.,]\d{1,3})?"
@@ -50,7 +56,8 @@ _TIMESTAMP = re.compile(
 )
 # What a transcript's lines may open with that nobody said: a time, a span of time, or a speaker.
 _LINE_LABEL = re.compile(
-    rf"^[ *-]*(?:{_TIME} ?[-–~] ?{_TIME}|{_CLOCK}|[^\W\d][\w ]{{0,15}}\**[:：])", re.MULTILINE
+    rf"^[ *-]*(?:{_TIME} ?[-–~] ?{_TIME}|\d+\.\d+[ \t]+\d+\.\d+|{_CLOCK}|[^\W\d][\w ]{{0,15}}\**[:：])",
+    re.MULTILINE,
 )
 
 _MARKED = (
@@ -69,16 +76,19 @@ _MARKUP = re.compile(
 _QUOTED = re.compile(
     r"[\"'“‘「](.*)[\"'”’」][^\W\x00-\x7f]{0,4}(?:(?<=라고) 말?(?:합|했습|하고 있습)니다)?[.。]?", re.DOTALL
 )
-_AFTER_A_PREAMBLE = re.compile("[:：\"'“‘「]")
+_MAY_FOLLOW_A_PREAMBLE = re.compile("[:：\"'“‘「]")
+# A colon, or a quotation that follows.
+_PREAMBLE_END = r"\** ?[:：]\**|[,.]?(?=\s{0,3}[\"'“‘「])"
 # Every wrapper has one of these marks, and most transcripts have none. An apostrophe in a word is no quote.
 _MAY_BE_WRAPPED = re.compile(r"[<\[◁\n:：>→\\\"“‘「`'](?<![a-zA-Z]')")
 _LONGEST_PREAMBLE = 150
 _LONGEST_LEAD_IN = 400
 _LEAD_IN = re.compile(rf"[^\n]{{1,{_LONGEST_LEAD_IN}}}[:：]\**[^\S\n]*\n\s*(?=\S)")
-# A colon that is not inside a time, or the end of a paragraph.
-_LEAD_IN_END = re.compile(r"(?:(?<!\d)[:：]|[:：](?!\d))\s*|\n\s*\n")
+# A colon that is not inside a time, the end of a paragraph, or the end of a short first line.
+_LEAD_IN_END = re.compile(r"(?:(?<!\d)[:：]|[:：](?!\d))\s*|\n\s*\n|\A[^\n:：]{1,60}\n\s*")
 _MOST_LEAD_INS = 3
-_QUOTATION = re.compile(r"(?<!\w)[\"'“‘「`](.+)[\"'”’」`](?![A-Za-z])", re.DOTALL)
+_OPENING_QUOTE = re.compile(r"(?<!\w)[\"'“‘「`]")
+_REST_OF_QUOTATION = re.compile(r"(.+)[\"'”’」`](?![A-Za-z])", re.DOTALL)
 
 
 def strip_reasoning(text: str) -> str:
@@ -119,17 +129,24 @@ def _role(mark: re.Match[str]) -> str:
     return mark[mark.lastindex or 0].lower()
 
 
-def _without_bare_turns(text: str) -> str:
-    """Drop the other turns of a chat whose roles each stand alone on a line."""
+def _without_bare_turns(text: str, is_writing: bool) -> str:
+    """Drop the other turns of a chat whose roles are bare words."""
     marks = list(_BARE_ROLE.finditer(text))
-    roles = [_role(mark) for mark in marks]
-    if not any(role in _MODEL_ROLES for role in roles):
+    if not marks:
         return text
-    if marks[0].start() == 0 or roles[0] == "user":
+    opening, roles = text[: marks[0].start()], [_role(mark) for mark in marks]
+    if not any(role in _MODEL_ROLES for role in roles):
+        # With no turn of the model's, a word on a line of its own may be an entry of a list.
+        is_invented = roles[0] == "user" and opening.rstrip().endswith(_STOPS) and not is_writing
+        return opening.strip() if is_invented else text
+    if not opening or roles[0] == "user":
         return _model_turn(text, _BARE_ROLE).strip()
-    if roles[0] == "assistant":  # an echo of the prompt that has lost its first role
-        return _model_turn(text[marks[0].start() :], _BARE_ROLE).strip()
-    return text
+    if roles[0] != "assistant":
+        return text
+    if opening.endswith((".", "!")):  # a model that ran on past the end of its turn
+        return opening
+    # What precedes the role is an echo of the prompt that has lost its own.
+    return _model_turn(text[marks[0].start() :], _BARE_ROLE).strip()
 
 
 def _without_labelled_turns(text: str, is_writing: bool) -> str:
@@ -140,9 +157,7 @@ def _without_labelled_turns(text: str, is_writing: bool) -> str:
     opening, roles = text[: marks[0].start()].strip(), [_role(mark) for mark in marks]
     if is_writing:
         # Only a turn that follows finished prose is taken for an invented one, and not for a dialogue.
-        is_invented = (
-            roles[0] == "human" and opening.endswith(tuple(".!?。")) and not _LINE_LABEL.search(opening)
-        )
+        is_invented = roles[0] == "human" and opening.endswith(_STOPS) and not _LINE_LABEL.search(opening)
     elif not opening:
         has_reply = any(role in _MODEL_ROLES for role in roles)
         return _model_turn(text, _LABELLED_ROLE).strip() if has_reply else text
@@ -159,32 +174,39 @@ def strip_wrappers(text: str, language: str = "en", is_writing: bool = False) ->
     """
     if not _MAY_BE_WRAPPED.search(text):
         return text.strip()
-    text = _without_labelled_turns(_without_bare_turns(strip_reasoning(text)), is_writing)
+    text = _without_labelled_turns(_without_bare_turns(strip_reasoning(text), is_writing), is_writing)
     if not is_writing:
         text = _TIMESTAMP.sub("", text).strip() or text
     whole = _WHOLE_ANSWER.fullmatch(text)
     if whole:
         text = without_latex(whole[whole.lastindex or 0]).strip()
-    if _AFTER_A_PREAMBLE.search(text, 1, _LONGEST_PREAMBLE):
-        preamble = _preambles(reply_languages(text, language)).match(text)
+    if _MAY_FOLLOW_A_PREAMBLE.search(text, 1, _LONGEST_PREAMBLE):
+        preamble = _preambles(reply_languages(text, language), _PREAMBLE_END).match(text)
         if preamble:
             return _unquoted(text[preamble.end() :].strip()) or text
     return text
 
 
 @cache
-def _preambles(languages: tuple[Language, ...]) -> re.Pattern[str]:
+def _preambles(languages: tuple[Language, ...], ending: str) -> re.Pattern[str]:
+    """Compile the languages' known preambles, followed by the pattern `ending`."""
     openings = [language.preamble for language in languages if language.preamble]
     # English is how a model introduces a transcript in a language that it has no such habit in.
     openings = openings or [language.preamble or "" for language in reply_languages("", "en")]
-    return re.compile(
-        rf"\**(?:{'|'.join(openings)})(?:\** ?[:：]\**|[,.]?(?=\s{{0,3}}[\"'“‘「]))", re.IGNORECASE
-    )
+    return re.compile(rf"\**(?:{'|'.join(openings)})(?:{ending})", re.IGNORECASE)
 
 
 def _unquoted(text: str) -> str:
     quoted = _QUOTED.fullmatch(text)
     return quoted[1].strip() if quoted else text
+
+
+def split_at_next_question(reply: str, wording: Wording) -> tuple[str, str]:
+    """Split a reply before a line such as `Question: …`, which the model may have invented or repeated."""
+    question = wording.cue("next_question").search(reply)
+    if question is None or not question[0].startswith("\n"):
+        return reply, ""
+    return reply[: question.start()], reply[question.end() :]
 
 
 def has_lead_in(text: str) -> bool:
@@ -198,13 +220,16 @@ def without_lead_in(text: str) -> str:
     return _unquoted(text[lead_in.end() :]) if lead_in else text
 
 
-def transcripts_within(reply: str) -> Iterator[str]:
+def transcripts_within(reply: str, language: str = "en") -> Iterator[str]:
     """Yield the parts of a reply that may be its transcript, the rest being the model's own words.
 
-    They are found by layout, in any wording: what a colon or an opening paragraph introduces, what is
-    quoted, and lines without their labels. Any of that may have been dictated too, so the caller keeps the
-    part that fits the reference.
+    Most are found by layout, in any wording: what a colon or an opening line introduces, what is quoted,
+    and lines without their labels. Any of that may have been dictated too, so the caller keeps the part
+    that fits the reference.
     """
+    unmarked_preamble = _preambles(reply_languages(reply, language), "[,.]? ").match(reply)
+    if unmarked_preamble:
+        yield reply[unmarked_preamble.end() :]
     if not _MAY_BE_WRAPPED.search(reply) and not reply[:1].isdigit():
         return
     ends = [mark.end() for mark in _LEAD_IN_END.finditer(reply, 0, _LONGEST_LEAD_IN)]
@@ -216,8 +241,10 @@ def transcripts_within(reply: str) -> Iterator[str]:
         for transcript, _, remark in (introduced.partition("\n\n"), introduced.rpartition("\n\n")):
             if len(remark) < _LONGEST_LEAD_IN:
                 parts.append(transcript)
+    parts.append(split_at_next_question(reply, reply_wording(reply, language))[0])
     for part in list(parts):
-        quotation = _QUOTATION.search(part[: _LONGEST_LEAD_IN + 1]) and _QUOTATION.search(part)
+        quote = _OPENING_QUOTE.search(part, 0, _LONGEST_LEAD_IN)
+        quotation = quote and _REST_OF_QUOTATION.match(part, quote.end())
         if quotation and len(part) - quotation.end() < _LONGEST_LEAD_IN:
             parts.append(quotation[1])
         parts.append(_LINE_LABEL.sub("", part))

@@ -6,10 +6,12 @@ from functools import cache
 from itertools import takewhile
 from typing import NamedTuple
 
+from rapidfuzz.fuzz import partial_ratio
+
 from kobench.languages import matching
 from kobench.languages.matching import Place
 from kobench.languages.phrases import HANGUL
-from kobench.languages.replies import both_ends, with_marked_answers
+from kobench.languages.replies import both_ends, split_at_next_question, with_marked_answers
 from kobench.languages.wording import Wording, reply_wording
 from kobench.languages.yes_no import truth_value
 
@@ -24,7 +26,21 @@ _QUOTES = " \"'“‘”’"
 # A key that reasoning has by chance: a number of up to three digits, with any counter, or a single letter.
 _SMALL_KEY = re.compile(r"-?\d{1,3}(?:[./]\d+)? ?[^\W\d]{0,2}%?|\w")
 _BOLD_ANSWER = re.compile(r"\*\*[^\s*.:!?]+(?: [^\s*.:!?]+){0,2}\*\*")
+_SMALL_NUMBER = re.compile(r"(?<![\d.,])\d{1,3}(?![.,]?\d)")
+_EQUATION = re.compile(r"= ?\$?-?\d")
+# Labels with another mark than a colon: [정답] X, 답) X, Answer - X.
+_OTHER_LABEL = re.compile(r"^\W*((?:\w+ )?\w+) ?(?:[\])】=→]|[-–] ) *")
+_JSON_FIELD = re.compile(r'"([\w ]{1,30})"\s*:\s*')
+_CLAUSE_BREAK = re.compile(r"[,;] |\(| [-–—] ")
+_NAME_IN_A_SENTENCE = re.compile(r"\s(?!It\b)[A-Z]\w")
+# These point back to an answer that was given before: "That is my answer."
+_PRONOUN = re.compile(r"(?:and )?(?:that|this|it|so|which)|(?:바로 )?[이그](?:것|거)?", re.IGNORECASE)
+_MOST_WORDS_OF_A_NAME = 3
 _MOST_WORDS_OF_AN_ANSWER = 6
+_MOST_WORDS_OF_A_CONCLUSION = 10
+_LONGEST_PICK = 80
+# From this similarity on, on 0-100, a question in the reply repeats the one that was asked.
+_SAME_QUESTION = 80
 # With more sentences than this, a reply is reasoning.
 _MOST_SENTENCES_OF_AN_ANSWER = 3
 
@@ -38,6 +54,15 @@ class Verdict(NamedTuple):
     sure: bool = False
 
 
+class _Statement(NamedTuple):
+    """The words that a reply states to be its answer, and the index of the sentence that has them."""
+
+    sentence: int
+    words: str
+    # False for a wording that may also be part of an explanation, such as "I would say X".
+    is_explicit: bool = True
+
+
 def read_short_answer(
     reply: str, aliases: Sequence[str], groups: Sequence[Sequence[str]], question: str, language: str
 ) -> Verdict:
@@ -49,21 +74,50 @@ def read_short_answer(
     wording = reply_wording(reply, language)
     answers = [[alias] for alias in matching.meant_aliases(reply, aliases)]
     answers += [list(group) for group in groups if group]
+    verdict = _read_turn(reply, answers, question, wording)
+    if verdict.holds is False:
+        # Nobody has measured how often two words only sound alike, so such a match is never sure.
+        loanwords = [[word] for word in matching.in_other_script(reply, aliases, language)]
+        if loanwords:
+            return Verdict(_read_turn(reply, loanwords, question, wording).holds)
+    if verdict.sure and wording.language.answers is None:
+        # Without the language's words for "not" and "the answer is", only a bare answer is certain.
+        return Verdict(True, sure=any(matching.equals(reply, alias, language) for alias in aliases))
+    return verdict
+
+
+def _read_turn(reply: str, answers: list[list[str]], question: str, wording: Wording) -> Verdict:
+    """Read the reply up to any next question that the model put to itself."""
+    first, rest = split_at_next_question(reply, wording)
+    asked = rest.partition("\n")[0].strip()
+    if not asked or not first.strip() or partial_ratio(asked, question) >= _SAME_QUESTION:
+        return _read_answer(reply, answers, question, wording)
+    verdict = _read_answer(first, answers, question, wording)
+    if verdict.holds is False and _gives_one(rest, answers, wording):
+        return Verdict(None)  # it may be the real question, in the model's own words
+    return verdict
+
+
+def _read_answer(reply: str, answers: list[list[str]], question: str, wording: Wording) -> Verdict:
+    """Decide whether a text gives all the parts of one of the answers."""
     given = _gives_one(reply, answers, wording)
     if not given:
         return Verdict(given)
 
     sentences = _sentences(reply)
     # The members of a group may each be stated in turn, so there the last statement outranks nothing.
-    statement = None
-    if not groups:
-        statement = _last_line(reply, aliases, len(sentences)) or _last_statement(sentences, wording)
-    if statement:
-        index, stated = statement
-        if _gives_one(stated, answers, wording):
-            reply, sentences = stated, [stated]
-        elif not _is_only_yes_or_no(stated, aliases, language):
-            return _read_other_statement(stated, sentences[index + 1 :], answers, wording)
+    if all(len(answer) == 1 for answer in answers):
+        keys = [key for (key,) in answers]
+        statement = _last_line(reply, keys, len(sentences)) or _last_statement(sentences, wording)
+        if statement and not _is_only_yes_or_no(statement.words, keys, wording.language.code):
+            later = sentences[statement.sentence + 1 :]
+            if not _gives_one(statement.words, answers, wording):
+                return _read_other_statement(statement, later, answers, wording)
+            if all(_is_only_a_remark(statement.words, key, wording) for key in keys):
+                return Verdict(None)
+            if _is_taken_back([statement.words, *later], answers, wording):
+                return Verdict(None)
+            reply, sentences = statement.words, [statement.words]
 
     matched = [answer for answer in answers if len(answers) == 1 or _gives_one(reply, [answer], wording)]
     if all(_is_in_question(answer, question, wording) for answer in matched):
@@ -94,6 +148,10 @@ def _gives(reply: str, answer: str, wording: Wording) -> bool | None:
             _is_denied(place, wording)
             or _is_one_of_several(place, wording)
             or _is_small_word(place, answer, wording)
+            or (
+                _is_compared(place, wording)
+                and not any(map(str.isdigit, place.text[place.start : place.end]))
+            )
         )
         if not is_withheld:
             return True
@@ -104,6 +162,14 @@ def _is_denied(place: Place, wording: Wording) -> bool:
     return bool(
         wording.cue("corrects_before").search(place.before[-40:])
         or wording.cue("corrects_after").match(place.after)
+    )
+
+
+def _is_compared(place: Place, wording: Wording) -> bool:
+    """Tell whether something else is measured against the answer: "hotter than Venus"."""
+    return bool(
+        wording.cue("compared_before").search(place.before[-40:])
+        or wording.cue("compared_after").match(place.after)
     )
 
 
@@ -142,7 +208,42 @@ def _is_one_of_several(place: Place, wording: Wording) -> bool:
 
 def _sentences(reply: str) -> list[str]:
     text = _RESULT_MARK.sub("Final answer: ", both_ends(reply)).replace("**", "")
+    if text.lstrip("`json \n").startswith("{"):
+        text = _JSON_FIELD.sub(r"\n\1: ", text)
     return [sentence for sentence in _SENTENCE_END.split(text) if any(map(str.isalnum, sentence))] or [reply]
+
+
+def _last_line(reply: str, aliases: Sequence[str], sentences: int) -> _Statement | None:
+    """Find an answer that stands alone below the reasoning: in bold, or a number or letter like the key."""
+    reasoning, _, line = reply.strip().rpartition("\n")
+    bare = line.strip(" *.()")
+    if len(reasoning.split()) <= _MOST_WORDS_OF_AN_ANSWER or not bare:
+        return None
+    is_like_the_key = _SMALL_KEY.fullmatch(bare) and any(map(_SMALL_KEY.fullmatch, aliases))
+    is_bold = _BOLD_ANSWER.fullmatch(line.strip()) and not reasoning.rstrip().endswith("**")
+    return _Statement(sentences - 1, bare) if is_like_the_key or is_bold else None
+
+
+def _last_statement(sentences: list[str], wording: Wording) -> _Statement | None:
+    """Find where the reply last states its answer: "The answer is X", "정답: X" or "X is the answer"."""
+    announces = wording.cue("announces")
+    for index in reversed(range(len(sentences))):
+        sentence, later = sentences[index], sentences[index + 1 :]
+        is_heading = len(sentence.split()) <= 4 and any(announces.search(sentence + end) for end in "\n.")
+        if is_heading and later:
+            # A list may follow a heading, so its first entry alone is not the answer.
+            is_list = not later[0][0].isalpha() and len(later) > 1 and not later[1][0].isalpha()
+            return _Statement(index + 1, "\n".join(later) if is_list else later[0])
+        stated = _announced(_OTHER_LABEL.sub(r"\1: ", sentence), wording)
+        if stated is not None:
+            if stated.rstrip().endswith(":") or not any(map(str.isalnum, stated)):
+                stated = "\n".join([stated, *later])
+            if any(map(str.isalnum, stated)):
+                return _Statement(index, stated)
+        picked = _picked(sentence, wording)
+        if picked:
+            return _Statement(index, picked, is_explicit=False)
+    return None
 
 
 @cache
@@ -152,49 +253,86 @@ def _openings(wording: Wording) -> re.Pattern[str]:
     return re.compile(rf"^\W*(?:\w+ ){{0,2}}\w+(?: ?\(\w+\))? ?[:：] *|(?<!\w){frames}[ :：]*", re.IGNORECASE)
 
 
-def _last_line(reply: str, aliases: Sequence[str], sentences: int) -> tuple[int, str] | None:
-    """Find an answer that stands alone below the reasoning: in bold, or a number or letter like the key."""
-    reasoning, _, line = reply.strip().rpartition("\n")
-    bare = line.strip(" *.()")
-    if len(reasoning.split()) <= _MOST_WORDS_OF_AN_ANSWER or not bare:
-        return None
-    is_like_the_key = _SMALL_KEY.fullmatch(bare) and any(map(_SMALL_KEY.fullmatch, aliases))
-    is_bold = _BOLD_ANSWER.fullmatch(line.strip()) and not reasoning.rstrip().endswith("**")
-    return (sentences - 1, bare) if is_like_the_key or is_bold else None
-
-
-def _last_statement(sentences: list[str], wording: Wording) -> tuple[int, str] | None:
-    """Find where the reply last states its answer, as in "The answer is X" or "정답: X", and what X is."""
+def _announced(sentence: str, wording: Wording) -> str | None:
+    """Return what follows the sentence's last "the answer is" or "Answer:", or None if it has none."""
     announces = wording.cue("announces")
-    for index in reversed(range(len(sentences))):
-        sentence, later = sentences[index], sentences[index + 1 :]
-        is_heading = len(sentence.split()) <= 4 and any(announces.search(sentence + end) for end in "\n.")
-        if is_heading and later:
-            # A list may follow a heading, so its first entry alone is not the answer.
-            is_list = not later[0][0].isalpha() and len(later) > 1 and not later[1][0].isalpha()
-            return index + 1, "\n".join(later) if is_list else later[0]
-        for opening in reversed(list(_openings(wording).finditer(sentence))):
-            place = Place(sentence, opening.end(), opening.end())
-            if not (announces.search(opening[0]) and announces.search(place.before)):
-                continue
-            if _is_denied(place, wording) or wording.cue("supposes").search(place.before):
-                continue
-            stated = sentence[opening.end() :]
-            if stated.rstrip().endswith(":") or not any(map(str.isalnum, stated)):
-                stated = "\n".join([stated, *later])
-            if any(map(str.isalnum, stated)):
-                return index, stated
+    for opening in reversed(list(_openings(wording).finditer(sentence))):
+        place = Place(sentence, opening.end(), opening.end())
+        if not (announces.search(opening[0]) and announces.search(place.before)):
+            continue
+        if not _is_denied(place, wording) and not wording.cue("supposes").search(place.before):
+            return sentence[opening.end() :]
     return None
+
+
+@cache
+def _picks(wording: Wording) -> re.Pattern[str]:
+    """Compile the sentences that pick a few words: "I will go with X", "X is the answer"."""
+    few_words = r"(?:[^\s,]+ ){0,2}?[^\s,]+?"
+    before = rf"(?P<cue>{wording.any_of('announces')}) (?P<after>{few_words})"
+    # With an object particle, someone else may be the one who picks: 국회가 그를 선택했습니다.
+    after = rf"(?P<before>{few_words}) ?(?![을를]){wording.any_of('is_answer')}\w*"
+    return re.compile(rf"\W*(?:{wording.any_of('concludes')})?(?:{before}|{after})\W*", re.IGNORECASE)
+
+
+def _picked(sentence: str, wording: Wording) -> str | None:
+    """Return the words that a short sentence picks as the answer, in any of the ways that options are."""
+    pick = _picks(wording).fullmatch(sentence) if len(sentence) <= _LONGEST_PICK else None
+    # One word before the rest is the bare noun, as in "Answers may vary".
+    if pick is None or (pick["cue"] and " " not in pick["cue"].strip()):
+        return None
+    words = pick["after"] or pick["before"]
+    return None if _PRONOUN.fullmatch(words) else words
 
 
 def _is_only_yes_or_no(stated: str, aliases: Sequence[str], language: str) -> bool:
     """Tell whether "The answer is yes" only leads up to the answer, the key being neither yes nor no."""
-    is_yes_or_no = [truth_value(text, language) is not None for text in (stated, *aliases)]
+    opening = _CLAUSE_BREAK.split(stated)[0]
+    is_yes_or_no = [truth_value(text, language) is not None for text in (opening, *aliases)]
     return is_yes_or_no[0] and not any(is_yes_or_no[1:])
 
 
+def _is_only_a_remark(stated: str, key: str, wording: Wording) -> bool:
+    """Tell whether a statement names something else, and has the key only in a remark on that.
+
+    "Mars, although Venus comes close" does so, whereas "the second planet, Venus" only renames its answer.
+    """
+    for place in matching.places(stated, key, wording):
+        opening, *clauses = _CLAUSE_BREAK.split(place.before)
+        if not clauses or len(opening.split()) > _MOST_WORDS_OF_A_NAME:
+            return False
+        is_offered = len(clauses[-1].split()) <= 2 or wording.cue("states").search(place.before)
+        if is_offered and wording.cue("ends").match(place.after):
+            return False
+    return not matching.has_predicate(stated, key, wording)
+
+
+def _is_taken_back(sentences: list[str], answers: list[list[str]], wording: Wording) -> bool:
+    """Tell whether the reply ends by correcting itself to a few other words: "Wait, it is Mercury"."""
+    *earlier, correction = re.split(rf"(?i:{wording.any_of('retracts')})\w*", ".\n".join(sentences[-3:]))
+    if not earlier or _gives_one(correction, answers, wording):
+        return False
+    # In "Canberra is actually in Australia" the key is the subject of what follows.
+    finished = re.sub(r"[^.,;\n]*\Z", "", earlier[0])
+    is_brief = len(re.findall(r"\w+", correction)) <= _MOST_WORDS_OF_A_NAME + 1
+    return (
+        is_brief and bool(_gives_one(finished, answers, wording)) and _has_rival(correction, answers, wording)
+    )
+
+
+def _has_rival(text: str, answers: list[list[str]], wording: Wording) -> bool:
+    """Tell whether a text may name another answer of the key's kind: a number, a name, or else any noun."""
+    key = answers[0][0]
+    if any(map(str.isdigit, wording.with_digits(key))):
+        return any(map(str.isdigit, wording.with_digits(text)))
+    if key[:1].isupper() and text.isascii():
+        return bool(_NAME_IN_A_SENTENCE.search(text))
+    has_copula = re.search(f"{wording.any_of('states')}|{wording.any_of('is_it')}", text)
+    return bool(has_copula) or len(re.findall(r"\w+", text)) == 1
+
+
 def _read_other_statement(
-    stated: str, later: list[str], answers: list[list[str]], wording: Wording
+    statement: _Statement, later: list[str], answers: list[list[str]], wording: Wording
 ) -> Verdict:
     """Read a reply that has the key, but states something else to be its answer."""
     if later and _gives_one(later[0], answers, wording):
@@ -202,23 +340,55 @@ def _read_other_statement(
         is_bare = any(matching.equals(later[0], answer[0], wording.language.code) for answer in answers)
         return Verdict(is_bare or None)
     # A long statement may only comment on an answer that was given before it.
-    return Verdict(False if len(stated.split()) <= _MOST_WORDS_OF_AN_ANSWER else None)
+    if statement.is_explicit and len(statement.words.split()) <= _MOST_WORDS_OF_AN_ANSWER:
+        return Verdict(False)
+    return Verdict(None)
 
 
 def _read_reasoning(sentences: list[str], matched: list[list[str]], wording: Wording) -> Verdict:
     """Read a reply that has the key and states no other answer, by where in the reply the key stands."""
-    if len(sentences) == 1:
-        return Verdict(True, sure=True)
-    is_small = all(_SMALL_KEY.fullmatch(part) for answer in matched for part in answer)
-    if not re.match(rf"\W*{wording.any_of('concludes')}", sentences[-1], re.IGNORECASE):
-        return Verdict(True, sure=not is_small or len(sentences) <= _MOST_SENTENCES_OF_AN_ANSWER)
-    if _gives_one(sentences[-1], matched, wording):
-        return Verdict(True, sure=True)
-    # The reply concludes something else. A key in its first sentence may still be its answer, but not a
-    # number that only starts a calculation.
-    if is_small and any(map(str.isdigit, wording.with_digits(sentences[-1]))):
+    if _is_taken_back(sentences, matched, wording):
         return Verdict(None)
-    return Verdict(_gives_one(sentences[0], matched, wording) or None)
+    last = sentences[-1]
+    is_small = all(_SMALL_KEY.fullmatch(part) for answer in matched for part in answer)
+    ends_in_another_number = is_small and _ends_in_another_number(last, matched, wording)
+    if _is_conclusion(last, wording) and len(sentences) > 1:
+        if _gives_one(last, matched, wording):
+            return Verdict(True, sure=not ends_in_another_number)
+        has_rival = len(last.split()) <= _MOST_WORDS_OF_A_CONCLUSION and _has_rival(last, matched, wording)
+        if ends_in_another_number or (has_rival and not _ends_in_key(sentences[0], matched, wording)):
+            return Verdict(None)
+        # Any other conclusion may only comment on the answer with which the reply opened.
+        return Verdict(_gives_one(sentences[0], matched, wording) or None)
+    if ends_in_another_number:
+        is_calculation = any(_EQUATION.search(sentence) for sentence in sentences)
+        if is_calculation and (_EQUATION.search(last) or not _gives_one(last, matched, wording)):
+            return Verdict(None)
+        return Verdict(True)
+    return Verdict(True, sure=not is_small or len(sentences) <= _MOST_SENTENCES_OF_AN_ANSWER)
+
+
+def _is_conclusion(sentence: str, wording: Wording) -> bool:
+    """Tell whether a sentence opens with "therefore", or is a few words after one such as "finally"."""
+    if re.match(rf"\W*{wording.any_of('concludes')}", sentence, re.IGNORECASE):
+        return True
+    words = sentence.split()
+    is_brief = len(words) <= _MOST_WORDS_OF_A_NAME + 1
+    return is_brief and bool(wording.cue("sums_up").search(" ".join(words[:2])))
+
+
+def _ends_in_key(sentence: str, matched: list[list[str]], wording: Wording) -> bool:
+    """Tell whether the key closes the sentence, as an answer does: "The capital is Seoul"."""
+    places = (place for answer in matched for place in matching.places(sentence, answer[-1], wording))
+    return any(not place.after.strip(".") or wording.cue("is_it").match(place.after) for place in places)
+
+
+def _ends_in_another_number(sentence: str, matched: list[list[str]], wording: Wording) -> bool:
+    """Tell whether the last small number of a sentence is not the key, which may then be a mere step."""
+    numbers = _SMALL_NUMBER.findall(wording.with_digits(sentence))
+    keys = wording.with_digits(" ".join(part for answer in matched for part in answer))
+    key_numbers = _SMALL_NUMBER.findall(keys)
+    return bool(numbers and key_numbers) and numbers[-1] not in key_numbers
 
 
 def _is_in_question(answer: Sequence[str], question: str, wording: Wording) -> bool:
@@ -290,8 +460,6 @@ def _is_put_forward(alternative: str, reply: str, wording: Wording) -> bool:
     link = _link(wording)
     for place in matching.places(reply, alternative, wording):
         is_listed = link.match(place.after) or not link.split(f"x{place.before}")[-1].strip(_QUOTES)
-        is_compared = wording.cue("compared_before").search(place.before)
-        is_compared = is_compared or wording.cue("compared_after").match(place.after)
-        if not (is_listed or is_compared or _is_denied(place, wording)):
+        if not (is_listed or _is_compared(place, wording) or _is_denied(place, wording)):
             return True
     return False

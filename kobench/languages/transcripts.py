@@ -15,12 +15,15 @@ _CONTROL_TOKEN = re.compile(r"<\|[^|<>]*\|>")
 _NOT_A_LETTER = re.compile(r"[^\w ]|_")
 _THOUSANDS_COMMA = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
 # A transcriber's note or a gloss, which nobody said. Whisper's English normalizer drops them too.
-_NOTE = re.compile(r"[(（][^()（）]*[)）]|\[[^\[\]]*\]|<[^<>]*>|【[^【】]*】")
-_MAY_HAVE_MARKS = re.compile(r"[(<{&@#]")
+# NIKL puts hyphens around a word that was broken off, which a recognizer may or may not write.
+_NOTE = re.compile(r"[(（][^()（）]*[)）]|\[[^\[\]]*\]|<[^<>]*>|【[^【】]*】|-(?<!\S-)[가-힣]+-(?!\S)")
+_MAY_HAVE_MARKS = re.compile(r"[(<{&@#%]")
 # A corpus's mark around words that were said: AI Hub's (SP:word), NIKL's ((word)) and <LAUGH-word>.
 _MARKED_WORDS = re.compile(r"\((?:SP|FP|SN|NO|N|O):([^()]*)\)|\(\((?!x+\))([^()]*)\)\)|<LAUGH-([^<>]*)>")
 # A mark that stands for no word: a sound, a name that was masked, or syllables that nobody caught.
-_MARK = re.compile(r"\{[^{}]*\}|\(\(x+\)\)|&[a-z-]+\d*&|#@[^#\s]+#|(?<!\S)@(?:웃음|목청|박수|노래)(?!\w)")
+_MARK = re.compile(
+    r"\{[^{}\"]*\}|\(\(x+\)\)|&[a-z-]+\d*&|#@[^#\s]+#|(?<!\S)(?:@(?:웃음|목청|박수|노래)|%HESITATION)(?!\w)"
+)
 # A reply that many times as long as its reference is no other spelling of it.
 _MOST_TIMES_LONGER = 6
 _MOST_LENGTH_DIFFERENCE = 0.1

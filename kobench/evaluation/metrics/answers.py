@@ -270,8 +270,10 @@ class Exact(RuleMetric):
         answers = matching.meant_aliases(reply, aliases(item, self.name))
         right = any(matching.equals(reply, alias, language) for alias in answers)
         right = right or any(matching.list_overlap(reply, group, language) == 1 for group in item.all_of)
-        # A reply that is not the answer's very words may still mean the same.
-        return verdict(right, sure=right)
+        # A reply that is not the answer's very words may mean the same, and one that sounds so may not.
+        loanwords = matching.in_other_script(reply, answers, language)
+        sounds_right = any(matching.equals(reply, word, language) for word in loanwords)
+        return verdict(right or sounds_right, sure=right)
 
 
 class F1(RuleMetric):
@@ -284,6 +286,7 @@ class F1(RuleMetric):
         if get_language(language).split_words is None:
             return no_rules(self.name, item, "it has no spaces between words, so use contains or chrf")
         answers = matching.meant_aliases(reply, aliases(item, self.name))
+        answers = [*answers, *matching.in_other_script(reply, answers, language)]
         scores = [matching.overlap(reply, alias, language) for alias in answers]
         scores += [matching.list_overlap(reply, group, language) for group in item.all_of]
         return Measurement((max(scores), 1.0))

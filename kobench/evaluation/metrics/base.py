@@ -1,5 +1,6 @@
 """What a metric is: statistics for each item, and a score from their sums."""
 
+import inspect
 from dataclasses import dataclass, field
 from typing import Any, Protocol, runtime_checkable
 
@@ -67,7 +68,7 @@ class RuleMetric(MeanOfItems):
 
 def rules_part(metric: object, language: str) -> str:
     """Return the part of a signature that changes with the metric's code and the language's rules."""
-    return f"rules:{rules_digest(language)}"
+    return f"rules:{rules_digest(language, __file__, inspect.getfile(type(metric)))}"
 
 
 def reply_to(item: Item, text: str) -> str:

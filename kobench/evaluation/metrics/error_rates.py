@@ -117,7 +117,7 @@ class ErrorRate:
     def _other_readings(self, reference: str, reply: str, language: str) -> Iterator[tuple[str, str]]:
         """Yield the normalized pair in other spellings, and without what may be the model's own remarks."""
         yield from other_spellings(reference, reply, language)
-        for transcript in transcripts_within(reply):
+        for transcript in transcripts_within(reply, language):
             yield normalize_transcript(reference, language), normalize_transcript(transcript, language)
             yield from other_spellings(reference, transcript, language)
 
@@ -194,12 +194,12 @@ class Mer(ErrorRate):
         reply = with_english_loanwords(reply, item)
         return min(
             errors_at_switches(tagged, normalize_transcript(text, item.reply_language))
-            for text in (reply, *transcripts_within(reply))
+            for text in (reply, *transcripts_within(reply, item.reply_language))
         )
 
     def _other_readings(self, reference: str, reply: str, language: str) -> Iterator[tuple[str, str]]:
         # The script of a word is what this metric tests, so no other spelling is tried.
-        for transcript in transcripts_within(reply):
+        for transcript in transcripts_within(reply, language):
             yield normalize_transcript(reference, language), normalize_transcript(transcript, language)
 
     def _split(self, text: str) -> Sequence[str]:

@@ -236,6 +236,9 @@ class Checks:
         if starts is None:
             whole = whole and self._language.split_words is not None
             starts = instructions.find_keyword(text, keyword, whole, self._forms.is_official)
+        if self._heard_only and self._language.find_loanword:
+            by_sound = self._language.find_loanword(text, keyword)
+            return sorted({*starts, *(start for start, _ in by_sound)})
         return starts
 
     def _phrase(self, text: str) -> str:

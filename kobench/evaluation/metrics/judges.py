@@ -141,7 +141,9 @@ def _case(item: Item, rubric: Rubric) -> dict[str, Any]:
 def _material(item: Item, rubric: Rubric, case: dict[str, Any], reply: str) -> str:
     """Write the message that holds the reply: the user's template filled in, or else a JSON object."""
     if rubric.template:
-        question = "\n".join(filter(None, (item.question, item.instruction, lettered(item.options))))
+        # An item may send its question in writing too, and the judge is told it once.
+        asked = dict.fromkeys((item.question, item.instruction, lettered(item.options)))
+        question = "\n".join(filter(None, asked))
         answers = [*item.answer_texts, *map(", ".join, item.all_of)]
         return rubric.filled(question=question, reply=reply, reference="; ".join(answers))
     if item.reply_language:

@@ -1,15 +1,18 @@
 """Small model-written replies, each standing for a kind that a scorer once misread, and the real replies."""
 
 import csv
+import random
+import time
 from pathlib import Path
 
 import pytest
 
 from benchmarks import scorer_errors
-from kobench.core.items import Item
+from kobench.core.items import Constraint, Item
 from kobench.core.runs import Answer
 from kobench.evaluation.file_scores import score_file
 from kobench.evaluation.graders import Grader
+from kobench.evaluation.metrics.referee import needs_judge
 from kobench.evaluation.metrics.settings import MetricSettings
 from tests.support import read_jsonl, shared
 
@@ -33,6 +36,8 @@ def test_cases(row):
 def test_other_replies_of_those_kinds(row):
     """The outcome is the item's first statistic (1 for right, or a count of edits), or its state."""
     options = FRUIT.get(row["language"], ("apple", "pear", "grape", "peach"))
+    if row["options"]:
+        options = row["options"].split(";")
     item = Item(
         id="1",
         source_id="1",
@@ -42,11 +47,56 @@ def test_other_replies_of_those_kinds(row):
         answers=(row["reference"],) if row["reference"] else (),
     )
     measured = Grader(row["metric"], MetricSettings()).by_rules(item, Answer(row["reply"].replace("⏎", "\n")))
-    if measured.statistics is None:
+    if row["outcome"] == "unsure" and needs_judge(row["metric"], measured):
+        outcome = "unsure"
+    elif measured.statistics is None:
         outcome = "unscored"
     else:
         outcome = "unparsed" if measured.unparsed else f"{measured.statistics[0]:g}"
     assert outcome in (("0", "unparsed") if row["outcome"] == "not 1" else (row["outcome"],))
+
+
+@pytest.mark.parametrize(
+    ("kind", "arguments", "reply", "if_heard", "if_read"),
+    [
+        ("existence", {"keywords": ["Python"]}, "저는 파이썬을 다루는 개발자입니다.", 1, 0),
+        ("existence", {"keywords": ["유튜브"]}, "YouTube에서 봤어요.", 1, 0),
+        ("existence", {"keywords": ["Java"]}, "자바스크립트를 씁니다.", 0, 0),
+        ("frequency", {"keyword": "data", "frequency": 2, "relation": "at least"}, "data와 데이터", 1, 0),
+        ("forbidden_words", {"forbidden_words": ["coffee"]}, "커피를 마셔요.", 0, 1),
+        ("forbidden_words", {"forbidden_words": ["처럼"]}, "꿈인 것처럼 좋아요.", 0, 0),
+    ],
+)
+def test_a_keyword_that_was_only_heard_has_no_script(kind, arguments, reply, if_heard, if_read):
+    constraint = Constraint(type=f"keywords:{kind}", arguments=arguments)
+    item = Item(id="1", source_id="1", language="ko", task="ifeval", constraints=(constraint,))
+    grader = Grader("ifeval", MetricSettings())
+    followed = [
+        grader.by_rules(item, Answer(reply, heard_only=heard)).statistics[0] for heard in (True, False)
+    ]
+    assert followed == [if_heard, if_read]
+
+
+@pytest.mark.parametrize(("reply", "right"), [("5입니다.", 0), ("오입니다.", 1), ("O예요.", 1)])
+def test_the_name_of_a_letter_is_no_number(reply, right):
+    rows = [{"prediction": reply, "reference": ["O", "오"]}]
+    assert score_file(rows, "contains", "ko").score == 100 * right
+
+
+def test_replies_pieced_together_at_random_are_read_quickly_and_never_credited_without_the_key():
+    draw = random.Random(0)
+    pieces = [piece for row in KINDS for piece in row["reply"].replace("⏎", "\n ").split(" ")]
+    replies = [" ".join(draw.choices(pieces, k=draw.randint(1, 12))) for _ in range(150)]
+    replies += [f"Zanzibar? {piece * 3000}" for piece in ("so, ", "'", "answer: ", "user\n", "(", "1 = ")]
+    graders = {metric: Grader(metric, MetricSettings()) for metric in ("contains", "f1", "refusal", "cer")}
+    for language in ("en", "ko"):
+        item = Item(id="1", source_id="1", language=language, answers=("Zanzibar",))
+        graders["f1"].by_rules(item, Answer("준비"))  # loads the analyzer before the clock starts
+        for reply in replies:
+            started = time.process_time()
+            measured = {name: grader.by_rules(item, Answer(reply)) for name, grader in graders.items()}
+            assert time.process_time() - started < 3, reply[:40]
+            assert "Zanzibar" in reply or not measured["contains"].statistics[0], reply
 
 
 def test_real_short_answers_get_peoples_score_from_a_judge_that_sees_few():
