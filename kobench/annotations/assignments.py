@@ -1,18 +1,81 @@
-"""The tasks that a build still needs answered, the least certain first."""
+"""Which of a build's items people should see, and in what order."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import Literal
 
-from kobench.annotations import sampling
-from kobench.annotations.ledger import Ledger
-from kobench.annotations.pairs import Pair
+from kobench.annotations.edits import ReviewedPair
+from kobench.annotations.forms import Phrasebook
+from kobench.annotations.ledger import Ledger, SampleSize
 from kobench.annotations.rounds import ItemTask, deciding_round
-from kobench.annotations.sampling import GROUPS, Population
 from kobench.annotations.verdicts import is_unfinished, present_ids
-from kobench.annotations.words import Words
 from kobench.core.builds import Build, needs_review
-from kobench.core.questions import QuestionIndex
-from kobench.core.verdicts import earlier_edit_of
+from kobench.core.hashing import fingerprint, seeded
+from kobench.core.verdicts import QuestionIndex, earlier_edit_of
+
+Group = Literal["flagged", "low confidence", "other"]
+GROUPS: tuple[Group, ...] = ("flagged", "low confidence", "other")
+
+# Of the clips that passed their check, this share with the highest error rates is doubtful...
+_DOUBTFUL_SHARE = 0.05
+# ...unless the recognizer got fewer than this many characters in a hundred wrong.
+_CLEAR_ERROR_RATE = 10
+
+
+def random_order(subsets: Iterable[tuple[str, str]], seed: int) -> list[str]:
+    """Shuffle (id, subset) pairs so that the first N, for any N, are a proportional stratified sample."""
+    members = defaultdict(list)
+    for id, subset in subsets:
+        members[subset].append(id)
+    places = []
+    for subset, ids in members.items():
+        offset = seeded(seed, "offset", subset).random()
+        ids.sort(key=lambda id: fingerprint(seed, id))
+        places += [((rank + offset) / len(ids), id) for rank, id in enumerate(ids)]
+    return [id for _, id in sorted(places)]
+
+
+def sample_of(order: list[str], size: SampleSize) -> list[str]:
+    """Take the sample of this size from a random order."""
+    return order if size == "all" else order[:size]
+
+
+@dataclass(frozen=True)
+class Population:
+    """The items that get tasks, as curation drafted them, whatever review has done since."""
+
+    groups: dict[str, Group]
+    order: list[str]
+
+    @classmethod
+    def of(cls, build: Build, seed: int) -> "Population":
+        """Sort a build's drafted items into groups by doubt, and put them in a seeded random order."""
+        manifest = build.manifest()
+        subsets, source_ids, error_rates = {}, {}, {}
+        flagged, flagged_sources, meaning_changed = set(), set(), set()
+        for draft in build.drafts():
+            item = draft.item
+            if item is None:
+                continue
+            if manifest.is_source(item):
+                if item.flags:
+                    flagged_sources.add(item.source_id)
+                continue
+            subsets[item.id], source_ids[item.id] = item.subset, item.source_id
+            error_rate = (item.check and item.check.error_rate) or 0
+            if item.flags:
+                flagged.add(item.id)
+            elif error_rate > _CLEAR_ERROR_RATE:
+                error_rates[item.id] = error_rate
+            if item.meaning_changed:
+                meaning_changed.add(item.id)
+        flagged.update(id for id, source_id in source_ids.items() if source_id in flagged_sources)
+        worst = sorted(error_rates, key=lambda id: -error_rates[id])[: int(_DOUBTFUL_SHARE * len(subsets))]
+        groups: dict[str, Group] = dict.fromkeys(subsets, "other")
+        groups.update(dict.fromkeys([*meaning_changed, *worst], "low confidence"))
+        groups.update(dict.fromkeys(flagged, "flagged"))
+        return cls(groups, random_order(subsets.items(), seed))
 
 
 def current_tasks(build: Build, ledger: Ledger[ItemTask], index: QuestionIndex) -> Iterator[ItemTask]:
@@ -27,7 +90,7 @@ def current_tasks(build: Build, ledger: Ledger[ItemTask], index: QuestionIndex) 
     sources = {item.source_id: item for item in build.items() if manifest.is_source(item)}
     for item in build.items():
         if not manifest.is_source(item):
-            pair = Pair(item, sources.get(item.source_id), manifest.kind == "translated")
+            pair = ReviewedPair(item, sources.get(item.source_id), manifest.kind == "translated")
             task = ItemTask.first(pair, index.by_id[item.id])
             yield task.replace(key=earlier_keys.get((item.id, task.content), task.key))
 
@@ -44,7 +107,7 @@ def assign(build: Build, ledger: Ledger[ItemTask]) -> Assignment:
     """Work out which tasks are open under the ledger's settings, and add the new ones to the ledger."""
     settings, votes, index = ledger.settings, ledger.votes(), build.questions()
     population = Population.of(build, settings.seed)
-    sample = set(sampling.first(population.order, settings.sample))
+    sample = set(sample_of(population.order, settings.sample))
     sent = set(present_ids(ledger, index).values())
     places = {id: place for place, id in enumerate(population.order)}
     due, current = [], set()
@@ -87,7 +150,7 @@ def _certainty(task: ItemTask) -> tuple[int, float]:
 
 def _why(task: ItemTask, group: str) -> str:
     """Tell the reviewer why this item is in front of them, one reason a line."""
-    item, words = task.item, Words.of(task.item.language)
+    item, words = task.item, Phrasebook.of(task.item.language)
     reasons = []
     if item.review is not None:
         earlier = ": ".join(filter(None, (item.review.status, item.review.reason)))

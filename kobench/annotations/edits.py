@@ -1,15 +1,18 @@
-"""An item as text that people can edit, and the item that their edit makes."""
+"""An item or a translated pair as text that people can edit, and the items that their edit makes."""
 
 import re
 import unicodedata
 from collections.abc import Mapping
+from dataclasses import dataclass
 from itertools import zip_longest
 from string import ascii_uppercase as LETTERS
-from typing import Any
+from typing import Any, Self
 
-from kobench.core.items import Constraint, Item, lettered
+from kobench.core.items import Constraint, Flag, Item, letter, lettered
 from kobench.core.labels import LABEL_ASKED
+from kobench.core.verdicts import PAIR_DISAGREES
 from kobench.languages.instructions import constraint_problem
+from kobench.languages.yes_no import parse_yes_no
 
 FIELDS = ("question", "spoken", "said", "options", "answer", "arguments", "metadata")
 # The form's control with one box for each option.
@@ -34,23 +37,25 @@ class UnusableEdit(ValueError):
 
 
 def tidy(text: str) -> str:
-    """Without what editors, browsers and spreadsheets change on their own."""
+    """Undo what editors change unasked: invisible characters, extra spaces, blank lines and Unicode forms."""
     lines = _INVISIBLE.sub("", unicodedata.normalize("NFC", text)).splitlines()
     return "\n".join(" ".join(line.split()) for line in lines if line.strip())
 
 
 def is_synthesized(item: Item, translated: bool) -> bool:
+    """Say whether an item's clip is a reading of its text, so that an edit needs a new clip."""
     about_a_recording = bool(item.instruction and item.audio)
     return item.spoken is not None or item.voice is not None or (translated and not about_a_recording)
 
 
 def asked_field(item: Item, translated: bool) -> str:
-    """Where the question is. For a question about a recording, `question` holds the transcript."""
+    """Name the field that holds the question. For a recording, `question` holds its transcript."""
     spoken_question = translated and is_synthesized(item, translated)
     return "instruction" if item.instruction and not spoken_question else "question"
 
 
 def editable(item: Item, translated: bool) -> dict[str, str]:
+    """Return the texts of an item that a reviewer can correct, by field."""
     texts = {
         "question": getattr(item, asked_field(item, translated)),
         "options": lettered(tuple(map(_one_line, item.options))),
@@ -60,31 +65,40 @@ def editable(item: Item, translated: bool) -> dict[str, str]:
     if translated:
         return {**texts, "spoken": item.spoken or ""}
     has_transcript = asked_field(item, translated) != "question" and not is_synthesized(item, translated)
-    return {**texts, "said": item.question if has_transcript else "", "metadata": _listed(judged(item))}
+    return {
+        **texts,
+        "said": item.question if has_transcript else "",
+        "metadata": _listed(judged_labels(item)),
+    }
 
 
 def original_answers(item: Item) -> list[str]:
-    """What is true, where the recording states an altered fact. With options, their letters."""
+    """List the true answers where the recording alters a fact. With options, they are letters."""
     return list(item.facts.original_answers)
 
 
 def changes_in(values: Mapping[str, str], item: Item, translated: bool) -> dict[str, str]:
+    """Pick out of a filled-in form or row the texts that differ from the item's."""
     shown, values = editable(item, translated), {**values, **_from_lists(values, item)}
     typed = {name: tidy(values[name]) for name in shown if name in values}
     changes = {name: text for name, text in typed.items() if text != tidy(shown[name])}
-    return changes | ({RECORDING: values[RECORDING]} if values.get(RECORDING) else {})
+    if values.get(RECORDING):
+        changes[RECORDING] = values[RECORDING]
+    return changes
 
 
 def _from_lists(values: Mapping[str, str], item: Item) -> dict[str, str]:
-    """What the form has as lists, as the text that a sheet has."""
+    """Turn the form's lists and choices into the texts that a sheet would have."""
     texts = {"answer": values["key"]} if "key" in values else {}
     if OPTION_LIST in values:
         typed = zip_longest(values[OPTION_LIST].split("\n"), item.options, fillvalue="")
         texts["options"] = lettered(tuple(new or _one_line(old) for new, old in typed))
     if chosen := {name: values[name] for name in _METADATA if name in values}:
-        old = judged(item)
+        old = judged_labels(item)
         kept = {name: (old | chosen).get(name, UNKNOWN) for name in _METADATA}
-        texts["metadata"] = _listed({k: v for k, v in kept.items() if v != UNKNOWN or old.get(k) == UNKNOWN})
+        texts["metadata"] = _listed(
+            {name: label for name, label in kept.items() if label != UNKNOWN or old.get(name) == UNKNOWN}
+        )
     return texts
 
 
@@ -100,7 +114,10 @@ def has_stray_key(changes: Mapping[str, str], shown: Mapping[str, str]) -> bool:
 
 
 def apply_edit(item: Item, changes: Mapping[str, str], translated: bool) -> Item:
-    """The edited item. Where its sound must change it has no audio, so old audio never carries new text."""
+    """Return the item with a reviewer's changes, or raise `UnusableEdit` if they would break it.
+
+    Where its sound must change it comes back without audio, so that an old clip never carries new text.
+    """
     edited = item.replace(flags=(), review=None)
     if item.is_untranslated and "question" not in changes:
         raise UnusableEdit("the question is still in English")
@@ -142,23 +159,24 @@ def _with_answers(item: Item, changes: Mapping[str, str]) -> Item:
 
 
 def _with_original(before: Item, item: Item) -> Item:
-    """The true answer is scored under silence, so it must follow its option and stay apart from the key."""
+    """Move the true answer of an altered fact along with its option, and refuse it as the key."""
     original = original_answers(before)
     if item.options != before.options:
-        old, new = (
-            {letter: tidy(_one_line(text)) for letter, text in zip(LETTERS, each.options, strict=False)}
-            for each in (before, item)
-        )
-        places = {text: letter for letter, text in new.items()}
+        old, new = _options_by_letter(before), _options_by_letter(item)
+        places = {text: key for key, text in new.items()}
         # Where no option moved, one that is gone was reworded in its place.
         in_place = len(old) == len(new) and all(places.get(text, at) == at for at, text in old.items())
         if not in_place:
-            if any(old.get(letter) not in places for letter in original):
+            if any(old.get(key) not in places for key in original):
                 raise UnusableEdit("the option with the true fact must stay, or be reworded in its place")
-            original = [places[old[letter]] for letter in original]
+            original = [places[old[key]] for key in original]
     if {answer.casefold() for answer in item.answers} & {answer.casefold() for answer in original}:
         raise UnusableEdit("the answer is the true fact, but the recording alters that on purpose")
     return item.replace(metadata=item.metadata | {_ORIGINAL: original})
+
+
+def _options_by_letter(item: Item) -> dict[str, str]:
+    return {letter(index): tidy(_one_line(text)) for index, text in enumerate(item.options)}
 
 
 def _options(text: str) -> tuple[str, ...]:
@@ -181,9 +199,9 @@ def _key(answers: tuple[str, ...], options: tuple[str, ...]) -> str:
     answer = answers[0] if len(answers) == 1 else ""
     if answer.strip("().").upper() in tuple(letters):
         return answer.strip("().").upper()
-    for letter, option in zip(letters, options, strict=True):
-        if answer in (tidy(option), f"{letter}. {tidy(option)}"):
-            return letter
+    for key, option in zip(letters, options, strict=True):
+        if answer in (tidy(option), f"{key}. {tidy(option)}"):
+            return key
     raise UnusableEdit(f"the answer {' / '.join(answers)!r} is not one of the options A to {letters[-1]}")
 
 
@@ -193,10 +211,13 @@ def _argument_lines(item: Item) -> list[tuple[int, str, str]]:
     for index, constraint in enumerate(item.constraints):
         for name, value in constraint.arguments.items():
             if value is not None:
-                members = value if isinstance(value, list | tuple) else [value]
-                text = _BETWEEN_VALUES.join(map(str, members)).replace("\n", _LINE_BREAK)
+                text = _BETWEEN_VALUES.join(map(str, _members(value))).replace("\n", _LINE_BREAK)
                 lines.append((index, name, tidy(f"{constraint.type} {name} = {_one_line(text)}")))
     return lines
+
+
+def _members(argument: Any) -> list[Any]:
+    return list(argument) if isinstance(argument, list | tuple) else [argument]
 
 
 def _with_arguments(item: Item, text: str) -> Item:
@@ -233,7 +254,7 @@ def _argument_value(text: str, old: Any) -> Any:
 
 
 def _with_metadata(item: Item, text: str) -> Item:
-    old, new = judged(item), {}
+    old, new = judged_labels(item), {}
     for line in text.splitlines():
         name, _, value = (part.strip() for part in line.partition(":"))
         if name.lower() not in _METADATA:
@@ -268,18 +289,20 @@ def _with_doubts(before: Item, item: Item) -> Item:
         )
         item = item.flagged("review", "key_moved", message)
     label = LABEL_ASKED.get(item.subset, "")
-    if label in judged(before) and before.key is not None and "answers" in before.origins:
-        label_changed = judged(item).get(label, UNKNOWN) not in (judged(before)[label], UNKNOWN)
+    if label in judged_labels(before) and before.key is not None and "answers" in before.origins:
+        label_changed = judged_labels(item).get(label, UNKNOWN) not in (judged_labels(before)[label], UNKNOWN)
         key_changed = item.answers != before.answers and item.answer_texts != before.answer_texts
         was_at_odds = any(flag.code == "label_differs" for flag in before.flags)
-        if (label_changed != key_changed) != was_at_odds:
+        changes_one = label_changed != key_changed
+        # Where the two were at odds already, changing one of them is what mends it.
+        if changes_one != was_at_odds:
             message = (
                 f"The question asks about the {label}, and only one of its key and its label was changed."
             )
             item = item.flagged("review", "label_differs", message)
     for constraint in item.constraints:
         for value in constraint.arguments.values():
-            for word in value if isinstance(value, list) else [value]:
+            for word in _members(value):
                 if isinstance(word, str) and word in before.question and word not in item.question:
                     message = f"The edit removed {word!r}, which {constraint.type} still checks for."
                     item = item.flagged("review", "constraint_lost", message)
@@ -293,7 +316,8 @@ def _without(item: Item, names: set[str]) -> Item:
     )
 
 
-def judged(item: Item) -> dict[str, str]:
+def judged_labels(item: Item) -> dict[str, str]:
+    """Return the labels of an item's voice that a listener can judge, such as gender."""
     present = (name for name in _METADATA if item.metadata.get(name) is not None)
     return {name: _one_line(str(item.metadata[name])) for name in present}
 
@@ -304,3 +328,178 @@ def _listed(metadata: Mapping[str, str]) -> str:
 
 def _one_line(text: str) -> str:
     return " ".join(text.split())
+
+
+# The source item's fields have this before their names, in a form and in a sheet.
+SOURCE = "source_"
+SOURCE_FIELDS = ("question", "options", "answer", "arguments")
+# A decision, and the change that it stands for: the two answers mean the same as they are.
+SAME_ANSWER = "same_answer"
+
+_KEYS_DIFFER = Flag(
+    stage="review",
+    code=PAIR_DISAGREES,
+    message="The two sides have different keys or numbers of options. Make them alike.",
+)
+_SOURCE_MUST_FOLLOW = _KEYS_DIFFER.replace(
+    message="The translation's answer was changed. Correct the source's too, or choose same_answer."
+)
+_TRANSLATION_MUST_FOLLOW = _KEYS_DIFFER.replace(
+    message="The source's answer was changed. Correct the translation's too, or choose same_answer."
+)
+
+
+@dataclass(frozen=True)
+class ReviewedPair:
+    """What one task shows: an item, with its source if it is a translation."""
+
+    item: Item
+    source: Item | None
+    translated: bool
+
+    @property
+    def disagreement(self) -> Flag | None:
+        """The flag that holds the pair back while one side's answer has not followed the other's."""
+        return next((flag for flag in self.item.flags if flag.code == PAIR_DISAGREES), None)
+
+    def editable(self) -> dict[str, str]:
+        """Return the texts that a reviewer can correct, by field."""
+        texts = editable(self.item, self.translated)
+        if self.source:
+            source_texts = editable(self.source, translated=True)
+            texts |= {SOURCE + name: source_texts[name] for name in SOURCE_FIELDS}
+        return texts
+
+    def changes_in(self, values: Mapping[str, str]) -> dict[str, str]:
+        """Pick out of a filled-in form or row the texts that differ from what was shown."""
+        changes = changes_in(values, self.item, self.translated)
+        if self.source:
+            source_changes = changes_in(_of_source(values), self.source, translated=True)
+            changes |= {SOURCE + name: text for name, text in source_changes.items() if name in SOURCE_FIELDS}
+        return changes
+
+    def edited(self, changes: Mapping[str, str]) -> Self:
+        """Apply a reviewer's changes to both sides. Raises `UnusableEdit` if they would break either.
+
+        What the two sides share, such as a choice's key, is carried over to the side that was not edited.
+        Where that cannot be done, the pair is flagged until a person has done it.
+        """
+        item = apply_edit(self.item, changes, self.translated)
+        source = self.source
+        if source and (source_changes := _of_source(changes)):
+            source = apply_edit(source, source_changes, translated=True)
+        if self.source is None or source is None or item.meaning_changed:
+            return type(self)(item, source, self.translated)
+        item, source = (
+            _following(item, self.item, source, self.source),
+            _following(source, self.source, item, self.item),
+        )
+        if not item.options:
+            item = _with_source_aliases(item, self.source, source)
+        edited = type(self)(item, source, self.translated)
+        flag = None if SAME_ANSWER in changes and not item.options else _disagreement(self, edited)
+        if flag:
+            return type(self)(item.replace(flags=(*item.flags, flag)), source, self.translated)
+        return edited
+
+
+def _of_source(values: Mapping[str, str]) -> dict[str, str]:
+    return {name.removeprefix(SOURCE): text for name, text in values.items() if name.startswith(SOURCE)}
+
+
+def _following(side: Item, side_before: Item, other: Item, other_before: Item) -> Item:
+    """Give one side the corrections that a reviewer made on the other side to what they share."""
+    shared_a_key = side_before.answers == other_before.answers
+    if shared_a_key and side.answers == side_before.answers and other.answers != other_before.answers:
+        if other.key is not None and _has_options_in_place(side, side_before, other, other_before):
+            side = side.replace(answers=(letter(other.key),))
+        elif other.task == "yesno" and parse_yes_no(other.answers[0], side.language) is not None:
+            side = side.replace(answers=other.answers)
+    # A count that changed with its prompt is that side's own, as a word limit scaled to a language is.
+    if other.question == other_before.question and side.constraints == side_before.constraints:
+        side = _with_shared_counts(side, other, other_before)
+    return side
+
+
+def _has_options_in_place(side: Item, side_before: Item, other: Item, other_before: Item) -> bool:
+    """Say whether a letter still means the same option on both sides."""
+    if len(side.options) != len(other.options):
+        return False
+    return not any(
+        option in before.options and before.options.index(option) != index
+        for after, before in ((side, side_before), (other, other_before))
+        for index, option in enumerate(after.options)
+    )
+
+
+def _with_shared_counts(side: Item, other: Item, other_before: Item) -> Item:
+    """Carry over the counts and relations among IFEval's arguments. Words differ by language, and stay."""
+    if _instruction_types(side) != _instruction_types(other):
+        return side
+    constraints = []
+    for constraint, new, old in zip(
+        side.constraints, other.constraints, other_before.constraints, strict=True
+    ):
+        shared = {
+            name: new.arguments[name]
+            for name, value in constraint.arguments.items()
+            if (isinstance(value, int | float) or name.endswith("relation"))
+            and old.arguments.get(name) == value
+        }
+        constraints.append(constraint.replace(arguments=constraint.arguments | shared))
+    return side.replace(constraints=tuple(constraints))
+
+
+def _instruction_types(item: Item) -> list[str]:
+    return [constraint.type for constraint in item.constraints]
+
+
+def _with_source_aliases(item: Item, source_before: Item, source: Item) -> Item:
+    """Replace the source's old answers with its new ones, where the translation accepts them as aliases."""
+    dropped = set(source_before.answers) - set(source.answers)
+    dropped_groups = set(source_before.all_of) - set(source.all_of)
+    item = item.replace(all_of=tuple(group for group in item.all_of if group not in dropped_groups))
+    if not dropped.intersection(item.answers):
+        return item
+    kept = [answer for answer in item.answers if answer not in dropped]
+    return item.replace(answers=tuple(dict.fromkeys((*kept, *source.answers))))
+
+
+def _disagreement(before: ReviewedPair, after: ReviewedPair) -> Flag | None:
+    """Return the flag for a pair that an edit leaves with two different answers, or None if they agree."""
+    assert before.source and after.source
+    item, source = after.item, after.source
+    if item.options:
+        keys = _choice_of(item), _choice_of(source)
+        was_touched = keys != (_choice_of(before.item), _choice_of(before.source))
+        differ = keys[0] != keys[1]
+        return _KEYS_DIFFER if differ and (was_touched or before.disagreement) else None
+    if (
+        not item.answers
+        or before.item.is_untranslated
+        or _folded(item.answers[:1]) <= _folded(source.answers)
+    ):
+        return None
+    in_its_language = _folded(before.item.answers) - _folded(before.source.answers)
+    item_changed = _folded(item.answers).isdisjoint(in_its_language or _folded(before.item.answers))
+    source_changed = bool(source.answers) and _folded(source.answers).isdisjoint(
+        _folded(before.source.answers)
+    )
+    if before.disagreement == _SOURCE_MUST_FOLLOW:
+        item_changed = True
+    elif before.disagreement == _TRANSLATION_MUST_FOLLOW:
+        source_changed = True
+    if item_changed == source_changed:
+        return None
+    return _SOURCE_MUST_FOLLOW if item_changed else _TRANSLATION_MUST_FOLLOW
+
+
+def _choice_of(item: Item) -> tuple[int | None, int]:
+    return item.key, len(item.options)
+
+
+def _folded(answers: tuple[str, ...]) -> set[str]:
+    """Reduce answers to what makes them the same answer: case, spacing and a final full stop do not."""
+    return {
+        "".join(unicodedata.normalize("NFKC", answer).casefold().split()).rstrip(".") for answer in answers
+    }

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
-from kobench.annotations import sheets, transfer
-from kobench.annotations.connection import connect
-from kobench.annotations.forms import Card, Form
-from kobench.annotations.ledger import DEFAULT_SAMPLE, Decision, Ledger, Task
+from kobench.annotations import sheets, studio
+from kobench.annotations.forms import Form, TaskCard
+from kobench.annotations.ledger import DEFAULT_SAMPLE, Decision, Ledger, ReviewTask
 from kobench.annotations.replies import ReplyTask, as_asked
 from kobench.annotations.results import Collected, Delivery, Progress, read_export
+from kobench.annotations.server import connect
 from kobench.annotations.status import WorkLeft, unanswered
 from kobench.core.errors import InputError
 from kobench.core.items import SOURCE_LANGUAGE, Item
@@ -24,7 +24,7 @@ _ASKS = {
     "correct": "답변이 참고 정답과 같은 답을 합니까? · Does the reply give the reference answer?",
     "refused": "답변이 요청을 거절합니까? · Does the reply refuse the request?",
 }
-_WIDTHS = {
+_LABEL_COLUMN_WIDTHS = {
     "id": 10,
     "asks": 24,
     "question": 40,
@@ -34,7 +34,7 @@ _WIDTHS = {
     "reviewer": 14,
     "task": 24,
 }
-_WORDS = {
+_LABEL_WORDS = {
     "yes": ("yes", "y", "true", "1", "o", "○", "예", "네"),
     "no": ("no", "n", "false", "0", "x", "×", "아니오", "아니요"),
     "": ("", "skip", "skipped", "보류"),
@@ -46,7 +46,9 @@ _WORDS_BY_RUBRIC: dict[str, dict[str, tuple[str, ...]]] = {
 }
 
 
-class Reply(Protocol):
+class SampledReply(Protocol):
+    """A model's reply to label, with its item and the question that the label answers."""
+
     @property
     def item(self) -> Item: ...
 
@@ -59,22 +61,25 @@ class Reply(Protocol):
 
 @dataclass(frozen=True)
 class Labellers:
-    """Hold the run's lock while using this. Nothing shown tells the scorer's verdict or the model."""
+    """The people's labels for a run's calibration sample. Hold the run's lock while using this.
 
-    ledger: Ledger[Task]
+    Nothing that they are shown tells the scorer's verdict or the model.
+    """
+
+    ledger: Ledger[ReviewTask]
 
     @classmethod
     def of(cls, run: Path) -> "Labellers":
-        return cls(Ledger.open(run / FOLDER, Task))
+        return cls(Ledger.open(run / FOLDER, ReviewTask))
 
     def choose(self, size: int | None, seed: int | None) -> tuple[int, int]:
-        """The sample's size and seed: those given, else those of the sample that went out."""
+        """Set and return the sample's size and seed. None keeps that of the sample that went out."""
         old = self.ledger.settings
         size, seed = size or int(old.sample) or DEFAULT_SAMPLE, old.seed if seed is None else seed
         self.ledger.settings = old.replace(sample=size, seed=seed)
         return size, seed
 
-    def export(self, replies: Mapping[str, Reply], path: Path) -> int:
+    def export(self, replies: Mapping[str, SampledReply], path: Path) -> int:
         """Write the replies that still lack a label. Returns how many those are."""
         sheets.check_target(path, "--export")
         rows = [
@@ -84,23 +89,26 @@ class Labellers:
         self.ledger.save()
         if rows:
             sheets.write_rows(
-                path, rows, sheets.Columns(_WIDTHS, ("label", "reviewer"), "label", ("yes", "no"))
+                path,
+                rows,
+                sheets.Columns(_LABEL_COLUMN_WIDTHS, ("label", "reviewer"), "label", ("yes", "no")),
             )
         return len(rows)
 
-    def push(self, replies: Mapping[str, Reply], url: str | None, progress: Progress) -> Delivery:
+    def push(self, replies: Mapping[str, SampledReply], url: str | None, progress: Progress) -> Delivery:
+        """Send the replies that still lack a label to Label Studio."""
         connection = connect(url, self.ledger.settings.url)
         languages = sorted({reply.item.language for reply in replies.values()} - {SOURCE_LANGUAGE})
         form = Form("label", "Replies", languages[0] if languages else SOURCE_LANGUAGE)
-        return transfer.send(connection, [self.ledger], [(form, self._open_cards(replies))], progress)[0]
+        return studio.send(connection, [self.ledger], [(form, self._open_cards(replies))], progress)[0]
 
     def pull(self, url: str | None) -> list[str]:
-        """Returns notes for the user, as `read` does."""
-        collected = transfer.fetch(connect(url, self.ledger.settings.url), [self.ledger])
+        """Save the labels from Label Studio, and return notes for the user."""
+        collected = studio.fetch(connect(url, self.ledger.settings.url), [self.ledger])
         return self._save(collected)
 
     def read(self, path: Path, reading: ReadOptions) -> list[str]:
-        """A filled-in sheet, or Label Studio's JSON export."""
+        """Save the labels from a sheet or a Label Studio JSON export, and return notes for the user."""
         if not path.is_file():
             raise InputError(f"{path} is not a file.")
         is_export = path.suffix.lower() == ".json"
@@ -117,16 +125,16 @@ class Labellers:
         return unanswered(self.ledger, {key: _short(key) for key in sorted(open_keys)}, "to label")
 
     def _save(self, collected: Collected) -> list[str]:
-        notes = transfer.record(collected, [self.ledger])
+        notes = studio.record(collected, [self.ledger])
         self.ledger.save()
         return notes
 
-    def _open_cards(self, replies: Mapping[str, Reply]) -> list[Card]:
+    def _open_cards(self, replies: Mapping[str, SampledReply]) -> list[TaskCard]:
         """Put every reply on record as a task, and lay out those that lack a label."""
         labelled, voters = self.verdicts(), self.ledger.votes()
         cards = []
         for key, reply in replies.items():
-            self.ledger.tasks[key] = Task(key=key)
+            self.ledger.tasks[key] = ReviewTask(key=key)
             if key in labelled:
                 continue
             item = reply.item
@@ -136,11 +144,11 @@ class Labellers:
                 "reference": _reference(item) if reply.rubric == "correct" else "",
                 "reply": reply.text,
             }
-            cards.append(Card(key, texts, {}, not_for=[vote.reviewer for vote in voters.get(key, ())]))
+            cards.append(TaskCard(key, texts, {}, not_for=[vote.reviewer for vote in voters.get(key, ())]))
         return cards
 
     def _read_sheet(self, path: Path, reading: ReadOptions) -> Collected:
-        """All rows are checked before any is used. A blank label says nothing, and takes nothing back."""
+        """Read a sheet's labels, checking all rows before any is used. A blank label is passed over."""
         rows = list(read_table(path, reading))
         sheets.require_columns(path, rows, ("task", "label"), "kobench calibrate --export")
         reviewer = sheets.sole_reviewer(rows)
@@ -159,12 +167,12 @@ class Labellers:
         return Collected(list(decisions.values()))
 
 
-def invite(runs: Sequence[Path], url: str | None) -> transfer.Invitation:
+def invite_raters(runs: Sequence[Path], url: str | None) -> studio.Invitation:
     """Fetch the links at which a new person signs up, and rates or labels these runs' replies."""
     ledgers: list[Ledger[Any]] = [Ledger.open(run, ReplyTask) for run in runs]
     ledgers += [Labellers.of(run).ledger for run in runs]
     last_used = next((ledger.settings.url for ledger in ledgers if ledger.settings.url), "")
-    return transfer.invite(connect(url, last_used), ledgers)
+    return studio.invite(connect(url, last_used), ledgers)
 
 
 def _reference(item: Item) -> str:
@@ -176,12 +184,12 @@ def _reference(item: Item) -> str:
 def _label(row: Row, key: str) -> str:
     written = unicodedata.normalize("NFKC", row.text("label")).casefold().removesuffix(".0").strip(" .")
     rubric_words = _WORDS_BY_RUBRIC.get(key.partition("-")[0], {})
-    for label, words in (*_WORDS.items(), *rubric_words.items()):
+    for label, words in (*_LABEL_WORDS.items(), *rubric_words.items()):
         if written in words:
             return label
     raise row.error(f"The label {row.text('label')!r} is not yes or no.")
 
 
 def _short(key: str) -> str:
-    """It starts with a letter, so no spreadsheet takes it for a number."""
+    """Shorten a task's key to an id that starts with a letter, so that no sheet takes it for a number."""
     return f"r{key[-6:]}"

@@ -9,7 +9,7 @@ from typing import Any
 
 
 def with_script(respond: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    """Django middleware. The Community edition has no plug-ins of its own."""
+    """Make Django middleware that adds the script to each page, as the free edition has no plug-ins."""
     script = Path(os.environ["KOBENCH_REVIEW_SCRIPT"]).read_bytes()
 
     def add(request: Any) -> Any:
@@ -23,7 +23,7 @@ def with_script(respond: Callable[[Any], Any]) -> Callable[[Any], Any]:
 
 
 def _end_with_parent() -> None:
-    """Standard input closes even when kobench is killed, so no server is left behind."""
+    """Exit when standard input closes, so that even a killed kobench leaves no server behind."""
     os.read(0, 1)
     os._exit(0)
 

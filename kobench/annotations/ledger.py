@@ -21,7 +21,9 @@ _RESTORE = "Restore it from a backup: it holds reviewers' work."
 SampleSize = int | Literal["all"]
 
 
-class Settings(Record):
+class ReviewSettings(Record):
+    """The contents of review.json: the review's id, its sample and its server."""
+
     format: str = "kobench-review"
     version: int = 1
     # Names this folder's projects on any server, wherever the folder moves.
@@ -34,7 +36,7 @@ class Settings(Record):
 
 
 @dataclass(frozen=True)
-class Selection:
+class SampleRequest:
     """What a push or an export asks for. None keeps what an earlier one chose."""
 
     sample: SampleSize | None = None
@@ -42,7 +44,9 @@ class Selection:
     overlap: int | None = None
 
 
-class Task(Record):
+class ReviewTask(Record):
+    """Something that went out for a decision, known by its key."""
+
     key: str
 
 
@@ -71,23 +75,26 @@ class Decision(Record):
         return "" if number == "0" else number
 
 
-Sent = TypeVar("Sent", bound=Task)
+Sent = TypeVar("Sent", bound=ReviewTask)
 
 
 @dataclass
 class Ledger(Generic[Sent]):
-    """Hold the folder's lock from `open` to `save`."""
+    """A folder's record of tasks and decisions. Hold the folder's lock from `open` to `save`."""
 
     folder: Path
-    settings: Settings
+    settings: ReviewSettings
     tasks: dict[str, Sent] = field(default_factory=dict)
     decisions: list[Decision] = field(default_factory=list)
 
     @classmethod
     def open(cls, folder: Path, kind: type[Sent]) -> "Ledger[Sent]":
+        """Read a folder's ledger, or start an empty one. `kind` is the class of its tasks."""
         started = (folder / REVIEW).exists()
         settings = (
-            storage.read_manifest(folder / REVIEW, Settings) if started else Settings(id=uuid.uuid4().hex)
+            storage.read_manifest(folder / REVIEW, ReviewSettings)
+            if started
+            else ReviewSettings(id=uuid.uuid4().hex)
         )
         ledger = cls(folder, settings)
         if started or (folder / TASKS).exists():
@@ -97,12 +104,14 @@ class Ledger(Generic[Sent]):
         return ledger
 
     def save(self) -> None:
+        """Write the tasks, the decisions and the settings to the folder."""
         # In this order, a kill never leaves a decision without its task.
         storage.write_records(self.folder / TASKS, self.tasks.values())
         storage.write_records(self.folder / DECISIONS, self.decisions)
         storage.write_json(self.folder / REVIEW, self.settings.model_dump())
 
-    def select(self, selection: Selection) -> None:
+    def select(self, selection: SampleRequest) -> None:
+        """Take a push's sample, seed and overlap into the settings. A sample that went out never shrinks."""
         old = self.settings
         seed = old.seed if selection.seed is None else selection.seed
         sample = selection.sample
@@ -144,7 +153,10 @@ class Ledger(Generic[Sent]):
         return outdated
 
     def withdraw_deleted(self, places: set[str], present: set[str]) -> None:
-        """Deleting an annotation takes it back. Deleting its task or its project loses nothing."""
+        """Withdraw the decisions whose annotations were deleted from these copies of tasks.
+
+        A deleted task or project is not among `places`, and so loses nothing.
+        """
         self.decisions = [
             decision.replace(state="withdrawn")
             if decision.state == "current" and decision.place in places and decision.id not in present
@@ -153,7 +165,7 @@ class Ledger(Generic[Sent]):
         ]
 
     def votes(self) -> dict[str, list[Decision]]:
-        """Each person's latest decision on each task, oldest first."""
+        """List each person's latest decision on each task, oldest first, by the task's key."""
         latest: dict[str, dict[str, Decision]] = defaultdict(dict)
         for decision in sorted(self.decisions, key=lambda decision: decision.at):
             if decision.state == "current":
@@ -186,8 +198,12 @@ class Ledger(Generic[Sent]):
         return dict(skips)
 
     def names(self) -> dict[str, str]:
-        """Who each server account is, as far as earlier pulls told: an export file has only numbers."""
-        return {each.account: each.reviewer for each in self.decisions if each.account and is_named(each)}
+        """Give the name of each server account that earlier pulls saw. An export file has only numbers."""
+        return {
+            decision.account: decision.reviewer
+            for decision in self.decisions
+            if decision.account and is_named(decision)
+        }
 
 
 def _better_known(old: Decision, again: Decision) -> Decision:
@@ -199,6 +215,7 @@ def _better_known(old: Decision, again: Decision) -> Decision:
 
 
 def unnamed(account: str) -> str:
+    """Make the stand-in name for an account whose e-mail address is not known."""
     return f"user {account}"
 
 

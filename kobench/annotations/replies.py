@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 
-from kobench.annotations import sampling, transfer
-from kobench.annotations.connection import connect
-from kobench.annotations.forms import Card, Form
-from kobench.annotations.ledger import Ledger, Selection, Task
+from kobench.annotations import studio
+from kobench.annotations.assignments import random_order, sample_of
+from kobench.annotations.forms import Form, TaskCard
+from kobench.annotations.ledger import Ledger, ReviewTask, SampleRequest
 from kobench.annotations.results import Delivery, Progress, read_export
-from kobench.annotations.statistics import agreement
-from kobench.annotations.status import WorkLeft, unanswered
+from kobench.annotations.server import connect
+from kobench.annotations.status import WorkLeft, agreement, unanswered
 from kobench.core import storage
 from kobench.core.errors import InputError, warn
 from kobench.core.hashing import fingerprint
@@ -31,7 +31,9 @@ _CORRECTNESS = {"correct": 100, "incorrect": 0}
 _STARS = {str(stars): stars for stars in range(1, 6)}
 
 
-class ReplyTask(Task):
+class ReplyTask(ReviewTask):
+    """A model's reply that went out to be rated."""
+
     benchmark: str
     id: str
     source_id: str
@@ -45,7 +47,7 @@ class ReplyTask(Task):
 
 @dataclass(frozen=True)
 class Rating:
-    """Stars from 1 to 5, or for `correct` a percentage, over `n` questions."""
+    """One model's mean rating on one aspect over `n` questions: 1 to 5 stars, or a percentage correct."""
 
     model: str
     run: str
@@ -59,6 +61,8 @@ class Rating:
 
 @dataclass(frozen=True)
 class Ratings:
+    """The ratings of some runs, and how many replies are still to be rated."""
+
     ratings: list[Rating]
     rated: int
     pending: int
@@ -76,9 +80,9 @@ def _ledgers_of(runs: Sequence[Run]) -> Iterator[list[Ledger[ReplyTask]]]:
 
 
 def _replies(run: Run, ledger: Ledger[ReplyTask]) -> Iterator[tuple[ReplyTask, Item, Prediction]]:
-    """Each item's first reply to its clean audio; to its text, in a run without audio."""
+    """Yield each item's first reply to its clean audio, or to its text in a run without audio."""
     model = run.manifest().model
-    mode = "speech" if any(each.condition.mode == "speech" for each in run.predictions()) else "text"
+    mode = "speech" if any(reply.condition.mode == "speech" for reply in run.predictions()) else "text"
     for item, reply in run.answered():
         condition = reply.condition
         if (
@@ -106,12 +110,15 @@ def _replies(run: Run, ledger: Ledger[ReplyTask]) -> Iterator[tuple[ReplyTask, I
 
 
 def as_asked(item: Item) -> str:
+    """Write out an item as the model was asked it: earlier turns, question, instruction and options."""
     turns = [f"{turn.question}\n→ {turn.reply}" for turn in item.turns]
     return "\n".join(filter(None, (*turns, item.question, item.instruction, lettered(item.options))))
 
 
-def push(runs: Sequence[Run], url: str | None, selection: Selection, progress: Progress) -> list[Delivery]:
-    """One project for all the runs, in which nothing tells one model's replies from another's."""
+def push(
+    runs: Sequence[Run], url: str | None, selection: SampleRequest, progress: Progress
+) -> list[Delivery]:
+    """Send a sample of the runs' replies to one project, in which nothing tells one model from another."""
     with _ledgers_of(runs) as ledgers:
         connection = connect(url, ledgers[0].settings.url)
         ledgers[0].select(selection)
@@ -125,7 +132,7 @@ def push(runs: Sequence[Run], url: str | None, selection: Selection, progress: P
             raise InputError(f"{runs[0].folder} has no replies under the speech or the text condition.")
         # Every model, in every language, is rated on the same questions.
         questions = {_question(task): task.benchmark for _, task, _, _ in replies}
-        sample = set(sampling.first(sampling.random_order(questions.items(), settings.seed), settings.sample))
+        sample = set(sample_of(random_order(questions.items(), settings.seed), settings.sample))
         replies = [(ledger, task, *rest) for ledger, task, *rest in replies if _question(task) in sample]
         # A missing clip would give a text model away, so a question's replies all have audio or none has.
         silent = {(_question(task), task.language) for _, task, _, reply in replies if not reply.audio}
@@ -133,12 +140,14 @@ def push(runs: Sequence[Run], url: str | None, selection: Selection, progress: P
         listeners = {ledger.folder: _raters(ledger, _HEARD_ASPECTS) for ledger in ledgers}
         cards, languages, muted = [], Counter[str](), 0
         for ledger, task, item, reply in replies:
-            languages[task.language] += task.language != SOURCE_LANGUAGE
+            if task.language != SOURCE_LANGUAGE:
+                languages[task.language] += 1
             is_heard = (_question(task), task.language) not in silent
-            muted += bool(reply.audio) and not is_heard
+            is_muted = bool(reply.audio) and not is_heard
+            muted += is_muted
             was_muted = is_heard and ledger.tasks.get(task.key, task).as_text
             rated_by = (listeners if was_muted else raters)[ledger.folder].get(task.key, set())
-            ledger.tasks[task.key] = task.replace(as_text=was_muted or (bool(reply.audio) and not is_heard))
+            ledger.tasks[task.key] = task.replace(as_text=was_muted or is_muted)
             if len(rated_by) < settings.overlap:
                 cards.append(_card(task, item, reply.audio if is_heard else None, ledger.folder))
         if muted:
@@ -155,7 +164,7 @@ def push(runs: Sequence[Run], url: str | None, selection: Selection, progress: P
             max(languages, key=languages.__getitem__, default=SOURCE_LANGUAGE),
             settings.overlap,
         )
-        return transfer.send(connection, ledgers, [(form, cards)], progress)
+        return studio.send(connection, ledgers, [(form, cards)], progress)
 
 
 def _question(task: ReplyTask) -> str:
@@ -171,7 +180,7 @@ def _raters(ledger: Ledger[ReplyTask], aspects: Sequence[str]) -> dict[str, set[
     return dict(raters)
 
 
-def _card(task: ReplyTask, item: Item, audio: str | None, folder: Path) -> Card:
+def _card(task: ReplyTask, item: Item, audio: str | None, folder: Path) -> TaskCard:
     spoken = (folder / audio).resolve() if audio else None
     if spoken and not spoken.is_relative_to(folder.resolve()):
         raise InputError(f"{folder}: the audio path {audio!r} leads outside the run.")
@@ -183,7 +192,7 @@ def _card(task: ReplyTask, item: Item, audio: str | None, folder: Path) -> Card:
         "reference": " / ".join(task.reference),
     }
     clips = {"audio": tuple(Path(name) for name in asked if name), "reply_audio": (spoken,) if spoken else ()}
-    return Card(task.key, texts, clips)
+    return TaskCard(task.key, texts, clips)
 
 
 def pull(runs: Sequence[Run], url: str | None, file: Path | None) -> list[str]:
@@ -192,10 +201,12 @@ def pull(runs: Sequence[Run], url: str | None, file: Path | None) -> list[str]:
         raise InputError(f"{file}: ratings of replies come from Label Studio, or from its JSON export.")
     with _ledgers_of(runs) as ledgers:
         if file is None:
-            collected = transfer.fetch(connect(url, ledgers[0].settings.url), ledgers)
+            collected = studio.fetch(connect(url, ledgers[0].settings.url), ledgers)
         else:
-            collected = read_export(file, {k: v for ledger in ledgers for k, v in ledger.names().items()})
-        notes = transfer.record(collected, ledgers, shared=True)
+            collected = read_export(
+                file, {account: name for ledger in ledgers for account, name in ledger.names().items()}
+            )
+        notes = studio.record(collected, ledgers, shared=True)
         for run, ledger in zip(runs, ledgers, strict=True):
             ledger.save()
             if count := _write_labels(run, ledger):

@@ -40,6 +40,8 @@ class _User(BaseModel):
 
 
 class Annotation(BaseModel):
+    """One person's answer to a task, as Label Studio gives it."""
+
     id: int | None = None
     result: list[_Result] | None = None
     was_cancelled: bool = False
@@ -52,7 +54,7 @@ class Annotation(BaseModel):
 
 
 class StudioTask(BaseModel):
-    """Drafts and predictions are in other fields, and are never read."""
+    """A task as Label Studio gives it. Drafts and predictions are in other fields, and are never read."""
 
     id: int | None = None
     project: int | None = None
@@ -67,7 +69,7 @@ class StudioTask(BaseModel):
 
     @property
     def answers(self) -> int:
-        """How many annotations it has, without the skips."""
+        """Count the task's annotations, without the skips."""
         return sum(not annotation.was_cancelled for annotation in self.annotations or ())
 
     @property
@@ -99,6 +101,7 @@ class Collected:
 def decisions_in(
     task: StudioTask, names: Mapping[str, str], origin: str, fallback_time: datetime
 ) -> list[Decision]:
+    """Turn a task's annotations into decisions. `names` gives the reviewer behind each account."""
     decisions = []
     for position, annotation in enumerate(task.annotations or ()):
         user = annotation.updated_by or annotation.completed_by
@@ -123,6 +126,7 @@ def decisions_in(
 
 
 def account_of(project: int | None, user: int | str | None) -> str:
+    """Name a user's account by its number and its project."""
     return f"{user or 0} of project {project or 0}"
 
 
@@ -143,11 +147,12 @@ def _values(annotation: Annotation) -> dict[str, str]:
 
 
 def modified(path: Path) -> datetime:
+    """Return when a file was last saved."""
     return datetime.fromtimestamp(path.stat().st_mtime, UTC)
 
 
 def read_export(path: Path, names: Mapping[str, str]) -> Collected:
-    """An export may be old or filtered, so what it lacks is not taken as deleted."""
+    """Read the decisions in a Label Studio JSON export. What it lacks is not taken as deleted."""
     try:
         tasks = json.loads(path.read_bytes())
     except (ValueError, RecursionError) as error:

@@ -6,12 +6,11 @@ from functools import cached_property
 from typing import Literal
 
 from kobench.annotations import edits
-from kobench.annotations.ledger import Decision, Task
-from kobench.annotations.pairs import SAME_ANSWER, Pair
+from kobench.annotations.edits import SAME_ANSWER, ReviewedPair
+from kobench.annotations.ledger import Decision, ReviewTask
 from kobench.core.hashing import fingerprint
 from kobench.core.items import Item
-from kobench.core.questions import DraftedQuestion, QuestionMark
-from kobench.core.verdicts import edits_of
+from kobench.core.verdicts import DraftedQuestion, QuestionMark, edits_of
 from kobench.languages.matching import contains
 
 CHOICES = ("accept", "edit", "reject")
@@ -25,7 +24,7 @@ _UNCONFIRMED = "the key is an estimate, and its reviewer answered otherwise or c
 Decisions = Mapping[str, Sequence[Decision]]
 
 
-class ItemTask(Task):
+class ItemTask(ReviewTask):
     """One version of an item or pair that went out for review. It keeps all that was shown."""
 
     item: Item
@@ -44,7 +43,7 @@ class ItemTask(Task):
     parties: dict[str, str] = {}
 
     @classmethod
-    def first(cls, pair: Pair, draft: DraftedQuestion) -> "ItemTask":
+    def first(cls, pair: ReviewedPair, draft: DraftedQuestion) -> "ItemTask":
         """Make the first-round task for a pair. Its key depends only on what is shown."""
         task = cls(
             key="",
@@ -57,8 +56,8 @@ class ItemTask(Task):
         return task.replace(key=_key([pair.item.id, *task.content]))
 
     @property
-    def pair(self) -> Pair:
-        return Pair(self.item, self.source, self.translated)
+    def pair(self) -> ReviewedPair:
+        return ReviewedPair(self.item, self.source, self.translated)
 
     @property
     def content(self) -> tuple[object, ...]:
@@ -110,6 +109,7 @@ class Vote:
 
     @property
     def reason(self) -> str:
+        """Join the chosen reasons and the comment into one text."""
         values = self.decision.values
         failed = [f"not {name.replace('_', ' ')}" for name in _CHECKS if values.get(name) == "no"]
         # The form keeps a hidden reason when its reviewer moves on to `accept`.
@@ -201,6 +201,7 @@ class Round:
 
     @cached_property
     def state(self) -> Literal["open", "disputed", "settled"]:
+        """Say whether the round still waits for votes, needs an adjudication, or has a result."""
         if not self.votes:
             return "open"
         if not _agree(self.votes):
@@ -242,4 +243,5 @@ def deciding_round(first: ItemTask, tasks: Mapping[str, ItemTask], decisions: De
 
 
 def deciding_rounds(tasks: Mapping[str, ItemTask], decisions: Decisions) -> Iterator[Round]:
+    """Yield the deciding round of every item that went out."""
     return (deciding_round(task, tasks, decisions) for task in tasks.values() if task.round == 0)

@@ -18,12 +18,11 @@ from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.datavalidation import DataValidation
 
 from kobench.annotations import edits
-from kobench.annotations.forms import Card, playable
+from kobench.annotations.edits import SAME_ANSWER, SOURCE, SOURCE_FIELDS
+from kobench.annotations.forms import Phrasebook, TaskCard, playable
 from kobench.annotations.ledger import Decision
-from kobench.annotations.pairs import SAME_ANSWER, SOURCE, SOURCE_FIELDS
 from kobench.annotations.results import Collected, modified
 from kobench.annotations.rounds import DECISIONS, ItemTask
-from kobench.annotations.words import Words
 from kobench.audio.files import UnreadableAudio, flac_bytes, read_audio
 from kobench.core import storage
 from kobench.core.builds import Build
@@ -77,11 +76,13 @@ _NOT_TEXT = re.compile(rf"{_FORMULA}|{_NUMBER_OR_DATE}|(?:true|false)\Z", re.IGN
 
 
 class _BadRow(ValueError):
-    """Said again in the reviewers' language, with the row's place."""
+    """A fault in a sheet's row. It is reported in the reviewers' language, with the row's place."""
 
 
 @dataclass(frozen=True)
 class Columns:
+    """The layout of a sheet: its columns' widths, and which of them people fill in."""
+
     widths: Mapping[str, int]
     editable: tuple[str, ...]
     # The column with a list to choose from.
@@ -93,20 +94,21 @@ class Columns:
 
 
 def check_target(path: Path, flag: str = "--out") -> None:
+    """Refuse a path that is not a new .xlsx or .csv file. `flag` is what the user named it with."""
     if path.suffix.lower() not in (".xlsx", ".csv"):
         raise InputError(f"{path}: name a .xlsx or a .csv file.")
     if path.exists():
         raise InputError(f"{path} exists, and may hold someone's review. Choose another {flag}.")
 
 
-def write_sheet(path: Path, cards: Iterable[Card], language: str) -> None:
-    """The clips go into a folder beside the file, so that the two can be sent together."""
+def write_sheet(path: Path, cards: Iterable[TaskCard], language: str) -> None:
+    """Write tasks to a spreadsheet, and their clips to a folder beside it."""
     editable = (*edits.FIELDS, *(SOURCE + name for name in SOURCE_FIELDS), *_FILLED_IN)
     columns = Columns(_WIDTHS, editable, "decision", DECISIONS, ("audio", "source_audio"), language)
     write_rows(path, (_row(card, path) for card in cards), columns)
 
 
-def _row(card: Card, sheet: Path) -> dict[str, str]:
+def _row(card: TaskCard, sheet: Path) -> dict[str, str]:
     cells = {**card.texts, **dict.fromkeys(_FILLED_IN, ""), "id": card.texts["item_id"], "task": card.key}
     if "source_audio" in card.clips:
         # Every row has the first row's columns, also one whose source item is missing.
@@ -116,10 +118,14 @@ def _row(card: Card, sheet: Path) -> dict[str, str]:
 
 
 def write_rows(path: Path, rows: Iterable[dict[str, str]], columns: Columns) -> None:
-    """One row at a time. There must be one."""
-    first, rest = next(rows := iter(rows)), rows
+    """Write rows to a .xlsx or .csv file, one at a time. There must be at least one."""
+    remaining = iter(rows)
+    first = next(remaining)
     with storage.replacing(path) as file:
-        (_xlsx if path.suffix.lower() == ".xlsx" else _csv)(file, list(first), chain([first], rest), columns)
+        if path.suffix.lower() == ".xlsx":
+            _write_xlsx(file, list(first), chain([first], remaining), columns)
+        else:
+            _write_csv(file, list(first), chain([first], remaining))
 
 
 def _copy_clip(paths: tuple[Path, ...], sheet: Path, name: str) -> str:
@@ -137,7 +143,7 @@ def _cell(text: str) -> str:
     return str(ILLEGAL_CHARACTERS_RE.sub("", text))[:_CELL_LENGTH]
 
 
-def _csv(file: IO[bytes], header: list[str], rows: Iterable[dict[str, str]], _: Columns) -> None:
+def _write_csv(file: IO[bytes], header: list[str], rows: Iterable[dict[str, str]]) -> None:
     # Excel takes a file without the byte order mark for the local code page.
     writer = csv.writer(codecs.getwriter("utf-8-sig")(file))
     writer.writerow(header)
@@ -146,7 +152,7 @@ def _csv(file: IO[bytes], header: list[str], rows: Iterable[dict[str, str]], _: 
         writer.writerow(f"'{cell}" if _NOT_TEXT.match(cell) else cell for cell in cells)
 
 
-def _xlsx(file: IO[bytes], header: list[str], rows: Iterable[dict[str, str]], columns: Columns) -> None:
+def _write_xlsx(file: IO[bytes], header: list[str], rows: Iterable[dict[str, str]], columns: Columns) -> None:
     book = Workbook(write_only=True)
     sheet = book.create_sheet("review")
     sheet.freeze_panes = "B2"
@@ -154,7 +160,7 @@ def _xlsx(file: IO[bytes], header: list[str], rows: Iterable[dict[str, str]], co
     for number, title in enumerate(titles, start=1):
         letter, title.font = get_column_letter(number), Font(bold=True)
         sheet.column_dimensions[letter].width = columns.widths[title.value]
-        if meaning := Words.of(columns.language).phrases.get(title.value):
+        if meaning := Phrasebook.of(columns.language).phrases.get(title.value):
             title.comment = Comment(meaning, "kobench")
         if title.value in columns.editable:
             title.fill = PatternFill("solid", start_color="FFF2CC")
@@ -178,8 +184,11 @@ def _xlsx(file: IO[bytes], header: list[str], rows: Iterable[dict[str, str]], co
 
 
 def read_sheet(path: Path, build: Build, tasks: Mapping[str, ItemTask], reviewer: str | None) -> Collected:
-    """All rows are checked before any is used. A blank decision says nothing, and takes nothing back."""
-    rows, words = list(read_table(path)), Words.of(build.manifest().language)
+    """Read a filled-in sheet's decisions, checking all rows before any is used.
+
+    A blank decision says nothing, and takes nothing back.
+    """
+    rows, words = list(read_table(path)), Phrasebook.of(build.manifest().language)
     require_columns(path, rows, ("task", "decision"), "kobench review export")
     reviewer = reviewer or sole_reviewer(rows)
     decisions: dict[str, Decision] = {}
@@ -202,7 +211,8 @@ def read_sheet(path: Path, build: Build, tasks: Mapping[str, ItemTask], reviewer
             if not name and task and (task.overlap > 1 or task.parties):
                 raise _BadRow("Several people review this item. Fill in `reviewer`, or pass --reviewer.")
             values = {"decision": choice, **changes, **_recording(row, path, build)}
-            values |= {"comment": row.text("reason")} if row.text("reason") else {}
+            if row.text("reason"):
+                values["comment"] = row.text("reason")
             decision = decision_in(path, key, name, values)
             if decisions.setdefault(decision.id, decision) != decision:
                 raise _BadRow("An earlier row decides the same task otherwise. Delete one of them.")
@@ -213,6 +223,7 @@ def read_sheet(path: Path, build: Build, tasks: Mapping[str, ItemTask], reviewer
 
 
 def decision_in(sheet: Path, key: str, reviewer: str | None, values: dict[str, str]) -> Decision:
+    """Make the decision of a sheet's row. Without a reviewer, it goes by the sheet's name."""
     name = reviewer or sheet.name
     return Decision(
         id=fingerprint("sheet", key, name.casefold()),
@@ -239,7 +250,7 @@ def _recording(row: Row, sheet: Path, build: Build) -> dict[str, str]:
 
 
 def stored_recording(build: Build, path: Path) -> str:
-    """Kept in the build, so that the decision still holds when the file is gone."""
+    """Copy a person's recording into the build, and return its path there."""
     try:
         return build.store_audio(flac_bytes(read_audio(path)), ".flac")
     except UnreadableAudio as error:
@@ -247,13 +258,14 @@ def stored_recording(build: Build, path: Path) -> str:
 
 
 def require_columns(path: Path, rows: Sequence[Row], columns: Sequence[str], command: str) -> None:
+    """Refuse a sheet that lacks one of these columns, naming the command that writes one."""
     for column in columns:
         if not any(row.column(column) for row in rows):
             raise InputError(f"{path} has no `{column}` column. Use a sheet from `{command}`.")
 
 
 def sole_reviewer(rows: Sequence[Row]) -> str | None:
-    """People write their name once, in the first row."""
+    """Return the sheet's reviewer if it names just one, as people write their name only once."""
     names = {row.text("reviewer") for row in rows} - {""}
     return names.pop() if len(names) == 1 else None
 
@@ -293,7 +305,7 @@ def _changes(row: Row, task: ItemTask) -> dict[str, str]:
 
 
 def _typed(cell: str, shown: str) -> str:
-    """A cell's text, without the apostrophe that kept it text."""
+    """Return a cell's text, without the apostrophe that kept it text."""
     text, shown = edits.tidy(cell), _cell(shown)
     if text == edits.tidy(shown) or not text.startswith("'"):
         return text

@@ -1,17 +1,73 @@
-"""How far a build's review has come, what is left of it, and what it says about the build."""
+"""How far a review has come, what is left of it, and its agreement and defect rate."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
-from kobench.annotations import sampling
-from kobench.annotations.assignments import assign
+import krippendorff
+import numpy as np
+
+from kobench.annotations.assignments import Population, assign, sample_of
 from kobench.annotations.ledger import Ledger
 from kobench.annotations.rounds import CHOICES, ItemTask, Round
-from kobench.annotations.statistics import DefectRate, agreement, defect_rate
 from kobench.annotations.verdicts import NEW_CLIP, OBJECTED, is_unfinished, open_ledger, present_ids
 from kobench.core.builds import Build, needs_review
+from kobench.stats import exact_interval
+
+
+def agreement(units: Iterable[Sequence[int]], level: Literal["nominal", "ordinal"]) -> float | None:
+    """Compute Krippendorff's α over units' values. It is None without overlap, or with one value only."""
+    shared = [Counter(unit) for unit in units if len(unit) > 1]
+    domain = sorted({value for unit in shared for value in unit})
+    if len(domain) < 2:
+        return None
+    counts = np.array([[unit[value] for value in domain] for unit in shared])
+    return float(krippendorff.alpha(value_counts=counts, value_domain=domain, level_of_measurement=level))
+
+
+@dataclass(frozen=True)
+class DefectRate:
+    """The share of items that review edits or rejects, on 0-100, from `reviewed` of `sampled` items."""
+
+    rate: float | None
+    ci95: tuple[float, float] | None
+    reviewed: int
+    sampled: int
+
+    def __str__(self) -> str:
+        progress = f"{self.reviewed} of {self.sampled} randomly sampled items reviewed"
+        if self.rate is None or self.ci95 is None:
+            return f"not known yet ({progress})" if self.sampled else "not known (no random sample was drawn)"
+        provisional = "; provisional" if self.reviewed < self.sampled else ""
+        return (
+            f"{self.rate:.1f}% (95% interval {self.ci95[0]:.1f}–{self.ci95[1]:.1f}; {progress}{provisional})"
+        )
+
+
+def defect_rate(sample: Sequence[tuple[Hashable, bool | None]], population: int) -> DefectRate:
+    """Estimate the defect rate from each sampled item's group, and whether it was defective.
+
+    None stands for an item that is not reviewed yet. Doubtful items are reviewed first, so a part-done sample
+    over-represents them. Weighting each group back to its share of the sample undoes that. For a finished
+    sample this is the plain proportion.
+    """
+    sizes = Counter(group for group, _ in sample)
+    known = defaultdict(list)
+    for group, defective in sample:
+        if defective is not None:
+            known[group].append(defective)
+    reviewed = sum(map(len, known.values()))
+    if not sample or known.keys() != sizes.keys():
+        return DefectRate(None, None, reviewed, len(sample))
+    rate = sum(sizes[group] * sum(outcomes) / len(outcomes) for group, outcomes in known.items()) / len(
+        sample
+    )
+    # Kish's effective sample size. With every item reviewed, no sampling error is left.
+    size = len(sample) ** 2 / sum(sizes[group] ** 2 / len(outcomes) for group, outcomes in known.items())
+    interval = exact_interval(100 * rate, size) if reviewed < population else (100 * rate, 100 * rate)
+    return DefectRate(100 * rate, interval, reviewed, len(sample))
+
 
 _COORDINATOR = "you, by running `kobench review pull` or `import` again"
 _SEND_FIRST = ", once `kobench review push` or `export` has sent it"
@@ -56,7 +112,7 @@ class ReviewStatus:
 def review_status(build: Build) -> ReviewStatus:
     """Count a build's review as of the last pull. Nothing is written."""
     ledger, manifest, outcome = open_ledger(build), build.manifest(), build.review_outcome()
-    population = sampling.Population.of(build, ledger.settings.seed)
+    population = Population.of(build, ledger.settings.seed)
     flagged = unheard = 0
     unfinished = []
     for item in build.items():
@@ -80,7 +136,7 @@ def review_status(build: Build) -> ReviewStatus:
     )
     sample = [
         (population.groups[id], current[id] != "accepted" if id in current else None)
-        for id in sampling.first(population.order, ledger.settings.sample)
+        for id in sample_of(population.order, ledger.settings.sample)
     ]
     left = _open_work(build, ledger)
     if unfinished:

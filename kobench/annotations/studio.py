@@ -1,4 +1,7 @@
-"""Every call to Label Studio, with failures as one line. Its SDK would add 200 MB for these few routes."""
+"""Sending tasks to Label Studio and fetching decisions, for builds and runs alike.
+
+Its SDK would add 200 MB for these few routes, so they are called directly.
+"""
 
 import itertools
 import json
@@ -7,7 +10,7 @@ import time
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence, Set
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 from urllib.parse import urljoin
@@ -15,8 +18,8 @@ from urllib.parse import urljoin
 import httpx
 from pydantic import ValidationError
 
-from kobench.annotations.connection import TOKEN_VARIABLE, Connection
-from kobench.annotations.forms import Card, Form
+from kobench.annotations.forms import Form, TaskCard
+from kobench.annotations.ledger import DECISIONS, Decision, Ledger
 from kobench.annotations.results import (
     KEY,
     Collected,
@@ -26,6 +29,7 @@ from kobench.annotations.results import (
     account_of,
     decisions_in,
 )
+from kobench.annotations.server import TOKEN_VARIABLE, Connection
 from kobench.core.errors import InputError, KobenchError
 
 PAGE = 250
@@ -47,6 +51,8 @@ Saved = Mapping[str, Mapping[str, str]]
 
 @dataclass(frozen=True)
 class Project:
+    """A Label Studio project that kobench made."""
+
     id: int
     title: str
     form: str
@@ -57,7 +63,7 @@ class Project:
 
 
 class _Token(httpx.Auth):
-    """A legacy token is sent as it is. A personal one, a JWT, buys a token that lasts minutes."""
+    """Signs requests. A legacy token is sent as it is, and a personal one buys a token that lasts minutes."""
 
     requires_response_body = True
 
@@ -77,6 +83,7 @@ class _Token(httpx.Auth):
 
 @contextmanager
 def opened(connection: Connection) -> Iterator["Studio"]:
+    """Open a client for a server. Inside the block, a failed request becomes a one-line error."""
     url = connection.url
     try:
         with httpx.Client(auth=_Token(connection), timeout=_TIMEOUT_SECONDS, follow_redirects=True) as client:
@@ -85,7 +92,9 @@ def opened(connection: Connection) -> Iterator["Studio"]:
     except httpx.HTTPStatusError as error:
         raise _explain(error.response, url) from None
     except httpx.HTTPError as error:
-        start = "Start it with `kobench review serve`." if connection.own else "Check that it is running."
+        start = (
+            "Start it with `kobench review serve`." if connection.is_local else "Check that it is running."
+        )
         cause = str(error) or type(error).__name__
         raise KobenchError(f"Label Studio at {url} does not answer ({cause}). {start} {_AGAIN}") from None
     except (json.JSONDecodeError, ValidationError):
@@ -117,29 +126,34 @@ def _one_line(body: object) -> str:
 
 @dataclass(frozen=True)
 class Studio:
+    """The calls that kobench makes to one Label Studio server."""
+
     client: httpx.Client
     url: str
 
     def projects(self, owner: str) -> list[Project]:
-        """Found by a mark in the description, so that a lost reply or a new title makes no second one."""
-        found = []
+        """List the projects that hold a ledger's tasks, oldest first.
+
+        They are found by a mark in the description, so that a lost reply or a new title makes no second one.
+        """
+        projects = []
         fields = "id,title,description,maximum_annotations,label_config"
-        for each in self._pages("projects/", "results", "count", include=fields):
-            mark = _MARK.search(each.get("description") or "")
+        for listed in self._pages("projects/", "results", "count", include=fields):
+            mark = _MARK.search(listed.get("description") or "")
             if mark and owner in (owners := frozenset(mark[2].split())):
-                about = (owners, each["maximum_annotations"], each["label_config"])
-                found.append(Project(each["id"], each["title"], mark[1], *about))
-        return sorted(found, key=lambda project: project.id)
+                about = (owners, listed["maximum_annotations"], listed["label_config"])
+                projects.append(Project(listed["id"], listed["title"], mark[1], *about))
+        return sorted(projects, key=lambda project: project.id)
 
     def invitation(self) -> str:
-        """The link at which anyone who has it can make an account."""
+        """Fetch the link at which anyone who has it can make an account."""
         return urljoin(self.url, self._get("invite")["invite_url"])
 
     def start_of(self, project: Project) -> str:
         return f"{self.url}/projects/{project.id}/data?labeling=1"
 
     def deliver(
-        self, form: Form, owners: Sequence[str], cards: Sequence[Card], saved: Saved, progress: Progress
+        self, form: Form, owners: Sequence[str], cards: Sequence[TaskCard], saved: Saved, progress: Progress
     ) -> Delivery:
         """Make the project if it is missing, and add in order the cards that it would offer to nobody."""
         project, config = self._project(form, owners)
@@ -170,6 +184,7 @@ class Studio:
         return Delivery(f"{self.url}/projects/{project.id}", len(tasks) - len(gone), 0, len(gone))
 
     def collect(self, projects: Iterable[Project]) -> Collected:
+        """Fetch every annotation in these projects as a decision."""
         collected, now = Collected(), datetime.now(UTC)
         users = [(user["id"], user["email"]) for user in self._get("users/")]
         for project in projects:
@@ -188,11 +203,11 @@ class Studio:
         return reply.raise_for_status().json()
 
     def _send(self, method: str, path: str, body: object) -> Any:
-        """Never repeated: after a lost reply that would add things twice. The next push sees what arrived."""
+        """Make a request that changes the server. It is never repeated, as that could add things twice."""
         return self.client.request(method, f"{self.url}/api/{path}", json=body).raise_for_status().json()
 
     def _pages(self, path: str, entries: str, count: str, **query: Any) -> Iterator[dict[str, Any]]:
-        """A 404 is never taken for the end, or a project deleted midway would look short."""
+        """Yield every entry of a paged list. A 404 is an error, or a deleted project would look short."""
         for page in itertools.count(1):
             listed = self._get(path, page=page, page_size=PAGE, **query)
             if not isinstance(listed, dict) or not {entries, count} <= listed.keys():
@@ -207,7 +222,7 @@ class Studio:
                 return
 
     def _project(self, form: Form, owners: Sequence[str]) -> tuple[int, str]:
-        """Its number and its form, which may be an earlier release's."""
+        """Find or make a form's project. Returns its number and its config, which may be an old one."""
         for project in self.projects(owners[0]):
             if project.form == form.name and project.owners == set(owners):
                 if project.overlap != form.overlap:
@@ -259,7 +274,7 @@ def _is_saved(task: StudioTask, saved: Saved) -> bool:
     return all(saved.get(decision.id) == decision.values for decision in decisions if not decision.skipped)
 
 
-def _batches(cards: Sequence[Card], config: str) -> Iterator[list[dict[str, Any]]]:
+def _batches(cards: Sequence[TaskCard], config: str) -> Iterator[list[dict[str, Any]]]:
     batch: list[dict[str, Any]] = []
     size = 0
     for card, data in _rendered(cards):
@@ -278,7 +293,7 @@ def _batches(cards: Sequence[Card], config: str) -> Iterator[list[dict[str, Any]
         yield batch
 
 
-def _rendered(cards: Sequence[Card]) -> Iterator[tuple[Card, dict[str, Any]]]:
+def _rendered(cards: Sequence[TaskCard]) -> Iterator[tuple[TaskCard, dict[str, Any]]]:
     """Encode the next cards' audio while the server stores these."""
     pool = ThreadPoolExecutor(4)
     try:
@@ -288,3 +303,127 @@ def _rendered(cards: Sequence[Card]) -> Iterator[tuple[Card, dict[str, Any]]]:
             yield card, ahead.pop(0).result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+@dataclass(frozen=True)
+class Invitation:
+    """The links that a new annotator needs."""
+
+    sign_up: str
+    # Each project's title, and the address of a person's next task in it.
+    projects: list[dict[str, str]]
+
+
+def send(
+    connection: Connection,
+    ledgers: Sequence[Ledger[Any]],
+    projects: Sequence[tuple[Form, Sequence[TaskCard]]],
+    progress: Progress,
+    outdated: Set[str] = frozenset(),
+) -> list[Delivery]:
+    """Make the server's queues hold these cards, and no other task of the ledgers that waits for an answer.
+
+    Pass only cards that are still open. `outdated` holds the keys of tasks whose content has since changed.
+    """
+    owners = sorted(ledger.settings.id for ledger in ledgers)
+    closed = {key for ledger in ledgers for key in ledger.tasks}
+    closed -= {card.key for _, cards in projects for card in cards}
+    saved = {
+        decision.id: decision.values
+        for ledger in ledgers
+        for decision in ledger.decisions
+        if decision.state == "current"
+    }
+    with opened(connection) as studio:
+        # A wrong address or token fails here, before anything is counted as sent.
+        earlier = [project for project in studio.projects(owners[0]) if project.owners == set(owners)]
+        # Every task is on record before a reviewer can see it.
+        for ledger in ledgers:
+            ledger.settings = ledger.settings.replace(url="" if connection.is_local else connection.url)
+            ledger.save()
+        withdrawals = {}
+        for project in earlier:
+            if closed and (withdrawal := studio.withdraw(project, closed, outdated, saved)).withdrawn:
+                withdrawals[withdrawal.url] = withdrawal
+        deliveries = []
+        for form, cards in projects:
+            delivery = studio.deliver(form, owners, cards, saved, progress)
+            deliveries.append(replace(delivery, withdrawn=withdrawals.pop(delivery.url, delivery).withdrawn))
+        return [*deliveries, *withdrawals.values()]
+
+
+def fetch(connection: Connection, ledgers: Sequence[Ledger[Any]]) -> Collected:
+    """Collect the decisions in every project of these ledgers."""
+    with opened(connection) as studio:
+        return studio.collect(_projects(studio, ledgers))
+
+
+def invite(connection: Connection, ledgers: Sequence[Ledger[Any]]) -> Invitation:
+    """Fetch the sign-up link, and the link to each project of these ledgers."""
+    with opened(connection) as studio:
+        starts = [(project.title, studio.start_of(project)) for project in _projects(studio, ledgers)]
+        return Invitation(studio.invitation(), [{"title": title, "url": url} for title, url in starts])
+
+
+def _projects(studio: Studio, ledgers: Sequence[Ledger[Any]]) -> list[Project]:
+    projects = {project.id: project for ledger in ledgers for project in studio.projects(ledger.settings.id)}
+    if not projects:
+        raise InputError(
+            f"{studio.url} has no project for {ledgers[0].folder}. "
+            "Run `kobench review push` first, or name the right server with --url."
+        )
+    return list(projects.values())
+
+
+def record(collected: Collected, ledgers: Sequence[Ledger[Any]], *, shared: bool = False) -> list[str]:
+    """Add what came back to the ledgers, without saving them. Returns notes for the user.
+
+    `shared` projects also hold other folders' tasks, which are then passed over without a note.
+    """
+    notes = list(collected.notes)
+    strays = [
+        decision
+        for decision in collected.decisions
+        if not any(decision.task in ledger.tasks for ledger in ledgers)
+    ]
+    if strays and len(strays) == len(collected.decisions) and not collected.complete:
+        raise InputError(
+            f"{strays[0].origin} has no decision on a task of {ledgers[0].folder}. Is it for another folder?"
+        )
+    if strays and not shared:
+        notes.append(f"Left out {len(strays)} decision(s) on tasks that {ledgers[0].folder} did not send.")
+    notes += [note for ledger in ledgers for note in _check_unsigned(collected.decisions, ledger)]
+    outdated = 0
+    for ledger in ledgers:
+        outdated += ledger.record(
+            decision for decision in collected.decisions if decision.task in ledger.tasks
+        )
+        ledger.withdraw_deleted(collected.complete, {decision.id for decision in collected.decisions})
+    if outdated:
+        notes.append(f"{outdated} decision(s) are older than the same person's on record, and do not count.")
+    return notes
+
+
+def _check_unsigned(decisions: Sequence[Decision], ledger: Ledger[Any]) -> Iterator[str]:
+    """Refuse, or yield a note, where a sheet without a reviewer changes earlier decisions.
+
+    Such a sheet goes by its file's name, which another person's copy has too.
+    """
+    standing = {decision.id: decision for decision in ledger.decisions if decision.state == "current"}
+    unsigned = (
+        decision for decision in decisions if decision.reviewer == decision.origin and decision.id in standing
+    )
+    changed = [decision for decision in unsigned if decision.values != standing[decision.id].values]
+    if not changed:
+        return
+    name = changed[0].origin
+    if any(decision.place != standing[decision.id].place for decision in changed):
+        raise InputError(
+            f"Another file named {name} was imported before, and this one decides {len(changed)} of its "
+            "task(s) otherwise. Nothing was changed. Write who filled it in under `reviewer`, or give "
+            f"`review import` --reviewer NAME. For the same person's newer copy, the name is {name}."
+        )
+    yield (
+        f"{name} changes {len(changed)} decision(s) that it brought before. If someone else filled it in, "
+        f"import each person's copy with --reviewer NAME. The earlier decisions stay in {DECISIONS}."
+    )

@@ -7,15 +7,15 @@ from pathlib import Path
 from typing import Literal, Protocol
 
 from kobench.annotations import edits
+from kobench.annotations.edits import SOURCE_FIELDS
 from kobench.annotations.ledger import Ledger
-from kobench.annotations.pairs import SOURCE_FIELDS
 from kobench.annotations.rounds import ItemTask, Round, deciding_rounds, lineage
 from kobench.core.builds import Build
 from kobench.core.concurrency import for_each, run_sync
-from kobench.core.errors import CallFailed, InputError, KobenchError, redact
+from kobench.core.errors import CallFailed, InputError, KobenchError
 from kobench.core.items import CALL_FAILED, Flag, Item, Review
-from kobench.core.questions import DraftedQuestion, QuestionIndex
-from kobench.core.verdicts import Doubt, Standing, Verdict, edits_of
+from kobench.core.secrets import redact
+from kobench.core.verdicts import Doubt, DraftedQuestion, QuestionIndex, Standing, Verdict, edits_of
 
 
 class Recheck(Protocol):

@@ -9,8 +9,17 @@ from typing import Any, Literal
 from kobench.core import cache, storage
 from kobench.core.errors import InputError
 from kobench.core.items import SOURCE_LANGUAGE, Drop, Item, Record
-from kobench.core.questions import DraftedQuestion, QuestionIndex, Rewordings, find_rewordings
-from kobench.core.verdicts import PAIR_DISAGREES, Doubt, ReviewOutcome, Verdict, with_marks
+from kobench.core.verdicts import (
+    PAIR_DISAGREES,
+    Doubt,
+    DraftedQuestion,
+    QuestionIndex,
+    ReviewOutcome,
+    Rewordings,
+    Verdict,
+    find_rewordings,
+    with_marks,
+)
 
 MANIFEST = "build.json"
 # The settings of a review, in a build's folder or a run's.
@@ -67,6 +76,7 @@ class VoiceInfo(Record):
 
     @classmethod
     def of(cls, item: Item) -> "VoiceInfo":
+        """Describe who speaks an item."""
         facts = item.facts
         if item.voice is None:
             return cls(language=item.language, kind="recording")
@@ -121,6 +131,7 @@ class Draft(Record):
 
     @classmethod
     def of(cls, outcome: Item | Drop) -> "Draft":
+        """Wrap an item or a drop."""
         return cls(item=outcome) if isinstance(outcome, Item) else cls(drop=outcome)
 
     @property
@@ -215,6 +226,7 @@ class Build:
         return path
 
     def store_audio(self, content: bytes, suffix: str) -> str:
+        """Save a clip under a name made from its bytes, and return its path in the build."""
         return storage.store_by_content(self.folder, content, suffix)
 
     def claim(self, manifest: BuildManifest) -> None:
@@ -275,7 +287,7 @@ class Build:
         return (self.folder / _UNAPPLIED).exists()
 
     def expect_verdicts(self) -> None:
-        """Call before saving decisions. Until `save_verdicts` ends, the build cannot be opened or scored."""
+        """Mark that decisions are being saved, so that nothing opens the build before they apply."""
         storage.write_bytes(self.folder / _UNAPPLIED, b"")
 
     def save_verdicts(self, verdicts: Iterable[Verdict], doubts: Iterable[Doubt] = ()) -> Counts:

@@ -21,10 +21,12 @@ Origin = Literal["corpus", "measured", "model-labelled", "reviewed"]
 
 
 class Record(BaseModel):
+    """The base of every stored record: frozen, and refusing fields that it does not know."""
+
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     def replace(self, **changes: Any) -> Self:
-        """A copy with other values. They are not validated: pass tuples where the field is one."""
+        """Copy the record with other values. They are not validated, so pass tuples for tuples."""
         return self.model_copy(update=changes)
 
 
@@ -77,6 +79,8 @@ class Turn(Record):
 
 
 class Review(Record):
+    """What people decided about an item. It is `stale` if the item has changed since."""
+
     status: Literal["accepted", "edited", "rejected"]
     reviewers: tuple[str, ...] = ()
     at: str | None = None
@@ -161,14 +165,15 @@ class Item(Record):
         return any(flag.code == ESTIMATED_KEY for flag in self.flags)
 
     def evolve(self, stage: str, detail: dict[str, Any] | None = None, /, **changes: Any) -> Self:
-        """The item after a stage: its changes, and one more history entry."""
+        """Return the item after a stage, with its changes and one more entry in its history."""
         return self.replace(history=(*self.history, Event(stage=stage, detail=detail or {})), **changes)
 
     def flagged(self, stage: str, code: str, message: str) -> Self:
+        """Return the item with one more doubt for a person to settle."""
         return self.replace(flags=(*self.flags, Flag(stage=stage, code=code, message=message)))
 
     def content_hash(self) -> str:
-        """Covers what a reviewer judges. Stored reviews depend on this never changing."""
+        """Hash all that a reviewer judges. Stored reviews depend on this never changing."""
         return fingerprint(
             [self.question, self.spoken, self.instruction, self.audio, self.options, self.answers],
             self.all_of,
@@ -190,6 +195,7 @@ class Drop(Record):
 
     @classmethod
     def of(cls, item: Item, stage: str, code: str, reason: str) -> Self:
+        """Record that a stage took this item out of the build."""
         return cls(
             id=item.id,
             source_id=item.source_id,
@@ -202,9 +208,10 @@ class Drop(Record):
 
 
 def letter(index: int) -> str:
+    """Return the letter of the option at this index: A for 0."""
     return LETTERS[index]
 
 
 def lettered(options: tuple[str, ...]) -> str:
-    """Options as models are shown them, one `A. text` a line."""
+    """Write options as models are shown them, with one `A. text` on each line."""
     return "\n".join(f"{letter(index)}. {option}" for index, option in enumerate(options))

@@ -13,12 +13,14 @@ from kobench.core.errors import InputError
 from kobench.core.hashing import file_digest
 from kobench.core.items import Item, Record
 
-MANIFEST = "kobench-release.json"
+RELEASE_MANIFEST = "kobench-release.json"
 _REFETCH = "Download the release again, or run `kobench release` again."
 _ROWS_AT_ONCE = 16
 
 
 class ReleaseManifest(Record):
+    """The contents of kobench-release.json."""
+
     format: str = "kobench-release"
     version: int = 1
     name: str
@@ -39,23 +41,27 @@ class ReleaseManifest(Record):
 
 @dataclass(frozen=True)
 class Release:
+    """Reads one release folder."""
+
     folder: Path
 
     @staticmethod
     def is_at(folder: Path) -> bool:
-        return (folder / MANIFEST).is_file()
+        return (folder / RELEASE_MANIFEST).is_file()
 
     def manifest(self) -> ReleaseManifest:
-        return storage.read_manifest(self.folder / MANIFEST, ReleaseManifest)
+        return storage.read_manifest(self.folder / RELEASE_MANIFEST, ReleaseManifest)
 
     def shards(self) -> list[Path]:
-        """The data files, each checked against its checksum. The card is not: authors edit it."""
+        """List the data files, checking each against its checksum. The card is not, as authors edit it."""
         paths = []
         for name, digest in self.manifest().files.items():
             if not name.endswith(".parquet"):
                 continue
             if not re.fullmatch(r"data/[\w.-]+", name):
-                raise InputError(f"{self.folder / MANIFEST} lists {name!r}, outside data/. {_REFETCH}")
+                raise InputError(
+                    f"{self.folder / RELEASE_MANIFEST} lists {name!r}, outside data/. {_REFETCH}"
+                )
             path = self.folder / name
             if not path.is_file():
                 raise InputError(f"{path} is missing. {_REFETCH}")
@@ -65,7 +71,7 @@ class Release:
         return paths
 
     def items(self, audio_folder: Path | None = None) -> Iterator[Item]:
-        """Every item. With `audio_folder`, its clips are unpacked there and its audio paths are absolute."""
+        """Read every item. With `audio_folder`, clips are unpacked there and audio paths are absolute."""
         import pyarrow.parquet
 
         columns = ["item"] if audio_folder is None else ["item", "audio", "extra_audio"]
@@ -82,7 +88,7 @@ class Release:
 
 
 def with_audio(item: Item, place: Callable[[str], str]) -> Item:
-    """The item with `place` applied to each of its audio paths."""
+    """Return the item with `place` applied to each of its audio paths."""
     metadata = dict(item.metadata)
     if metadata.get("original_audio"):
         metadata["original_audio"] = place(metadata["original_audio"])
@@ -91,6 +97,7 @@ def with_audio(item: Item, place: Callable[[str], str]) -> Item:
 
 
 def audio_paths(item: Item) -> list[str]:
+    """List an item's clips: its own, its earlier turns', and the original of an altered one."""
     paths = [item.audio, *(turn.audio for turn in item.turns), item.facts.original_audio]
     return [path for path in paths if path]
 

@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 import numpy as np
 
 from kobench.annotations import builds
-from kobench.annotations.ledger import Selection
+from kobench.annotations.ledger import SampleRequest
 from kobench.audio.clip import Clip
 from kobench.audio.files import flac_bytes
 from kobench.core import runs, storage
@@ -105,7 +105,7 @@ class Voice:
 
 
 def push(build, studio, sample="all", **selection):
-    return builds.push(build, studio.url, Selection(sample, **selection), lambda *_: None)
+    return builds.push(build, studio.url, SampleRequest(sample, **selection), lambda *_: None)
 
 
 def pull(build, studio=None, voice=None, **source):

@@ -3,13 +3,13 @@
 import csv
 
 from kobench.annotations import builds
-from kobench.annotations.ledger import Selection
+from kobench.annotations.ledger import SampleRequest
 from kobench.core.builds import needs_review
 from tests.annotations.support import FLAG, counts, english, items_of, korean, make_build, pull
 
 
 def exported(build, path, sample):
-    builds.export(build, path, Selection(sample))
+    builds.export(build, path, SampleRequest(sample))
     with path.open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))
 

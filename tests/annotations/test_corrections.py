@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 
-from kobench.annotations.words import Words
+from kobench.annotations.forms import Phrasebook
 from kobench.core.builds import Build, needs_review
 from kobench.core.items import AudioCheck
 from tests.annotations.support import FLAG, counts, files_of, items_of, korean, make_build, pull, push
@@ -243,4 +243,4 @@ def test_every_refusal_has_its_korean():
             if name in ("UnusableEdit", "_BadRow"):
                 messages += re.findall(r"^f?['\"](.+)", ast.unparse(node.args[-1]))
     assert len(messages) > 20
-    assert [each for each in messages if Words.of("ko")(each) == each] == []
+    assert [each for each in messages if Phrasebook.of("ko")(each) == each] == []

@@ -5,10 +5,10 @@ from collections import Counter
 
 import pytest
 
-from kobench.annotations import builds, sampling, server
+from kobench.annotations import assignments, builds, server
 from kobench.annotations import studio as sdk_calls
-from kobench.annotations.connection import Connection, connect
-from kobench.annotations.ledger import Selection
+from kobench.annotations.ledger import SampleRequest
+from kobench.annotations.server import Connection, connect
 from kobench.audio.files import read_audio
 from kobench.core import storage
 from kobench.core.errors import InputError, KobenchError
@@ -59,19 +59,19 @@ def test_flagged_items_come_first_then_doubtful_ones_then_the_spot_check(tmp_pat
     sent = studio.item_ids()
     assert (set(sent[:2]), set(sent[2:])) == ({"q7-ko", "q3-ko"}, {"q38-ko", "q39-ko"})
     push(build, studio, sample=10)
-    assert set(studio.item_ids()) == {*sent, *sampling.Population.of(build, 0).order[:10]}
+    assert set(studio.item_ids()) == {*sent, *assignments.Population.of(build, 0).order[:10]}
 
 
 def test_the_sample_is_proportional_and_gives_every_item_the_same_chance():
     items = [(f"a{n}", "a") for n in range(60)] + [(f"b{n}", "b") for n in range(37)] + [("c0", "c")]
     drawn = Counter()
     for seed in range(400):
-        sample = sampling.random_order(items, seed)[:20]
+        sample = assignments.random_order(items, seed)[:20]
         assert Counter(id[0] for id in sample)["a"] == pytest.approx(20 * 60 / 98, abs=1.5)
         drawn.update(id[0] for id in sample)
     for subset, size in (("a", 60), ("b", 37), ("c", 1)):
         assert drawn[subset] / 400 / size == pytest.approx(20 / 98, abs=0.05)
-    assert sampling.random_order(items, 1) == sampling.random_order(reversed(items), 1)
+    assert assignments.random_order(items, 1) == assignments.random_order(reversed(items), 1)
 
 
 def test_pushing_again_adds_only_what_is_missing_even_after_a_rename(build, studio):
@@ -144,7 +144,7 @@ def test_a_stopped_server(build, studio, monkeypatch):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         with pytest.raises(KobenchError, match="does not answer"):
-            builds.push(build, f"http://127.0.0.1:{closed.getsockname()[1]}", Selection(), print)
+            builds.push(build, f"http://127.0.0.1:{closed.getsockname()[1]}", SampleRequest(), print)
 
 
 def test_the_token_is_never_stored_and_a_loopback_address_is_remembered(build, studio):
@@ -163,7 +163,7 @@ def test_which_server_gets_which_token(monkeypatch):
     with pytest.raises(InputError, match="Set LABEL_STUDIO_API_KEY"):
         connect("https://labels.example.org")
     monkeypatch.setenv("LABEL_STUDIO_API_KEY", "team")
-    assert connect(None) == Connection(account.url, "own", own=True)
+    assert connect(None) == Connection(account.url, "own", is_local=True)
     assert connect("https://labels.example.org/") == Connection("https://labels.example.org", "team")
     with pytest.raises(InputError, match="Name that server with --url"):
         connect(None, last_used="https://labels.example.org")

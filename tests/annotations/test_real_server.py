@@ -12,8 +12,8 @@ import httpx
 import pytest
 
 from kobench.annotations import replies, studio
-from kobench.annotations.connection import connect
-from kobench.annotations.ledger import Selection
+from kobench.annotations.ledger import SampleRequest
+from kobench.annotations.server import connect
 from kobench.audio.files import read_audio
 from kobench.core.builds import Build
 from kobench.core.errors import InputError
@@ -431,7 +431,7 @@ def test_a_server_without_the_script_takes_one_chord_and_keeps_a_correction(serv
 
 def test_rating_a_reply(server, page, tmp_path):
     run = make_run(tmp_path / "run", "openai:m", {1: "서울"})
-    start(page, replies.push([run], None, Selection(), lambda *_: None)[0].url)
+    start(page, replies.push([run], None, SampleRequest(), lambda *_: None)[0].url)
     next_task(page, lambda: press(page, "y", "4", "4", "4", "Control+Enter"))
     replies.pull([run], None, None)
     means = {each.aspect: each.mean for each in replies.ratings_of([run]).ratings}

@@ -10,12 +10,12 @@ from pathlib import Path
 import pytest
 
 from kobench.annotations import builds
-from kobench.annotations.ledger import Selection
+from kobench.annotations.ledger import SampleRequest
 from kobench.core.builds import Build, held_back, needs_review
 from kobench.core.errors import InputError
 from kobench.core.items import Event, Item
 from kobench.core.releases import Release
-from kobench.curation.release.selection import Selection as Released
+from kobench.curation.release.contents import ReleasedItems
 from tests.annotations.support import counts, english, items_of, korean, make_build, pull, push, tone
 from tests.annotations.test_sheets import export, fill, read_csv
 from tests.support import kobench, kobench_json, write_jsonl
@@ -207,7 +207,7 @@ class World:
 
     def send(self):
         path = self.folder / f"sheet{next(self.counter)}.csv"
-        if builds.export(builds.open_build(self.build.folder), path, Selection("all")):
+        if builds.export(builds.open_build(self.build.folder), path, SampleRequest("all")):
             self.sheets.append((path, self.built))
 
     def review(self):
@@ -262,7 +262,7 @@ class World:
     def check_items(self, build):
         outcomes = [*build.items(), *(drop.item for drop in build.dropped())]
         items = {item.answers[0]: item for item in outcomes if item.language == "ko"}
-        released = [item.answers[0] for item in Released(build, held_back(build.items())).items()]
+        released = [item.answers[0] for item in ReleasedItems(build, held_back(build.items())).items()]
         assert items.keys() == self.built.keys()
         for token, row in self.built.items():
             item, history = items[token], [decision for decision in self.saved if decision[0] == token]

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from kobench.annotations import replies
-from kobench.annotations.ledger import Selection
+from kobench.annotations.ledger import SampleRequest
 from tests.annotations.support import make_run
 from tests.support import kobench_json, read_jsonl
 
@@ -17,7 +17,7 @@ def runs(tmp_path):
 
 
 def push(runs, studio, sample="all", **selection):
-    return replies.push(runs, studio.url, Selection(sample, **selection), lambda *_: None)[0]
+    return replies.push(runs, studio.url, SampleRequest(sample, **selection), lambda *_: None)[0]
 
 
 def task_for(studio, reply):

@@ -5,7 +5,7 @@ import openpyxl
 import pytest
 
 from kobench.annotations import builds
-from kobench.annotations.ledger import Selection
+from kobench.annotations.ledger import SampleRequest
 from kobench.audio.files import read_audio
 from kobench.core.errors import InputError
 from tests.annotations.support import counts, files_of, items_of, korean, make_build, pull
@@ -31,7 +31,7 @@ AWKWARD = [
 
 
 def export(build, path, **selection):
-    builds.export(build, path, Selection("all", **selection))
+    builds.export(build, path, SampleRequest("all", **selection))
     return path
 
 
@@ -78,7 +78,7 @@ def test_a_round_trip(build, tmp_path, name, saved_as):
     sheet.touch()
     pull(build, file=sheet)
     assert files_of(build) == before
-    assert builds.export(build, tmp_path / "rest.csv", Selection()) == 1
+    assert builds.export(build, tmp_path / "rest.csv", SampleRequest()) == 1
 
 
 @pytest.mark.parametrize("name", ["r.xlsx", "r.csv"])

@@ -2,9 +2,8 @@ import random
 
 import pytest
 
-from kobench.annotations.sampling import Population
-from kobench.annotations.statistics import agreement, defect_rate
-from kobench.annotations.status import review_status
+from kobench.annotations.assignments import Population
+from kobench.annotations.status import agreement, defect_rate, review_status
 from tests.annotations.support import FLAG, korean, make_build, pull, push
 
 

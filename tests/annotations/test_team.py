@@ -5,7 +5,7 @@ import json
 import pytest
 
 from kobench.annotations import replies
-from kobench.annotations.ledger import Selection
+from kobench.annotations.ledger import SampleRequest
 from kobench.core import runs, storage
 from kobench.core.builds import held_back
 from tests.analysis.calibration.test_scorers import planted
@@ -128,7 +128,7 @@ def test_nothing_in_a_task_tells_a_text_model_from_one_that_speaks(studio, tmp_p
     storage.write_records(speaking.folder / runs.PREDICTIONS, spoken)
 
     def send(*chosen):
-        return replies.push(chosen, studio.url, Selection("all"), lambda *_: None)[0]
+        return replies.push(chosen, studio.url, SampleRequest("all"), lambda *_: None)[0]
 
     send(silent, speaking)
     first, second = (task["data"] | {"reply": "", "kobench_task": ""} for task in studio.tasks)

@@ -1,13 +1,68 @@
+"""`kobench check`, `release` and `diff`: the last steps of a benchmark."""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from kobench.cli import options, output
+from kobench.cli.groups import grouped
+from kobench.settings import DatasetSettings
+
+if TYPE_CHECKING:
+    from kobench.curation.quality.findings import CheckFinding, CheckReport
+
+_IDS_SHOWN = 8
+_WARNINGS_SHOWN = 20
 
 
-def register(app: typer.Typer) -> None:
-    app.command(rich_help_panel=options.BUILDING)(release)
+def check(
+    build: Annotated[Path, typer.Argument(help="A build, a release, a benchmark file or its YAML.")],
+    reading: DatasetSettings,
+    as_json: options.Json = False,
+) -> None:
+    """Find bad keys, duplicates, leaks, silent audio and guessable answers. Exits 1 on a fault."""
+    from kobench.curation.quality.checking import check_path
+
+    with output.progress("Checking") as on_progress:
+        report = check_path(build, reading.reading(), on_progress)
+    if as_json:
+        output.print_json(report.to_json())
+    else:
+        _print(report)
+    if report.faults:
+        raise typer.Exit(1)
+
+
+def _print(report: "CheckReport") -> None:
+    output.print_table("What is scored without listening", [row.cells() for row in report.guessing])
+    for finding in report.warnings[:_WARNINGS_SHOWN]:
+        output.say(_line("warning", finding))
+    if len(report.warnings) > _WARNINGS_SHOWN:
+        output.say(f"{len(report.warnings) - _WARNINGS_SHOWN:,} more warnings: --json lists them all.")
+    for finding in _merged(report.faults):
+        output.say(_line("fault", finding))
+    output.say(
+        f"Items: {report.items:,}. Faults: {len(report.faults):,}. Warnings: {len(report.warnings):,}."
+    )
+
+
+def _merged(faults: "Iterable[CheckFinding]") -> "Iterator[CheckFinding]":
+    """Join the faults of missing audio, so that a file with no audio does not bury its other faults."""
+    alike: dict[object, list[CheckFinding]] = {}
+    for fault in faults:
+        alike.setdefault(fault.message if fault.code == "missing_audio" else id(fault), []).append(fault)
+    for same in alike.values():
+        yield replace(same[0], items=tuple(name for fault in same for name in fault.items))
+
+
+def _line(kind: str, finding: "CheckFinding") -> str:
+    more = len(finding.items) - _IDS_SHOWN
+    names = ", ".join(finding.items[:_IDS_SHOWN]) + (f" and {more:,} more" if more > 0 else "")
+    return f"{kind} {finding.code}: {names}: {finding.message}"
 
 
 def release(
@@ -31,8 +86,7 @@ def release(
     from kobench.annotations.builds import apply_saved, open_build
     from kobench.annotations.status import review_status
     from kobench.core.releases import Release
-    from kobench.curation.release.pushing import check_repository, push_release
-    from kobench.curation.release.writing import ReleaseOptions, write_release
+    from kobench.curation.release.writing import ReleaseOptions, check_repository, push_release, write_release
 
     opened = open_build(build)
     # kobench 0.1 left no sign that an import was cut off, so the saved decisions are always applied.
@@ -61,3 +115,36 @@ def release(
             f"Released {manifest.name} {manifest.release} with {items:,} items in {out}"
             + (f" and at {url}" if url else "")
         )
+
+
+def diff(
+    before: Annotated[Path, typer.Argument(help="The earlier release or build.")],
+    after: Annotated[Path, typer.Argument(help="The later one.")],
+    as_json: options.Json = False,
+) -> None:
+    """Show the items that were added, removed or changed between two versions."""
+    from kobench.curation.release.differences import compare
+
+    differences = compare(before, after)
+    if as_json:
+        output.print_json(vars(differences))
+        return
+    for mark, items in (("-", differences.removed), ("+", differences.added)):
+        for item in items:
+            output.say(f"{mark} {item['id']} ({item['language']})")
+    for change in differences.changed:
+        output.say(f"~ {change['id']} ({change['language']})")
+        for name, values in change["fields"].items():
+            output.say(
+                f"    {name}: "
+                + " -> ".join(json.dumps(value, ensure_ascii=False) for value in values.values())
+            )
+    output.say(
+        f"{len(differences.added):,} added, {len(differences.removed):,} removed, "
+        f"{len(differences.changed):,} changed, {differences.unchanged:,} unchanged."
+    )
+
+
+def register(app: typer.Typer) -> None:
+    for command in (grouped(check), release, diff):
+        app.command()(command)

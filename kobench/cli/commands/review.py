@@ -10,7 +10,7 @@ from kobench.core.errors import InputError, KobenchError
 
 if TYPE_CHECKING:
     from kobench.annotations.builds import Pulled
-    from kobench.annotations.ledger import Selection
+    from kobench.annotations.ledger import SampleRequest
     from kobench.annotations.status import ReviewStatus, WorkLeft
     from kobench.annotations.verdicts import Rechecking
     from kobench.core.builds import Build
@@ -49,7 +49,7 @@ def register(app: typer.Typer) -> None:
     for command in (serve, push, invite, pull, status, export, record):
         review.command()(command)
     review.command("import")(import_)
-    app.add_typer(review, name="review", rich_help_panel=options.BUILDING)
+    app.add_typer(review, name="review")
 
 
 def serve(
@@ -106,16 +106,17 @@ def invite(folders: Folders, url: Url = None, as_json: options.Json = False) -> 
     """Print a message for annotators: where to make an account, and where to begin."""
     from dataclasses import asdict
 
-    from kobench.annotations import builds, labels
-    from kobench.annotations.words import Words
+    from kobench.annotations import builds
+    from kobench.annotations.forms import Phrasebook
+    from kobench.annotations.labels import invite_raters
 
     subject = _open(folders)
     if isinstance(subject, list):
-        invitation = labels.invite([run.folder for run in subject], url)
+        invitation = invite_raters([run.folder for run in subject], url)
         languages = {reply.language for reply in subject[0].predictions()} - {"en"}
-        words = Words.of(min(languages, default="en"))
+        words = Phrasebook.of(min(languages, default="en"))
     else:
-        invitation, words = builds.invite(subject, url), Words.of(subject.manifest().language)
+        invitation, words = builds.invite(subject, url), Phrasebook.of(subject.manifest().language)
     if as_json:
         output.print_json(asdict(invitation))
         return
@@ -250,14 +251,14 @@ def _open(folders: list[Path]) -> "Build | list[Run]":
     return [Run.open(folder) for folder in folders]
 
 
-def _selection(sample: str | None, seed: int | None, overlap: int | None) -> "Selection":
-    from kobench.annotations.ledger import Selection
+def _selection(sample: str | None, seed: int | None, overlap: int | None) -> "SampleRequest":
+    from kobench.annotations.ledger import SampleRequest
 
     if sample is None or sample.isdecimal():
-        return Selection(None if sample is None else int(sample), seed, overlap)
+        return SampleRequest(None if sample is None else int(sample), seed, overlap)
     if sample.lower() != "all":
         raise typer.BadParameter(f"{sample!r} is neither a number of items nor `all`.", param_hint="--sample")
-    return Selection("all", seed, overlap)
+    return SampleRequest("all", seed, overlap)
 
 
 def _pull(

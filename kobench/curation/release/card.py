@@ -1,19 +1,25 @@
-"""The dataset card: where the items came from, what made them and how far they were checked."""
+"""The dataset card: what made the items and how far they were checked, with the author's own edits."""
 
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from difflib import SequenceMatcher
+from pathlib import Path
+from typing import Any
 
 import yaml
 
 from kobench import __version__
 from kobench.core.builds import SourceInfo, VoiceInfo, needs_review
+from kobench.core.errors import InputError
 from kobench.core.escaping import markdown, markdown_table
+from kobench.core.hashing import file_digest
 from kobench.core.items import Item
-from kobench.core.releases import MANIFEST, ReleaseManifest
-from kobench.curation.quality.findings import Report
-from kobench.curation.release.shards import MOST_CONFIGS, config_name, has_corrected_key, stem_of
+from kobench.core.releases import RELEASE_MANIFEST, Release, ReleaseManifest
+from kobench.curation.quality.findings import CheckReport
+from kobench.curation.release.contents import MOST_CONFIGS, config_name, has_corrected_key, stem_of
+from kobench.data.yaml_files import parse_yaml
 
 _MODELS = {
     "llm": "Agents (their text is model-written)",
@@ -43,6 +49,7 @@ class Contents:
     instructed: int = 0
 
     def add(self, item: Item, split: str) -> None:
+        """Count one released item."""
         self.rows[item.language] += 1
         self.subsets[split, item.language, item.subset] += 1
         self.voices[VoiceInfo.of(item)] += 1
@@ -58,17 +65,20 @@ class Contents:
 
 
 @dataclass(frozen=True)
-class Card:
+class DatasetCard:
+    """The dataset card of one release."""
+
     manifest: ReleaseManifest
     contents: Contents
     models: dict[str, str]
     # How many were left out, by stage and reason.
     funnel: Counter[tuple[str, str]]
     notes: Sequence[str]
-    report: Report
+    report: CheckReport
     defect_rate: str
 
     def text(self) -> str:
+        """Write the card as Markdown, with the YAML header that the Hub reads."""
         manifest = self.manifest
         made = {
             "native": f"Questions about {'synthesized speech' if self.models.get('tts') else 'recordings'}",
@@ -91,7 +101,7 @@ class Card:
         }
         head = (
             f"---\n{self._header()}---\n\n# {markdown(manifest.name)} {markdown(manifest.release)}\n\n"
-            f"{made[manifest.kind]}. Built with kobench {__version__}. Checksums are in `{MANIFEST}`."
+            f"{made[manifest.kind]}. Built with kobench {__version__}. Checksums are in `{RELEASE_MANIFEST}`."
         )
         return (
             "\n\n".join([head, *(f"## {title}\n\n{body}" for title, body in sections.items() if body)]) + "\n"
@@ -148,7 +158,9 @@ class Card:
 
     def _sources(self) -> str:
         sources = self.manifest.sources
-        rows = ((one.name, one.revision, one.licence or "unknown", one.citation) for one in sources)
+        rows = (
+            (source.name, source.revision, source.licence or "unknown", source.citation) for source in sources
+        )
         warnings = [f"**{markdown(warning)}**" for warning in licence_warnings(sources, self.contents.voices)]
         table = markdown_table(("Source", "Revision", "Licence", "Citation"), rows)
         return "\n\n".join(["The release inherits these licences.", table, *warnings])
@@ -164,24 +176,17 @@ class Card:
         used = {
             name: self.models[name] for name in _MODELS if self.models.get(name) not in (None, "", "none")
         }
-        voices = [
-            (
-                one.language,
-                one.kind,
-                one.engine,
-                one.name,
-                one.licence or ("unknown" if one.name else "the source's"),
-                n,
-            )
-            for one, n in sorted(self.contents.voices.items(), key=lambda each: each[0].language)
-        ]
-        parts = (
-            markdown_table(("Role", "Model"), ((_MODELS[name], model) for name, model in used.items()))
-            or "No model wrote or spoke these items.",
-            "No recognizer checked that the clips say their text." * ("tts" in used and "asr" not in used),
-            markdown_table(("Language", "Kind", "Engine", "Voice", "Licence", "Items"), voices),
-        )
-        return "\n\n".join(filter(None, parts))
+        models = markdown_table(("Role", "Model"), ((_MODELS[name], model) for name, model in used.items()))
+        parts = [models or "No model wrote or spoke these items."]
+        if "tts" in used and "asr" not in used:
+            parts.append("No recognizer checked that the clips say their text.")
+        voices = []
+        for voice in sorted(self.contents.voices, key=lambda voice: voice.language):
+            licence = voice.licence or ("unknown" if voice.name else "the source's")
+            count = self.contents.voices[voice]
+            voices.append((voice.language, voice.kind, voice.engine, voice.name, licence, count))
+        parts.append(markdown_table(("Language", "Kind", "Engine", "Voice", "Licence", "Items"), voices))
+        return "\n\n".join(parts)
 
     def _origins(self) -> str:
         rows = ((*key, count) for key, count in sorted(self.contents.origins.items()))
@@ -196,10 +201,10 @@ class Card:
 
     def _checks(self) -> str:
         faults = Counter(finding.code for finding in self.report.faults)
-        found = ", ".join(f"{count:,} `{code}`" for code, count in faults.items()) or "no faults"
+        summary = ", ".join(f"{count:,} `{code}`" for code, count in faults.items()) or "no faults"
         rows = [row.cells() for row in self.report.guessing]
         table = markdown_table([*rows[0]], ([*row.values()] for row in rows)) if rows else ""
-        return f"`kobench check` found {found}." + (
+        return f"`kobench check` found {summary}." + (
             f" What is scored without listening:\n\n{table}" if table else ""
         )
 
@@ -238,12 +243,14 @@ _TERMS = (
 
 
 def licence_warnings(sources: Sequence[SourceInfo], voices: Iterable[VoiceInfo]) -> list[str]:
+    """Warn of each source or voice whose licence is unknown or restricts the release."""
     warnings = [
         f"The licence of {source.name} is not known. Check it before sharing this release."
         for source in sources
         if not source.licence
     ]
-    licences = {one.name: one.licence for one in sources} | {f"the voice {v.name}": v.licence for v in voices}
+    licences = {source.name: source.licence for source in sources}
+    licences |= {f"the voice {voice.name}": voice.licence for voice in voices}
     return warnings + [
         f"The licence of {name} ({licence}) {meaning}."
         for name, licence in licences.items()
@@ -253,8 +260,84 @@ def licence_warnings(sources: Sequence[SourceInfo], voices: Iterable[VoiceInfo])
 
 
 def hub_licences(sources: Sequence[SourceInfo]) -> list[str]:
-    """As the Hub's card metadata spells them."""
-    names = (re.sub(r"\s+", "-", (source.licence or "").strip().lower()) for source in sources)
-    return list(
-        dict.fromkeys(name if _HUB_IDS.fullmatch(name) else "other" if name else "unknown" for name in names)
+    """List the sources' licences as the Hub's card metadata spells them."""
+    return list(dict.fromkeys(_hub_licence(source.licence or "") for source in sources))
+
+
+def _hub_licence(licence: str) -> str:
+    name = "-".join(licence.lower().split())
+    if not name:
+        return "unknown"
+    return name if _HUB_IDS.fullmatch(name) else "other"
+
+
+CARD = "README.md"
+_HEADER = re.compile(r"(?:---\n(.*?\n)---\n)?(.*)", re.DOTALL)
+
+
+def with_authors_edits(written: str, out: Path) -> tuple[str, list[str]]:
+    """Carry the author's edits of the card in `out` over to a new card. Also returns warnings."""
+    path = out / CARD
+    if not Release.is_at(out) or not path.is_file():
+        return written, []
+    earlier = Release(out).manifest()
+    if not earlier.card and earlier.files.get(CARD) == file_digest(path):
+        return written, []
+    try:
+        edited = path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8, which the Hub needs. Save it as UTF-8.") from None
+    # Version 0.1 did not store its card, so every difference counts as the author's.
+    (old, old_text), (authored, authored_text), (new, new_text) = (
+        _parts(card, path) for card in (earlier.card or written, edited, written)
     )
+    header = {name: value for name, value in new.items() if name in authored or name not in old}
+    header |= {name: value for name, value in authored.items() if value != old.get(name)}
+    # The files' list is no matter of taste.
+    header["configs"] = new["configs"]
+    lines, stale = _merged(old_text, authored_text, new_text)
+    text = (
+        f"---\n{yaml.safe_dump(header, allow_unicode=True, sort_keys=False)}---\n" + "\n".join(lines) + "\n"
+    )
+    if not earlier.card:
+        return text, [f"{path} is kept as you edited it. Its figures are those of the earlier release."]
+    return text, [f"{path} keeps your edit where it would now say: {line}" for line in stale]
+
+
+def _parts(card: str, path: Path) -> tuple[dict[str, Any], list[str]]:
+    """Split a card into its YAML header and the lines of its text."""
+    match = _HEADER.fullmatch(card)
+    assert match
+    header = parse_yaml(match[1], path).value if match[1] else {}
+    return dict(header) if isinstance(header, dict) else {}, match[2].splitlines()
+
+
+def _merged(old: list[str], authored: list[str], new: list[str]) -> tuple[list[str], list[str]]:
+    """Merge the author's changes to a card's lines with kobench's.
+
+    Where both changed a line the author's stands, and kobench's is returned in the second list.
+    """
+    theirs, ours = _changed_slots(old, authored), _changed_slots(old, new)
+    lines, stale = list[str](), list[str]()
+    for slot in range(2 * len(old) + 1):
+        if slot % 2 == 0:
+            added = ours.get(slot, [])
+            lines += added
+            if theirs.get(slot) != added:
+                lines += theirs.get(slot, [])
+            continue
+        lines += theirs.get(slot, ours.get(slot, [old[slot // 2]]))
+        if theirs.get(slot) and ours.get(slot, theirs[slot]) != theirs[slot]:
+            stale += ours[slot]
+    return lines, stale
+
+
+def _changed_slots(old: list[str], new: list[str]) -> dict[int, list[str]]:
+    """Give the new lines of each changed slot. Line n is slot 2n + 1, and the gap before it is slot 2n."""
+    slots: dict[int, list[str]] = {}
+    for kind, start, end, first, last in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
+        if kind != "equal":
+            lines = new[first:last]
+            slots |= {2 * (start + n) + 1: lines[n : n + 1] for n in range(end - start)}
+            slots[2 * end] = lines[end - start :]
+    return slots

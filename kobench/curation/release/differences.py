@@ -12,11 +12,11 @@ from kobench.core.releases import Release, with_audio
 # How an item was made and checked is not what it is.
 _NOT_COMPARED = {"history", "origins", "check", "review", "flags", "metadata"}
 
-_Key = tuple[str, str]
-
 
 @dataclass
 class Differences:
+    """The items that were added, removed or changed between two versions of a set."""
+
     added: list[dict[str, str]] = field(default_factory=list)
     removed: list[dict[str, str]] = field(default_factory=list)
     # Each has `fields`: the values before and after, by name.
@@ -25,25 +25,26 @@ class Differences:
 
 
 def compare(before: Path, after: Path) -> Differences:
+    """Compare the items of two releases or builds, by language and id."""
     earlier = dict(_items(before))
-    found = Differences()
+    differences = Differences()
     for (language, name), new in _items(after):
         old = earlier.pop((language, name), None)
         if old is None:
-            found.added.append({"id": name, "language": language})
+            differences.added.append({"id": name, "language": language})
         elif fields := {
             key: {"before": old.get(key), "after": new.get(key)}
             for key in old | new
             if old.get(key) != new.get(key)
         }:
-            found.changed.append({"id": name, "language": language, "fields": fields})
+            differences.changed.append({"id": name, "language": language, "fields": fields})
         else:
-            found.unchanged += 1
-    found.removed = [{"id": name, "language": language} for language, name in earlier]
-    return found
+            differences.unchanged += 1
+    differences.removed = [{"id": name, "language": language} for language, name in earlier]
+    return differences
 
 
-def _items(folder: Path) -> Iterator[tuple[_Key, dict[str, Any]]]:
+def _items(folder: Path) -> Iterator[tuple[tuple[str, str], dict[str, Any]]]:
     if not Release.is_at(folder) and not Build.is_at(folder):
         raise InputError(f"{folder} is neither a release nor a build. Name a folder that kobench wrote.")
     for stored in Release(folder).items() if Release.is_at(folder) else Build.open(folder).items():

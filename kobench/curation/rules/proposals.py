@@ -59,7 +59,7 @@ class ProposedRules(Rulebook):
 
 
 @dataclass(frozen=True)
-class Trial:
+class RuleTrial:
     """How a rule did on cases that it was not learned from."""
 
     held_back: int
@@ -89,7 +89,7 @@ class Proposal:
     cases: tuple[Case, ...]
     # The unreviewed rows that accepting it would have translated again.
     rows: tuple[TranslatedRow, ...]
-    trial: Trial
+    trial: RuleTrial
 
 
 @dataclass(frozen=True)
@@ -292,10 +292,10 @@ class _Learner:
         reply = await self.agents.ask("rules/write", payload, Guidance, check)
         return reply.guidance, Trigger(pattern=reply.pattern)
 
-    async def _trial(self, rule: Rule, cause: Cause, held_back: list[Case]) -> Trial:
+    async def _trial(self, rule: Rule, cause: Cause, held_back: list[Case]) -> RuleTrial:
         matched = [case for case in held_back if rule.when.holds_for(case.source)]
         if self.agents is None:
-            return Trial(len(held_back), len(matched), mended=None)
+            return RuleTrial(len(held_back), len(matched), mended=None)
         translator = Translator(self.rulebook.extended((rule,)), self.agents, self.critic)
         outcomes = await asyncio.gather(*(translator.translate(case.source) for case in matched))
         mended = 0
@@ -305,7 +305,7 @@ class _Learner:
                 raise KobenchError(lost[0])
             if isinstance(outcome, Item) and not outcome.is_untranslated:
                 mended += not await self._has_fault(outcome, cause, case)
-        return Trial(len(held_back), len(matched), mended)
+        return RuleTrial(len(held_back), len(matched), mended)
 
     async def _has_fault(self, translation: Item, cause: Cause, case: Case) -> bool:
         if cause.shows_in:

@@ -14,8 +14,7 @@ from kobench.core.items import UNTRANSLATED, Constraint, Review, Turn
 from kobench.core.releases import Release, audio_paths
 from kobench.core.verdicts import Verdict
 from kobench.curation.release.differences import compare
-from kobench.curation.release.pushing import push_release
-from kobench.curation.release.writing import ReleaseOptions, write_release
+from kobench.curation.release.writing import ReleaseOptions, push_release, write_release
 from tests.curation.native.corpus import curate, question, store_tone, write_build, write_corpus
 from tests.fakes.hub_upload_server import FakeHubUploads
 from tests.fakes.openai_server import FakeOpenAI
