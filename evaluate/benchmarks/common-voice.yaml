@@ -9,7 +9,7 @@ config: "{subset}"
 split: test
 protocol: {why_no_scorer: the dataset has no scorer of its own}
 checked:
-  data: the Hub publisher's loader, which lists en, ja and es, but neither ko nor zh
+  data: the Hub publisher's loader, which lists neither ko nor zh
 subsets:
   # The Hub dataset may lack ko and zh. Mozilla's own download, with `ko/test.tsv`, is read with --data.
   ko: {language: ko, metric: cer}

@@ -12,5 +12,6 @@ metric: mer
 prompts: 음성에서 들리는 말을 그대로 받아쓰세요. 한국어는 한글로, 영어는 영문으로 쓰고, 다른 말은 덧붙이지 마세요.
 protocol: {scorer: hike}
 checked:
+  prompt: the authors' code, which runs recognizers with no prompt
   scorer: the authors' code
-  data: the authors' code, and other projects' loaders for the ids and the number of rows
+  data: the authors' code; other loaders for the ids and the row count

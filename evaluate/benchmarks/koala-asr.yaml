@@ -24,7 +24,7 @@ protocol:
 checked:
   prompt: the authors' code and prompts.yaml
   scorer: the authors' scorer, on real transcripts
-  data: the authors' real Zeroth manifest, without its audio, and their README for the others
+  data: the real Zeroth manifest, without audio; the README for the others
 published:
   source: the leaderboard of github.com/scai-research/KoALa-Bench (data/leaderboard-data.json at 3ef1fd9)
   note: The authors' code reports the best of the four prompts.

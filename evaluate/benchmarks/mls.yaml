@@ -9,7 +9,7 @@ metric: wer
 split: test
 protocol: {why_no_scorer: the dataset has no scorer of its own}
 checked:
-  data: the loaders of AU-Harness and lmms-eval, which do not show the Dutch part
+  data: the loaders of AU-Harness and lmms-eval, except for Dutch
 subsets:
   de: {config: german, language: de}
   es: {config: spanish, language: es}

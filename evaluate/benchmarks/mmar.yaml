@@ -18,4 +18,4 @@ protocol:
 checked:
   prompt: what the authors' scorer looks for
   scorer: the authors' code, which has MMAU's matching
-  data: the first rows of the authors' metadata, and other projects' loaders for the archive
+  data: the authors' first rows; other projects' loaders for the archive

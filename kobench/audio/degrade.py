@@ -269,6 +269,7 @@ def _voice(length: int, random: Generator) -> Signal:
 
 
 def _syllable(pitch: float, formant_scale: float, random: Generator) -> Signal:
+    """Synthesize a hiss followed by a random vowel at this pitch."""
     size = round(random.uniform(0.11, 0.24) * _RATE)
     glide = np.linspace(random.uniform(0.93, 1.07), random.uniform(0.93, 1.07), size)
     cycles = np.cumsum(pitch * glide) / _RATE
@@ -460,6 +461,7 @@ def _parts(specs: Sequence[str]) -> Iterator[tuple[str, str | None]]:
 
 
 def _expand(name: str, rest: str | None) -> list[str]:
+    """List a named degradation at each level that `rest` gives, or at all its usual levels."""
     if name not in _NAMES:
         unknown = next((part for part in name.split(",") if part not in _NAMES), name)
         near = get_close_matches(unknown, _NAMES, n=1)
@@ -479,6 +481,7 @@ def _expand(name: str, rest: str | None) -> list[str]:
 
 
 def _levels(name: str, kind: DegradationKind, text: str | None) -> Iterator[float]:
+    """Parse and check a list of levels. Without one, give the kind's usual levels."""
     if text is None:
         yield from kind.levels
         return

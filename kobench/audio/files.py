@@ -186,6 +186,7 @@ def _with_all_samples(file: IO[bytes], head: bytes, size: int) -> IO[bytes]:
 
 
 def _check_head(head: bytes, size: int) -> None:
+    """Refuse a file whose first bytes show that it is empty, is not audio or is cut short."""
     if not head:
         raise _BadAudio("is empty (0 bytes). Copy or download it again")
     if head.startswith(b"version https://git-lfs"):
@@ -256,6 +257,7 @@ def _raw_stream(file: IO[bytes], size: int) -> Iterator[_Stream]:
 
 @contextmanager
 def _ffmpeg_stream(file: IO[bytes]) -> Iterator[_Stream]:
+    """Open a compressed file, such as MP3 or M4A, with the FFmpeg that PyAV bundles."""
     import av
 
     def blocks() -> Iterator[Samples]:

@@ -437,6 +437,7 @@ class _RowCount:
     lacks_ids: bool = False
 
     def notes(self, is_sample: bool) -> Iterator[str]:
+        """Tell the user how this subset differs from the published one."""
         name, published = self.definition.name, self.definition.rows
         if self.drop_reasons:
             yield (
@@ -484,6 +485,7 @@ def _with_verified_pairing(target: Benchmark, benchmarks: list[Benchmark]) -> Be
 
 
 def _doubt_about_ids(source: Benchmark, target: Benchmark) -> str | None:
+    """Give a reason not to pair two benchmarks by their ids, or None if their keys bear the ids out."""
     keys = {item.source_id: item.answers for item in source.items() if item.task in ("choice", "yesno")}
     agreed = [keys[item.source_id] == item.answers for item in target.items() if item.source_id in keys]
     is_whole = not (source.info.sample or target.info.sample)

@@ -129,6 +129,7 @@ class Dataset:
         return extracted(archive)
 
     def _files(self, split: str | None) -> list[Path]:
+        """Find the local files of one split, refusing any that is over the size limit."""
         definition = self.definition
         try:
             if definition.files:
@@ -143,6 +144,8 @@ class Dataset:
         return files
 
     def _rows(self, split: str | None) -> Iterator[Row]:
+        """Read one split's rows, and tell each where its clips are and whether to read them."""
+
         def is_read_in_full(index: int) -> bool:
             return self.rows_in_full is None or (split, index) in self.rows_in_full
 
@@ -391,14 +394,12 @@ def _declared(copy: Path, files: list[Path], config: str | None, split: str) -> 
     readme = copy / "README.md"
     try:
         card = parse_yaml(whole_text(readme, limits.YAML_CHARACTERS).split("---")[1], readme).value
-        patterns = [
-            pattern
-            for entry in card["configs"]
-            if str(entry["config_name"]) == (config or "default")
-            for group in entry["data_files"]
-            if group["split"] == split
-            for pattern in ([group["path"]] if isinstance(group["path"], str) else group["path"])
-        ]
+        entries = [entry for entry in card["configs"] if str(entry["config_name"]) == (config or "default")]
+        patterns: list[str] = []
+        for entry in entries:
+            for group in entry["data_files"]:
+                if group["split"] == split:
+                    patterns += [group["path"]] if isinstance(group["path"], str) else group["path"]
         return [
             path for path in files if any(fnmatch(path.relative_to(copy).as_posix(), p) for p in patterns)
         ]

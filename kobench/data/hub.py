@@ -155,6 +155,7 @@ class _RemoteParquet:
         return self._texts[group]
 
     def read(self, group: int, columns: list[str] | None = None) -> Any:
+        """Download one row group, or some of its columns."""
         import pyarrow.parquet
         from huggingface_hub import HfFileSystem
 

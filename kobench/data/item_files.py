@@ -16,8 +16,8 @@ from kobench.data.layouts.entries import (
     Parsed,
     Provided,
     UnusableRow,
+    convert_rows,
     dropped,
-    each_row,
     speaker_and_recording,
 )
 from kobench.data.layouts.plain import PlainLayout
@@ -79,6 +79,7 @@ class UniqueIds:
     _seen: set[int] = field(default_factory=set)
 
     def add(self, item: Item, place: str) -> None:
+        """Remember an item's id, and refuse it if an earlier item had it. `place` names its row."""
         key = hash((item.language, item.id))
         if key in self._seen:
             raise InputError(
@@ -97,10 +98,12 @@ class ItemFilter:
     _subsets_seen: set[str] = field(default_factory=set)
 
     def admits_language(self, language: str) -> bool:
+        """Say whether items in this language are wanted, and remember that the data has it."""
         self._languages_seen.add(language)
         return self.language in (None, language)
 
     def admits_subset(self, subset: str) -> bool:
+        """Say whether items of this subset are wanted, and remember that the data has it."""
         self._subsets_seen.add(subset)
         return not self.subsets or loose_name(subset) in map(loose_name, self.subsets)
 
@@ -198,6 +201,7 @@ class BenchmarkTable(_ItemTable):
         return self._dataset.language or self._wanted_language or self._detected_language()
 
     def _detected_language(self) -> str:
+        """Detect the language of a table that names none. A clear mix of languages is an error."""
         name, text = self._dataset.definition.source, ""
         row_languages: Counter[str | None] = Counter()
         for row in self._preview():
@@ -267,6 +271,7 @@ class SourceTable(_ItemTable):
             yield row, entry
 
     def _entry(self, row: Row, name: str) -> Entry:
+        """Read one row of a source, with any translation that it brings."""
         # A column of bare file names says what the clips would be called, not that they were downloaded.
         only_names_clip = row.filled(*AUDIO) and row.filled(*AUDIO) == row.filled(*AUDIO_NAME)
         entry = self._layout.entry(replace(row, needs_audio=not only_names_clip), self._source, (name, name))
@@ -336,6 +341,6 @@ def read_blend(dataset: Dataset, source: str, target: str) -> Parsed:
         return Entry(item, provided=sides.get(target))
 
     numbered = enumerate(dataset.rows(), start=1)
-    return each_row(
+    return convert_rows(
         (row.with_values(id=row.text("id") or number) for number, row in numbered), source, convert
     )

@@ -20,10 +20,9 @@ from kobench.core.releases import audio_paths
 from kobench.data import hub
 from kobench.data.datasets import Dataset
 from kobench.data.item_files import BenchmarkTable, SourceTable, is_blend, read_blend
-from kobench.data.layouts import clips, published
+from kobench.data.layouts import published
 from kobench.data.layouts.definitions import PLAIN
 from kobench.data.layouts.entries import Entry, Parsed, Provided
-from kobench.data.layouts.published import read_koala
 from kobench.data.sampling import Candidate, Sample, sample_order
 from kobench.data.tables.rows import Position, Row
 
@@ -36,15 +35,15 @@ LAYOUTS: dict[str, Layout] = {
     "openaudiobench": published.read_openaudiobench,
     "mmau": published.read_mmau,
     "televal": published.read_televal,
-    "corpus": clips.read_corpus,
-    "fleurs": clips.read_fleurs,
-    "hike": clips.read_hike,
-    "kaldi": clips.read_kaldi,
-    "ksponspeech": clips.read_ksponspeech,
-    "labels": clips.read_labels,
-    "koala": read_koala,
-    "koala-sca-qa": read_koala,
-    "koala-pa-qa": read_koala,
+    "corpus": published.read_corpus,
+    "fleurs": published.read_fleurs,
+    "hike": published.read_hike,
+    "kaldi": published.read_kaldi,
+    "ksponspeech": published.read_ksponspeech,
+    "labels": published.read_labels,
+    "koala": published.read_koala,
+    "koala-sca-qa": published.read_koala,
+    "koala-pa-qa": published.read_koala,
 }
 # In a streamed set that pairs with another language, this many consecutive ids count as one block.
 _IDS_PER_BLOCK = 25
@@ -101,7 +100,8 @@ class DatasetLoader:
     def __iter__(self) -> Iterator[tuple[Dataset, Entry | Drop]]:
         """Yield the wanted entries in their files' order, with a drop for each unusable row among them."""
         is_streamed = all(dataset.is_streamed for dataset in self.datasets)
-        for index, outcome in self._read_cached() if is_streamed else self._read():
+        outcomes = self._read_cached() if is_streamed else self._read()
+        for index, outcome in outcomes:
             yield self.datasets[index], outcome
 
     def _read(self) -> Iterator[tuple[int, Entry | Drop]]:
@@ -126,6 +126,7 @@ class DatasetLoader:
         return [self._layout_of(dataset) for dataset in self.datasets]
 
     def _layout_of(self, dataset: Dataset) -> Layout:
+        """Choose the function that turns a dataset's rows into entries."""
         definition = dataset.definition
         if definition.layout == PLAIN and self.language and self.target:
             if is_blend(dataset):
@@ -251,6 +252,7 @@ class DatasetLoader:
                 self.is_sample, self.notes = cached.summary.is_sample, list(cached.summary.notes)
 
     def _rows_to_cache(self) -> Iterator[_CachedRow]:
+        """Read the entries in the form in which they are cached, with their clips unpacked."""
         for index, outcome in self._read():
             if isinstance(outcome, Drop):
                 yield _CachedRow(dataset=index, drop=outcome)

@@ -216,6 +216,7 @@ class Predictions:
         return self._columns_by_header[header]
 
     def _reference_column(self, row: Row) -> str | None:
+        """Find the column of references. A file with none is an error if the metric needs them."""
         reference = row.column(*REFERENCE)
         if self.metric in _TRANSCRIPTS and reference in (None, "answer_ko"):
             # KoALa's, HiKE's and NeMo's names for the true transcript.
@@ -284,6 +285,7 @@ class Predictions:
         return inline[1] if inline else ()
 
     def _answers(self, row: Row, column: str | None) -> dict[str, Any]:
+        """Read a row's reference as an item's fields: options with a key, or answers."""
         options = self._options(row, column) if self.metric in _USE_OPTIONS else ()
         if options and (column or self.metric in _NEED_REFERENCE):
             return {"options": options, "answers": (letter(self._key(row, _key_text(row, column), options)),)}

@@ -52,7 +52,7 @@ def sample_order(candidates: Iterable[Candidate], seed: int = 0, *, equal_subset
         questions.setdefault(candidate.source_id, candidate)
     regular = [candidate for candidate in questions.values() if not candidate.is_reserve]
     regular.sort(key=lambda candidate: _draw(seed, candidate.source_id))
-    subsets = [_subset_order(subset, seed) for subset in _grouped(regular, lambda one: one.subset)]
+    subsets = [_subset_order(subset, seed) for subset in _grouped(regular, lambda member: member.subset)]
     reserves = [candidate for candidate in questions.values() if candidate.is_reserve]
     ordered = _interleaved(subsets, seed, "subsets", equal_shares=equal_subsets) + reserves
     return [candidate.source_id for candidate in ordered]
@@ -65,10 +65,10 @@ def _subset_order(candidates: list[Candidate], seed: int) -> list[Candidate]:
         series, number = block[0].block or ("", 0)
         return (_draw(seed, f"series {series}") + number * _GOLDEN_RATIO) % 1
 
-    blocks = sorted(_grouped(candidates, lambda one: one.block), key=spread)
+    blocks = sorted(_grouped(candidates, lambda member: member.block), key=spread)
     turns = []
     for block_rank, block in enumerate(blocks):
-        speakers = _grouped(block, lambda one: one.speaker)
+        speakers = _grouped(block, lambda member: member.speaker)
         for rank, candidate in enumerate(_interleaved(speakers, seed, "speakers")):
             blocks_in_use = max(block_rank, rank // _QUESTIONS_PER_BLOCK)
             turns.append(((blocks_in_use, rank, block_rank), candidate))

@@ -28,6 +28,8 @@ _YAML_FIXES = {
 
 
 class _AsTypedLoader(yaml.SafeLoader):
+    """A safe YAML loader that never turns what was typed into another value."""
+
     def resolve(self, kind: Any, value: Any, implicit: Any) -> Any:
         """Choose a value's type, keeping as text whatever YAML would change.
 

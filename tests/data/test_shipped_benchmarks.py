@@ -436,9 +436,11 @@ def test_every_definition_and_suite_names_things_that_exist():
 
 def test_the_list_command():
     listed = kobench_json("list")
-    assert [each["name"] for each in listed["benchmarks"]] == shipped_names()
+    assert [entry["name"] for entry in listed["benchmarks"]] == shipped_names()
     assert "korean" in [suite["name"] for suite in listed["suites"]]
     shown = kobench("list", "kvoicebench").stdout
     assert "Apache-2.0" in shown and "judge:ifeval" in shown and "Run on real data: no" in shown
     assert "Data checked against: a copy of its dataset card" in shown
+    table = kobench("list").stdout.partition("What was checked against what")[2].splitlines()
+    assert ["zeroth", "prompt,", "scorer", "nothing"] in [line.split() for line in table]
     assert all(set(entry["checked"]) == {"prompt", "scorer", "data"} for entry in listed["benchmarks"])

@@ -39,16 +39,21 @@ def _print_all(benchmarks: list[dict[str, Any]], suites: list[dict[str, Any]]) -
         for benchmark in benchmarks
     ]
     print_table("", rows)
-    checks = [
-        {
-            "Benchmark": benchmark["name"],
-            **{part.capitalize(): evidence for part, evidence in benchmark["checked"].items()},
-        }
-        for benchmark in benchmarks
-    ]
-    print_table("What each part was checked against", checks)
+    checks = [row for benchmark in benchmarks for row in _checks(benchmark)]
+    print_table("What was checked against what", checks)
     print_table("", [{"Suite": suite["name"], "What it is": suite["title"]} for suite in suites])
     say("`kobench list NAME` shows a benchmark's subsets, source, licence and citation.")
+
+
+def _checks(benchmark: dict[str, Any]) -> list[dict[str, str]]:
+    """Make a table row for each source of evidence on a benchmark, with the parts that it covers."""
+    parts_by_evidence: dict[str, list[str]] = {}
+    for part, evidence in benchmark["checked"].items():
+        parts_by_evidence.setdefault(evidence, []).append(part)
+    return [
+        {"Benchmark": benchmark["name"], "Part": ", ".join(parts), "Checked against": evidence}
+        for evidence, parts in parts_by_evidence.items()
+    ]
 
 
 def _print_one(benchmark: dict[str, Any]) -> None:

@@ -81,6 +81,7 @@ def _of_subsets(
 
 
 def _of_file(folder: Folder, path: Path) -> Iterator[Utterance]:
+    """Read a corpus from the one file that lists it, in the layout that its name or content shows."""
     suffix, reading = path.suffix.lower(), folder.reading
     if path.name.lower() == "wav.scp":
         utterances = read_kaldi(folder, path.parent)

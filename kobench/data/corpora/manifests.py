@@ -27,8 +27,7 @@ from kobench.data.corpora.folders import (
     stated_seconds,
 )
 from kobench.data.tables import Row, limits
-from kobench.data.tables.json_rows import json_rows, read_json
-from kobench.data.tables.text import encoding_of
+from kobench.data.tables.text import encoding_of, json_rows, read_json
 
 # A word of a command, which may be quoted. Backslashes stay, since they may be a Windows path's.
 _WORD = re.compile(r"""\||(?:"[^"]*"|'[^']*'|[^\s|])+""")
@@ -206,13 +205,16 @@ def _of_cut(cut: Row) -> Iterator[Utterance]:
 def _parts(row: Row, name: str) -> Iterator[Row]:
     """Yield the object under a key, or each object of a list there, as a row."""
     value = row.get(name) or []
-    for part in value if isinstance(value, list) else [value]:
+    if not isinstance(value, list):
+        value = [value]
+    for part in value:
         if not isinstance(part, dict):
             raise row.error(f"{name!r} is not as Lhotse writes it. Export the manifest again.")
         yield row.nested(name, part)
 
 
 def _of_supervision(row: Row, recording: Row | None, offset: float) -> Utterance:
+    """Make an utterance of a supervision, whose times count from `offset` seconds into its recording."""
     custom = next(_parts(row, "custom"), row)
     for name in ("id", "start", "duration"):
         if not row.filled(name):

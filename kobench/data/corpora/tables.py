@@ -24,8 +24,7 @@ from kobench.data.corpora.folders import (
 from kobench.data.tables import Row
 from kobench.data.tables.cells import as_text
 from kobench.data.tables.columns import AUDIO, ID, SPEAKER, TRANSCRIPT
-from kobench.data.tables.json_rows import json_document
-from kobench.data.tables.text import notice
+from kobench.data.tables.text import json_document, notice
 
 # Each field, and the columns that are read as it.
 COLUMNS = {
@@ -122,6 +121,8 @@ def _has_channels(audio: Path | bytes | None) -> bool:
 
 
 def _of_row(row: Row, number: int, names: Mapping[str, tuple[str, ...]]) -> Utterance:
+    """Make an utterance of a table's row. `names` gives the columns that may hold each field."""
+
     def text(field: str) -> str:
         return row.text(*names[field])
 

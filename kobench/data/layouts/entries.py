@@ -62,7 +62,7 @@ class UnusableRow(Exception):
     """Leaves a published row out, with a drop's code and reason, since the user cannot correct it."""
 
 
-def each_row(
+def convert_rows(
     rows: Iterable[Row],
     language: str,
     convert: Callable[[Row, Item], Entry],

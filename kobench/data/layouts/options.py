@@ -62,11 +62,10 @@ _ASKS = re.compile(r"\?|(?:세요|시오|나요|니까)(?:[.!]|$)")
 
 def split_inline(text: str, in_cell: bool = False) -> tuple[str, tuple[str, ...]] | None:
     """Split a question from the labelled options that follow it. Returns None without at least two."""
+    styles = _CELL_STYLES if in_cell else _STYLES
     # Labels that start their lines are surer than labels anywhere, such as the end of "vitamin A."
     for anchor in (r"(?m)^[ \t]*", ""):
-        runs = [
-            _label_run(text, labels, anchor + form) for labels, form in (_CELL_STYLES if in_cell else _STYLES)
-        ]
+        runs = [_label_run(text, labels, anchor + form) for labels, form in styles]
         run = max(runs, key=lambda marks: (len(marks), marks[0].start() if marks else 0))
         if len(run) < 2:
             continue

@@ -33,8 +33,6 @@ from kobench.data.tables import Row
 from kobench.data.tables.columns import ANSWER, AUDIO, ID, LANGUAGE, OPTIONS, QUESTION, TRANSCRIPT
 from kobench.data.tables.text import notice
 
-__all__ = ["PlainLayout", "aliases"]
-
 _OTHER_COLUMNS = (
     "source_id",
     "task",
@@ -109,6 +107,7 @@ class PlainLayout:
         return item_id, row.text("source_id") or item_id
 
     def _item(self, row: Row, language: str, item_id: str, source_id: str) -> Item:
+        """Make a row's item, without its audio, and check that it has what its task needs."""
         options = read_options(row)
         task, category = self._task_of(row, options)
         turns = read_turns(row)
@@ -220,6 +219,7 @@ class PlainLayout:
         return tuple(letters)
 
     def _metadata(self, row: Row, options: tuple[str, ...]) -> dict[str, Any]:
+        """Keep the columns that no field took as metadata, checking those that kobench reads later."""
         groups = (ID, QUESTION, ANSWER, AUDIO, LANGUAGE, OPTIONS)
         used = {row.filled(*names) for names in groups} | {row.column(name) for name in _OTHER_COLUMNS}
         if not row.filled(*QUESTION):

@@ -1,11 +1,13 @@
-"""The schemas of published question sets: VoiceBench, OpenAudioBench, MMAU, TELEVAL and KoALa-Bench."""
+"""The layouts of published sets: questions as in VoiceBench or MMAU, KoALa-Bench, and speech corpora."""
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from string import ascii_uppercase as LETTERS
+from typing import Any
 
 from kobench.core.errors import InputError, KobenchError
 from kobench.core.items import Item, Turn, letter
@@ -20,7 +22,8 @@ from kobench.data.layouts.entries import (
     UnusableRow,
     any_and_all,
     clip_of,
-    each_row,
+    code_switching_labels,
+    convert_rows,
     metadata_of,
     read_constraints,
     segment_of,
@@ -28,8 +31,8 @@ from kobench.data.layouts.entries import (
 )
 from kobench.data.layouts.options import read_options, split_inline, split_question
 from kobench.data.tables import Row
-from kobench.data.tables.cells import BadCell
-from kobench.data.tables.columns import OPTIONS
+from kobench.data.tables.cells import BadCell, loose_name
+from kobench.data.tables.columns import ANSWER, AUDIO, OPTIONS, TRANSCRIPT
 
 _YES_NO = dict.fromkeys(("yes", "예", "네"), "yes") | dict.fromkeys(("no", "아니요", "아니오"), "no")
 _KEY = re.compile(r"\(?([A-J])[).]?")
@@ -46,6 +49,9 @@ _TELEVAL_LABELS = {
 
 _KOALA_CLIPS = "scailaboratory/KoALA"
 _QUARTILES = {"front": 1, "front-middle": 2, "middle-late": 3, "late": 4}
+
+# A Korean word's own spelling in another script: 로스비(Rossby). Brackets around Korean words are read out.
+_GLOSS = re.compile(r" ?[(（][^\W\d가-힣][^()（）가-힣]*[)）]")
 
 
 def read_voicebench(dataset: Dataset) -> Parsed:
@@ -80,7 +86,7 @@ def read_voicebench(dataset: Dataset) -> Parsed:
 
     for split in dataset.splits():
         prefix = f"{definition.config or definition.group}-{split or 'test'}-"
-        yield from each_row(dataset.rows(split), dataset.language, convert, prefix)
+        yield from convert_rows(dataset.rows(split), dataset.language, convert, prefix)
 
 
 def read_voicebench_ja(dataset: Dataset) -> Parsed:
@@ -100,7 +106,7 @@ def read_voicebench_ja(dataset: Dataset) -> Parsed:
             item = item.replace(answers=row.texts("reference"))
         return Entry(item, clip_of(row, "audio"))
 
-    return each_row(dataset.rows(), dataset.language, convert, f"{dataset.definition.subset}-")
+    return convert_rows(dataset.rows(), dataset.language, convert, f"{dataset.definition.subset}-")
 
 
 def read_mtbench(dataset: Dataset) -> Parsed:
@@ -116,7 +122,7 @@ def read_mtbench(dataset: Dataset) -> Parsed:
         item = item.replace(task="open", question=questions[1], turns=(first,), metadata=metadata)
         return Entry(item, clip_of(row, "audio2"))
 
-    return each_row(dataset.rows(), dataset.language, convert, "mtbench-test-", id_column="")
+    return convert_rows(dataset.rows(), dataset.language, convert, "mtbench-test-", id_column="")
 
 
 def _answered(item: Item, answers: tuple[str, ...], task: str | None) -> Item:
@@ -174,7 +180,7 @@ def read_openaudiobench(dataset: Dataset) -> Parsed:
         return Entry(item.replace(task=task, question=row.text(*questions)), row.audio("audio_filename"))
 
     prefix = dataset.definition.subset.replace("_", "-") + "-"
-    return each_row(dataset.rows(), dataset.language, convert, prefix, id_column="")
+    return convert_rows(dataset.rows(), dataset.language, convert, prefix, id_column="")
 
 
 def read_mmau(dataset: Dataset) -> Parsed:
@@ -210,7 +216,7 @@ def read_mmau(dataset: Dataset) -> Parsed:
         return Entry(item, row.audio(*clips), keep_audio=True)
 
     prefix = dataset.definition.name.replace("/", "-") + "-"
-    return each_row(map(flat, dataset.rows()), dataset.language, convert, prefix)
+    return convert_rows(map(flat, dataset.rows()), dataset.language, convert, prefix)
 
 
 def read_televal(dataset: Dataset) -> Parsed:
@@ -245,7 +251,7 @@ def read_televal(dataset: Dataset) -> Parsed:
         item = item.replace(answers=answers, all_of=all_of)
         return Entry(_answered(item, answers, task) if task == "choice" else item, clip_of(row, audio))
 
-    return each_row(dataset.rows(), dataset.language, convert, id_column="key")
+    return convert_rows(dataset.rows(), dataset.language, convert, id_column="key")
 
 
 def read_koala(dataset: Dataset) -> Parsed:
@@ -258,7 +264,7 @@ def read_koala(dataset: Dataset) -> Parsed:
         # The clean and the noisy manifest are published under each other's names, so the clip's name decides.
         noisy, convert = definition.metadata.get("noise") == "noisy", reader.positioned
         rows = (row for row in rows if ("nois" in Path(row.text("raw")).name.lower()) == noisy)
-    return each_row(rows, dataset.language, convert, id_column="index")
+    return convert_rows(rows, dataset.language, convert, id_column="index")
 
 
 @dataclass
@@ -268,6 +274,7 @@ class _KoalaManifest:
     dataset: Dataset
 
     def free_form(self, row: Row, item: Item) -> Entry:
+        """Read a row whose reply is free text: a transcript, a translation or an open answer."""
         task = self.dataset.definition.task or "open"
         said = "answer_en" if task == "translation" else "question_ko"
         reference = {"asr": "question_ko", "translation": "answer_ko"}.get(task)
@@ -285,6 +292,7 @@ class _KoalaManifest:
         return Entry(item, segment_of(self._audio(row), row))
 
     def choice(self, row: Row, item: Item) -> Entry:
+        """Read a choice question whose options share one cell."""
         row.require_each("index", "choices_ko", "answer_ko")
         options, answer = _koala_options(row, "choices_ko"), row.text("answer_ko")
         key = resolve_key(answer, options)
@@ -297,6 +305,7 @@ class _KoalaManifest:
         return Entry(item.replace(task="choice", options=options, answers=(letter(key),)), self._audio(row))
 
     def positioned(self, row: Row, item: Item) -> Entry:
+        """Read a question about a long passage, with the quarter in which its evidence ends."""
         row.require_each("raw", "is_valid", "evidence_quartile_max")
         if row.text("is_valid").lower() != "true":
             raise UnusableRow("invalid", "its evidence is not marked is_valid.")
@@ -372,3 +381,115 @@ class _KoalaManifest:
 def _koala_options(row: Row, column: str) -> tuple[str, ...]:
     split = split_inline(row.text(column))
     return split[1] if split and not split[0] else ()
+
+
+def read_corpus(dataset: Dataset, rows: Iterable[Row] | None = None) -> Parsed:
+    """Read clips with transcripts, to be recognized, translated or named by language."""
+    definition = dataset.definition
+    task, translations = definition.task or "asr", None
+    if definition.answer_config:
+        # FLEURS has the same sentences in every language, under the same ids.
+        other = replace(dataset, definition=definition.replace(config=definition.answer_config)).skimmed()
+        translations = {row.text("id"): row.text(*TRANSCRIPT) for row in other.rows()}
+
+    def convert(row: Row, item: Item) -> Entry:
+        row.require(*TRANSCRIPT)
+        if task == "translation" and translations is None:
+            row.require(*ANSWER)
+        text = row.text(*TRANSCRIPT)
+        translation = row.text(*ANSWER) if translations is None else translations.get(item.id)
+        reference = {"asr": text, "language_id": item.language, "translation": translation}.get(task)
+        if not reference:
+            raise UnusableRow("no_answer", "it has no reference.")
+        item = item.replace(task=task, question=text, answers=(reference,), metadata=_speaker(row))
+        return Entry(item.replace(answer_language=definition.answer_language), clip_of(row, *AUDIO))
+
+    return convert_rows(rows or dataset.rows(), dataset.language, convert)
+
+
+def read_fleurs(dataset: Dataset) -> Parsed:
+    """Read FLEURS, without the glosses in Korean sentences, which their readers do not say."""
+    if dataset.language != "ko":
+        return read_corpus(dataset)
+    spoken = (row.with_values(text=_GLOSS.sub("", row.text(*TRANSCRIPT))) for row in dataset.rows())
+    return read_corpus(dataset, spoken)
+
+
+def read_hike(dataset: Dataset) -> Parsed:
+    """Read HiKE, whose scorers need each sentence's loanwords and its tagged points of interest."""
+
+    def convert(row: Row, item: Item) -> Entry:
+        row.require_each("text_normalized", "text_pier_labeled", "loanwords", "cs_level")
+        text = row.text("text_normalized")
+        if not text:
+            raise UnusableRow("no_answer", "it has no reference.")
+        metadata = code_switching_labels(row) | metadata_of(row, "category") | _speaker(row)
+        item = item.replace(task="asr", subset=row.text("cs_level"), question=text, answers=(text,))
+        return Entry(item.replace(metadata=metadata), clip_of(row, "audio"))
+
+    return convert_rows(dataset.rows(), dataset.language, convert, id_column="sample_id")
+
+
+def read_kaldi(dataset: Dataset) -> Parsed:
+    """Read transcripts by id, with the clips' paths in the `wav.scp` beside them."""
+    listing = dataset.files()[0].with_name("wav.scp")
+    listed = dataset.rows_of(listing, ("id", "audio")) if listing.is_file() else ()
+    clips = {row.text("id"): row.text("audio") for row in listed}
+    rows = (row.with_values(audio=clips.get(row.text("id"))) for row in dataset.rows())
+    return read_corpus(dataset, rows if clips else None)
+
+
+def read_ksponspeech(dataset: Dataset) -> Parsed:
+    """Read KsponSpeech. The reference is the spelled form of each dual transcription, without marks."""
+    from kobench.languages.ko.kspon import clean_transcript
+
+    def cleaned(row: Row) -> Row:
+        row.require(*TRANSCRIPT)
+        # The lists begin each path with a folder that the audio archive does not have.
+        audio = row.get(*AUDIO)
+        if isinstance(audio, str) and row.root and not (row.root / "KsponSpeech_eval").is_dir():
+            audio = audio.strip().removeprefix("KsponSpeech_eval/")
+        return replace(row, values={"audio": audio, "text": clean_transcript(row.text(*TRANSCRIPT))})
+
+    return read_corpus(dataset, map(cleaned, dataset.rows()))
+
+
+def _speaker(row: Row) -> dict[str, Any]:
+    # A number in these columns indexes a list of labels that the rows do not carry.
+    traits = {name: row.text(name) for name in ("gender", "age") if isinstance(row.get(name), str)}
+    return traits | speaker_and_recording(row)
+
+
+def read_labels(dataset: Dataset) -> Parsed:
+    """Read clips with a label: one of the definition's options, or the answer to the row's own question."""
+    options, columns = dataset.definition.options, (*ANSWER, "classname", "emotion", "label")
+    keys = {_label(option): letter(index) for index, option in enumerate(options)}
+    keys |= {
+        _label(wrong): keys[_label(right)]
+        for wrong, right in dataset.definition.misspellings.items()
+        if _label(right) in keys
+    }
+
+    def convert(row: Row, item: Item) -> Entry:
+        row.require(*columns)
+        answer = row.text(*columns)
+        key = keys.get(_label(answer)) if keys else answer
+        if not key:
+            raise UnusableRow("bad_key", f"{answer[:80]!r} is not one of its labels.")
+        if not keys:
+            row.require("question")
+        item = item.replace(
+            task=dataset.definition.task or ("choice" if keys else "qa"),
+            question=row.text("utterance"),
+            instruction="" if keys else row.text("question"),
+            options=options,
+            answers=(key,),
+            metadata=_speaker(row),
+        )
+        return Entry(item, clip_of(row, *AUDIO, "filename"), keep_audio=True)
+
+    return convert_rows(dataset.rows(), dataset.language, convert, id_column="")
+
+
+def _label(text: str) -> str:
+    return loose_name(text.replace("/", " "))

@@ -10,9 +10,8 @@ from kobench.data.audio_paths import as_on_disk
 from kobench.data.tables import limits
 from kobench.data.tables.cells import is_blank
 from kobench.data.tables.grids import read_delimited, read_spreadsheet
-from kobench.data.tables.json_rows import read_json
 from kobench.data.tables.rows import Row
-from kobench.data.tables.text import encoding_of, open_text
+from kobench.data.tables.text import encoding_of, open_text, read_json
 
 __all__ = ["TABLE_SUFFIXES", "Row", "read_table"]
 
@@ -116,6 +115,7 @@ def _values(column: Any) -> Any:
 
 
 def _parquet_batches(path: Path) -> Iterator[Any]:
+    """Read a Parquet file in batches that are small enough for the memory."""
     import pyarrow.parquet as pq
 
     with pq.ParquetFile(path, buffer_size=limits.MIB, pre_buffer=False) as file:

@@ -118,6 +118,7 @@ def _delimiter(path: Path, encoding: str) -> str:
 
 
 def _delimited_lines(path: Path, encoding: str, delimiter: str, quoted: bool) -> Iterator[Line]:
+    """Split a CSV or TSV file into numbered lines of cells."""
     reader = csv.reader(
         text_lines(path, encoding),
         delimiter=delimiter,
