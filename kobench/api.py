@@ -190,7 +190,7 @@ def score(
     """Score replies, as `kobench score` does, without calling the model that made them.
 
     A predictions file, or rows or a data frame with its columns, gives a `FileScore` under one metric and
-    `FileScores` under several. A run gives an `EvaluationResult`. `dry_run=True` gives the estimate.
+    `FileScores` under a list. A run gives an `EvaluationResult`. `dry_run=True` gives the estimate.
     """
     keywords |= {"metric": metric, "language": language}
     with _called_with(ScoreSettings, keywords) as (settings, notes):
@@ -204,7 +204,7 @@ def score(
             return estimate_judging(source, settings)
         scores = score_with_metrics(source, settings)
         notes += dict.fromkeys(note for one in scores for note in _notes_on(one))
-        if len(scores) == 1:
+        if isinstance(metric, str) and len(scores) == 1:
             return scores[0]
         return FileScores(zip(dict.fromkeys(settings.metric), scores, strict=True))
 

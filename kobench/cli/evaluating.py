@@ -71,7 +71,7 @@ def _print_run(run: Run, results: Sequence[Result], as_json: bool) -> None:
         return
 
     from kobench.analysis.gaps import find_gaps
-    from kobench.reports.result_tables import result_tables
+    from kobench.reports.leaderboard_tables import result_tables
     from kobench.reports.terminal import print_gaps, print_tables
 
     print_tables(result_tables(results))
