@@ -21,6 +21,7 @@ prompt_file:
 protocol:
   wording: paraphrased
   scorer: koala
+  over_prompts: best
 checked:
   prompt: the authors' code and prompts.yaml
   scorer: the authors' scorer, on real transcripts

@@ -27,6 +27,7 @@ prompt_file:
 protocol:
   wording: paraphrased
   scorer: koala
+  over_prompts: best
   max_tokens: 256
 checked:
   prompt: the authors' code and prompts.yaml

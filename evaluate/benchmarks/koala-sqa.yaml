@@ -21,6 +21,7 @@ prompt_file:
 protocol:
   wording: paraphrased
   scorer: koala
+  over_prompts: best
   option_format: "({letter}) {text}"
   answer_format: "({letter})"
   option_separator: " "
