@@ -10,7 +10,7 @@ from typing import Any
 
 import icu
 
-from kobench.languages.numerals import DIGITS, GROUPED_DIGITS, Numeral, as_digits, figure_value
+from kobench.languages.numerals import DIGITS, GROUPED_DIGITS, UNIT_LIKE, Numeral, as_digits, figure_value
 
 # ICU takes numbers as doubles, which hold this many digits exactly.
 MOST_DIGITS = 15
@@ -46,7 +46,11 @@ _FIGURE = re.compile(
 # A figure beside these is money, an ordinal or part of a name: $5, 1er, 3. Mai, H2O.
 _NO_AMOUNT_AFTER = re.compile(r"(?:[A-Za-z^#]|[$€£¥₩₫฿₹] ?)\Z")
 _NO_AMOUNT_BEFORE = re.compile(r"[A-Za-zºª²³^]|[-'’][^\W\d]| ?[$€£¥₩₫฿₹]|(?<!\d{3})\. [^\W\d]")
-_UNREAD = re.compile(r"[^\s\d]{0,2}\d\S{0,20}(?<![.,?!])|[+×÷=<>≤≥≠±√∑∫^*%°]|(?<=\w )-(?= \w)")
+_SYMBOL_AFTER = re.compile(rf"\)?\s{UNIT_LIKE}")
+_UNREAD = re.compile(
+    r"[^\s\d]{0,2}\d\S{0,20}(?<![.,?!])|\[[^\[\]\n]{1,40}\]|<<[^<>\n]{1,80}>>|[+×÷=<>≤≥≠±√∑∫^*%°]"
+    r"|(?<=\w )-(?= \w)"
+)
 _MOST_DECIMALS = 6
 _MOST_PIECES = 10
 _LONGEST_PIECE = 80
@@ -130,7 +134,10 @@ class CldrNumbers:
                 return match[0]
             value = figure_value(match["figure"], self._decimal_comma)
             number = float(-value if match["minus"] else value)
-            if match[0] != text.strip() and len(self._forms(number)) > 1:
+            symbol = _SYMBOL_AFTER.match(text, match.end())
+            if symbol and not match["unit"]:
+                guesses.append(match[0] + symbol[0])
+            elif match[0] != text.strip() and len(self._forms(number)) > 1:
                 guesses.append(match[0])
             return self._with_unit(number, match["unit"])
 
@@ -144,7 +151,9 @@ class CldrNumbers:
         if sum(map(str.isdecimal, figure)) > MOST_DIGITS:
             return False
         before = text[max(0, match.start() - 2) : match.start()]
-        return not _NO_AMOUNT_AFTER.search(before) and not _NO_AMOUNT_BEFORE.match(text, match.end())
+        if _NO_AMOUNT_AFTER.search(before):
+            return False
+        return bool(match["unit"]) or not _NO_AMOUNT_BEFORE.match(text, match.end())
 
     def _with_unit(self, number: float, unit: str | None) -> str:
         words = spell(number, self._code)

@@ -10,6 +10,9 @@ DIGITS = r"(?>\d{1,3}(?:,\d{3}){1,9}(?!\d)|\d{1,40})(?:\.\d+)?+"
 GROUPED_DIGITS = r"[1-9]\d{0,2}(?:[. \u00a0\u202f]\d{3})+(?!\d)"
 _DIGITS_WITH_COMMA = rf"{GROUPED_DIGITS}(?:,\d+)?|\d+(?:[.,]\d+)?"
 
+# Letters that look like a unit's symbol, which a voice would only spell: nC, AU, Wb.
+UNIT_LIKE = r"(?:[a-zμµ]{1,2}[A-ZΩ][a-z]?|[A-ZΩ]{1,3}|(?i:[b-df-hj-np-tv-xz]{2,4}))(?![A-Za-zÀ-ɏḀ-ỿ'’)])"
+
 
 class Numeral(NamedTuple):
     """A number in a text."""

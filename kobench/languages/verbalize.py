@@ -13,6 +13,8 @@ from kobench.languages.language import Language, get_language
 # An author's own readings, by their written form. They come before every rule.
 Lexicon = Mapping[str, str]
 
+# Figures, and the marks of a format example, which a voice drops.
+_UNREAD = re.compile(r"\d(?:[\d.,:/-]*\d)?|\*+|\[[^\[\]\n]{1,40}\]|<<[^<>\n]{1,80}>>")
 _BESIDE = 40
 _SENTENCE_ENDS = (".", "?", "!", "。", "？", "！", "…", ":")
 
@@ -33,7 +35,7 @@ def verbalize(text: str, language: str, lexicon: Lexicon | None = None) -> Spoke
     record = get_language(language_code(language))
     text, read_aloud = _with_own_readings(text, lexicon, record) if lexicon else text, record.read_aloud
     if read_aloud is None:
-        return Spoken(text, tuple(dict.fromkeys(re.findall(r"\d(?:[\d.,:/-]*\d)?", text))))
+        return Spoken(text, tuple(dict.fromkeys(_UNREAD.findall(text))))
     words, ambiguous = read_aloud(text)
     return Spoken(words, tuple(dict.fromkeys(ambiguous)))
 

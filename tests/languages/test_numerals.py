@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from kobench.languages.ko.numbers import NATIVE_COUNTERS, SINO_COUNTERS, UNITS
 from kobench.languages.matching import contains
-from kobench.languages.quantities import numbers_in
+from kobench.languages.quantities import changed_numbers, numbers_in
 from kobench.languages.verbalize import verbalize
 
 quick = settings(derandomize=True, max_examples=200, deadline=None, database=None)
@@ -90,6 +90,7 @@ def test_a_spoken_fraction_is_scored_and_its_parts_are_not(top, more):
         ("3의 제곱근입니다", "3", "√3"),
         ("두 시간 반입니다", "2 2시간", "2시간 30분"),
         ("3시 30분입니다", "3시", "세 시 반"),
+        ("the nineteen twenties", "19 20", "1920s"),
         ("2π", "2", r"2\pi"),
         ("two dozen", "2", "24"),
         ("三分之二", "2 3", "2/3"),
@@ -125,3 +126,8 @@ def test_a_number_beside_other_marks_is_whole(reply, answer):
 )
 def test_a_word_that_is_spelled_like_a_count_is_none(reply, answer):
     assert not contains(reply, answer, "ko")
+
+
+@pytest.mark.parametrize(("language", "translation"), [("ko", "1920년대에"), ("de", "in den 1920er Jahren")])
+def test_a_decade_in_words_is_one_number_in_a_translation(language, translation):
+    assert changed_numbers("in the nineteen twenties", "en", translation, language) == (set(), set())

@@ -19,11 +19,38 @@ from tests.support import kobench, kobench_json
         ("2x - √4 at 3 m/s²", "two x minus the square root of four at three meters per second squared"),
         ("the 21st DNA test", "the twenty-first DNA test"),
         ("like this: *a word*, not 2*3", "like this: asterisk a word asterisk, not two times three"),
+        ("9 × 10^4 V in 5+ years", "nine times ten to the power of four volts in five plus years"),
+        ("a placeholder such as [price]", "a placeholder such as price in square brackets"),
+        ("a title, as in <<joy>>", "a title, as in joy in double angle brackets"),
+        ("He [the king] left", "He [the king] left"),
         ("Which is **not** a fish?", "Which is not a fish?"),
     ],
 )
 def test_reads_english(written, spoken):
     assert verbalize(written, "English").text == spoken
+
+
+@pytest.mark.parametrize(
+    ("language", "written", "ambiguous"),
+    [
+        ("en", "4.0 nC at (1/25) AU", ("4.0 nC", "1/25) AU")),
+        ("en", "3 V/m and e^(x)", ("/m", "^")),
+        ("en", "At 5 PM in 44 BC, 2 kg and/or C++", ()),
+        ("de", "120 V und 4,0 nC", ("120 V", "4,0 nC")),
+        ("de", "Es sind 2,5 cm. Wie viele?", ()),
+        ("de", "wie [Preis] oder <<Titel>>", ("[Preis]", "<<Titel>>")),
+        ("zu", "*a* [igama]", ("*", "[igama]")),
+        ("ko", "4.0 pC과 (2 + 3) AU", ("4.0 pC", "3) AU")),
+    ],
+)
+def test_what_a_voice_would_skip_or_spell_is_listed(language, written, ambiguous):
+    assert verbalize(written, language).ambiguous == ambiguous
+
+
+def test_korean_says_the_brackets_of_a_format_example():
+    assert verbalize("[주소]와 같은 자리를 두세요", "ko").text == "대괄호 안의 주소와 같은 자리를 두세요"
+    assert verbalize("예: <<기쁨의 시>>", "ko").text == "예: 이중 꺾쇠괄호 안의 기쁨의 시"
+    assert verbalize("[보기]를 읽으세요", "ko").text == "[보기]를 읽으세요"
 
 
 def test_a_language_without_rules_keeps_its_digits_and_lists_them():

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Callable
 
 from kobench.languages.cldr import MOST_DIGITS, spell
+from kobench.languages.numerals import UNIT_LIKE
 from kobench.languages.word_lists import any_of, readings, word_list
 
 Match = re.Match[str]
@@ -25,7 +26,13 @@ _UNITS = readings("en", "units")
 _UNIT = any_of(_UNITS)
 _SYMBOLS = readings("en", "symbols")
 _RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻ⁿ", "0123456789-n")
-_UNREAD = re.compile(r"[∑∫∂∈∩∪⊂→⇌]|\^(?=[({])|\\[a-z]{2,}")
+_UNREAD = re.compile(
+    r"[∑∫∂∈∩∪⊂→⇌^=×÷≤≥]|(?<!\+)(?<!\bC)\+|\\[a-z]{2,}|(?<=[a-z]{2})/[A-Za-z]{1,2}(?<!or)\b(?![./])"
+)
+_UNKNOWN_UNIT = re.compile(
+    rf"(?<![A-Za-z\d])\d[\d.,/]*+(?:\) ?| (?!{_UNIT}\b|(?i:[ap]m|[ab][cd]e?|ce|i|tvs?)\b)){UNIT_LIKE}"
+)
+_SPEAKS_OF_BRACKETS = re.compile(r"placeholder|bracket|format|title", re.IGNORECASE)
 _SPEAKS_OF_FORMAT = re.compile(r"markdown|asterisk|bold|highlight|format|like this", re.IGNORECASE)
 # A variable, with any coefficient or power.
 _TERM = r"(?<![A-Za-z'’])[a-z][²³]?"
@@ -35,13 +42,14 @@ _YEAR_CUE = re.compile(
 
 
 def read_aloud(text: str) -> tuple[str, list[str]]:
-    """Give the text as it is said, and the mathematics in it that a voice would skip."""
+    """Give the text as it is said, and the symbols and units in it that a voice would skip or spell."""
+    unknown_units = _UNKNOWN_UNIT.findall(text)
     while True:
         written = text
         for pattern, read in _RULES:
             text = pattern.sub(_spaced(read), text)
         if text == written:
-            return text, _UNREAD.findall(text)
+            return text, unknown_units + _UNREAD.findall(text)
 
 
 def _spaced(read: Callable[[Match], str]) -> Callable[[Match], str]:
@@ -144,9 +152,21 @@ def _asterisks(match: Match) -> str:
     return "asterisk" if match[0] == "*" else f"{len(match[0])} asterisks"
 
 
+def _brackets(match: Match) -> str:
+    """Say the brackets of a format example, as in `a placeholder such as [name]`."""
+    if not _SPEAKS_OF_BRACKETS.search(match.string):
+        return match[0]
+    if match["square"]:
+        return f"{match['square']} in square brackets"
+    return f"{match['angle']} in double angle brackets"
+
+
 _ALONE = r"(?<![\d.,/:])"
 _READINGS: tuple[tuple[str, Callable[[Match], str]], ...] = (
     ("[₀-₉]+|[¼-¾⅐-⅞]", lambda m: unicodedata.normalize("NFKC", m[0]).replace("⁄", "/")),
+    (r"(?<!\w)(?:\[(?P<square>[^\W\d][^\[\]\n]{1,60})\]|<<(?P<angle>[^<>\n]{1,80})>>)", _brackets),
+    (r"(?<=\d)\^-?\d+(?:\.\d+)?", _power),  # before the 4 V of 10^4 V is taken for a measure
+    (r"(?<=\d)\+(?= [a-z]{2}|[.,]|$)", lambda _: "plus"),
     (r"\b([12]\d{3})-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])\b", _iso_date),
     (
         r"(?:\(\d{3}\) ?|\b\d{3}[-.])\d{3,4}[-.]\d{4}\b",

@@ -63,7 +63,7 @@ CUES = AnswerCues(
     corrects_before=rf"""(?:\b(?<!if )(?<!why )(?:not|cannot|neither|nor|rather than|instead of)|n't)
         (?: be)?(?: in| on| at| by)?|{_DISOWNED}
         |\b(?:many|some|most|people|might|may) (?:think|believe|assume) (?:that )?it ?{_IS}""",
-    compared_before=r"\bthan",
+    compared_before=r"(?<!other )\bthan",
     is_answer=rf"""(?:is|would be|seems to be) {_ADVERBS}(?:the|my) (?:\w+ ){{0,2}}(?<!wrong )(?<!incorrect )
         (?:answer|choice)\b""",
     praises=rf"""(?:(?:is|seems|looks|appears)(?: to be)?|[-:–(]) ?{_ADVERBS}(?:the )?(?:most )?

@@ -20,11 +20,13 @@ def _between(lowest: int, highest: int) -> str:
 _ONE, _TEN = _between(1, 9), _between(20, 90)
 _LARGE = r"(?:thousand|million|billion|trillion)\b"
 _ORDINAL = rf"(?:{_TEN}[- ])?(?:{'|'.join(_ORDINALS)})\b"
+_DECADES = {f"{word[:-1]}ies": value for word, value in CARDINALS.items() if value >= 20} | {"hundreds": 0}
 _BELOW_100 = rf"(?:{_TEN}(?:[- ]{_ONE})?|{_between(0, 19)})"
 _BELOW_1000 = rf"(?:(?:{_BELOW_100} |a )?hundred\b(?:(?: and)? {_BELOW_100})?|{_BELOW_100})"
 _NUMBER = re.compile(
     rf"(?<![a-z\d])(?:(?P<ordinal>(?:(?:{_ONE}|a) hundred(?: and)? (?!second))?{_ORDINAL})"
-    rf"|(?P<century>{_between(10, 20)}) (?P<year>(?={_between(10, 90)}){_BELOW_100}|oh[- ]{_ONE})"
+    rf"|(?P<century>{_between(10, 20)})(?:[- ](?P<decade>{'|'.join(_DECADES)})\b"
+    rf"| (?P<year>(?={_between(10, 90)}){_BELOW_100}|oh[- ]{_ONE}))"
     rf"|(?<!\.)(?P<scaled>{DIGITS}(?:[- ](?:{'|'.join(_SCALES)})\b){{1,2}}"
     rf"|(?:{_BELOW_100}|(?<!half )a) dozen\b)"
     rf"|(?P<whole>(?:(?:{_BELOW_1000}|a) {_LARGE}(?:(?: and)? (?={_BELOW_1000}))?){{1,5}}{_BELOW_1000}?"
@@ -60,6 +62,8 @@ def _digits(match: re.Match[str]) -> str:
         if digits.endswith(("11", "12", "13")):
             return f"{digits}th"
         return digits + {"1": "st", "2": "nd", "3": "rd"}.get(digits[-1], "th")
+    if match["decade"]:
+        return _sum(f"{match['century']} hundred {_DECADES[match['decade'].lower()]}") + "s"
     if match["year"]:
         return _sum(f"{match['century']} hundred {match['year']}")
     if match["decimals"]:

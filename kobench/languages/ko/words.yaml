@@ -87,6 +87,7 @@ units: {
   마이크로패럿: μF µF, 나노패럿: nF, 피코패럿: pF, 밀리헨리: mH, 마이크로암페어: μA µA, 킬로암페어: kA,
   메가옴: MΩ, 웨버: Wb, 킬로볼트암페어: kVA, 메가볼트암페어: MVA, 암페어시: Ah, 테라헤르츠: THz, 시버트: Sv,
   베크렐: Bq, 그레이: Gy, 칸델라: cd, 뉴턴미터: Nm, 천문단위: AU, 쿨롱: C, 패럿: F, 헨리: H, 테슬라: T,
+  마이크로쿨롱: μC µC, 나노쿨롱: nC,
 }
 
 # Currencies, by the name that is said.

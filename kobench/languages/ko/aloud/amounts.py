@@ -19,6 +19,7 @@ from kobench.languages.ko.aloud.draft import (
     starts_with_particle,
 )
 from kobench.languages.ko.numbers import CURRENCIES, UNITS, digit_by_digit, read_number
+from kobench.languages.numerals import UNIT_LIKE
 from kobench.languages.word_lists import any_of
 
 # A letter that is as often a label or a variable is a unit only near these words.
@@ -267,6 +268,16 @@ def _read_amount(written: str, *, counted: bool) -> str:
 def bracketed_unit(match: Match, draft: Draft) -> str:
     """Engineers write 5[mV]."""
     return said(read_unit(match[1], may_lead=False)[1])
+
+
+@rule(f"(?<![A-Za-z\\d.,/])\\d[\\d.,/]*+(?P<bracket>\\))? (?P<symbol>{UNIT_LIKE})")
+def unknown_unit(match: Match, draft: Draft) -> None:
+    """List a unit that will only be spelled: one with no known name, or one after a bracket."""
+    if match["symbol"] in UNITS:
+        if match["bracket"] and len(match["symbol"]) > 1:
+            draft.doubt(match[0])
+    elif not match["symbol"].isupper() and match["symbol"] not in CURRENCIES:
+        draft.doubt(match[0])
 
 
 @rule(f"(?<![A-Za-z])(?P<unit>{UNIT})(?:/(?P<per>[가-힣]))?")

@@ -10,6 +10,7 @@ from kobench.languages.ko.aloud.draft import END, PAUSE, START, Draft, agree, de
 _RULES = (
     symbols.plain_character,
     symbols.format_example,
+    symbols.bracketed_example,
     symbols.markdown,
     symbols.hanja_gloss,
     letters.address,
@@ -23,6 +24,7 @@ _RULES = (
     symbols.code_without_a_reading,
     symbols.in_identifier,
     amounts.bracketed_unit,
+    amounts.unknown_unit,
     codes.other_base,
     formulas.scientific,
     formulas.unit_of_power,

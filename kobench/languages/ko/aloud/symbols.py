@@ -43,6 +43,8 @@ _SPEAKS_OF_FORMAT = re.compile(
     "형식|서식|양식|마크다운|[Mm]arkdown|별표|강조|하이라이트|굵[게은]|기울|불[릿렛]"
 )
 
+_SPEAKS_OF_BRACKETS = re.compile("대괄호|꺾쇠|화살괄호|자리 ?표시|플레이스 ?홀더")
+
 
 @rule(
     f"{any_of(_SAME_AS)}|(?<=\\d)[，．：](?=\\d)"
@@ -83,6 +85,17 @@ def format_example(match: Match, draft: Draft) -> str | None:
         return None
     stars = said(_asterisks(match["stars"]))
     return f"{stars} {match['words']} {stars}"
+
+
+@rule(r"(?<![\w\[])(?:\[(?P<square>[^\W\d][^\[\]\n]{1,60})\]|<<(?P<angle>[^<>\n]{1,80})>>)")
+def bracketed_example(match: Match, draft: Draft) -> str | None:
+    """Say the brackets that show a format, as in `[이름] 같은 자리 표시자`."""
+    is_shown = re.search(r"예(?:를 들어|를 들면|시)?[:,]? ?$", before(match))
+    is_shown = is_shown or re.match(r"[와과]? ?같[은이]|처럼", after(match))
+    if not is_shown and not _SPEAKS_OF_BRACKETS.search(match.string):
+        return None
+    brackets = "대괄호" if match["square"] else "이중 꺾쇠괄호"
+    return f"{said(brackets)} 안의 {match['square'] or match['angle']}{END}"
 
 
 def _asterisks(run: str) -> str:
