@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from kobench.languages.language import Language, reply_languages
+from kobench.languages.language import Language, get_language, reply_languages
 from kobench.languages.wording import Wording, reply_wording
 
 _NAMES = "(?:seed:)?think|thinking|thought|reasoning|analysis|scratchpad"
@@ -227,7 +227,7 @@ def transcripts_within(reply: str, language: str = "en") -> Iterator[str]:
     and lines without their labels. Any of that may have been dictated too, so the caller keeps the part
     that fits the reference.
     """
-    unmarked_preamble = _preambles(reply_languages(reply, language), "[,.]? ").match(reply)
+    unmarked_preamble = _preambles((get_language(language),), "[,.]? ").match(reply)
     if unmarked_preamble:
         yield reply[unmarked_preamble.end() :]
     if not _MAY_BE_WRAPPED.search(reply) and not reply[:1].isdigit():
