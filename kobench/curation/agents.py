@@ -29,7 +29,7 @@ _ABOUT_THE_REPLY = ("served_model", "input_tokens", "output_tokens", "dropped")
 
 
 @dataclass(frozen=True)
-class Task(Generic[Output]):
+class AgentTask(Generic[Output]):
     """One question for an agent."""
 
     # The files under `curation/prompts/` that make its instructions, joined by `+`.
@@ -46,10 +46,12 @@ class Task(Generic[Output]):
 
     @property
     def instructions(self) -> str:
+        """The text of the agent's system message."""
         return prompt_text(self.prompt)
 
     @property
     def json_schema(self) -> dict[str, Any]:
+        """The schema of the reply, as a server is sent it."""
         return _strict_schema(self.schema, self.without)
 
 
@@ -67,7 +69,7 @@ class Agents:
     """One model that does the agents' tasks. Every good reply is cached."""
 
     def __init__(self, spec: Any, settings: ModelSettings, scheduler: Scheduler) -> None:
-        """`spec` names a model, or is a LangChain chat model or a function."""
+        """Open the model that `spec` names. It may also be a LangChain chat model or a function."""
         self.model = open_agent_model(spec, settings)
         self.name = model_name(spec) if isinstance(spec, str) else self.model.lane.name
         address = self.model.address  # type: ignore[attr-defined]
@@ -87,10 +89,10 @@ class Agents:
         schema: type[Output],
         check: Callable[[Output], object] | None = None,
     ) -> Output:
-        """Make a `Task` of the arguments, and do it."""
-        return await self.do(Task(prompt, payload, schema, check))
+        """Make a `AgentTask` of the arguments, and do it."""
+        return await self.do(AgentTask(prompt, payload, schema, check))
 
-    async def do(self, task: Task[Output]) -> Output:
+    async def do(self, task: AgentTask[Output]) -> Output:
         """Return the agent's reply, asking again while it is unusable. Raises `CallFailed` in the end."""
         # Only now: a build whose translations are all provided asks nothing.
         preflight(self._scheduler, self.model)
@@ -145,11 +147,14 @@ class Agents:
         return task.schema.model_validate(fields)
 
     async def close(self) -> None:
+        """Close the model's connections."""
         await self.model.close()
 
 
 def _first_cap(payload: dict[str, Any]) -> int:
-    """The first cap on a reply's tokens: about twice the item's bytes, since a token is at least a byte."""
+    """Choose the first cap on a reply's tokens: about twice the item's bytes, since a token is at least a
+    byte.
+    """
     size = len(json.dumps(payload.get("item", payload), ensure_ascii=False).encode())
     return _LEAST_TOKENS + size // 64 * 128
 
@@ -159,7 +164,7 @@ def _is_looping(text: str) -> bool:
 
 
 class _StrictSchema(GenerateJsonSchema):
-    """OpenAI's strict mode wants every field required, no other allowed, and no defaults.
+    """Generates a schema for OpenAI's strict mode: every field is required, and none has a default.
 
     A field's title and a class's docstring would be paid for in every call, and are left out.
     """

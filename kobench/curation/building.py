@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from kobench.core.errors import InputError
-from kobench.curation.costs import Estimate
+from kobench.curation.costs import BuildEstimate
 from kobench.curation.driver import Builder, Plan, Progress, Summary
 from kobench.curation.faithfulness import altered, memory, position
 from kobench.curation.native import pipeline as native
@@ -32,7 +32,7 @@ async def run_build(settings: BuildSettings, on_progress: Progress = lambda *_: 
         return await builder.run(await plan(builder))
 
 
-async def estimate(settings: BuildSettings) -> Estimate:
+async def estimate(settings: BuildSettings) -> BuildEstimate:
     """Count the calls that the build still needs, without making any."""
     if settings.compose:
         raise InputError("--dry-run does not estimate a composed set. Cap it with --max-calls.")

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from kobench.core.errors import InputError, warn
 from kobench.core.usage import AUDIO_NOT_PRICED, Prices, Usage
-from kobench.curation.agents import Task
+from kobench.curation.agents import AgentTask
 from kobench.curation.settings import BuildSettings
 
 # A rule of thumb that holds for English.
@@ -17,7 +17,7 @@ LARGE_BUILD = 500
 
 
 @dataclass
-class Estimate:
+class BuildEstimate:
     """The calls that a build needs if every item passes the first time, and at most."""
 
     rows: int = 0
@@ -48,7 +48,7 @@ class Estimate:
             "Tokens are a rule of thumb, and leave out retries and hidden reasoning."
         )
 
-    def add_call(self, task: Task[Any], reply_tokens: int, most: int) -> None:
+    def add_call(self, task: AgentTask[Any], reply_tokens: int, most: int) -> None:
         """Count one call to an agent, which repairs may turn into `most` calls."""
         self.llm_calls += 1
         self.most_llm_calls += most
@@ -63,7 +63,7 @@ class Estimate:
         return replace(self, cost=prices.cost(usage, self.tts_characters))
 
 
-def confirm(estimate: Estimate, paid_calls: int, settings: BuildSettings) -> None:
+def confirm(estimate: BuildEstimate, paid_calls: int, settings: BuildSettings) -> None:
     """Show a large build's estimate. If it is paid for, go on only with the user's consent."""
     if max(paid_calls, estimate.llm_calls + estimate.tts_calls) < LARGE_BUILD:
         return
@@ -96,6 +96,7 @@ class Spent:
 
     @classmethod
     def of(cls, usage: Usage, tts_characters: int, prices: Prices | None) -> Self:
+        """Price a run's tokens and spoken characters."""
         cost = prices.cost(usage, tts_characters) if prices else None
         lacks_audio_prices = prices is not None and cost is None
         return cls(usage.input_tokens, usage.output_tokens, tts_characters, cost, lacks_audio_prices)

@@ -32,8 +32,8 @@ from kobench.curation.agents import Agents
 from kobench.curation.costs import Spent
 from kobench.curation.enrichment import enrich, label_voice
 from kobench.curation.packs import read_pack, write_pack
+from kobench.curation.row_ids import Positions
 from kobench.curation.settings import BuildSettings
-from kobench.curation.voicing.casting import Positions
 from kobench.curation.voicing.takes import open_checker
 from kobench.curation.voicing.voicer import Voicer
 from kobench.languages import get_language

@@ -10,7 +10,7 @@ _ORDER = ("source", "audit", "rules", "translate", "check", "critic", "verbalize
 
 
 @dataclass
-class Step:
+class StageCounts:
     """How many items reached one stage, and how many it dropped or flagged."""
 
     stage: str
@@ -24,7 +24,7 @@ class Step:
 class Funnel:
     """A build's stages in order, with counts of its reviews, fired rules and voices."""
 
-    steps: list[Step]
+    steps: list[StageCounts]
     reviews: Counter[str]
     rules: Counter[str]
     voices: Counter[str]
@@ -36,12 +36,12 @@ class Funnel:
 def funnel(build: Build) -> Funnel:
     """Count where a build's items in the target language went."""
     language = build.manifest().language
-    steps: dict[str, Step] = {}
+    steps: dict[str, StageCounts] = {}
     tallies: dict[str, Counter[str]] = defaultdict(Counter)
     remaining = 0
 
-    def step(stage: str) -> Step:
-        return steps.setdefault(stage, Step(stage))
+    def step(stage: str) -> StageCounts:
+        return steps.setdefault(stage, StageCounts(stage))
 
     def count(item: Item) -> None:
         for event in item.history:

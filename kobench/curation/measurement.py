@@ -27,7 +27,7 @@ _OPTIONS = 4
 
 
 @dataclass(frozen=True)
-class Pair:
+class TranslationPair:
     """A source item and its translation."""
 
     source: Item
@@ -36,8 +36,8 @@ class Pair:
     stated_answer: str = ""
 
 
-def as_choice(pair: Pair, others: list[Pair], draw: Random) -> Pair | None:
-    """The pair with options: its own, or else its answer among other questions' answers."""
+def as_choice(pair: TranslationPair, others: list[TranslationPair], draw: Random) -> TranslationPair | None:
+    """Make a pair multiple-choice. One with no options gets other questions' answers as its wrong ones."""
     if pair.source.options:
         return pair
     chosen = [pair]
@@ -50,15 +50,17 @@ def as_choice(pair: Pair, others: list[Pair], draw: Random) -> Pair | None:
     key = {"task": "choice", "answers": (letter(chosen.index(pair)),)}
     source = pair.source.replace(options=tuple(one.source.answer_texts[0] for one in chosen), **key)
     target = pair.target.replace(options=tuple(one.target.answer_texts[0] for one in chosen), **key)
-    return Pair(source, target, pair.target.answers[0])
+    return TranslationPair(source, target, pair.target.answers[0])
 
 
-def plant(pair: Pair, others: list[Pair], draw: Random) -> Iterator[tuple[str, Pair]]:
-    """Every kind of fault that fits this pair, one at a time."""
+def plant(
+    pair: TranslationPair, others: list[TranslationPair], draw: Random
+) -> Iterator[tuple[str, TranslationPair]]:
+    """Yield a faulty copy of the pair for each kind of fault that fits it."""
     source, target = pair.source, pair.target
 
-    def with_target(base: Pair, **changes: object) -> Pair:
-        return Pair(base.source, base.target.replace(**changes), base.stated_answer)
+    def with_target(base: TranslationPair, **changes: object) -> TranslationPair:
+        return TranslationPair(base.source, base.target.replace(**changes), base.stated_answer)
 
     yield "untranslated question", with_target(pair, question=source.question)
     translated, original = target.question.split(), source.question.split()
@@ -77,14 +79,16 @@ def plant(pair: Pair, others: list[Pair], draw: Random) -> Iterator[tuple[str, P
     if (choice := as_choice(pair, others, draw)) and (key := choice.target.key) is not None:
         options = choice.target.options
         wrong = draw.sample([index for index in range(len(options)) if index != key], len(options) - 1)
-        yield "wrong key", Pair(choice.source, choice.target, options[wrong[0]])
+        yield "wrong key", TranslationPair(choice.source, choice.target, options[wrong[0]])
         yield "right option moved", with_target(choice, options=_swapped(options, key, wrong[0]))
         if len(wrong) > 1:
             yield "two wrong options swapped", with_target(choice, options=_swapped(options, *wrong[:2]))
 
 
-def with_wrong_source_answer(pair: Pair, others: list[Pair], draw: Random) -> Item | None:
-    """The source item with a wrong answer, which only the audit can find."""
+def with_wrong_source_answer(
+    pair: TranslationPair, others: list[TranslationPair], draw: Random
+) -> Item | None:
+    """Give the source item a wrong answer, which only the audit can find."""
     item = pair.source
     if item.key is not None:
         return item.replace(
@@ -96,7 +100,7 @@ def with_wrong_source_answer(pair: Pair, others: list[Pair], draw: Random) -> It
     return item.replace(answers=draw.choice(unlike).source.answer_texts)
 
 
-def _answers_differ(one: Pair, other: Pair) -> bool:
+def _answers_differ(one: TranslationPair, other: TranslationPair) -> bool:
     sides = ((one.source, other.source), (one.target, other.target))
     return all(a.answers and b.answers and not set(a.answer_texts) & set(b.answer_texts) for a, b in sides)
 
@@ -139,6 +143,7 @@ class Findings:
     lost_calls: int = 0
 
     def add(self, kind: str, by_checks: bool, by_agent: bool | None = None) -> None:
+        """Count one case of a kind of fault, with whether the checks or an agent caught it."""
         count = self.counts[kind]
         count.cases += 1
         count.by_checks += by_checks
@@ -182,12 +187,14 @@ async def measure(settings: BuildSettings, clips: int, on_progress: Progress) ->
     return findings
 
 
-def _pairs(source: Source, language: str) -> list[Pair]:
+def _pairs(source: Source, language: str) -> list[TranslationPair]:
     pairs = []
     for entry in source.entries():
         if isinstance(entry, Entry) and entry.provided and entry.item.question:
             target, _ = apply_provided(entry.item, entry.provided, language)
-            pairs.append(Pair(entry.item, target, target.answer_texts[0] if target.key is not None else ""))
+            pairs.append(
+                TranslationPair(entry.item, target, target.answer_texts[0] if target.key is not None else "")
+            )
     if not pairs:
         raise InputError(
             f"{source.name} has no question_{language}. Measuring needs translations made by people."
@@ -195,7 +202,9 @@ def _pairs(source: Source, language: str) -> list[Pair]:
     return pairs
 
 
-async def _measure_checks(pair: Pair, pairs: list[Pair], builder: Builder, findings: Findings) -> None:
+async def _measure_checks(
+    pair: TranslationPair, pairs: list[TranslationPair], builder: Builder, findings: Findings
+) -> None:
     draw = seeded("plant", builder.settings.seed, pair.source.source_id)
     for kind, case in ((f"{CLEAN}: translation", pair), *plant(pair, pairs, draw)):
         caught = bool(checks.check_translation(case.source, case.target, case.stated_answer))
@@ -212,7 +221,9 @@ async def _measure_checks(pair: Pair, pairs: list[Pair], builder: Builder, findi
         findings.add(kind, caught, objected)
 
 
-async def _measure_audit(pair: Pair, pairs: list[Pair], builder: Builder, findings: Findings) -> None:
+async def _measure_audit(
+    pair: TranslationPair, pairs: list[TranslationPair], builder: Builder, findings: Findings
+) -> None:
     assert builder.agents and builder.critic
     if not audit.is_auditable(pair.source):
         return

@@ -12,9 +12,9 @@ from pydantic import BaseModel, Field
 
 from kobench.core import storage
 from kobench.core.errors import BadReply, CallFailed, InputError, KobenchError, warn
-from kobench.curation.agents import Agents, Task
-from kobench.curation.costs import Estimate
-from kobench.curation.native.recipe import Wording, english_wording
+from kobench.curation.agents import Agents, AgentTask
+from kobench.curation.costs import BuildEstimate
+from kobench.curation.native.recipe import QuestionWording, english_wording
 from kobench.curation.rules.rulebook import Example, Rule, Rulebook, Trigger, starting_rulebook
 from kobench.data.yaml_files import read_yaml
 from kobench.languages.detect import language_name
@@ -119,7 +119,7 @@ async def write_pack(language: str, agents: Agents, folder: Path) -> None:
     warn(f"{agents.name} wrote the language pack {path}. Have a speaker of {name} read it.")
 
 
-def add_calls(total: Estimate, language: str) -> None:
+def add_calls(total: BuildEstimate, language: str) -> None:
     """Add the calls that write a pack to an estimate."""
     total.add_call(_words_task(language, {}), _USUAL_REPLY_TOKENS, most=1 + _REPAIRS)
     total.add_call(_rules_task(language), _USUAL_REPLY_TOKENS, most=1)
@@ -141,22 +141,22 @@ async def _tested_words(language: str, agents: Agents) -> Pack:
     return min(attempts, key=lambda attempt: len(attempt[1]))[0]
 
 
-def _words_task(language: str, repair: dict[str, Any]) -> Task[PackWords]:
+def _words_task(language: str, repair: dict[str, Any]) -> AgentTask[PackWords]:
     prompt = "pack/words+material+pack/repair" if repair else "pack/words+material"
     payload = {"language": language_name(language), **repair}
-    return Task(prompt, payload, PackWords, max_tokens=_MOST_REPLY_TOKENS)
+    return AgentTask(prompt, payload, PackWords, max_tokens=_MOST_REPLY_TOKENS)
 
 
-def _rules_task(language: str) -> Task[FirstRules]:
+def _rules_task(language: str) -> AgentTask[FirstRules]:
     def check(rules: FirstRules) -> None:
         if not rules.style.strip() or not rules.word_for_english.strip():
             raise BadReply("`style` and `word_for_english` must not be empty.")
 
     payload = {"language": language_name(language)}
-    return Task("pack/rules+material", payload, FirstRules, check, max_tokens=_MOST_REPLY_TOKENS)
+    return AgentTask("pack/rules+material", payload, FirstRules, check, max_tokens=_MOST_REPLY_TOKENS)
 
 
-def _questions_task(language: str) -> Task[QuestionTexts]:
+def _questions_task(language: str) -> AgentTask[QuestionTexts]:
     wording = english_wording()
     english = {name: texts[0] for name, texts in wording.questions.items()} | wording.labels
 
@@ -171,13 +171,13 @@ def _questions_task(language: str) -> Task[QuestionTexts]:
             raise BadReply("Options that differ in English must differ in the translation.")
 
     payload = {"language": language_name(language), "texts": english}
-    return Task("pack/questions+material", payload, QuestionTexts, check, max_tokens=_MOST_REPLY_TOKENS)
+    return AgentTask("pack/questions+material", payload, QuestionTexts, check, max_tokens=_MOST_REPLY_TOKENS)
 
 
-def _wording(reply: QuestionTexts) -> Wording:
+def _wording(reply: QuestionTexts) -> QuestionWording:
     english = english_wording()
     translated = {entry.name: entry.text.strip() for entry in reply.texts}
-    return Wording(
+    return QuestionWording(
         questions={name: (translated[name],) for name in english.questions},
         labels={name: translated[name] for name in english.labels},
     )
@@ -190,7 +190,9 @@ def _first_rulebook(pack: Pack, reply: FirstRules) -> Rulebook:
     rules = {rule.id: rule for rule in rulebook.rules}
     # This one is made from the pack's fixed answers whenever the pack is read, so that an edit reaches it.
     del rules["constrained-response"]
-    points = [Example(source=one.point, target=one.right, wrong=one.wrong) for one in reply.grammar_points]
+    points = [
+        Example(source=point.point, target=point.right, wrong=point.wrong) for point in reply.grammar_points
+    ]
     rules["adjective-order"] = rules["adjective-order"].replace(examples=tuple(points))
     english = f"(?i){re.escape(reply.word_for_english.strip())}"
     rules["english-as-subject"] = rules["english-as-subject"].replace(must_keep=english)

@@ -1,18 +1,28 @@
-"""Ids for rows that have none. An id stays with its row's content, so a verdict never moves to another."""
+"""What stays with a row through rebuilds: its id, and the position that decides its voice.
+
+Both follow the row's content, so that a verdict never moves to another row and a review never goes stale.
+"""
 
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import NamedTuple
 
 from kobench.core import storage
 from kobench.core.builds import ROW_IDS, Build
-from kobench.core.items import Record
+from kobench.core.hashing import fingerprint, seeded
+from kobench.core.items import Item, Record
+from kobench.core.scheduler import Scheduler
 
 # Hashes of a row, from all of its content down to the least that still makes it the same row.
 Marks = tuple[str | None, ...]
+_POSITIONS_KEY = fingerprint("row positions")
 
 
 class RowIds(Record):
+    """The ids that a build gave to rows that had none, each with the hashes of its row's content."""
+
     format: str = "kobench-row-ids"
     version: int = 1
     # Every id that the build ever gave. None is given twice, and a row that comes back finds its own.
@@ -20,7 +30,7 @@ class RowIds(Record):
 
     @classmethod
     def of(cls, build: Build, from_drafts: Callable[[Build], dict[str, Marks]]) -> "RowIds":
-        """A build that has no list yet has its rows' marks taken from its drafts."""
+        """Read a build's ids. A build from before they were stored has them taken from its drafts."""
         if (build.folder / ROW_IDS).is_file() and build.has_drafts():
             return storage.read_manifest(build.folder / ROW_IDS, cls)
         if not build.has_drafts():
@@ -29,27 +39,105 @@ class RowIds(Record):
         return cls(rows=reviewed | from_drafts(build))
 
     def assign(self, rows: Sequence[tuple[str, Marks]]) -> list[str]:
-        """An id for each row, from its position's id and its marks. New rows join the list."""
-        found: dict[int, str] = {}
+        """Give each row, a positional id and its marks, the id that its content had before, or else a new
+        one.
+        """
+        assigned: dict[int, str] = {}
         for level in range(max((len(marks) for _, marks in rows), default=0)):
-            taken, free = set(found.values()), defaultdict(list)
+            taken, free = set(assigned.values()), defaultdict(list)
             for name, marks in reversed(self.rows.items()):
                 if name not in taken and marks[level:] and marks[level]:
                     free[marks[level]].append(name)
             for index, (_, marks) in enumerate(rows):
-                if index not in found and marks[level:] and free[marks[level]]:
-                    found[index] = free[marks[level]].pop()
+                if index not in assigned and marks[level:] and free[marks[level]]:
+                    assigned[index] = free[marks[level]].pop()
         number = max((int(_split(name)[1] or 0) for name in (*self.rows, *dict(rows))), default=0)
         for index, (name, marks) in enumerate(rows):
-            if index not in found:
-                found[index] = f"{_split(name)[0]}{(number := number + 1)}" if name in self.rows else name
-            self.rows[found[index]] = marks
-        return [found[index] for index in range(len(rows))]
+            if index not in assigned:
+                assigned[index] = f"{_split(name)[0]}{(number := number + 1)}" if name in self.rows else name
+            self.rows[assigned[index]] = marks
+        return [assigned[index] for index in range(len(rows))]
 
     def save(self, build: Build) -> None:
+        """Write the ids into the build."""
         storage.write_json(build.folder / ROW_IDS, self.model_dump())
 
 
 def _split(name: str) -> tuple[str, str]:
     prefix = name.rstrip("0123456789")
     return prefix, name[len(prefix) :]
+
+
+class _Placed(NamedTuple):
+    source_id: str
+    text: str
+    position: int
+
+
+class Positions:
+    """Where each row stood when it was first built, which decides its voice.
+
+    A row keeps its position when it is moved, renumbered or reworded. Otherwise inserting one row would give
+    the others new voices, and make their reviews stale.
+    """
+
+    def __init__(self, build: Build, scheduler: Scheduler) -> None:
+        self._build = build
+        self._scheduler = scheduler
+
+    def of(self, source_id: str) -> int:
+        """The position of a row that has been assigned one, in this run or an earlier one."""
+        position = self._by_id.get(source_id, self._position_in_0_1(source_id))
+        return seeded(source_id).randrange(2**31) if position is None else position
+
+    def assign(self, rows: Sequence[tuple[str, str]]) -> None:
+        """Give each row, an id and its `text_of`, the position that it had, or else its place in the list."""
+        unmatched = self._stored() or self._from_drafts()
+        positions: dict[int, int] = {}
+        likenesses: tuple[Callable[[str, str], object], ...] = (
+            lambda source_id, text: (source_id, text),
+            lambda source_id, text: text,
+            lambda source_id, text: source_id,
+        )
+        for likeness in likenesses:
+            candidates: dict[object, list[_Placed]] = defaultdict(list)
+            for old in reversed(unmatched):
+                candidates[likeness(old.source_id, old.text)].append(old)
+            for index, row in enumerate(rows):
+                if index not in positions and candidates[likeness(*row)]:
+                    positions[index] = candidates[likeness(*row)].pop().position
+            unmatched = [old for group in candidates.values() for old in reversed(group)]
+        placed = [_Placed(*row, positions.get(index, index)) for index, row in enumerate(rows)]
+        # A row that is gone may come back, so it stays on the list, behind the present ones.
+        self._scheduler.cache.put(_POSITIONS_KEY, [*placed, *unmatched])
+        # Rows that share an id are one question in several languages, and get the first one's position.
+        self._by_id = {row.source_id: row.position for row in reversed(placed)}
+
+    @staticmethod
+    def text_of(item: Item) -> str:
+        """A hash of what a row asks."""
+        return fingerprint(item.subset, item.question, item.instruction, item.options)[:16]
+
+    @cached_property
+    def _by_id(self) -> dict[str, int]:
+        return {row.source_id: row.position for row in reversed(self._stored())}
+
+    def _stored(self) -> list[_Placed]:
+        return [_Placed(*row) for row in self._scheduler.cache.get(_POSITIONS_KEY) or ()]
+
+    def _position_in_0_1(self, source_id: str) -> int | None:
+        position: int | None = self._scheduler.cache.get(fingerprint("position", source_id))
+        return position
+
+    def _from_drafts(self) -> list[_Placed]:
+        """The positions in a build of version 0.1, which stored them by id alone."""
+        if not self._build.has_drafts():
+            return []
+        placed: dict[str, _Placed] = {}
+        for draft in self._build.drafts():
+            source_id = draft.record.source_id
+            position = self._position_in_0_1(source_id)
+            # A row's first draft is in the source's language.
+            if draft.item and source_id not in placed and position is not None:
+                placed[source_id] = _Placed(source_id, self.text_of(draft.item), position)
+        return list(placed.values())

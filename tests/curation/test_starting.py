@@ -11,7 +11,7 @@ from langchain_core.outputs import ChatGeneration, ChatResult
 import kobench as api
 from kobench.core.builds import Build
 from kobench.core.errors import InputError
-from kobench.curation.costs import Estimate, confirm
+from kobench.curation.costs import BuildEstimate, confirm
 from kobench.curation.settings import BuildSettings
 from tests.fakes.agents import agents, translation
 from tests.fakes.openai_server import FakeOpenAI
@@ -83,7 +83,7 @@ class Terminal(io.StringIO):
 )
 def test_only_a_person_or_a_flag_allows_a_large_bill(monkeypatch, stdin, paid, flags, starts):
     monkeypatch.setattr("sys.stdin", stdin)
-    arguments = Estimate(llm_calls=600), paid, BuildSettings.of(flags)
+    arguments = BuildEstimate(llm_calls=600), paid, BuildSettings.of(flags)
     if starts:
         assert confirm(*arguments) is None
     else:

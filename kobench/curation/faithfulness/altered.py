@@ -11,11 +11,12 @@ from kobench.core.errors import BadReply, CallFailed
 from kobench.core.hashing import seeded
 from kobench.core.items import Drop, Item, letter
 from kobench.curation.driver import Builder, Outcome, Plan
-from kobench.curation.faithfulness.narration import loss_code, narrate
 from kobench.curation.faithfulness.passages import (
     STAGE,
     Passage,
     find_names,
+    loss_code,
+    narrate,
     plan_for,
     read_passages,
     replace_names,
@@ -63,7 +64,7 @@ class _Altered:
         )
 
     def problems(self) -> Iterator[Problem]:
-        """What would make the item's score wrong."""
+        """Yield the faults that would make the item's score wrong."""
         item, old = self.passage.item, self.passage.answers
 
         def held(text: str, names: tuple[str, ...]) -> str | None:
@@ -83,7 +84,7 @@ class _Altered:
             yield "fact_absent", f"The altered passage does not say {self.names[0]!r}. Put it in."
 
     def doubts(self) -> Iterator[Problem]:
-        """What a person should look at."""
+        """Yield the doubts that a person should look at."""
         item, new = self.passage.item, " ".join(self.names).casefold()
         asked = f"{new} {item.instruction.casefold()}"
         parts = (word for name in self.passage.answers for word in _TELLING_WORD.findall(name))
@@ -187,7 +188,9 @@ async def _proposed(builder: Builder, passage: Passage) -> tuple[str, ...]:
 
 
 def _with_answer(item: Item, names: tuple[str, ...], seed: int) -> Item:
-    """Both answers must be options. A new one takes a wrong option's place."""
+    """Give the item its new answer. Among options it takes a wrong one's place, so that the old one is still
+    offered.
+    """
     if item.key is None:
         return item.replace(answers=names)
     wrong = [index for index in range(len(item.options)) if index != item.key]

@@ -1,18 +1,27 @@
-"""A user's table of passages: reading it, cutting a passage into sentences, and replacing a name in it."""
+"""A user's table of passages: reading it, cutting a passage into sentences, and narrating those.
 
+One voice reads a passage a sentence at a time, so that versions of it differ only where they are meant to.
+"""
+
+import asyncio
 import re
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate
 from pathlib import Path
 
+import numpy as np
+
+from kobench.audio.clip import Clip
+from kobench.audio.files import flac_bytes, read_audio
 from kobench.core.builds import Build, SourceInfo
-from kobench.core.errors import InputError
+from kobench.core.errors import CallFailed, InputError
 from kobench.core.hashing import file_digest, fingerprint
-from kobench.core.items import SOURCE_LANGUAGE, Item, letter
+from kobench.core.items import CALL_FAILED, SOURCE_LANGUAGE, AudioCheck, Flag, Item, Turn, letter
 from kobench.curation.driver import Builder, Outcome, Plan
-from kobench.curation.row_ids import Marks, RowIds
+from kobench.curation.row_ids import Marks, Positions, RowIds
 from kobench.curation.settings import BuildSettings
-from kobench.curation.voicing.casting import Positions
+from kobench.curation.voicing import reading, voicer
 from kobench.curation.voicing.voicer import has_words
 from kobench.data import ReadOptions
 from kobench.data.answer_keys import AnswerKeys
@@ -31,6 +40,7 @@ STAGE = "compose"
 WINDOW = 32
 _PASSAGE = ("passage", "context", "text", "지문")
 _DETECTION_CHARACTERS = 20_000
+PAUSE = 0.3
 
 
 @dataclass(frozen=True)
@@ -139,7 +149,9 @@ def plan_for(
     builder.claim(manifest)
     if ids:
         ids.save(builder.build)
-    builder.positions.assign([(one.item.source_id, Positions.text_of(one.item)) for one in passages])
+    builder.positions.assign(
+        [(passage.item.source_id, Positions.text_of(passage.item)) for passage in passages]
+    )
     window = max(WINDOW, settings.concurrency)
     return Plan(manifest, passages, len(passages), drafter(passages), (builder.enrich,), window)
 
@@ -247,7 +259,7 @@ def find_names(text: str, names: Sequence[str]) -> list[Span]:
 def replace_names(text: str, names: Sequence[str], new: str, language: str) -> str:
     """Put `new` wherever the text has one of the names."""
     for start, end in reversed(find_names(text, names)):
-        # A name's own final mark is no part of what was match: Apple Inc., 세종(世宗).
+        # A name's own final mark is no part of what was matched: Apple Inc., 세종(世宗).
         end = max([end, *(start + len(name) for name in names if text.startswith(name, start))])
         text = spliced(text[:start], new, text[end:], language)
     return text
@@ -257,3 +269,107 @@ def spliced(before: str, name: str, after: str, language: str) -> str:
     """Put a name between two texts, and make the particle or article beside it agree."""
     splice = get_language(language).splice
     return splice(before, name, after) if splice else before + name + after
+
+
+@dataclass(frozen=True)
+class Narration:
+    """The clips of a passage's sentences, which can be joined in any order."""
+
+    build: Build
+    # The voicer's item. Its turns are the sentences.
+    voiced: Item
+    said: dict[str, Turn]
+    clips: dict[str, Clip]
+
+    def spans(self, sentences: Sequence[str]) -> list[tuple[float, float]]:
+        """Where each sentence starts and ends in the joined clip, in seconds."""
+        lengths = [self.clips[sentence].seconds for sentence in sentences]
+        starts = accumulate((length + PAUSE for length in lengths), initial=0.0)
+        return [(start, start + length) for start, length in zip(starts, lengths, strict=False)]
+
+    async def joined(self, sentences: Sequence[str]) -> str:
+        """Store the sentences as one clip, and return its path in the build."""
+        rate = self.clips[sentences[0]].rate
+        pause = Clip.silence(PAUSE, rate).samples
+        parts = [part for sentence in sentences for part in (pause, self.clips[sentence].samples)]
+        whole = Clip(np.concatenate(parts[1:]), rate)
+        return await asyncio.to_thread(lambda: self.build.store_audio(flac_bytes(whole), ".flac"))
+
+    def check(self, sentences: Sequence[str]) -> AudioCheck:
+        """The sentences' checks as one, with the error rate weighted by their lengths."""
+        checks = [check for sentence in sentences if (check := self.said[sentence].check)]
+        rates = [check.error_rate for check in checks if check.error_rate is not None]
+        mean = np.average(rates, weights=list(map(len, sentences))) if len(rates) == len(sentences) else None
+        return AudioCheck(
+            asr=checks[0].asr,
+            transcript=" ".join(check.transcript for check in checks if check.transcript),
+            error_rate=None if mean is None else round(float(mean), 2),
+            problems=tuple(dict.fromkeys(problem for check in checks for problem in check.problems)),
+        )
+
+    async def speaking(self, item: Item, sentences: Sequence[str], also: Sequence[str] = ()) -> Item:
+        """The item with these sentences as its audio. A doubt about those in `also` is flagged on it too."""
+        check = self.check(sentences)
+        made = next(event for event in self.voiced.history if event.stage == "synthesize")
+        item = item.evolve(
+            made.stage,
+            {"tts": made.detail["tts"], "voice": self.voiced.voice, "sentences": len(sentences)},
+            question=" ".join(sentences),
+            spoken=" ".join(self.said[sentence].spoken or "" for sentence in sentences),
+            audio=await self.joined(sentences),
+            voice=self.voiced.voice,
+            metadata=item.metadata | self.voiced.metadata,
+        )
+        readings = (flag for flag in self.voiced.flags if flag.stage == reading.STAGE)
+        flags = (*item.flags, *dict.fromkeys(readings), *self._failures((*sentences, *also)))
+        return item.evolve(voicer.STAGE, check.model_dump(mode="json"), check=check, flags=flags)
+
+    def _failures(self, sentences: Sequence[str]) -> list[Flag]:
+        failed = {
+            sentence: check
+            for sentence in sentences
+            if (check := self.said[sentence].check) and not check.passed
+        }
+        if not failed:
+            return []
+        sentence, check = next(iter(failed.items()))
+        message = (
+            f"{len(failed)} of {len(set(sentences))} sentences failed the check, such as {sentence!r}: "
+            f"{', '.join(check.problems)}."
+        )
+        return [Flag(stage=voicer.STAGE, code=check.problems[0], message=message)]
+
+
+async def narrate(builder: Builder, item: Item, sentences: Sequence[str]) -> Narration:
+    """Voice each sentence once, in the item's voice. Raises `CallFailed` if one has no sound."""
+    *earlier, last = dict.fromkeys(sentences)
+    # As one speaker's turns, the sentences keep one voice through their retakes.
+    script = Item(
+        id=item.id,
+        source_id=item.source_id,
+        language=item.language,
+        question=last,
+        turns=tuple(Turn(question=sentence) for sentence in earlier),
+    )
+    voiced = await builder.voicer.voice(script, builder.position(item))
+    closing = Turn(question=last, spoken=voiced.spoken, audio=voiced.audio, check=voiced.check)
+    said = {turn.question: turn for turn in (*voiced.turns, closing)}
+    if lost := [flag for flag in voiced.flags if (flag.stage, flag.code) == (voicer.STAGE, CALL_FAILED)]:
+        raise CallFailed(lost[0].message)
+    if mute := [sentence for sentence, turn in said.items() if turn.audio is None]:
+        raise NoSound(f"The voice made no sound for {mute[0]!r}. Reword it, or use another --tts.")
+
+    def read() -> dict[str, Clip]:
+        clips = {text: read_audio(builder.build.path_of(turn.audio or "")) for text, turn in said.items()}
+        return {text: clip.resampled(clips[last].rate) for text, clip in clips.items()}
+
+    return Narration(builder.build, voiced, said, await asyncio.to_thread(read))
+
+
+class NoSound(CallFailed):
+    """The voice made no sound. Its calls succeeded and are cached, so running again would not help."""
+
+
+def loss_code(error: CallFailed) -> str:
+    """The code of the drop that a failed narration leaves."""
+    return "silent" if isinstance(error, NoSound) else CALL_FAILED

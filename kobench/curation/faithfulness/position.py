@@ -8,8 +8,17 @@ from kobench.core.errors import CallFailed
 from kobench.core.hashing import fingerprint
 from kobench.core.items import Drop, Item
 from kobench.curation.driver import Builder, Outcome, Plan
-from kobench.curation.faithfulness.narration import PAUSE, Narration, loss_code, narrate
-from kobench.curation.faithfulness.passages import STAGE, Passage, plan_for, read_passages, split_sentences
+from kobench.curation.faithfulness.passages import (
+    PAUSE,
+    STAGE,
+    Narration,
+    Passage,
+    loss_code,
+    narrate,
+    plan_for,
+    read_passages,
+    split_sentences,
+)
 from kobench.curation.quality.text import squeezed
 from kobench.languages.matching import contains
 
@@ -23,9 +32,10 @@ class _Unplaceable(Exception):
 
 
 def place(others: Sequence[float], evidence: float) -> list[int] | None:
-    """For each quarter, how many of the other sentences come before the evidence. Lengths are in seconds.
+    """Find, for each quarter of the clip, how many of the other sentences must come before the evidence.
 
-    None unless the evidence can lie wholly inside every quarter. Where it can, it is nearest the middle.
+    Lengths are in seconds. The evidence goes nearest the quarter's middle. The result is None unless it can
+    lie wholly inside every quarter.
     """
     starts = list(accumulate((seconds + PAUSE for seconds in others), initial=0.0))
     quarter = (starts[-1] + evidence) / len(QUARTERS)
@@ -56,7 +66,7 @@ class _Placer:
     seed: int
 
     async def draft(self, passage: Passage) -> list[Outcome]:
-        """Make all four versions or none, so that every quarter holds the same questions."""
+        """Make a passage's four versions, or drop it whole, so that every quarter holds the same questions."""
         try:
             return [*await self._versions(passage)]
         except _Unplaceable as problem:

@@ -9,12 +9,12 @@ from kobench.core.concurrency import for_each
 from kobench.core.errors import BadReply, CallFailed
 from kobench.core.hashing import seeded
 from kobench.core.items import CALL_FAILED, Drop, letter
-from kobench.curation.agents import Agents, Task
-from kobench.curation.costs import Estimate
-from kobench.curation.native.conversations import conversations, transcript_by_speaker
+from kobench.curation.agents import Agents, AgentTask
+from kobench.curation.costs import BuildEstimate
 from kobench.curation.native.questions import MOST_OPTIONS, Material, Question, Quota, Unsupported, item_id
 from kobench.curation.native.recipe import OF_CONVERSATIONS
 from kobench.curation.native.recordings import Recording
+from kobench.curation.native.voice_questions import conversations, transcript_by_speaker
 from kobench.curation.native.word_questions import passages
 from kobench.curation.quality.text import squeezed
 from kobench.languages.detect import language_name
@@ -60,24 +60,26 @@ async def by_agent(capability: str, material: Material, agents: Agents) -> list[
     return outcomes
 
 
-def add_calls(total: Estimate) -> None:
+def add_calls(total: BuildEstimate) -> None:
     """Add the calls of one question, with a transcript of about 30 seconds, to an estimate."""
     passage = {"transcript": "word " * 160}
-    total.add_call(Task("native-write", passage, Written), reply_tokens=150, most=_MOST_TRIES)
-    total.add_call(Task("native-solve", passage, Solved), reply_tokens=10, most=_MOST_TRIES)
-    total.add_call(Task("native-guess", {}, Solved), reply_tokens=10, most=_MOST_TRIES * _GUESSES)
+    total.add_call(AgentTask("native-write", passage, Written), reply_tokens=150, most=_MOST_TRIES)
+    total.add_call(AgentTask("native-solve", passage, Solved), reply_tokens=10, most=_MOST_TRIES)
+    total.add_call(AgentTask("native-guess", {}, Solved), reply_tokens=10, most=_MOST_TRIES * _GUESSES)
 
 
 def _passages(capability: str, material: Material) -> list[tuple[Recording, ...]]:
     if capability in OF_CONVERSATIONS:
-        candidates = [talk.parts for talk in conversations(material) if all(one.text for one in talk.parts)]
+        candidates = [
+            talk.parts for talk in conversations(material) if all(recording.text for recording in talk.parts)
+        ]
     else:
         candidates = material.shuffled(passages(material, _MOST_JOINED))
         if material.recipe.long_clips:
             candidates.sort(key=len, reverse=True)
     least = material.recipe.passage_characters
     if long_enough := [
-        parts for parts in candidates if sum(len(squeezed(one.text)) for one in parts) >= least
+        parts for parts in candidates if sum(len(squeezed(recording.text)) for recording in parts) >= least
     ]:
         return long_enough
     raise Unsupported(f"no passage has {least} characters to ask about")
@@ -100,7 +102,7 @@ async def _question(
     def dropped(code: str, reason: str) -> Drop:
         return Drop(id=name, source_id=name, language=language, stage="question", code=code, reason=reason)
 
-    words, by_speaker = " ".join(one.text for one in parts), capability in OF_CONVERSATIONS
+    words, by_speaker = " ".join(recording.text for recording in parts), capability in OF_CONVERSATIONS
     transcript = transcript_by_speaker(parts) if by_speaker else words
     prompt = "native-write+native-speakers" if by_speaker else "native-write"
     task: dict[str, object] = {"capability": capability, "language": language_name(language)}

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from kobench.core.hashing import fingerprint
 from kobench.core.items import Flag, Origin
-from kobench.curation.native.recipe import Recipe, Wording
+from kobench.curation.native.recipe import QuestionWording, Recipe
 from kobench.curation.native.recordings import Recording
 
 T = TypeVar("T")
@@ -37,7 +37,7 @@ class Question:
 
 
 @dataclass(frozen=True)
-class Candidate:
+class ClassCandidate:
     """Clips that could be asked about, and the class that would be the answer."""
 
     parts: tuple[Recording, ...]
@@ -46,6 +46,7 @@ class Candidate:
 
     @property
     def seconds(self) -> float:
+        """The length of the clips together."""
         return sum(part.seconds for part in self.parts)
 
 
@@ -62,14 +63,15 @@ class Material:
     as_in_0_1: bool = False
 
     @property
-    def wording(self) -> Wording:
+    def wording(self) -> QuestionWording:
+        """The recipe's questions and labels in the build's language."""
         return self.recipe.languages[self.language]
 
     def length_rank(self, parts: Sequence[Recording]) -> int:
         """A sort key that puts passages of the recipe's preferred length first."""
         return -len(parts) if self.recipe.long_clips else len(parts)
 
-    def has_room(self, rounds: list[list[Candidate]]) -> bool:
+    def has_room(self, rounds: list[list[ClassCandidate]]) -> bool:
         """Whether one more round fits. The first always does, since part of a round is not balanced."""
         return not rounds or (len(rounds) + 1) * len(rounds[0]) <= self.most
 
@@ -86,6 +88,7 @@ class Material:
         return dealt(texts, self.random)
 
     def shuffled(self, values: Iterable[T]) -> list[T]:
+        """List the values in a seeded random order."""
         listed = list(values)
         self.random.shuffle(listed)
         return listed
@@ -102,6 +105,7 @@ class Quota:
     speakers: Counter[str] = field(default_factory=Counter)
 
     def allows(self, parts: Sequence[Recording]) -> bool:
+        """Whether a question about these recordings stays within the quota."""
         return self.heard.isdisjoint(self._names(parts)) and self.load(parts) < self.per_speaker
 
     def _names(self, parts: Sequence[Recording]) -> list[str]:
@@ -112,10 +116,11 @@ class Quota:
         return max((self.speakers[part.speaker] for part in parts if part.speaker), default=0)
 
     def give_back(self, parts: Sequence[Recording]) -> None:
-        """The question came to nothing, so its speakers may have another. Its recordings stay used."""
+        """Let the speakers of a question that was dropped have another. Its recordings stay used."""
         self.speakers.subtract({part.speaker for part in parts if part.speaker})
 
     def take(self, parts: Sequence[Recording]) -> None:
+        """Count a question about these recordings."""
         self.heard.update(self._names(parts))
         self.speakers.update({part.speaker for part in parts if part.speaker})
 
@@ -131,9 +136,9 @@ def dealt(values: Sequence[T], generator: random.Random) -> Iterator[T]:
         yield from generator.sample(values, len(values))
 
 
-def balanced_rounds(candidates: Iterable[Candidate], material: Material) -> list[list[Candidate]]:
+def balanced_rounds(candidates: Iterable[ClassCandidate], material: Material) -> list[list[ClassCandidate]]:
     """Choose rounds of one candidate from each class, of like duration, so that neither is a clue."""
-    pools: dict[str, list[Candidate]] = defaultdict(list)
+    pools: dict[str, list[ClassCandidate]] = defaultdict(list)
     for candidate in material.shuffled(candidates):
         pools[candidate.label].append(candidate)
     commonest = sorted(pools, key=lambda label: (-len(pools[label]), label))
@@ -145,11 +150,11 @@ def balanced_rounds(candidates: Iterable[Candidate], material: Material) -> list
     return max(attempts, key=lambda rounds: sum(len(row) ** 2 for row in rounds), default=[])
 
 
-def _rounds(pools: list[list[Candidate]], material: Material) -> list[list[Candidate]]:
+def _rounds(pools: list[list[ClassCandidate]], material: Material) -> list[list[ClassCandidate]]:
     quota = Quota(material.recipe.per_speaker, by_text=bool(pools[0][0].word))
-    rounds: list[list[Candidate]] = []
+    rounds: list[list[ClassCandidate]] = []
     while material.has_room(rounds):
-        row: list[Candidate] = []
+        row: list[ClassCandidate] = []
         for pool in pools:
             free = _first_free(pool, quota)
             if not free:
@@ -157,14 +162,20 @@ def _rounds(pools: list[list[Candidate]], material: Material) -> list[list[Candi
             if row:
                 chosen = min(free, key=lambda candidate: abs(candidate.seconds - row[0].seconds))
             else:
-                chosen = min(free, key=lambda one: (material.length_rank(one.parts), quota.load(one.parts)))
+                chosen = min(
+                    free,
+                    key=lambda candidate: (
+                        material.length_rank(candidate.parts),
+                        quota.load(candidate.parts),
+                    ),
+                )
             quota.take(chosen.parts)
             row.append(chosen)
         rounds.append(row)
     return rounds
 
 
-def _first_free(pool: list[Candidate], quota: Quota, enough: int = 200) -> list[Candidate]:
+def _first_free(pool: list[ClassCandidate], quota: Quota, enough: int = 200) -> list[ClassCandidate]:
     free = []
     for candidate in pool:
         if quota.allows(candidate.parts):
@@ -175,7 +186,7 @@ def _first_free(pool: list[Candidate], quota: Quota, enough: int = 200) -> list[
 
 
 def class_questions(
-    capability: str, rounds: list[list[Candidate]], material: Material, name: Callable[[str], str]
+    capability: str, rounds: list[list[ClassCandidate]], material: Material, name: Callable[[str], str]
 ) -> list[Question]:
     """Turn rounds into questions whose options are the round's classes. A round shares one wording."""
     wordings = material.wordings(capability)
@@ -201,7 +212,9 @@ def class_questions(
 
 
 def key_positions(questions: Sequence[Question], generator: random.Random) -> list[int]:
-    """Where each key goes among its options: even over all questions, and over those with one answer."""
+    """Choose where each key goes among its options: evenly over all questions, and over those with one
+    answer.
+    """
     by_answer: dict[tuple[int, str], list[int]] = defaultdict(list)
     for index, question in enumerate(questions):
         by_answer[len(question.distractors) + 1, question.answer].append(index)

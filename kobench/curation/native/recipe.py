@@ -61,7 +61,7 @@ class CorpusSettings(_Edited):
     dual_form: Literal["spelling", "pronunciation"]
 
 
-class Wording(_Edited):
+class QuestionWording(_Edited):
     """How the questions and their options are worded in one language."""
 
     questions: dict[str, tuple[str, ...]] = {}
@@ -107,7 +107,7 @@ class Recipe(_Edited):
     age_groups: dict[str, tuple[int, int]]
     synonyms: dict[str, dict[str, tuple[str, ...]]]
     overlapping: tuple[tuple[str, ...], ...]
-    languages: dict[str, Wording]
+    languages: dict[str, QuestionWording]
 
     @property
     def label_columns(self) -> list[str]:
@@ -133,7 +133,7 @@ class Recipe(_Edited):
 
 
 def load_recipe(
-    name: str, language: str, *, long_clips: bool = True, wording: Wording | None = None
+    name: str, language: str, *, long_clips: bool = True, wording: QuestionWording | None = None
 ) -> Recipe:
     """Read a shipped recipe, or a user's file laid over the shipped `kmmau`.
 
@@ -161,7 +161,7 @@ def load_recipe(
     return recipe
 
 
-def english_wording() -> Wording:
+def english_wording() -> QuestionWording:
     """Return the shipped English questions, and a label for every class that is not one country's own."""
     recipe = load_recipe(_BASE, "en")
     classes = [name for attribute in ("gender", "age", "emotion") for name in recipe.synonyms[attribute]]
@@ -172,10 +172,10 @@ def english_wording() -> Wording:
 class _PackQuestions(BaseModel):
     """The part of a language pack that words native questions."""
 
-    questions: Wording = Wording()
+    questions: QuestionWording = QuestionWording()
 
 
-def pack_wording(folder: Path) -> Wording | None:
+def pack_wording(folder: Path) -> QuestionWording | None:
     """Read the wording of questions from the language pack in a folder, if it has any."""
     path = folder / PACK_FILE
     if not path.is_file():

@@ -25,7 +25,7 @@ _SHORTEST_SPACED_WORD = 5
 
 
 @dataclass(frozen=True)
-class Words:
+class ContentWords:
     """A transcript, and each place where a content word stands on its own, in order."""
 
     # Its letters alone: a listener hears no spaces, and subtitles place them freely.
@@ -36,7 +36,7 @@ class Words:
     inflects: bool = False
 
 
-def find_words(text: str, language: str, avoid: Collection[str]) -> Words:
+def find_words(text: str, language: str, avoid: Collection[str]) -> ContentWords:
     """Find a transcript's content words: its nouns where the language has an analyzer, else long words."""
     if nouns := get_language(language).nouns:
         content = nouns(text)
@@ -44,7 +44,7 @@ def find_words(text: str, language: str, avoid: Collection[str]) -> Words:
         tokens = re.findall(r"\w+(?:['’-]\w+)*", text.casefold())
         content = [(token, 0) for token in tokens if token.isalpha() and len(token) >= _SHORTEST_SPACED_WORD]
     content = [(word, sense) for word, sense in content if word not in avoid]
-    return Words(
+    return ContentWords(
         letters=re.sub(r"[\W_]", "", text.casefold()),
         standing=tuple(word for word, _ in content),
         senses=tuple(sense for _, sense in content),
@@ -52,8 +52,8 @@ def find_words(text: str, language: str, avoid: Collection[str]) -> Words:
     )
 
 
-def certain_counts(parts: Sequence[Words]) -> dict[str, int]:
-    """How often each word is said in consecutive transcripts, in order of first appearance.
+def certain_counts(parts: Sequence[ContentWords]) -> dict[str, int]:
+    """Count how often each word is said in consecutive transcripts, in order of first appearance.
 
     A word is left out if its letters also occur in any other way: inside a compound (`학교`, `중학교`), as a
     verb's stem (`생각`, `생각하다`), across a space, or in another sense.
@@ -117,13 +117,16 @@ class Recording:
 
     @property
     def solo(self) -> bool:
+        """Whether one person speaks, as far as the corpus says."""
         return self.speakers in (None, 1)
 
     @cached_property
-    def words(self) -> Words:
+    def words(self) -> ContentWords:
+        """The transcript's content words."""
         return find_words(self.text, self.language, self.avoid_words)
 
     def dropped(self, stage: str, code: str, reason: str) -> Drop:
+        """Make the drop that records why this recording was left out."""
         return _drop(self.id, self.language, stage, code, reason)
 
 
@@ -281,29 +284,30 @@ def without_conflicts(recordings: list[Recording]) -> Iterator[Recording | Drop]
     genders: dict[str | None, set[str]] = defaultdict(set)
     dialects: dict[str | None, set[str]] = defaultdict(set)
     ages: dict[str | None, set[tuple[int, int]]] = defaultdict(set)
-    for one in recordings:
-        if one.speaker and "gender" in one.labels:
-            genders[one.speaker].add(one.labels["gender"])
+    for recording in recordings:
+        if recording.speaker and "gender" in recording.labels:
+            genders[recording.speaker].add(recording.labels["gender"])
         # One person may well speak both a dialect and the standard language.
-        if one.speaker and one.labels.get("dialect", _STANDARD) != _STANDARD:
-            dialects[one.speaker].add(one.labels["dialect"])
-        if one.speaker and one.years:
-            ages[one.speaker].add(one.years)
-    counts = Counter(one.speaker for one in recordings if one.speaker)
+        if recording.speaker and recording.labels.get("dialect", _STANDARD) != _STANDARD:
+            dialects[recording.speaker].add(recording.labels["dialect"])
+        if recording.speaker and recording.years:
+            ages[recording.speaker].add(recording.years)
+    counts = Counter(recording.speaker for recording in recordings if recording.speaker)
     usual = {_folded(name): name for name, _ in reversed(counts.most_common())}
-    for one in recordings:
-        if len(genders[one.speaker]) > 1:
-            reason = f"The corpus calls speaker {one.speaker} both female and male."
-        elif len(dialects[one.speaker]) > 1:
-            reason = f"The corpus gives speaker {one.speaker} more than one dialect."
-        elif _years_apart(ages[one.speaker]) > _MOST_YEARS_APART:
-            reason = f"The corpus gives speaker {one.speaker} ages that are far apart."
-        elif one.speaker and usual[_folded(one.speaker)] != one.speaker:
-            reason = f"Speakers {one.speaker} and {usual[_folded(one.speaker)]} may be the same person."
+    for recording in recordings:
+        if len(genders[recording.speaker]) > 1:
+            reason = f"The corpus calls speaker {recording.speaker} both female and male."
+        elif len(dialects[recording.speaker]) > 1:
+            reason = f"The corpus gives speaker {recording.speaker} more than one dialect."
+        elif _years_apart(ages[recording.speaker]) > _MOST_YEARS_APART:
+            reason = f"The corpus gives speaker {recording.speaker} ages that are far apart."
+        elif recording.speaker and usual[_folded(recording.speaker)] != recording.speaker:
+            other = usual[_folded(recording.speaker)]
+            reason = f"Speakers {recording.speaker} and {other} may be the same person."
         else:
-            yield one
+            yield recording
             continue
-        yield one.dropped("corpus", "conflicting_labels", reason)
+        yield recording.dropped("corpus", "conflicting_labels", reason)
 
 
 def _years_apart(spans: set[tuple[int, int]]) -> int:
@@ -314,7 +318,7 @@ def _years_apart(spans: set[tuple[int, int]]) -> int:
 
 
 def _folded(speaker: str) -> str:
-    """`S1` and `s 1` meet here, as do `007`, `7` and `7.0`."""
+    """Reduce a speaker's name so that `S1` equals `s 1`, and `007` equals `7` and `7.0`."""
     name = "".join(unicodedata.normalize("NFKC", speaker).casefold().split())
     return re.sub(r"^0*(\d+?)(\.0+)?$", r"\1", name)
 

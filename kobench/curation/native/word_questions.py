@@ -5,10 +5,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 
-from kobench.curation.native.conversations import conversations
 from kobench.curation.native.questions import (
     MOST_OPTIONS,
-    Candidate,
+    ClassCandidate,
     Material,
     Question,
     Quota,
@@ -18,6 +17,7 @@ from kobench.curation.native.questions import (
     dealt,
 )
 from kobench.curation.native.recordings import Recording, certain_counts
+from kobench.curation.native.voice_questions import conversations
 from kobench.languages import get_language
 
 _MOST_JOINED = 4
@@ -30,9 +30,9 @@ _ENOUGH_QUESTIONS = 4
 def passages(material: Material, most_joined: int = _MOST_JOINED) -> list[tuple[Recording, ...]]:
     """Each transcribed clip, and each short run of one speaker's clips, in the corpus's order."""
     runs: dict[tuple[str | None, str], list[Recording]] = defaultdict(list)
-    for one in material.recordings:
-        if one.text:
-            runs[one.speaker, one.session].append(one)
+    for recording in material.recordings:
+        if recording.text:
+            runs[recording.speaker, recording.session].append(recording)
     if not runs:
         raise Unsupported("the corpus has no transcripts; fill them with --asr whisper:small")
     return [passage for run in runs.values() for passage in _windows(run, most_joined, material)]
@@ -42,7 +42,7 @@ def _windows(run: list[Recording], most_joined: int, material: Material) -> Iter
     for start in range(len(run)):
         yield (run[start],)
         for end in range(start + 2, min(start + most_joined, len(run)) + 1):
-            if sum(one.seconds for one in run[start:end]) <= material.recipe.passage_seconds:
+            if sum(recording.seconds for recording in run[start:end]) <= material.recipe.passage_seconds:
                 yield tuple(run[start:end])
 
 
@@ -50,8 +50,8 @@ def _counted(material: Material) -> Iterator[tuple[tuple[Recording, ...], dict[s
     if get_language(material.language).spacing == "none":
         raise Unsupported(f"kobench cannot split {material.language} into words")
     for parts in sorted(material.shuffled(passages(material)), key=material.length_rank):
-        if all(one.exact for one in parts):
-            yield parts, certain_counts([one.words for one in parts])
+        if all(recording.exact for recording in parts):
+            yield parts, certain_counts([recording.words for recording in parts])
 
 
 def word_order(material: Material) -> list[Question]:
@@ -154,7 +154,7 @@ def word_frequency_counting(material: Material) -> list[Question]:
     candidates = []
     for parts, counts in _counted(material):
         word_by_count = {n: word for word, n in material.shuffled(counts.items()) if n <= _HIGHEST_COUNT}
-        candidates += [Candidate(parts, str(n), word) for n, word in word_by_count.items()]
+        candidates += [ClassCandidate(parts, str(n), word) for n, word in word_by_count.items()]
     rounds = balanced_rounds(candidates, material)
     if not rounds:
         raise Unsupported("too few passages repeat a word, so every answer would be the same")

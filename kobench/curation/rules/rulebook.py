@@ -25,8 +25,7 @@ from kobench.core.errors import InputError
 from kobench.core.hashing import fingerprint, seeded
 from kobench.core.items import Item, Record
 from kobench.curation.settings import BuildSettings
-from kobench.curation.translated.leftovers import has_other_script
-from kobench.curation.translated.wording import without_verbatim
+from kobench.curation.translated.wording import has_other_script, without_verbatim
 from kobench.data.layouts.entries import aliases
 from kobench.data.tables import read_table
 from kobench.data.yaml_files import parse_yaml, read_yaml
@@ -132,10 +131,14 @@ class Trigger(Record):
         return tuple(map(str, value if isinstance(value, list | tuple) else [value]))
 
     def holds_for(self, item: Item) -> bool:
+        """Whether the rule fires for this source item."""
         return (
             (not self.tasks or _named(self.tasks, item.task))
             and (not self.subsets or _named(self.subsets, item.subset))
-            and (not self.constraints or any(_named(self.constraints, one.type) for one in item.constraints))
+            and (
+                not self.constraints
+                or any(_named(self.constraints, constraint.type) for constraint in item.constraints)
+            )
             and (not self.ids or item.source_id in self.ids)
             and (not self.pattern or re.search(self.pattern, text_of(item), re.IGNORECASE) is not None)
             and (not self.except_reviewed or text_hash(item) not in self.except_reviewed)
@@ -168,6 +171,7 @@ class Rule(Record):
 
     @property
     def changes_meaning(self) -> bool:
+        """Whether the rule lets the translator ask something else than the source does."""
         return self.action in ("substitute", "redesign")
 
     def for_agent(self) -> dict[str, Any]:
@@ -239,6 +243,7 @@ class Rulebook(Record):
         return self.replace(rules=tuple({rule.id: rule for rule in (*self.rules, *rules)}.values()))
 
     def save(self, path: Path, heading: str) -> None:
+        """Write the rulebook as YAML, under a comment with the heading."""
         fields = self.model_dump(mode="json", exclude_defaults=True)
         text = yaml.safe_dump(fields, allow_unicode=True, sort_keys=False, width=110)
         storage.write_bytes(path, f"# {heading}\n{text}".encode())
@@ -261,6 +266,7 @@ def own_rulebook_path(language: str) -> Path:
 
 
 def shipped_rulebook_path(language: str) -> Path:
+    """Where the rulebook that comes with kobench would be, whether or not the language has one."""
     return content_path("curation", "rulebooks", language, FILE_NAME)
 
 

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from kobench.core.errors import BadReply, CallFailed
 from kobench.core.hashing import seeded
 from kobench.core.items import CALL_FAILED, Item, letter
-from kobench.curation.agents import Agents, Task
+from kobench.curation.agents import Agents, AgentTask
 from kobench.data.answer_keys import resolve_key
 
 STAGE = "audit"
@@ -33,14 +33,14 @@ def is_auditable(item: Item) -> bool:
     return item.task in ("qa", "choice", "yesno") and bool(item.answers)
 
 
-def audit_task(item: Item) -> Task[AnswerReview]:
+def audit_task(item: Item) -> AgentTask[AnswerReview]:
     """What the auditor is asked about one item."""
 
     def check(review: AnswerReview) -> None:
         if review.verdict == "wrong":
             _corrected(item, review.correction)
 
-    return Task("audit+material", {**_question(item), "answers": item.answer_texts}, AnswerReview, check)
+    return AgentTask("audit+material", {**_question(item), "answers": item.answer_texts}, AnswerReview, check)
 
 
 async def audit(item: Item, reviewer: Agents, meta_reviewer: Agents) -> Item:

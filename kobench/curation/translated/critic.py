@@ -5,7 +5,7 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from kobench.core.items import Flag, Item
-from kobench.curation.agents import Agents, Task
+from kobench.curation.agents import Agents, AgentTask
 from kobench.curation.rules.rulebook import GLOSSARY, Rule
 from kobench.curation.translated.wording import words_of
 from kobench.languages.detect import language_name
@@ -21,7 +21,7 @@ class Critique(BaseModel):
     problem: str = ""
 
 
-def critic_task(source: Item, target: Item, rules: tuple[Rule, ...]) -> Task[Critique]:
+def critic_task(source: Item, target: Item, rules: tuple[Rule, ...]) -> AgentTask[Critique]:
     """What the critic is asked about one translation. What the checks cover, such as terms, is left out."""
     parts = ["critic", "material"]
     payload: dict[str, Any] = {"language": language_name(target.language)}
@@ -34,7 +34,7 @@ def critic_task(source: Item, target: Item, rules: tuple[Rule, ...]) -> Task[Cri
     if guidance:
         payload["rules"] = guidance
     payload |= {"translation": words_of(_without_source_answers(target, source)), "source": words_of(source)}
-    return Task("+".join(parts), payload, Critique)
+    return AgentTask("+".join(parts), payload, Critique)
 
 
 async def criticize(
@@ -49,7 +49,9 @@ async def criticize(
 
 
 def _without_source_answers(target: Item, source: Item) -> Item:
-    """The source's answers are kept as aliases on purpose, and would look untranslated to the critic."""
+    """Hide the source's answers, which are kept as aliases on purpose and would look untranslated to the
+    critic.
+    """
     if target.options:
         return target
     aliases = [alias for alias in target.answers[1:] if alias not in source.answers]

@@ -11,16 +11,15 @@ from kobench.core.builds import Build
 from kobench.core.cache import FILE_NAME
 from kobench.core.errors import InputError, warn
 from kobench.core.hashing import fingerprint
-from kobench.core.items import Drop, Item
+from kobench.core.items import CALL_FAILED, Drop, Item
 from kobench.core.releases import with_audio
 from kobench.curation import packs
-from kobench.curation.costs import LARGE_BUILD, Estimate, confirm, tokens_in
+from kobench.curation.costs import LARGE_BUILD, BuildEstimate, confirm, tokens_in
 from kobench.curation.driver import Builder, Outcome, Plan
-from kobench.curation.rules.rulebook import Rulebook, rulebook_of
+from kobench.curation.rules.rulebook import Rulebook, accepted_rules, is_shipped, rulebook_of
 from kobench.curation.settings import DEFAULT_LLM, NO_RECOGNIZER, BuildSettings
 from kobench.curation.translated import audit, checks, critic, translate
-from kobench.curation.translated.earlier import EarlierTranslations
-from kobench.curation.translated.rows import Rows, digest, has_question, store_clip, unreadable
+from kobench.curation.translated.rows import SourceRows, digest, has_question, store_clip, unreadable
 from kobench.curation.translated.wording import words_of
 from kobench.data.layouts.entries import Entry
 from kobench.languages import get_language
@@ -32,6 +31,9 @@ _MANY_ROWS = LARGE_BUILD // 10
 _TRANSLATION_GROWTH = 2
 _REASONING_TOKENS = 80
 _JSON_TOKENS = 30
+_TRANSLATION_STAGES = ("rules", translate.STAGE, checks.STAGE, critic.STAGE)
+# A change to one of these asks for other translations.
+_AGENT_SETTINGS = ("llm", "critic_llm", "llm_arg", "skip", "base_urls", "temperature")
 
 
 async def plan(builder: Builder) -> Plan[Entry]:
@@ -73,18 +75,18 @@ async def plan(builder: Builder) -> Plan[Entry]:
     )
 
 
-def estimate(builder: Builder) -> Estimate:
+def estimate(builder: Builder) -> BuildEstimate:
     """Count the calls that the build still needs, without making any."""
     rows, pairs = _prepare(builder)
     return pairs.estimate(rows)
 
 
-def _prepare(builder: Builder) -> tuple[Rows, "PairMaker"]:
+def _prepare(builder: Builder) -> tuple[SourceRows, "PairMaker"]:
     """Read the source and open every model, so that a mistake in either shows before any call."""
     settings = builder.settings
     if settings.target == settings.translated_from:
         raise InputError("The source is in that language already. Name another with --language.")
-    rows = Rows.read(builder.build, settings)
+    rows = SourceRows.read(builder.build, settings)
     if settings.llm is None and (rows.untranslated or settings.check_provided):
         builder.settings = settings = _with_default_llm(builder.build, settings)
     if settings.llm is None and (settings.check_provided or settings.critic_llm):
@@ -95,7 +97,7 @@ def _prepare(builder: Builder) -> tuple[Rows, "PairMaker"]:
     return rows, pairs
 
 
-def _pair_maker(builder: Builder, rows: Rows) -> "PairMaker":
+def _pair_maker(builder: Builder, rows: SourceRows) -> "PairMaker":
     """Read the rulebook, and refuse a voice that cannot read the language as far as its script is known."""
     settings = builder.settings
     pairs = PairMaker(builder, rulebook_of(settings, required=bool(rows.untranslated)))
@@ -123,7 +125,7 @@ def _with_default_llm(build: Build, settings: BuildSettings) -> BuildSettings:
     return replace(settings, llm=DEFAULT_LLM)
 
 
-def _paid_calls(builder: Builder, total: Estimate) -> int:
+def _paid_calls(builder: Builder, total: BuildEstimate) -> int:
     """How many of the estimated calls go to a service that bills for them."""
     clips = builder.voicer.clips
     agents = [role.model for role in (builder.agents, builder.critic) if role]
@@ -178,7 +180,7 @@ class PairMaker:
         return None if entry.provided else self._earlier.find(source)
 
     @cached_property
-    def _earlier(self) -> EarlierTranslations:
+    def _earlier(self) -> "EarlierTranslations":
         return EarlierTranslations(self.builder.build, self.builder.settings, self.rulebook)
 
     def _early_drop(self, entry: Entry) -> Drop | None:
@@ -229,9 +231,9 @@ class PairMaker:
         choices = [settings.target, sorted(settings.skip), settings.check_provided]
         return fingerprint([role and role.identity for role in roles], choices, self.rulebook.style)
 
-    def estimate(self, rows: Rows) -> Estimate:
+    def estimate(self, rows: SourceRows) -> BuildEstimate:
         """Count the calls of the rows that are not finished."""
-        total = Estimate(rows=rows.count)
+        total = BuildEstimate(rows=rows.count)
         if language := self.builder.pack_due():
             packs.add_calls(total, language)
         for entry in rows:
@@ -244,7 +246,7 @@ class PairMaker:
                 self._add_audio_calls(total, entry)
         return total.priced(self.builder.settings.prices())
 
-    def _add_agent_calls(self, total: Estimate, entry: Entry) -> None:
+    def _add_agent_calls(self, total: BuildEstimate, entry: Entry) -> None:
         item = entry.item
         if self._earlier_pair(item, entry):
             return
@@ -261,7 +263,7 @@ class PairMaker:
             total.add_call(review, words + _JSON_TOKENS, rounds)
             total.input_tokens += (_TRANSLATION_GROWTH - 1) * words
 
-    def _add_audio_calls(self, total: Estimate, entry: Entry) -> None:
+    def _add_audio_calls(self, total: BuildEstimate, entry: Entry) -> None:
         if entry.keep_audio:
             return
         item, settings = entry.item, self.builder.settings
@@ -277,3 +279,100 @@ class PairMaker:
         total.tts_characters += sum(map(len, lines))
         if settings.asr != NO_RECOGNIZER:
             total.asr_calls += 2 * (1 + len(turns))
+
+
+class EarlierTranslations:
+    """Finds a row's translation in the drafts, if the row, its rules and the agents are what they were.
+
+    This is for builds of version 0.1. Its agents had other prompts, so the cache cannot answer for them, and
+    translating again would be paid for twice and would make the reviews stale.
+    """
+
+    def __init__(self, build: Build, settings: BuildSettings, rulebook: Rulebook) -> None:
+        self._pairs: dict[str, tuple[Item, Item | Drop]] = {}
+        self._rulebook = self._rulebook_then = rulebook
+        self._accepted = {rule.id for rule in accepted_rules(build.folder)}
+        if not build.has_drafts() or settings.llm is None:
+            return
+        then, now = build.manifest().settings, settings.stored()
+        if any((then.get(name) or None) != (now.get(name) or None) for name in _AGENT_SETTINGS):
+            return
+        self._read_drafts(build, settings.target)
+        if self._pairs:
+            self._rulebook_then = _rulebook_then(BuildSettings.of_build(build), settings)
+
+    def _read_drafts(self, build: Build, language: str) -> None:
+        source = None
+        for draft in build.drafts():
+            if draft.drop and draft.drop.item and _is_from_0_1(draft.drop.item):
+                # An untranslatable item still has the source's words.
+                self._pairs[draft.drop.source_id] = draft.drop.item, draft.drop
+            elif draft.item and draft.item.language != language:
+                source = draft.item
+            elif draft.item and source and _is_from_0_1(draft.item):
+                self._pairs[source.source_id] = source, draft.item
+
+    def find(self, source: Item) -> tuple[Item, Item | Drop] | None:
+        """Return the source item as it was audited, and its translation before it was voiced."""
+        if source.source_id not in self._pairs:
+            return None
+        old_source, old_target = self._pairs[source.source_id]
+        translated = old_target if isinstance(old_target, Item) else old_source
+        if _as_asked(old_source) != _as_asked(source) or self._rules_changed(source, translated):
+            return None
+        source = source.replace(
+            answers=old_source.answers,
+            all_of=old_source.all_of,
+            history=(*source.history, *(step for step in old_source.history if step.stage == audit.STAGE)),
+            flags=(*source.flags, *(flag for flag in old_source.flags if flag.stage == audit.STAGE)),
+        )
+        if isinstance(old_target, Drop):
+            return source, old_target
+        words = translate.in_language(old_target, old_target.language)
+        rules = {"rules": list(words.facts.rules)} if words.facts.rules else {}
+        target = translate.in_language(source, words.language).replace(
+            question=words.question,
+            instruction=words.instruction,
+            options=words.options,
+            answers=words.answers,
+            all_of=words.all_of,
+            constraints=words.constraints,
+            turns=words.turns,
+            meaning_changed=words.meaning_changed,
+            metadata=source.metadata | rules,
+            history=(*source.history, *(step for step in words.history if step.stage in _TRANSLATION_STAGES)),
+            flags=(*source.flags, *(flag for flag in words.flags if flag.stage in _TRANSLATION_STAGES)),
+        )
+        return source, target
+
+    def _rules_changed(self, source: Item, translated: Item) -> bool:
+        now, then = self._rulebook, self._rulebook_then
+        firing = now.firing(source)
+        newly_accepted = self._accepted.intersection(rule.id for rule in firing) - set(translated.facts.rules)
+        return bool(newly_accepted) or (now.style, firing) != (then.style, then.firing(source))
+
+
+def _is_from_0_1(item: Item) -> bool:
+    """Whether an agent translated the item under the old prompts, and no call was lost."""
+    attempts = [step.detail for step in item.history if step.stage == translate.STAGE]
+    if any(flag.code == CALL_FAILED for flag in item.flags):
+        return False
+    return any("model" in attempt and "prompts" not in attempt for attempt in attempts)
+
+
+def _as_asked(item: Item) -> list[object]:
+    """A source item's words, with the answers that it had before any audit."""
+    audits = [step.detail for step in item.history if step.stage == audit.STAGE and "was" in step.detail]
+    answers = audits[-1]["was"] if audits else item.answer_texts
+    turns = [(turn.question, turn.reply) for turn in item.turns]
+    return [item.task, item.question, item.instruction, item.options, item.constraints, turns, list(answers)]
+
+
+def _rulebook_then(then: BuildSettings, now: BuildSettings) -> Rulebook:
+    """The rules of the last run, from the build's copies. A change to a shipped rulebook does not count."""
+    rules, glossary = then.kept_copy("rules"), then.kept_copy("glossary")
+    if (rules and not rules.is_file()) or (now.rules and is_shipped(now.rules, now.target)):
+        rules = now.rules
+    if glossary and not glossary.is_file():
+        glossary = now.glossary
+    return rulebook_of(replace(now, rules=rules, glossary=glossary))

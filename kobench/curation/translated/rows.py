@@ -16,10 +16,9 @@ from kobench.core.errors import InputError
 from kobench.core.hashing import file_digest, fingerprint
 from kobench.core.items import Drop, Item, Record
 from kobench.core.releases import with_audio
-from kobench.curation.row_ids import Marks, RowIds
+from kobench.curation.row_ids import Marks, Positions, RowIds
 from kobench.curation.settings import BuildSettings
 from kobench.curation.translated.translate import in_language
-from kobench.curation.voicing.casting import Positions
 from kobench.curation.voicing.voicer import has_words
 from kobench.data.layouts.entries import Entry, Provided
 from kobench.data.sources import open_source
@@ -85,7 +84,7 @@ def _voiced_alike(row: Entry | Drop, settings: BuildSettings) -> Entry | Drop:
     return replace(row, audio=None, item=item.replace(spoken=None, turns=turns))
 
 
-class Rows:
+class SourceRows:
     """The rows of a translated build, each under an id that lasts. Iterating gives them in order."""
 
     def __init__(self, build: Build, settings: BuildSettings, origin: RowSource) -> None:
@@ -106,7 +105,7 @@ class Rows:
         self._ids: dict[int, str] = {}
 
     @classmethod
-    def read(cls, build: Build, settings: BuildSettings) -> "Rows":
+    def read(cls, build: Build, settings: BuildSettings) -> "SourceRows":
         """Read the whole source once, so that bad input stops the build before any call."""
         rows = cls(build, settings, _origin(build, settings))
         unnamed: dict[int, tuple[str, Marks]] = {}

@@ -7,7 +7,7 @@ from typing import Any
 
 from kobench.core.errors import BadReply, CallFailed
 from kobench.core.items import CALL_FAILED, UNTRANSLATED, Drop, Flag, Item, letter
-from kobench.curation.agents import Agents, Task
+from kobench.curation.agents import Agents, AgentTask
 from kobench.curation.rules.rulebook import Rule, Rulebook
 from kobench.curation.translated import checks, critic
 from kobench.curation.translated.wording import (
@@ -124,7 +124,7 @@ class Translator:
         return await _criticized(source, target, problems, rules, self.critic)
 
 
-def translator_task(source: Item, rulebook: Rulebook, repair: dict[str, Any]) -> Task[Translation]:
+def translator_task(source: Item, rulebook: Rulebook, repair: dict[str, Any]) -> AgentTask[Translation]:
     """What the translator is asked about one item. `repair` describes its last attempt, if there was one.
 
     Only the instructions and rules that apply are sent, and what is the same for every item comes first,
@@ -157,7 +157,7 @@ def translator_task(source: Item, rulebook: Rulebook, repair: dict[str, Any]) ->
         else:
             reworded(source, source, translation, offered)
 
-    return Task("+".join(parts), payload, Translation, check, unused_fields(item))
+    return AgentTask("+".join(parts), payload, Translation, check, unused_fields(item))
 
 
 async def _criticized(
@@ -175,6 +175,7 @@ async def _criticized(
 
 
 def _awaiting_translation(draft: Item, problems: list[Flag]) -> Item:
+    """Flag a draft that still has the source's words, so that it is not evaluated."""
     message = (
         "No usable translation was made, so this is the source's text. It is not evaluated until edited."
     )
@@ -257,7 +258,7 @@ def _counts(item: Item) -> list[object]:
 
 
 def _with_bare_numbers(source: Item, target: Item) -> Item:
-    """Where "8" is right in English, it is right beside 8개 too. Otherwise the counter alone makes a gap."""
+    """Keep the source's bare numbers as answers: where "8" is right in English, it is right beside 8개 too."""
     if source.task != "qa":
         return target
     stated = [numbers_in(answer, target.language) for answer in target.answers]

@@ -134,7 +134,7 @@ def names_reply_language(item: Item) -> bool:
 
 
 def _count_offset(item: Item, constraint: Constraint, count: float) -> int:
-    """1 where the argument is one above the prompt's number: "at most 150" is stored as less than 151."""
+    """Give 1 where the argument is one above the prompt's number, as "at most 150" is less than 151, else 0."""
     asked = numbers_in(f"{item.question}\n{item.instruction}", item.language)
     return int(bound_of(constraint) is not None and count not in asked and count - 1 in asked)
 
@@ -170,6 +170,12 @@ def reworded(source: Item, draft: Item, translation: Translation, offered: list[
         constraints=_constraints(source, translation, offered),
         turns=tuple(_turn(turn, exchange) for turn, exchange in exchanges),
     )
+
+
+def has_other_script(text: str) -> bool:
+    """Whether the text has a letter that is neither Latin nor, as in a formula, Greek."""
+    names = (unicodedata.name(char, "") for char in set(text) if char.isalpha())
+    return any("LATIN" not in name and "GREEK" not in name for name in names)
 
 
 def as_list(value: Any) -> list[Any]:

@@ -1,6 +1,7 @@
 """Gives an item its audio, making a clip again until it passes the check or the takes run out."""
 
 import asyncio
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -13,17 +14,18 @@ from kobench.backends.voices import RECORDING, require_readable, voice_kind, voi
 from kobench.core.builds import Build
 from kobench.core.concurrency import compute
 from kobench.core.errors import CallFailed
+from kobench.core.hashing import seeded
 from kobench.core.items import CALL_FAILED, SOURCE_LANGUAGE, AudioCheck, Item, Turn
 from kobench.core.scheduler import Scheduler
 from kobench.curation.agents import Agents
 from kobench.curation.settings import NO_RECOGNIZER, BuildSettings
 from kobench.curation.voicing import reading
-from kobench.curation.voicing.casting import cast, named_voices
 from kobench.curation.voicing.takes import ClipMaker, Line, Take, open_checker
 from kobench.data.lexicon import read_lexicon
 
 STAGE = "verify"
 _SYNTHESIZE, _RETAKE = "synthesize", "retake"
+_VOICE = re.compile(r"(?:(?P<language>[a-z]{2,3})=)?(?P<name>.*?)(?::(?P<gender>female|male))?", re.DOTALL)
 _SPEEDS = (1.0, 0.9, 0.8)
 _SPEEDS_AFTER_REVIEW = (*_SPEEDS, 0.95, 0.85, 1.05, 1.1)
 _OF_A_SYNTHESIZER = ("voice_engine", "voice_licence", "voice_gender")
@@ -32,6 +34,27 @@ _OF_A_SYNTHESIZER = ("voice_engine", "voice_licence", "voice_gender")
 def has_words(text: str) -> bool:
     """Whether the text has anything to read aloud."""
     return any(character.isalnum() for character in text)
+
+
+def named_voices(specs: Sequence[str], language: str, *, with_unmarked: bool) -> tuple[Voice, ...]:
+    """Read the values of `--voice`, each `[LANGUAGE=]NAME[:female|:male]`, that are for one language."""
+    voices = []
+    for spec in specs:
+        parts = _VOICE.fullmatch(spec)
+        if parts and (parts["language"] == language or (with_unmarked and parts["language"] is None)):
+            voices.append(Voice(parts["name"], parts["gender"]))  # type: ignore[arg-type]
+    return tuple(voices)
+
+
+def cast(voices: tuple[Voice, ...], seed: int, position: int) -> list[Voice]:
+    """Put the voices in the order that a row tries them, with those of its own gender first.
+
+    Each two neighbouring positions get one gender each, so even a small build is balanced, and the two
+    languages of a pair get the same gender.
+    """
+    gender = ("female", "male")[(position + seeded("gender", seed, position // 2).randrange(2)) % 2]
+    shuffled = seeded("voice", seed, position).sample(voices, len(voices))
+    return sorted(shuffled, key=lambda voice: voice.gender not in (gender, None))
 
 
 class Voicer:
@@ -247,6 +270,7 @@ class Voicer:
         return takes or [take]
 
     async def close(self) -> None:
+        """Close the synthesizers and the recognizer."""
         await asyncio.gather(*(backend.close() for backend in self.backends))
 
 
