@@ -66,7 +66,7 @@ class _Placer:
     seed: int
 
     async def draft(self, passage: Passage) -> list[Outcome]:
-        """Make a passage's four versions, or drop it whole, so that every quarter holds the same questions."""
+        """Make a passage's four versions, or none, so that every quarter holds the same questions."""
         try:
             return [*await self._versions(passage)]
         except _Unplaceable as problem:

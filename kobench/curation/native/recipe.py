@@ -144,7 +144,7 @@ def load_recipe(
     if not path.is_file():
         raise InputError(f"There is no recipe {name!r}. Use {_BASE}, or the path of a YAML file.")
     changes = {} if name == _BASE else read_yaml(path, RootModel[dict[str, Any]]).root
-    base = _base() | {"long_clips": long_clips}
+    base: dict[str, Any] = _base() | {"long_clips": long_clips}
     if wording:
         base["languages"] = {language: wording.model_dump()} | base["languages"]
     try:

@@ -354,7 +354,8 @@ def starting_rulebook(language: str) -> Rulebook:
     rulebook = Rulebook.model_validate(parse_yaml(_filled_in(path, language), path).value)
     record, name = get_language(language), language_name(language)
     has_case = record.instructions is None or record.instructions.has_case
-    changes = {}
+    # The new action and guidance of each rule that does not fit.
+    changes: dict[str, tuple[str, str]] = {}
     if not has_case:
         reason = f"{name} has no letter case, so an instruction about it means nothing."
         changes |= dict.fromkeys(_ABOUT_CASE, ("delete", reason))

@@ -258,7 +258,7 @@ def _counts(item: Item) -> list[object]:
 
 
 def _with_bare_numbers(source: Item, target: Item) -> Item:
-    """Keep the source's bare numbers as answers: where "8" is right in English, it is right beside 8개 too."""
+    """Keep the source's bare numbers as answers: where "8" is right in English, so it is beside 8개."""
     if source.task != "qa":
         return target
     stated = [numbers_in(answer, target.language) for answer in target.answers]

@@ -134,7 +134,7 @@ def names_reply_language(item: Item) -> bool:
 
 
 def _count_offset(item: Item, constraint: Constraint, count: float) -> int:
-    """Give 1 where the argument is one above the prompt's number, as "at most 150" is less than 151, else 0."""
+    """Give 1 where the argument is one above the prompt's number ("at most 150" is 151), or else 0."""
     asked = numbers_in(f"{item.question}\n{item.instruction}", item.language)
     return int(bound_of(constraint) is not None and count not in asked and count - 1 in asked)
 
