@@ -342,7 +342,9 @@ def _source_of(predictions: Any) -> PredictionSource:
     return rows
 
 
-def _opened(runs: Iterable[str | Path | EvaluationResult]) -> list[Run]:
+def _opened(runs: Sequence[str | Path | EvaluationResult]) -> list[Run]:
+    if not runs:
+        raise InputError("Name one run or more: a folder, or what `evaluate` returned.")
     return [Run.open(run.run if isinstance(run, EvaluationResult) else Path(run)) for run in runs]
 
 

@@ -211,7 +211,8 @@ class Settings:
             if declaration.kind is bool:
                 return f"{name}=True{match[0].removeprefix(declaration.flag)}"
             if value is None:
-                return name
+                # Inside a sentence, a name such as `data` would read as an ordinary word.
+                return f"`{name}`" if message[: match.start()].endswith(" ") else name
             if declaration.takes_pairs and "=" in value:
                 key, _, entry = value.partition("=")
                 return f"{name}={{{key!r}: {entry!r}}}"

@@ -161,6 +161,9 @@ class ReplyFile:
                     f"{outdated} If the export had settings of its own, pass its config.yaml with --config."
                 )
             plan.notes.append(f"{outdated} Until then they count as failed requests.")
+        if extra and any(info.sample for info in plan.infos.values()):
+            plan.advice.append(f"{self._path}: {len(extra):,} rows answer nothing in the sample.")
+            extra = []
         for notes, labels, kind in (
             (plan.notes, mismatches.missing, "missing, which count as failed requests"),
             (plan.advice, extra, "extra, which answer nothing that is asked and are left out"),

@@ -249,7 +249,7 @@ def remarks_on(results: Iterable[Result], truncated: int) -> Iterator[str]:
             unscored[result.language, result.metric, reason] += count
     for (language, metric), count in blank.items():
         if count:
-            yield f"{count} {language} replies are blank under {metric}. They count as wrong; see the bounds."
+            yield f"{count} {language} replies are blank. Under {metric} they widen the bounds of the score."
     for (language, metric, reason), count in unscored.items():
         yield f"{count} {language} replies are unscored under {metric}: {reason.rstrip('.')}."
 
