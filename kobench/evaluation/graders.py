@@ -19,7 +19,6 @@ from kobench.evaluation.metrics.registry import METRICS, OF_DELIVERY, get_metric
 from kobench.evaluation.metrics.settings import MetricSettings
 from kobench.evaluation.results import Grade, Statistics
 from kobench.evaluation.settings import ScoringSettings
-from kobench.evaluation.trials import stored_or_shipped_protocol
 from kobench.stats import MeanOfItems
 
 _CLASSIFIED = ("emotion", "dialect")
@@ -240,8 +239,12 @@ class Graders:
     def _open_official(self, name: str, language: str, info: BenchmarkInfo | None) -> OfficialGrader | str:
         from kobench.evaluation.metrics.official import NoOfficialScorer
 
-        scorer = self._named_scorer
-        protocol = stored_or_shipped_protocol(info) if info else None
+        scorer, protocol = self._named_scorer, None
+        if info:
+            # Imported late, so that scoring a file does not load the readers of benchmarks.
+            from kobench.evaluation.trials import stored_or_shipped_protocol
+
+            protocol = stored_or_shipped_protocol(info)
         if scorer is None and protocol and name not in OF_DELIVERY:
             if protocol.scorer is None:
                 return protocol.why_no_scorer.rstrip(".")

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from itertools import product
 from pathlib import Path
@@ -19,6 +19,7 @@ from kobench.core.runs import BenchmarkInfo, PaperProtocol, RunItem, RunManifest
 from kobench.data.benchmarks import Benchmark
 from kobench.data.layouts.definitions import Definition, shipped, shipped_names
 from kobench.evaluation.settings import AskingSettings
+from kobench.languages.packs import PACK_FILE, Pack, failed_examples, using_packs
 
 RECOGNIZER_TASKS = ("asr", "translation", "language_id")
 # Under these, the altered fact is never heard, so the original answer is the right one.
@@ -131,13 +132,7 @@ def stored_or_shipped_protocol(info: BenchmarkInfo) -> PaperProtocol | None:
 
 def using_language_packs(infos: Iterable[BenchmarkInfo]) -> AbstractContextManager[None]:
     """Make the language packs that these benchmarks carry hold inside the block, for prompts and replies."""
-    stored = [info.language_pack for info in infos if info.language_pack]
-    if not stored:
-        return nullcontext()
-    # Imported late, since the rules that read replies are slow to load.
-    from kobench.languages.packs import Pack, using_packs
-
-    return using_packs(map(Pack.model_validate, stored))
+    return using_packs([Pack.model_validate(info.language_pack) for info in infos if info.language_pack])
 
 
 def presented(item: Item, condition: Condition) -> Item:
@@ -357,8 +352,6 @@ def _check_language_pack(info: BenchmarkInfo) -> None:
     """Refuse a pack that misreads its own examples, as it may after an edit."""
     if not info.language_pack:
         return
-    from kobench.languages.packs import PACK_FILE, Pack, failed_examples
-
     failures = failed_examples(Pack.model_validate(info.language_pack))
     if failures:
         raise InputError(

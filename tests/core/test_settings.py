@@ -86,7 +86,7 @@ def test_a_wrong_value_is_refused_by_name(values, message):
 @pytest.mark.parametrize(
     ("message", "rewritten"),
     [
-        ("See --max-tokens.", "See max_tokens."),
+        ("See --max-tokens.", "See `max_tokens`."),
         ("Add --model SPEC, such as openai:NAME.", "Add model=SPEC, such as openai:NAME."),
         ("Pass --judge-arg base_url=URL.", "Pass judge_arg={'base_url': 'URL'}."),
         ("Pass --model openai:m or --rotate.", "Pass model='openai:m' or rotate=True."),

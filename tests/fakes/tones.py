@@ -11,7 +11,7 @@ from kobench.curation.settings import BuildSettings
 from kobench.evaluation.runner import Evaluation, run_evaluation
 from kobench.evaluation.settings import EvalSettings
 
-RATE, LOWEST, STEP = 16_000, 700, 20
+RATE, LOWEST, STEP = 16_000, 703, 20
 
 
 class Tones:
