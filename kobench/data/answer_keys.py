@@ -19,7 +19,7 @@ _LABELLED = re.compile(
 )
 _NUMBER = re.compile(r"-?\d{1,15}(\.\d+)?", re.ASCII)
 _BY_NAME = frozenset({"letter", "text"})
-_STYLES = ("letter", "text", "from 0", "from 1")
+_KEY_STYLES = ("letter", "text", "from 0", "from 1")
 
 
 def resolve_key(reference: str, options: Sequence[str]) -> int | None:
@@ -34,7 +34,7 @@ def resolve_key(reference: str, options: Sequence[str]) -> int | None:
 class AnswerKeys:
     """Learns how one file writes its keys. Let it `observe` every row, then `resolve` each."""
 
-    _styles: set[str] = field(default_factory=lambda: set(_STYLES))
+    _styles: set[str] = field(default_factory=lambda: set(_KEY_STYLES))
     # Where all options are bare numbers, a number that is none of them is a wrong key, not a position.
     _has_positions: bool = False
     _from_one: bool = False
@@ -92,7 +92,7 @@ def _readings(reference: str, options: Sequence[str]) -> dict[str, int]:
         indexes["letter"] = LETTERS.find(match[1].upper())
     elif indexes["text"] is None:
         # A label with its text is certain, so it fits a file of any style.
-        indexes = dict.fromkeys(_STYLES, _by_label(reference, options))
+        indexes = dict.fromkeys(_KEY_STYLES, _by_label(reference, options))
     if _NUMBER.fullmatch(reference) and float(reference).is_integer():
         number = int(float(reference))
         indexes |= {"from 0": number, "from 1": number - 1}

@@ -47,6 +47,9 @@ def encoding_of(path: Path, given: str | None = None) -> str:
 @lru_cache(maxsize=16)
 def guess_encoding(sample: bytes) -> str | None:
     """Ask chardet for the encoding of some bytes. Returns None if they are no text that it knows."""
+    # chardet would say the same, but only after loading 25 MB of language models.
+    if 0 not in sample and sample.decode(errors="ignore").encode() == sample:
+        return "utf-8"
     import chardet
 
     guess = chardet.detect(sample, include_encodings=_ENCODINGS.split(), compat_names=False)
