@@ -7,10 +7,9 @@ from itertools import chain
 from kobench.analysis.changes import Comparison
 from kobench.analysis.decomposition import Gap
 from kobench.analysis.faithfulness import Listening
+from kobench.analysis.gaps import Curve, Ranking
 from kobench.analysis.leaderboard import Leaderboard
-from kobench.analysis.rankings import Ranking
-from kobench.analysis.robustness import Curve
-from kobench.analysis.slices import score_slices
+from kobench.analysis.pairing import score_slices
 from kobench.analysis.trials import ScoreTable
 from kobench.core.items import SOURCE_LANGUAGE, letter
 from kobench.languages.detect import language_name

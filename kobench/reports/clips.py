@@ -22,7 +22,6 @@ _PLAYABLE = {
 }
 _COPY_NAME = re.compile(r"clip-[0-9a-f]{32}\.\w+")
 _INDEX = ".kobench-clips.json"
-MOST_DEGRADED = 500
 # Some file systems keep times only to the nearest two seconds.
 _TIME_SLACK = 2
 

@@ -11,7 +11,7 @@ import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, fields, is_dataclass, replace
+from dataclasses import fields, is_dataclass, replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -32,9 +32,17 @@ from kobench.core.errors import InputError
 from kobench.core.runs import Run
 from kobench.evaluation.results import remarks_on
 from kobench.languages.detect import language_name
-from kobench.reports import change_tables, charts, gap_tables, headline, leaderboard_tables, tables
+from kobench.reports import (
+    ReportSettings,
+    change_tables,
+    charts,
+    gap_tables,
+    headline,
+    leaderboard_tables,
+    tables,
+)
 from kobench.reports.cards import Cards
-from kobench.reports.clips import MOST_DEGRADED, Clips
+from kobench.reports.clips import Clips
 from kobench.reports.faithfulness_tables import faithfulness_tables
 from kobench.reports.files import figure_names, to_csv, to_latex, write_figures
 from kobench.reports.item_lists import flipped_items, item_lists, unpaired_tables
@@ -90,18 +98,6 @@ def _parts(path: str) -> list[str]:
     return re.findall(r"[^\\/]+", path)
 
 
-@dataclass(frozen=True)
-class ReportSettings:
-    """The flags of `kobench report`."""
-
-    audio: bool = True
-    degraded_clips: int = MOST_DEGRADED
-    # The runs are checkpoints of one model, earliest first.
-    checkpoints: bool = False
-    include_changed: bool = False
-    seed: int = 0
-
-
 def write_report(
     runs: Sequence[Run],
     out: Path,
@@ -124,7 +120,7 @@ def write_report(
     content["figures"], warnings = _write_figures(shorten(content["figures"]), figures_folder)
     content["caveats"] += warnings
 
-    clips = Clips(clips_folder, wanted=settings.audio, most_degraded=settings.degraded_clips)
+    clips = Clips(clips_folder, wanted=not settings.no_audio, most_degraded=settings.degraded_clips)
     script = (_PAGE / "report.js").read_text(encoding="utf-8")
     # The items wait on disk, since the top of the page must say which of their clips are missing.
     with (

@@ -5,8 +5,8 @@ from statistics import fmean
 from typing import Any, get_args
 
 from kobench.analysis.changes import Comparison
-from kobench.analysis.controls import find_blind_items
 from kobench.analysis.decomposition import Gap
+from kobench.analysis.faithfulness import find_blind_items
 from kobench.analysis.study import Study
 from kobench.analysis.trials import ScoredTrial, ScoreTable, by_question
 from kobench.core.conditions import Condition, Mode

@@ -11,9 +11,10 @@ import pytest
 
 from kobench.audio.degrade import KINDS
 from kobench.core.runs import Run
+from kobench.reports import ReportSettings
 from kobench.reports.drawing import Label
 from kobench.reports.files import figure_names
-from kobench.reports.html import ReportSettings, write_report
+from kobench.reports.html import write_report
 from kobench.reports.labels import with_unit
 from kobench.reports.plots import COLUMN, Lines
 from kobench.reports.tables import Number
@@ -34,7 +35,7 @@ def test_only_audio_is_copied_and_old_clips_are_removed(tmp_path):
     assert clip.read_bytes() == paths[2].read_bytes()
     assert "2 clips were moved or cannot be read" in text
     assert text.count(clip.name) == 1 and str(tmp_path) not in text
-    write_report([run], tmp_path / "out", ReportSettings(audio=False))
+    write_report([run], tmp_path / "out", ReportSettings(no_audio=True))
     assert not clip.exists() and paths[2].exists()
 
 

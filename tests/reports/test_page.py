@@ -10,7 +10,8 @@ import pytest
 import soundfile
 
 from kobench.core.items import AudioCheck, Event, Flag
-from kobench.reports.html import ReportSettings, write_report
+from kobench.reports import ReportSettings
+from kobench.reports.html import write_report
 from kobench.reports.labels import item_link
 from tests.reports.planted import Planted, right, write_retrieval
 from tests.support import kobench, kobench_json, write_jsonl, write_tone

@@ -1,35 +1,31 @@
+"""The command `report`."""
+
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from kobench.cli import comparing, options, output
+from kobench.cli import options, output
+from kobench.cli.commands.comparing import Runs, open_runs
+from kobench.cli.groups import grouped
+from kobench.reports import ReportSettings
 
 
 def register(app: typer.Typer) -> None:
-    app.command()(report)
+    app.command()(grouped(report))
 
 
 def report(
-    runs: comparing.Runs,
+    runs: Runs,
+    *,
     out: Annotated[Path, typer.Option(help="A folder, or a file that ends in .html.")] = Path("report"),
-    checkpoints: Annotated[
-        bool,
-        typer.Option("--checkpoints", help="The runs are checkpoints, earliest first: lead with the change."),
-    ] = False,
-    no_audio: Annotated[bool, typer.Option("--no-audio", help="Leave the clips out.")] = False,
-    degraded_clips: Annotated[
-        int, typer.Option(min=0, help="The most degraded clips to make again, so that they can be played.")
-    ] = 500,
-    include_changed: comparing.IncludeChanged = False,
-    seed: options.Seed = 0,
+    settings: ReportSettings,
     as_json: options.Json = False,
 ) -> None:
     """Write an HTML report that works offline: the findings, figures, and every item with its audio."""
-    from kobench.reports.html import ReportSettings, write_report
+    from kobench.reports.html import write_report
 
-    settings = ReportSettings(not no_audio, degraded_clips, checkpoints, include_changed, seed)
-    page = write_report(comparing.open_runs(runs), out, settings, output.warn)
+    page = write_report(open_runs(runs), out, settings, output.warn)
     if as_json:
         output.print_json({"report": str(page)})
     else:

@@ -128,7 +128,7 @@ def test_degraded_audio_for_a_hosted_model_equals_a_local_runs(cluster, tmp_path
             # Ray ends a process whose cluster has gone, so this one must not join it.
             kobench(*command, *more, env=LOOPBACK_ONLY, own_process=True)
         heard.append({call.audio for call in server.calls})
-    assert heard[0] == heard[1] and len(heard[0]) == 2
+    assert heard[0] == heard[1] and len(heard[0]) == 4
 
 
 @pytest.mark.server
