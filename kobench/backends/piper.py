@@ -95,6 +95,7 @@ class PiperModel:
                 f"'{self.source}' is not a Piper voice. Write a name such as {DEFAULT_VOICES[0]}, "
                 "or the path of an .onnx file."
             )
+        self._gender: Literal["female", "male"] | None
         self._gender, self._licence = _KNOWN.get(self.name.rpartition("-")[0], (None, ""))
         self.loaded = Offloaded(self._load)
 

@@ -3,7 +3,7 @@
 import re
 from importlib.metadata import entry_points
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, cast
 
 from kobench.backends.base import Model, ModelSettings, Synthesizer
 from kobench.backends.cascade import Cascade
@@ -67,13 +67,10 @@ def _model(spec: str, settings: ModelSettings) -> Model:
         raise InputError(f"{spec!r} is not a model spec. Write {_KINDS}, or cascade:ASR+LLM.")
     if kind == "openai":
         kind = next((route for route, names in _ROUTES.items() if re.match(names, name, re.IGNORECASE)), kind)
-    model: Model
     if kind in _OPENERS:
-        model = resolve_name(f"kobench.backends.{_OPENERS[kind]}")(name, settings)
-        return model
+        return cast(Model, resolve_name(f"kobench.backends.{_OPENERS[kind]}")(name, settings))
     for plugin in entry_points(group=ENTRY_POINTS, name=kind):
-        model = plugin.load()(name, settings)
-        return model
+        return cast(Model, plugin.load()(name, settings))
     from kobench.backends.langchain_chat import LangChainChat, UnknownProvider
 
     try:

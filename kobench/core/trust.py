@@ -76,6 +76,12 @@ def is_typed_server(url: str) -> bool:
     return declared.everything or url.rstrip("/") in [given.strip().rstrip("/") for given in urls]
 
 
+def is_typed_value(name: str, value: str) -> bool:
+    """Say whether the user gave this very value for a flag or keyword, such as `ray`."""
+    declared = _typed.get()
+    return declared.everything or (name, value) in declared.values
+
+
 def is_typed_argument(role: str, name: str, value: str) -> bool:
     """Say whether the user gave `--ROLE-arg NAME=VALUE`, for the role or for one part of its cascade."""
     declared, flag = _typed.get(), f"{role}_arg".replace("-", "_")

@@ -162,10 +162,10 @@ class Cards:
         self._study, self._clips = study, clips
         self._store = sqlite3.connect("")
         self._store.executescript(_SCHEMA)
-        groups = ("Model", "Benchmark", "Language", "Condition", "Metric")
-        self.reply_edits = EditTotals("edits", "Edits in the models' transcripts", groups)
-        groups = ("Recognizer", "Benchmark", "Language")
-        self.check_edits = EditTotals("check-edits", "What the audio check heard", groups)
+        by_model = ("Model", "Benchmark", "Language", "Condition", "Metric")
+        self.reply_edits = EditTotals("edits", "Edits in the models' transcripts", by_model)
+        by_recognizer = ("Recognizer", "Benchmark", "Language")
+        self.check_edits = EditTotals("check-edits", "What the audio check heard", by_recognizer)
 
     def close(self) -> None:
         self._store.close()
@@ -198,10 +198,11 @@ class Cards:
             benchmark, language, source_id, _, model, item = entry
             trials = [self._with_degraded_clip(json.loads(row[-1]), playable) for row in rows]
             record = [benchmark, language, source_id, model, trials]
+            new_item = None
             if item != last_item:
-                last_item = item
-                record.append(json.loads(item))
-            self._count_edits(*record)
+                last_item, new_item = item, json.loads(item)
+                record.append(new_item)
+            self._count_edits(benchmark, language, model, trials, new_item)
             yield record
 
     def _add_from_table(self, table: ScoreTable) -> None:
@@ -232,7 +233,7 @@ class Cards:
         return trial
 
     def _count_edits(
-        self, benchmark: str, language: str, _: str, model: str, trials: list[Json], item: Json | None = None
+        self, benchmark: str, language: str, model: str, trials: list[Json], item: Json | None
     ) -> None:
         for trial in trials:
             for metric, alignment in trial.get("aligned", {}).items():
@@ -364,7 +365,7 @@ class _RunReader:
         scored = [score.metric for score in scores if score.status == "scored"]
         return {
             metric.name: align(
-                metric, transcripts_of(item), reply_to(item, prediction.text), item.reply_language
+                metric, transcripts_of(item), reply_to(item, prediction.text or ""), item.reply_language
             )
             for metric, is_rescored in self._error_rates[benchmark, item.language]
             if metric.name in scored or (is_rescored and scored)

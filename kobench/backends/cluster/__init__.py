@@ -17,7 +17,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, cast
 from urllib.parse import urlsplit
 
 from kobench import __version__
@@ -26,6 +26,7 @@ from kobench.audio.files import audio_seconds
 from kobench.audio.sound import Sound
 from kobench.backends.base import Message, Model, ModelSettings, Reply, Request, Synthesizer, Voice
 from kobench.backends.specs import open_model, open_synthesizer
+from kobench.core import trust
 from kobench.core.errors import CallFailed, InputError, KobenchError, MissingExtra, Stopped, TryAgain
 from kobench.core.hashing import fingerprint
 from kobench.core.scheduler import Lane
@@ -113,6 +114,7 @@ class WorkerPool:
         if address not in (LOCAL, "auto"):
             _host_and_port(address)
         self._address = address
+        self._may_join = address in (LOCAL, "auto") or trust.is_typed_value("ray", address)
         self._ray: Any = None
         self._connecting = asyncio.Lock()
         self._changed = asyncio.Condition()
@@ -161,6 +163,12 @@ class WorkerPool:
             return worker
 
     def _start_all(self) -> None:
+        if not self._may_join:
+            # A cluster is sent RAY_AUTH_TOKEN, and what it sends back is unpickled here.
+            raise Stopped(
+                f"The Ray cluster at {self._address} is named by a file and not by you. To join it, pass "
+                f"--ray {self._address}."
+            )
         # On the main thread: Ray ties the processes that it starts to the thread that started them.
         self._ray = _connect(self._address)
         shapes = worker_shapes([node["Resources"] for node in self._ray.nodes() if node["Alive"]])
@@ -347,12 +355,9 @@ class _RemoteModel(_Remote):
 
     async def respond(self, request: Request) -> Reply:
         request = replace(request, messages=tuple([await self._prepared(turn) for turn in request.messages]))
-        reply: Reply
         if self.order:
-            reply = await self.pool.call("respond", self.order, request)
-        else:
-            reply = await self.local.respond(request)
-        return reply
+            return cast(Reply, await self.pool.call("respond", self.order, request))
+        return cast(Reply, await self.local.respond(request))
 
     async def _prepared(self, message: Message) -> Message:
         sound = message.audio

@@ -206,7 +206,8 @@ class OpenAIChat(ServedModel):
         if len(replies) == 1:
             return replies[0]
         paid = Usage.total(replies)
-        return replace(replies[-1], **{name: getattr(paid, name) or None for name in TOKEN_COUNTS})
+        counts: dict[str, Any] = {name: getattr(paid, name) or None for name in TOKEN_COUNTS}
+        return replace(replies[-1], **counts)
 
     async def _complete(
         self, body: dict[str, Any], clips: list[bytes], labels: tuple[str, ...], changes: Changes

@@ -139,6 +139,15 @@ def test_no_cluster_at_the_address_is_one_clear_line(tmp_path):
     assert "No Ray cluster" in done.stderr
 
 
+@needs_ray
+def test_a_cluster_that_only_a_config_names_is_not_joined(tmp_path):
+    address = f"127.0.0.1:{unused_port()}"
+    (tmp_path / "theirs.yaml").write_text(f"ray: '{address}'\ntts: espeak\nasr: none\n")
+    command = ["curate", "--source", ROOT / "curation/demo/demo.jsonl", "--out", tmp_path / "build"]
+    done = kobench(*command, "--config", tmp_path / "theirs.yaml", code=1, env=LOOPBACK_ONLY)
+    assert f"pass --ray {address}" in done.stderr
+
+
 def test_gpus_are_requested_as_resources():
     assert worker_shapes([{"CPU": 16, "GPU": 2}, {"CPU": 8}]) == [{"num_cpus": 8, "num_gpus": 1}] * 2
     assert [shape["num_cpus"] for shape in worker_shapes([{"CPU": 8}, {"CPU": 2}, {}])] == [4, 4, 2]
