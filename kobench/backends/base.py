@@ -54,8 +54,8 @@ class Request:
     seed: int | None = None
     # The benchmark's own cap on a reply's tokens. It holds where the user set no cap.
     benchmark_max_tokens: int | None = None
-    # The caller knows what the clip should say, and asks again if it hears otherwise. So Whisper may hurry.
-    quick: bool = False
+    # What the clip should say. The caller asks again without it if it hears otherwise, so Whisper may hurry.
+    expected_text: str | None = None
 
 
 @dataclass(frozen=True)

@@ -56,8 +56,8 @@ async def ask(
     key = await key_for_version(key, model, scheduler)
     key = await _key_for_snapshot(key, model, scheduler)
     # A careful transcript that is already stored serves a quick request too, but never the reverse.
-    if request.quick and scheduler.cache.get(key) is None:
-        key = fingerprint(key, "quick")
+    if request.expected_text and scheduler.cache.get(key) is None:
+        key = fingerprint(key, "quick", request.expected_text)
     sounds = [turn.audio for turn in request.messages if turn.audio]
     size = (lambda: sum(map(wav_size, sounds))) if sounds else None
     return await cached_reply(model.lane, key, attempt, scheduler, partial(honours_settings, model), size)
