@@ -4,8 +4,7 @@ import os
 import sys
 
 from kobench.core.escaping import printable
-from kobench.core.secrets import redact as redact
-from kobench.core.secrets import remember_secrets
+from kobench.core.secrets import redact, remember_secrets
 
 
 class KobenchError(Exception):

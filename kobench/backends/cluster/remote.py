@@ -1,1 +1,0 @@
-from kobench.backends.cluster import Cluster as Cluster
