@@ -75,6 +75,7 @@ class ServerSettings(Settings):
     )
 
     def limits(self) -> "Limits":
+        """Give the scheduler's limits on concurrency, waiting and calls."""
         from kobench.core.scheduler import Limits
 
         return Limits(self.concurrency, self.timeout, self.max_calls)
@@ -140,6 +141,7 @@ class ConfigSettings(Settings):
 
     @classmethod
     def given(cls, typed: Mapping[str, Any], stored: Mapping[str, Any] | None = None) -> Self:
+        """Make the record from what was typed, laid over the config that it names and any stored values."""
         if typed.get("config") is not None:
             path = Path(typed["config"])
             from_file = cls._not_typed_over(cls.read_config(path), typed)

@@ -333,6 +333,7 @@ class Run:
 
     @staticmethod
     def is_at(folder: Path) -> bool:
+        """Say whether a folder holds a run, finished or not."""
         return (folder / MANIFEST).is_file()
 
     @classmethod
@@ -356,9 +357,11 @@ class Run:
         storage.claim(self.folder, names)
 
     def manifest(self) -> RunManifest:
+        """Read `run.json`, of this or any earlier version."""
         return storage.read_manifest(self.folder / MANIFEST, RunManifest)
 
     def save(self, manifest: RunManifest) -> None:
+        """Write `run.json` in the current version."""
         storage.write_json(self.folder / MANIFEST, manifest.replace(version=VERSION).model_dump(mode="json"))
 
     def items(self) -> Iterator[RunItem]:

@@ -53,6 +53,7 @@ class JudgeCount:
     judge_calls: int = 0
 
     def add(self, calls: int) -> None:
+        """Count one reply, which takes this many calls to a judge."""
         self.judged += calls > 0
         self.judge_calls += calls
 

@@ -29,7 +29,9 @@ def overall_scores(infos: Iterable[BenchmarkInfo], results: Iterable[Result]) ->
         # An error rate and an accuracy run in opposite directions.
         is_one_kind = len({result.metric in _ERROR_RATES for result in main}) == 1
         if is_whole and is_one_kind:
-            scores.append({"name": name, "language": language, "condition": condition, **_mean(main)})
+            scores.append(
+                {"name": name, "language": language, "condition": condition, **_mean_of_parts(main)}
+            )
     return scores
 
 
@@ -42,7 +44,7 @@ def _main_result(info: BenchmarkInfo, results: list[Result]) -> Result | None:
     return None
 
 
-def _mean(parts: list[Result]) -> dict[str, Any]:
+def _mean_of_parts(parts: list[Result]) -> dict[str, Any]:
     scores = [result.score or 0.0 for result in parts]
     intervals = [result.ci95 for result in parts if result.ci95]
     ci95, bounds = None, None

@@ -68,7 +68,8 @@ class ReplySource(Protocol):
     def start(self, asking: Asking) -> Predict:
         """Give the function that answers one trial."""
 
-    async def close(self) -> None: ...
+    async def close(self) -> None:
+        """Free the source's connections and memory."""
 
 
 @dataclass(frozen=True)

@@ -186,6 +186,7 @@ class Spending:
     _timed: int = 0
 
     def add(self, prediction: Prediction) -> None:
+        """Count one reply's tokens and time."""
         self.usage.add(prediction)
         self.truncated += prediction.truncated
         self._reported.update(name for name in TOKEN_COUNTS if getattr(prediction, name) is not None)
