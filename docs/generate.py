@@ -8,7 +8,7 @@ from pathlib import Path
 import typer
 import yaml
 
-from kobench.audio.degrade.kinds import KINDS
+from kobench.audio.degrade import KINDS
 from kobench.cli.app import JOBS, app
 from kobench.core.content import content_path
 from kobench.data.layouts.definitions import describe_benchmarks, describe_suites

@@ -40,7 +40,7 @@ def demo(
     ),
     model: Annotated[str, typer.Option(help="The recognizer that is evaluated.")] = "whisper:tiny",
     asr: Annotated[str, typer.Option(help="A better recognizer, which checks the clips.")] = "whisper:base",
-    limit: Annotated[int, typer.Option(help="How many of the 24 questions to use.", min=1)] = 12,
+    limit: Annotated[int, typer.Option(help="How many of the 20 questions to use.", min=1)] = 12,
 ) -> None:
     """Build, evaluate and report on a few bundled questions. Needs no key."""
     from kobench.backends import lookup
