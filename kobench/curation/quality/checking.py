@@ -14,6 +14,7 @@ from kobench.core.content import cache_home
 from kobench.core.errors import InputError, warn
 from kobench.core.items import Item, letter
 from kobench.core.releases import Release, audio_paths, with_audio
+from kobench.curation.packs import read_pack
 from kobench.curation.quality.findings import (
     CheckFinding,
     CheckReport,
@@ -31,6 +32,7 @@ from kobench.data.benchmarks import BenchmarkSpec, load_benchmarks
 from kobench.data.item_files import items_or_faults
 from kobench.languages import get_language
 from kobench.languages.detect import detect_language
+from kobench.languages.packs import using_packs
 from kobench.languages.yes_no import parse_yes_no
 from kobench.stats import luck
 
@@ -41,14 +43,16 @@ def check_path(
     path: Path, reading: ReadOptions = AS_FOUND, on_progress: Progress = lambda *_: None
 ) -> CheckReport:
     """Run every check over a build, a release, a benchmark file or its YAML."""
-    if Release.is_at(path):
-        return check_items(Release(path).items(cache_home("releases")), on_progress)
     if path.is_file() and path.suffix.lower() in (".yaml", ".yml"):
         return check_items(_defined(path, reading), on_progress)
     if path.is_file():
         return check_items(_of_file(path, reading), on_progress)
-    build = Build.open(path)
-    return check_items(located(build, build.items()), on_progress)
+    pack = read_pack(path)
+    with using_packs([pack] if pack else []):
+        if Release.is_at(path):
+            return check_items(Release(path).items(cache_home("releases")), on_progress)
+        build = Build.open(path)
+        return check_items(located(build, build.items()), on_progress)
 
 
 def located(build: Build, items: Iterable[Item]) -> Iterator[Item | CheckFinding]:

@@ -20,6 +20,7 @@ from kobench.core.releases import RELEASE_MANIFEST, Release, ReleaseManifest
 from kobench.curation.quality.findings import CheckReport
 from kobench.curation.release.contents import MOST_CONFIGS, config_name, has_corrected_key, stem_of
 from kobench.data.yaml_files import parse_yaml
+from kobench.languages.packs import PACK_FILE, Pack
 
 _MODELS = {
     "llm": "Agents (their text is model-written)",
@@ -76,6 +77,7 @@ class DatasetCard:
     notes: Sequence[str]
     report: CheckReport
     defect_rate: str
+    pack: Pack | None
 
     def text(self) -> str:
         """Write the card as Markdown, with the YAML header that the Hub reads."""
@@ -140,6 +142,12 @@ class DatasetCard:
             paragraphs.append(_OPTIONS_SPOKEN if choices[True] else _OPTIONS_WRITTEN)
         if self.contents.instructed:
             paragraphs.append(_INSTRUCTIONS)
+        if self.pack:
+            paragraphs.append(
+                f"`{PACK_FILE}` holds the prompts in `{self.pack.language}`, and the words with which "
+                f"`kobench eval` reads replies. It is {markdown(self.pack.written_by)}. "
+                "A score's signature changes when those words do."
+            )
         return "\n\n".join(paragraphs)
 
     def _changes(self) -> str:

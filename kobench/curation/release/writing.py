@@ -17,11 +17,13 @@ from kobench.core.hashing import file_digest, fingerprint
 from kobench.core.items import Item
 from kobench.core.releases import RELEASE_MANIFEST, Release, ReleaseManifest, with_audio
 from kobench.core.secrets import masked, redact
+from kobench.curation.packs import read_pack
 from kobench.curation.quality.checking import check_items, located
 from kobench.curation.quality.findings import CheckReport
 from kobench.curation.release.card import CARD, Contents, DatasetCard, licence_warnings, with_authors_edits
 from kobench.curation.release.contents import MOST_CONFIGS, Anonymizer, ReleasedItems, ShardWriter, stem_of
 from kobench.data.hub import HUB_ID
+from kobench.languages.packs import PACK_FILE, Pack, using_packs
 
 _VERSION = re.compile(r"(\d{1,9})\.(\d{1,9})\.(\d{1,9})", re.ASCII)
 _STAGING = ".kobench-staging"
@@ -64,7 +66,9 @@ def write_release(
     with storage.locked(build.folder):
         selection = ReleasedItems.of(Build.open(build.folder), options.include_flagged)
         renamed = _check_same_dataset(build, options.out)
-        report = check_items(located(build, selection.items()), on_progress)
+        pack = read_pack(build.folder)
+        with using_packs([pack] if pack else []):
+            report = check_items(located(build, selection.items()), on_progress)
         if broken := [finding for finding in report.faults if finding.code in _BROKEN_AUDIO]:
             raise KobenchError(
                 f"{broken[0].items[0]}: {broken[0].message} `kobench check` lists every such item."
@@ -73,7 +77,7 @@ def write_release(
             staging = options.out / _STAGING
             shutil.rmtree(staging, ignore_errors=True)
             try:
-                manifest, warnings = _stage(selection, report, options, staging)
+                manifest, warnings = _stage(selection, pack, report, options, staging)
                 _move_in(manifest, staging, options.out)
             finally:
                 shutil.rmtree(staging, ignore_errors=True)
@@ -135,10 +139,16 @@ def _question_of(item: Item) -> str:
 
 
 def _stage(
-    selection: ReleasedItems, report: CheckReport, options: ReleaseOptions, staging: Path
+    selection: ReleasedItems, pack: Pack | None, report: CheckReport, options: ReleaseOptions, staging: Path
 ) -> tuple[ReleaseManifest, list[str]]:
     built, anonymizer = selection.build.manifest(), Anonymizer()
     contents, content = _write_data(selection, built, anonymizer, staging / "data")
+    if pack:
+        # Written afresh, since the build's file may name a model by its path, or hold its author's remarks.
+        pack = pack.replace(written_by=anonymizer.text(pack.written_by))
+        storage.write_bytes(staging / PACK_FILE, pack.to_yaml().encode())
+        # Other words give other scores, so they make another version.
+        content = fingerprint(content, pack.to_yaml())
     sources = [
         SourceInfo(
             **anonymizer.value(dict(source) | {"licence": source.licence or options.licence}, keep_links=True)
@@ -162,7 +172,7 @@ def _stage(
     models, notes = anonymizer.value(masked(built.settings)), anonymizer.value(built.notes)
     if "tts" not in models and ("question", "model-labelled") not in contents.origins:
         models.pop("asr", None)  # The corpus had every transcript.
-    card = DatasetCard(manifest, contents, models, funnel, notes, report, options.defect_rate)
+    card = DatasetCard(manifest, contents, models, funnel, notes, report, options.defect_rate, pack)
     written = card.text()
     text, warnings = with_authors_edits(written, options.out)
     storage.write_bytes(staging / CARD, text.encode())
@@ -239,10 +249,10 @@ def _move_in(manifest: ReleaseManifest, staging: Path, out: Path) -> None:
         raise InputError(
             f"{out / min(theirs)} is not of the earlier release, and would be replaced. Move it."
         )
-    # `datasets` would load a shard that an earlier, larger release left behind.
-    for path in (out / "data").glob("*.parquet"):
-        if f"data/{path.name}" in earlier.keys() - manifest.files.keys():
-            path.unlink()
+    # `datasets` would load a shard that an earlier release left behind, and `eval` would use its pack.
+    for path in (*(out / "data").glob("*.parquet"), out / PACK_FILE):
+        if path.relative_to(out).as_posix() in earlier.keys() - manifest.files.keys():
+            path.unlink(missing_ok=True)
     # The manifest goes before the files: if this is cut off, its checksums refuse the mixture.
     storage.write_json(out / RELEASE_MANIFEST, manifest.model_dump(mode="json"))
     (out / "data").mkdir(exist_ok=True)
@@ -325,9 +335,10 @@ def _push(release: Release, repository: str) -> str:
         raise InputError(f"{repository} holds a dataset that is not a kobench release. Push to another name.")
     if RELEASE_MANIFEST in present:
         _check_same_dataset_on_hub(manifest, repository)
+    replaced = [name for name in present if name in data or name == PACK_FILE]
     operations: list[CommitOperationAdd | CommitOperationDelete] = [
         *(CommitOperationAdd(name, release.folder / name) for name in (RELEASE_MANIFEST, *manifest.files)),
-        *(CommitOperationDelete(name) for name in data if name not in manifest.files),
+        *(CommitOperationDelete(name) for name in replaced if name not in manifest.files),
     ]
     commit = api.create_commit(
         repository, operations, commit_message=f"Release {manifest.release}", repo_type="dataset"

@@ -13,12 +13,14 @@ from kobench.core.errors import InputError, KobenchError
 from kobench.core.items import UNTRANSLATED, Constraint, Review, Turn
 from kobench.core.releases import Release, audio_paths
 from kobench.core.verdicts import Verdict
+from kobench.curation.packs import read_pack
+from kobench.curation.quality.checking import check_path
 from kobench.curation.release.differences import compare
 from kobench.curation.release.writing import ReleaseOptions, push_release, write_release
 from tests.curation.native.corpus import curate, question, store_tone, write_build, write_corpus
 from tests.fakes.hub_upload_server import FakeHubUploads
 from tests.fakes.openai_server import FakeOpenAI
-from tests.support import kobench, kobench_json
+from tests.support import ROOT, kobench, kobench_json
 
 
 def pair(name, flag=None, **fields):
@@ -164,6 +166,44 @@ def test_the_card_says_whether_the_clips_speak_the_options(tmp_path, spoken, tol
     ]
     released(write_build(tmp_path / "build", choices), tmp_path / "out")
     assert told in (tmp_path / "out" / "README.md").read_text(encoding="utf-8")
+
+
+def test_a_set_that_shares_a_name_and_one_question_is_another_dataset(tmp_path):
+    def release(folder, names):
+        build = write_build(tmp_path / folder, [item for name in names for item in pair(name)])
+        return write_release(build, ReleaseOptions(tmp_path / "out"))
+
+    release("first", "abc")
+    with pytest.raises(InputError, match="another dataset"):
+        release("second", "cde")
+    assert release("first", "abcdefghi").manifest.release == "1.1.0"
+    manifest = Release(tmp_path / "out").manifest().replace(name="old name")
+    (tmp_path / "out" / "kobench-release.json").write_text(manifest.model_dump_json(), encoding="utf-8")
+    assert "This replaces old name 1.1.0" in release("first", "abcdefghi").warnings[0]
+
+
+def test_a_language_pack_is_shipped_checked_with_and_versioned(tmp_path, hub):
+    build, out = write_build(tmp_path / "build", pair("a")), tmp_path / "out"
+    items = [*pair("a"), question("b", "Trời có xanh không?", "vi", ("chuẩn",), task="yesno")]
+    assert check_path(write_build(build.folder, items).folder).faults
+    pack = (ROOT / "tests/languages/packs/vi.yaml").read_text(encoding="utf-8")
+    pack = pack.replace("[có, vâng,", "[có, vâng, chuẩn,")
+    pack += "written_by: model-written (python:/home/private/agent.py:chat)\n"
+    (build.folder / "language.yaml").write_text(pack, encoding="utf-8")
+
+    def release():
+        return kobench_json("release", build.folder, "--out", out, "--push", "team/quiz")["version"]
+
+    assert release() == "1.0.0" and not check_path(build.folder).faults and not check_path(out).faults
+    assert read_pack(out).yes_words == read_pack(build.folder).yes_words
+    card = hub.files["README.md"].decode()
+    assert "`language.yaml`" in card and "model-written" in card and "no faults" in card
+    assert "private" not in card + hub.files["language.yaml"].decode()
+
+    (build.folder / "language.yaml").write_text(pack.replace("[có, vâng,", "[có, ừ, vâng,"), encoding="utf-8")
+    assert release() == "1.1.0" and "ừ" in read_pack(out).yes_words
+    (build.folder / "language.yaml").unlink()
+    assert release() == "1.2.0" and read_pack(out) is None and "language.yaml" not in hub.files
 
 
 def test_corrected_keys_changed_meanings_and_ifevals_arguments_have_columns(tmp_path):
