@@ -133,7 +133,9 @@ def push(
         # Every model, in every language, is rated on the same questions.
         questions = {_question(task): task.benchmark for _, task, _, _ in replies}
         sample = set(sample_of(random_order(questions.items(), settings.seed), settings.sample))
-        replies = [(ledger, task, *rest) for ledger, task, *rest in replies if _question(task) in sample]
+        replies = [
+            (ledger, task, item, reply) for ledger, task, item, reply in replies if _question(task) in sample
+        ]
         # A missing clip would give a text model away, so a question's replies all have audio or none has.
         silent = {(_question(task), task.language) for _, task, _, reply in replies if not reply.audio}
         raters = {ledger.folder: _raters(ledger, MARKS) for ledger in ledgers}

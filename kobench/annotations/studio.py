@@ -15,7 +15,7 @@ from datetime import UTC, datetime
 from typing import Any
 from urllib.parse import urljoin
 
-import httpx
+import httpx2
 from pydantic import ValidationError
 
 from kobench.annotations.forms import Form, TaskCard
@@ -62,7 +62,7 @@ class Project:
     config: str
 
 
-class _Token(httpx.Auth):
+class _Token(httpx2.Auth):
     """Signs requests. A legacy token is sent as it is, and a personal one buys a token that lasts minutes."""
 
     requires_response_body = True
@@ -70,12 +70,12 @@ class _Token(httpx.Auth):
     def __init__(self, connection: Connection) -> None:
         self._connection, self._access, self._until = connection, "", 0.0
 
-    def auth_flow(self, request: httpx.Request) -> Generator[httpx.Request, httpx.Response, None]:
+    def auth_flow(self, request: httpx2.Request) -> Generator[httpx2.Request, httpx2.Response, None]:
         token = self._connection.token
         is_personal = token.count(".") == 2
         if is_personal and time.monotonic() > self._until:
             url = f"{self._connection.url}/api/token/refresh/"
-            reply = yield httpx.Request("POST", url, json={"refresh": token}, extensions=request.extensions)
+            reply = yield httpx2.Request("POST", url, json={"refresh": token}, extensions=request.extensions)
             self._access, self._until = reply.raise_for_status().json()["access"], time.monotonic() + 60
         request.headers["Authorization"] = f"Bearer {self._access}" if is_personal else f"Token {token}"
         yield request
@@ -86,12 +86,14 @@ def opened(connection: Connection) -> Iterator["Studio"]:
     """Open a client for a server. Inside the block, a failed request becomes a one-line error."""
     url = connection.url
     try:
-        with httpx.Client(auth=_Token(connection), timeout=_TIMEOUT_SECONDS, follow_redirects=True) as client:
+        with httpx2.Client(
+            auth=_Token(connection), timeout=_TIMEOUT_SECONDS, follow_redirects=True
+        ) as client:
             yield Studio(client, url)
         connection.remember()
-    except httpx.HTTPStatusError as error:
+    except httpx2.HTTPStatusError as error:
         raise _explain(error.response, url) from None
-    except httpx.HTTPError as error:
+    except httpx2.HTTPError as error:
         start = (
             "Start it with `kobench review serve`." if connection.is_local else "Check that it is running."
         )
@@ -101,7 +103,7 @@ def opened(connection: Connection) -> Iterator["Studio"]:
         raise _not_studio(url) from None
 
 
-def _explain(reply: httpx.Response, url: str) -> KobenchError:
+def _explain(reply: httpx2.Response, url: str) -> KobenchError:
     if reply.status_code in (401, 403):
         detail = re.search(r'"detail": ?"([^"]*)', reply.text)
         cause = _one_line(detail[1]) if detail else reply.status_code
@@ -128,7 +130,7 @@ def _one_line(body: object) -> str:
 class Studio:
     """The calls that kobench makes to one Label Studio server."""
 
-    client: httpx.Client
+    client: httpx2.Client
     url: str
 
     def projects(self, owner: str) -> list[Project]:
@@ -253,7 +255,7 @@ class Studio:
     def _import(self, project: int, tasks: list[dict[str, Any]]) -> None:
         try:
             job = self._send("POST", f"projects/{project}/import", tasks).get("import")
-        except httpx.HTTPStatusError as error:
+        except httpx2.HTTPStatusError as error:
             if error.response.status_code != 413 or len(tasks) == 1:
                 raise
             self._import(project, tasks[: len(tasks) // 2])

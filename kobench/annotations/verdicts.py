@@ -74,7 +74,8 @@ def open_ledger(build: Build) -> Ledger[ItemTask]:
 
 
 def _shown(task: ItemTask) -> DraftedQuestion:
-    return DraftedQuestion.of(task.item).paired_with(task.source and DraftedQuestion.of(task.source))
+    source = DraftedQuestion.of(task.source) if task.source else None
+    return DraftedQuestion.of(task.item).paired_with(source)
 
 
 def present_ids(ledger: Ledger[ItemTask], index: QuestionIndex) -> dict[str, str]:

@@ -8,7 +8,7 @@ import time
 from functools import partial
 from types import SimpleNamespace
 
-import httpx
+import httpx2
 import pytest
 
 from kobench.annotations import replies, studio
@@ -454,7 +454,7 @@ def test_labelling_a_calibration_sample(server, page, tmp_path):
 
 
 def test_a_team_with_a_personal_token_several_pages_and_an_export_file(server, people, tmp_path, monkeypatch):
-    api = httpx.Client(
+    api = httpx2.Client(
         base_url=f"{server.url}/api", headers={"Authorization": f"Token {connect(None).token}"}, timeout=60
     )
     personal = api.post("/token/").json()["token"]
@@ -498,8 +498,8 @@ def test_the_server_ends_with_the_command(server, tmp_path):
 def wait_until_closed(url):
     for _ in range(300):
         try:
-            httpx.get(f"{url}/health")
-        except httpx.TransportError:
+            httpx2.get(f"{url}/health")
+        except httpx2.TransportError:
             return
         time.sleep(0.1)
     pytest.fail("Label Studio outlived a killed `kobench review serve`")

@@ -18,7 +18,7 @@ from kobench.core.releases import Release
 from kobench.curation.release.contents import ReleasedItems
 from tests.annotations.support import counts, english, items_of, korean, make_build, pull, push, tone
 from tests.annotations.test_sheets import export, fill, read_csv
-from tests.support import kobench, kobench_json, write_jsonl
+from tests.support import ROOT, kobench, kobench_json, write_jsonl
 
 STORED = Path(__file__).with_name("stored")
 COUNTRIES = {
@@ -128,6 +128,31 @@ def test_the_stored_review_of_the_second_release_opens_whole_and_follows_a_renum
         False,
     )
     assert held_back(build.items()).keys() == {"xq7"}
+
+
+def test_the_stored_review_of_the_first_release_follows_a_renumbering(tmp_path):
+    build = Build(Path(shutil.copytree(ROOT / "tests/compatibility/v1/build", tmp_path / "build")))
+    drafts = [draft.item for draft in build.drafts() if draft.item]
+
+    def reviews():
+        items = [*build.items(), *(drop.item for drop in build.dropped() if drop.stage == "review")]
+        return [
+            (item.question, item.review and item.review.status) for item in items if item.language == "ko"
+        ]
+
+    stored = reviews()
+    assert {status for _, status in stored} == {"accepted", "edited", "rejected", None}
+    # Each row takes the id of its neighbour.
+    ids = list(dict.fromkeys(item.source_id for item in drafts))
+    new_ids = dict(zip(ids, [*ids[1:], ids[0]], strict=True))
+    moved = [
+        item.replace(id=f"{new_ids[item.source_id]}-{item.language}", source_id=new_ids[item.source_id])
+        for item in drafts
+    ]
+    make_build(build.folder, moved[1::2], sources=moved[::2])
+    assert reviews() == stored
+    builds.apply_saved(build)
+    assert reviews() == stored
 
 
 @dataclass
