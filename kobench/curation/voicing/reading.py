@@ -16,7 +16,8 @@ from kobench.languages.verbalize import speak_options, verbalize
 
 STAGE = "verbalize"
 # The most letters that a reading may add for each character of the pieces that are in doubt.
-_LETTERS_A_CHARACTER = 20
+# One asterisk can become "an asterisk at the start of the line".
+_LETTERS_A_CHARACTER = 40
 # The letters beside each such piece that may change to agree with it, such as a particle or an ending.
 _AGREEING_LETTERS = 4
 
