@@ -216,7 +216,7 @@ def test_a_korean_set_gets_its_english_control(tmp_path):
     }
     assert (flags["a-en"], flags["b-en"], flags["c-en"]) == ([], ["numbers"], ["leftover_source"])
     (gap,) = kobench_json("gap", tmp_path / "run")["gaps"]
-    assert (gap["language"], gap["source_score"] - gap["speech_gap"]) == ("ko", 100)
+    assert (gap["language"], gap["source_score"], gap["language_gap"]) == ("ko", 100, 100)
 
 
 def test_english_tts_replaces_the_sources_recording_and_an_authors_own_is_kept(curate, tmp_path):
