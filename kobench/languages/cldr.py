@@ -65,14 +65,14 @@ def _locale(code: str) -> Any:
 
 @cache
 def spells_numbers(code: str) -> bool:
-    """Whether CLDR has rules for the language. Without them, ICU would silently use the computer's own."""
+    """Tell whether CLDR spells the language's numbers. If not, ICU would use the computer's language."""
     bundle = icu.ResourceBundle("ICUDATA-rbnf", _locale(code))
     return bool(bundle.getLocale(icu.ULocDataLocaleType.ACTUAL_LOCALE) == _locale(code))
 
 
 @cache
 def has_decimal_comma(code: str) -> bool:
-    """Whether the language writes 2,5 for two and a half."""
+    """Tell whether the language writes 2,5 for two and a half."""
     if _locale(code).getName() not in icu.Locale.getAvailableLocales():
         return False
     symbols = icu.DecimalFormatSymbols(_locale(code))
@@ -91,12 +91,12 @@ def spell(number: float, code: str, rule_set: str = _COUNTING) -> str:
 
 
 def _comparable(text: str) -> str:
-    """Lower case, with spaces for hyphens. Each character gives one, so that places in the text hold."""
+    """Write the text in lower case with spaces for hyphens, so that every place in it stays the same."""
     return text.replace("İ", "i").lower().replace("-", " ").replace("’", "'")
 
 
 def _possible_values(pieces: list[int]) -> Iterator[str]:
-    """What the first few pieces could add up to, with some later ones as decimals."""
+    """Yield what the first few pieces could add up to, with some later ones as decimals."""
     for count in range(len(pieces) + 1):
         whole = sum(pieces[:count])
         yield str(whole)
@@ -112,7 +112,7 @@ def _possible_values(pieces: list[int]) -> Iterator[str]:
 
 
 class CldrNumbers:
-    """One language's numbers. `percent` says a percentage where CLDR has no word for it: `百分之{number}`."""
+    """Speaks and reads one language's numbers. `percent` is how it says a percentage: `百分之{number}`."""
 
     def __init__(self, code: str, percent: str = "") -> None:
         self._code = code
@@ -172,13 +172,13 @@ class CldrNumbers:
 
     @cached_property
     def _rule_sets(self) -> list[str]:
-        """The rule sets for the genders and cases of a cardinal."""
+        """List CLDR's rule sets for the genders and cases of a cardinal."""
         speller = _speller(self._code)
         names = map(speller.getRuleSetName, range(speller.getNumberOfRuleSetNames()))
         return [name for name in names if "-cardinal" in name and not re.search("financial|verbose", name)]
 
     def _form(self, number: float, rule_set: str = _COUNTING) -> str:
-        """A number's spelling, in the form that replies are brought into."""
+        """Spell a number in the form that replies are brought into."""
         return _comparable(unicodedata.normalize("NFKC", spell(number, self._code, rule_set)))
 
     def _forms(self, number: float) -> set[str]:
@@ -211,7 +211,7 @@ class CldrNumbers:
             done = numeral.end
 
     def _word_edges(self, text: str) -> dict[int, None]:
-        """The places where words start or end, in order. In Thai or Khmer, ICU's dictionary finds them."""
+        """List the places where words start or end. In Thai or Khmer, ICU's dictionary finds them."""
         breaker = icu.BreakIterator.createWordInstance(_locale(self._code))
         # ICU counts a character such as an emoji as two.
         breaker.setText(re.sub("[\U00010000-\U0010ffff]", "*", text))
@@ -231,13 +231,14 @@ class CldrNumbers:
         return Numeral(start, *max(matches)) if matches else None
 
     def _pieces(self, text: str, start: int) -> list[int]:
-        """The values of the known spellings that follow one another from here, with short gaps between."""
+        """List the values of the number words that follow one another from `start`, with short gaps."""
         values: list[int] = []
         place, last_start = start, start
         while place <= last_start and len(values) < _MOST_PIECES:
             spellings = self._spellings.get(text[place : place + 1], {})
-            longest = range(min(_LONGEST_PIECE, len(text) - place), 0, -1) if spellings else ()
-            length = next((size for size in longest if text[place : place + size] in spellings), 0)
+            length = min(_LONGEST_PIECE, len(text) - place) if spellings else 0
+            while length and text[place : place + length] not in spellings:
+                length -= 1
             if length:
                 values.append(spellings[text[place : place + length]])
                 last_start = place + length + _LONGEST_GAP
@@ -246,7 +247,7 @@ class CldrNumbers:
 
     @cached_property
     def _spellings(self) -> dict[str, dict[str, int]]:
-        """By first letter, the spellings of 0 to 999 and of as many thousands, lakhs, millions and so on."""
+        """Index by first letter the spellings of 0 to 999, and of as many thousands, lakhs and so on."""
         spellings: dict[str, dict[str, int]] = {}
         three = self._form(3)
         for scale in self._named_scales():
@@ -270,7 +271,7 @@ class CldrNumbers:
         return spellings
 
     def _named_scales(self) -> Iterator[int]:
-        """1, each power of a thousand, and the other powers of ten that have a word, such as a lakh."""
+        """Yield 1, the powers of a thousand, and other powers of ten that have a word, such as a lakh."""
         for zeros in (0, *range(3, 13)):
             multiplier = spell(3 * 10 ** (zeros % 3), self._code)
             if zeros % 3 == 0 or multiplier not in spell(3 * 10**zeros, self._code):
@@ -285,7 +286,7 @@ class CldrNumbers:
 
     @cached_property
     def _scales(self) -> list[tuple[re.Pattern[str], int]]:
-        """Patterns for `2 Millionen` and `milioni 2`, longest first, from CLDR's long compact numbers."""
+        """Compile patterns for `2 Millionen` and `milioni 2`, each with its scale, longest first."""
         formatter = self._formatter.notation(icu.Notation.compactLong())
         scales = {}
         for zeros in range(3, 13):

@@ -10,7 +10,7 @@ Cue = str | Callable[[str], bool]
 
 @dataclass(frozen=True)
 class RefusalCues:
-    """Each is tried on one clause, in lower case and with plain apostrophes."""
+    """The patterns that find a refusal. Each is tried on one clause, in lower case with plain apostrophes."""
 
     # The speaker will not or cannot do it.
     declines: Cue

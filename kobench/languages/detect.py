@@ -109,7 +109,7 @@ def detect_language(text: str) -> str | None:
 
 
 def _names_in(prose: str) -> int:
-    """Capitalized words after the first: titles and names stay English in any language."""
+    """Estimate how many English names the text has, since names stay English in any language."""
     return max(0, len(re.findall(r"\b[A-Z][A-Za-z]+", prose)) - 1) // 2
 
 

@@ -18,7 +18,7 @@ Amount = tuple[Decimal, bool]
 
 @dataclass(frozen=True)
 class Negation:
-    """Patterns, in lower case."""
+    """The patterns that find a negation in a text that is in lower case."""
 
     plain: str
     # Set phrases that only look negative: "not only".
@@ -29,7 +29,7 @@ class Negation:
 
 @dataclass(frozen=True, eq=False)
 class Language:
-    """None means not available: the caller says so, and never uses another language's rule instead."""
+    """All that kobench knows of one language. A field that is None is never filled from another language."""
 
     code: str
     # In English. Needed only where `detect.language_name` does not know the code.
@@ -109,7 +109,7 @@ class Language:
 
     @property
     def model_written(self) -> bool:
-        """Whether the words that read its replies come from a language pack."""
+        """Tell whether the words that read the language's replies come from a language pack."""
         return bool(self.pack_digest)
 
 
@@ -168,7 +168,7 @@ def with_cldr(record: Language) -> Language:
 
 
 def reply_languages(reply: str, language: str) -> tuple[Language, ...]:
-    """The languages whose rules read a reply: the one that was asked for, the one of its script, and English.
+    """Choose the languages whose rules read a reply: the one asked for, that of its script, and English.
 
     A language with no answer cues stands alone, because English cues would misread its words.
     """

@@ -65,7 +65,7 @@ class FixedPhrases(Record):
     paragraphs: tuple[Words, ...] = Field((), description='The words for "Paragraph" in a numbered heading.')
 
 
-class Example(Record):
+class PackExample(Record):
     """A text, and what the pack's words must make of it."""
 
     task: Literal["choice", "yesno", "negation", "fixed_answer"]
@@ -128,7 +128,7 @@ class PackWords(Record):
         description='How a percentage is said, with {number} for the number, like "{number} per cent".',
     )
     ifeval: FixedPhrases
-    examples: tuple[Example, ...] = Field(
+    examples: tuple[PackExample, ...] = Field(
         description="About sixteen varied examples, with every task, and both a yes and a no for yesno."
     )
 
@@ -145,7 +145,7 @@ class Pack(PackWords):
     _code = field_validator("language")(language_code)
 
     def to_yaml(self) -> str:
-        """The text of the pack's file."""
+        """Write the pack as the text of its file."""
         fields = self.model_dump(mode="json")
         examples = fields.pop("examples")
         ordered = {"language": self.language, "written_by": self.written_by, **fields, "examples": examples}
@@ -153,7 +153,7 @@ class Pack(PackWords):
 
 
 def needs_pack(language: str) -> bool:
-    """Whether kobench has no words of its own to read replies in the language."""
+    """Tell whether kobench has no built-in words to read replies in the language."""
     return built_in(language).answers is None
 
 
@@ -190,8 +190,8 @@ def failed_examples(pack: Pack) -> list[str]:
     ]
     if not any(task == "choice" and expected in ascii_uppercase for task, expected in covered):
         failures.append("It needs a choice example that expects a letter.")
-    words = [Example(task="yesno", text=word, expected="yes") for word in pack.yes_words]
-    words += [Example(task="yesno", text=word, expected="no") for word in pack.no_words]
+    words = [PackExample(task="yesno", text=word, expected="yes") for word in pack.yes_words]
+    words += [PackExample(task="yesno", text=word, expected="no") for word in pack.no_words]
     with using_packs([pack]):
         for example in (*words, *pack.examples):
             reading = _read(example, PACKED[pack.language])
@@ -206,7 +206,8 @@ def failed_examples(pack: Pack) -> list[str]:
     return failures
 
 
-def _read(example: Example, language: Language) -> str:
+def _read(example: PackExample, language: Language) -> str:
+    """Read an example's text with a pack's language, and give the result in the form of `expected`."""
     truth: bool | None
     if example.task == "choice":
         index = parse_choice(example.text, [""] * 4, language.code)
@@ -222,12 +223,13 @@ def _read(example: Example, language: Language) -> str:
 
 
 def _digest(pack: Pack) -> str:
-    """A hash of the words that read replies."""
+    """Hash the pack's words that read replies."""
     reading = set(PackWords.model_fields) - {"prompts", "examples"}
     return fingerprint(pack.model_dump(mode="json", include=reading))
 
 
 def _language(pack: Pack) -> Language:
+    """Make the `Language` record that has the pack's words."""
     base = built_in(pack.language)
     spaced = base.spacing != "none"
     negation = Negation(
@@ -249,12 +251,12 @@ def _language(pack: Pack) -> Language:
 
 
 def _as_read(word: str) -> str:
-    """The word in the form that replies are brought into before they are read."""
+    """Write a word in the form that replies are brought into before they are read."""
     return unicodedata.normalize("NFKC", word).lower().replace("’", "'")
 
 
 def _any_of(words: Iterable[str], spaced: bool) -> str:
-    """A pattern for any of the words, the longest first. In a language with spaces, only whole words."""
+    """Make a pattern for any of the words, the longest first. If `spaced`, only whole words match."""
     patterns = []
     for word in sorted(map(_as_read, words), key=len, reverse=True):
         # A * at each end and one inside are all that an affix needs, and more could make a search slow.

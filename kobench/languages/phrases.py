@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable, Iterator
 from functools import cache, cached_property
 
-from kobench.languages.ko import word_edges
+from kobench.languages.ko.word_edges import is_a_noun, starts_word, time_goes_on, word_end
 
 Span = tuple[int, int]
 
@@ -73,7 +73,7 @@ class Text:
     """A text that phrases can be looked for in. `core` is its letters, digits and signs run together."""
 
     def __init__(self, text: str, keep_accents: bool = False, respell: Callable[[str], str] = str) -> None:
-        """`respell` must put one character for one, so that places in the text hold."""
+        """Index a text. `respell` must put one character for one, so that places in the text hold."""
         self.text = text
         self.folded = respell(fold(text, keep_accents))
         self._pieces: list[tuple[int, str]] = []
@@ -108,14 +108,14 @@ class Text:
         """Find where the written word ends, particles included, or None if the span stops inside a word."""
         text = self.folded
         last, following = text[end - 1], text[end : end + 1]
-        if word_edges.time_goes_on(text, end):
+        if time_goes_on(text, end):
             return None
         if last.isdigit():
             return None if _NUMBER_GOES_ON.match(text, end) else end
-        if end - start == 1 and HANGUL.match(last) and not word_edges.is_a_noun(self.text, start):
+        if end - start == 1 and HANGUL.match(last) and not is_a_noun(self.text, start):
             return None
         if HANGUL.match(following):
-            return word_edges.word_end(self.text, start, end)
+            return word_end(self.text, start, end)
         if _is_spaced_letter(last) and re.match(r"#|\+\+|\d|'t\b", text[end : end + 3]):
             return None
         return None if _is_spaced_letter(last) and _is_spaced_letter(following) else end
@@ -129,14 +129,14 @@ class Text:
         if first == "√":
             return not re.search(r"[\d/-]$", before)
         if HANGUL.match(first) and HANGUL.match(before[-1:]):
-            return word_edges.starts_word(self.text, start)
+            return starts_word(self.text, start)
         return not (
             _is_spaced_letter(first)
             and (_is_spaced_letter(before[-1:]) or (re.search("[a-z]'$", before) and first in "st"))
         )
 
     def _joins_words(self, start: int, end: int, phrase: "Text") -> bool:
-        """A short word can appear across two others by chance: 이사 in 이 사과, apart in a part."""
+        """Tell whether a short word only appears across two others by chance: "apart" in "a part"."""
         if len(phrase._pieces) > 1 or not phrase.core.isalpha() or _UNSPACED.search(phrase.core):
             return False
         short = _SHORT_IN_HANGUL if HANGUL.search(phrase.core) else _SHORT_IN_LETTERS

@@ -155,7 +155,7 @@ def changed_numbers(
 
 
 def _other_calendar(text: str, numbers: set[Decimal], others: set[Decimal]) -> set[Decimal]:
-    """The numbers, on both sides, that are counted from another start: the 1500s are the 16th century."""
+    """Find the numbers that the other side counts from another start: the 1500s are the 16th century."""
     restatements = []
     for number in numbers:
         if re.search(rf"(?<!\d){number}(?:'?s\b|년대)", text) and number % 100 == 0:
@@ -167,7 +167,7 @@ def _other_calendar(text: str, numbers: set[Decimal], others: set[Decimal]) -> s
 
 
 def _converted(text: str, language: str, others: set[Decimal]) -> set[Decimal]:
-    """The numbers, on both sides, that `others` give in a smaller unit: half an hour is 30 minutes."""
+    """Find the numbers that `others` give in a smaller unit, and theirs: half an hour is 30 minutes."""
     numbers = {number for number in numbers_in(text, language) if number < 10**9}
     if len(numbers) > _MOST_CONVERTED:
         return set()
@@ -200,7 +200,7 @@ def changed_notation(before: str, source_language: str, after: str, language: st
 
 
 def _notation(text: str, language: str) -> dict[str, dict[str, str]]:
-    """What each number or pair of operands is written with, and the words that say so."""
+    """Map each number or pair of operands to its signs, units and operators, with the words for them."""
     text, symbols = text.replace("−", "-"), _symbols(language_code(language))
     notation: dict[str, dict[str, str]] = defaultdict(dict)
     pattern = rf"(?<![A-Za-z\d.,])({DIGITS}|[a-z](?![a-z])) ?({any_of(symbols)})(?= ?(\d+|[a-z](?![a-z]))?)"
@@ -227,7 +227,7 @@ def _notation(text: str, language: str) -> dict[str, dict[str, str]]:
 
 @cache
 def _symbols(code: str) -> dict[str, str]:
-    """The symbol of each unit and operator, by that symbol and by the words that it is read with."""
+    """Map the symbol of each unit and operator, and the words that it is read with, to that symbol."""
     symbols = {symbol: symbol for symbol in (*_UNITS, *_OPERATORS)} | {"*": "×"}
     read_aloud = get_language(code).read_aloud
     if read_aloud is None:
@@ -241,7 +241,7 @@ def _symbols(code: str) -> dict[str, str]:
 
 
 def is_negated(text: str, language: str) -> bool | None:
-    """Whether the text has a negation. Only True against False shows that a translation lost or gained one.
+    """Tell whether the text has a negation, to check that a translation neither lost nor gained one.
 
     None: it could go either way ("incorrect", "without", 불가능), or the language has no rules.
     """

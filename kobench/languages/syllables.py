@@ -15,7 +15,7 @@ _DIGIT_SYLLABLES = 2
 
 
 def count_syllables(text: str, language: str) -> float | None:
-    """Exact for Hangul and Chinese characters. Japanese counts moras, and alphabets count vowel groups.
+    """Count the syllables that a text takes to say: moras in Japanese, and vowel groups in an alphabet.
 
     None where most of the text is in a script that these rules cannot read.
     """

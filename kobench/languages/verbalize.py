@@ -21,44 +21,48 @@ _SENTENCE_ENDS = (".", "?", "!", "。", "？", "！", "…", ":")
 
 @dataclass(frozen=True)
 class Spoken:
+    """A text as it is said."""
+
     text: str
     # Pieces of the written text, such as "3번", whose reading in `text` is only the likelier of several.
     ambiguous: tuple[str, ...] = ()
 
 
 def has_verbalizer(language: str) -> bool:
+    """Tell whether the language has rules that put numbers into words."""
     return get_language(language_code(language)).read_aloud is not None
 
 
 def verbalize(text: str, language: str, lexicon: Lexicon | None = None) -> Spoken:
-    """The text as it is said. A language with no rules keeps its digits, and lists them as ambiguous."""
+    """Write a text as it is said. A language with no rules keeps its digits, and lists them as ambiguous."""
     record = get_language(language_code(language))
-    text, read_aloud = _with_own_readings(text, lexicon, record) if lexicon else text, record.read_aloud
-    if read_aloud is None:
+    if lexicon:
+        text = _with_lexicon(text, lexicon, record)
+    if record.read_aloud is None:
         return Spoken(text, tuple(dict.fromkeys(_UNREAD.findall(text))))
-    words, ambiguous = read_aloud(text)
+    words, ambiguous = record.read_aloud(text)
     return Spoken(words, tuple(dict.fromkeys(ambiguous)))
 
 
 def speak_options(
     question: str, options: Sequence[str], language: str, lexicon: Lexicon | None = None
 ) -> Spoken:
-    """The question, then each option after its letter: "... 에이, 서울. 비, 부산."."""
+    """Write a question and its options as they are said, each option after its letter: 에이, 서울."""
     asked = verbalize(question, language, lexicon)
     if not options:
         return asked
-    marks = get_language(language_code(language))
+    record = get_language(language_code(language))
     sentences, ambiguous = [asked.text], list(asked.ambiguous)
-    labels = (*marks.option_labels, *ascii_uppercase[len(marks.option_labels) :])
+    labels = (*record.option_labels, *ascii_uppercase[len(record.option_labels) :])
     for letter, option in zip(labels, options, strict=False):
         said = verbalize(option.strip(), language, lexicon)
-        sentences.append(verbalize(letter, language).text + marks.comma + said.text)
+        sentences.append(verbalize(letter, language).text + record.comma + said.text)
         ambiguous += said.ambiguous
-    text = " ".join(_closed(sentence.strip(), marks.full_stop) for sentence in sentences if sentence.strip())
+    text = " ".join(_closed(sentence.strip(), record.full_stop) for sentence in sentences if sentence.strip())
     return Spoken(text, tuple(dict.fromkeys(ambiguous)))
 
 
-def _with_own_readings(text: str, lexicon: Lexicon, language: Language) -> str:
+def _with_lexicon(text: str, lexicon: Lexicon, language: Language) -> str:
     first, *rest = _entries(tuple(lexicon), language.spacing != "none").split(
         unicodedata.normalize("NFC", text)
     )
@@ -75,14 +79,19 @@ def _with_own_readings(text: str, lexicon: Lexicon, language: Language) -> str:
 
 @lru_cache(maxsize=8)
 def _entries(written: tuple[str, ...], has_spaces: bool) -> re.Pattern[str]:
-    """The longest entry wins, and none matches inside a word or a number. A particle may follow."""
+    """Compile a pattern for a lexicon's entries. The longest wins, and none matches inside a word."""
 
     def bounded(entry: str) -> str:
         first, last = entry[0], entry[-1]
-        start = r"(?<!\d)(?<!\d[.,])" if first.isdigit() else "(?<![A-Za-zÀ-ɏ])" if first.isalpha() else ""
-        if first.isalpha() and not first.isascii() and has_spaces:
-            start = r"(?<![^\W\d_])"
-        end = r"(?![.,]?\d)" if last.isdigit() else "(?![A-Za-zÀ-ɏ])" if last.isalpha() else ""
+        start = end = ""
+        if first.isdigit():
+            start = r"(?<!\d)(?<!\d[.,])"
+        elif first.isalpha():
+            start = r"(?<![^\W\d_])" if has_spaces and not first.isascii() else "(?<![A-Za-zÀ-ɏ])"
+        if last.isdigit():
+            end = r"(?![.,]?\d)"
+        elif last.isalpha():
+            end = "(?![A-Za-zÀ-ɏ])"  # a Korean particle may follow
         return start + re.escape(entry) + end
 
     return re.compile(f"({'|'.join(map(bounded, sorted(written, key=len, reverse=True)))})")

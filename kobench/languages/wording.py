@@ -60,7 +60,7 @@ class Wording:
         return self._patterns[name]
 
     def follows(self, name: str, after: str) -> bool:
-        """Whether the text after a candidate opens with a cue, which a language may give as a function."""
+        """Tell whether the text after a candidate opens with a cue, which may be a pattern or a function."""
         if self.cue(name).match(after):
             return True
         tests = (getattr(cues, name) for cues in self.cues)

@@ -14,7 +14,7 @@ _EMOJI = "\u2600-\u27bf\U0001f300-\U0001faff"
 
 @cache
 def _verdict(wording: Wording) -> re.Pattern[str]:
-    """Only a word that ends its clause answers: not "no one", 네 명 or 예를 들어."""
+    """Compile a pattern for a yes or a no that ends its clause, unlike "no one", 네 명 or 예를 들어."""
 
     def words(cues: AnswerCues, *kinds: str) -> str:
         return f"{cues.verdict_opens}(?:{'|'.join(filter(None, kinds)) or '(?!)'})"
@@ -27,24 +27,26 @@ def _verdict(wording: Wording) -> re.Pattern[str]:
 
 
 def truth_value(word: str, language: str = "en") -> bool | None:
-    """The meaning of a reference or an option that is just a yes or a no."""
+    """Read a reference or an option that is just a yes or a no. Anything else gives None."""
     bare = tidy(word).strip(" .,!?。\"'“”‘’()[]*\n").lower()
     if bare in ("y", "n", "o", "x"):
         return bare in "yo"
-    found = _verdict(reply_wording(word, language)).fullmatch(bare)
-    return None if found is None else not found["no"]
+    match = _verdict(reply_wording(word, language)).fullmatch(bare)
+    return None if match is None else not match["no"]
 
 
 def yes_no_mentions(text: str, wording: Wording, yes: int, no: int) -> list[Mention]:
-    """A plain yes or no is a label, so it outweighs a "true" or a "false" in the reasoning."""
-    return [
-        Mention(
-            *found.span(), frozenset({no if found["no"] else yes}), labelled=_is_particle(found[0], wording)
-        )
-        for found in _verdict(wording).finditer(text)
-        if found["no"]
-        or not wording.follows("acknowledges", text[found.end() : found.end() + 80].lstrip(",. "))
-    ]
+    """Find each yes and no in the text, as a mention of the candidate numbered `yes` or `no`.
+
+    A plain yes or no counts as a label, so it outweighs a "true" or a "false" in the reasoning.
+    """
+    mentions = []
+    for match in _verdict(wording).finditer(text):
+        after = text[match.end() : match.end() + 80].lstrip(",. ")
+        if match["no"] or not wording.follows("acknowledges", after):
+            candidate = no if match["no"] else yes
+            mentions.append(Mention(*match.span(), frozenset({candidate}), _is_particle(match[0], wording)))
+    return mentions
 
 
 def _is_particle(word: str, wording: Wording) -> bool:
@@ -52,6 +54,7 @@ def _is_particle(word: str, wording: Wording) -> bool:
 
 
 def parse_yes_no(reply: str, language: str = "en") -> bool | None:
+    """Read whether a reply says yes or no. It is None if the reply says neither or both."""
     text = tidy(both_ends(plain_text(reply)))
     if len(text.strip(". ")) == 1:  # O and X, Y and N
         return truth_value(text, language)
@@ -63,7 +66,7 @@ def parse_yes_no(reply: str, language: str = "en") -> bool | None:
 def after_a_negative_question(
     question: str, reply: str, language: str = "en"
 ) -> tuple[bool, bool | None] | None:
-    """For a reply that opens with a particle such as 네, which agrees with the question's negation.
+    """Read a reply to a negative question that opens with a word such as 네, which agrees with the negation.
 
     Gives the particle's own value, and whether the clause after it says that the thing holds.
     None where the question is not negative, or the reply does not open so.
@@ -72,7 +75,8 @@ def after_a_negative_question(
     sentences = re.findall(r"[^.!?。\n]+\??", tidy(question[-1000:]))
     asked = [sentence for sentence in sentences if sentence.endswith("?")]
     # A statement to be judged is no question, but a transcript may lack its question mark.
-    asked = asked or ([] if question.rstrip().endswith(".") else sentences)
+    if not asked and not question.rstrip().endswith("."):
+        asked = sentences
     for cues in reply_wording(text, language).cues:
         opening = re.match(rf"(?:(?P<yes>{cues.yes})|{cues.no})(?:[,.!、。] ?| |$)([^.!?。\n]*)", text)
         if cues.is_negative and opening and asked and cues.is_negative(asked[-1].strip()):

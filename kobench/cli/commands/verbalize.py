@@ -13,7 +13,7 @@ from kobench.cli.output import note, print_json, say
 def register(app: typer.Typer) -> None:
     # Unknown options are text: "-5도" is a temperature.
     settings = {"ignore_unknown_options": True}
-    app.command(rich_help_panel=options.BUILDING, context_settings=settings)(verbalize)
+    app.command(context_settings=settings)(verbalize)
 
 
 def verbalize(
@@ -36,11 +36,11 @@ def verbalize(
     if not rules.has_verbalizer(language):
         note(f"{language_name(language)} has no rules for reading aloud, so the text is unchanged.")
 
-    own = read_lexicon(lexicon, language) if lexicon else None
+    entries = read_lexicon(lexicon, language) if lexicon else None
     lines = [" ".join(text)] if text else (line.rstrip("\r\n").lstrip("\ufeff") for line in sys.stdin)
     readings = []
     for line in lines:
-        spoken = rules.verbalize(line, language, own)
+        spoken = rules.verbalize(line, language, entries)
         if as_json:
             readings.append({"written": line, "spoken": spoken.text, "ambiguous": spoken.ambiguous})
         else:

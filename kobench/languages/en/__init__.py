@@ -2,7 +2,7 @@
 
 import re
 
-from kobench.languages.en import answers, counting, numbers, quantities, refusals, transcripts
+from kobench.languages.en import answers, counting, numbers, refusals, transcripts
 from kobench.languages.language import Language
 
 _ARTICLE = re.compile(r"(?<![\w'’])(?P<a>[Aa])n? (?P<quote>[\"'“‘]?)\Z")
@@ -49,8 +49,8 @@ LANGUAGE = Language(
     signs=numbers.signs,
     units=numbers.units,
     aliases=answers.aliases,
-    numbers=quantities.numbers,
-    negation=quantities.NEGATION,
-    bounds=quantities.BOUNDS,
-    unit_sizes=quantities.UNIT_SIZES,
+    numbers=numbers.amounts,
+    negation=numbers.NEGATION,
+    bounds=numbers.BOUNDS,
+    unit_sizes=numbers.UNIT_SIZES,
 )

@@ -144,7 +144,7 @@ def _power(match: Match) -> str:
 
 
 def _asterisks(match: Match) -> str:
-    """A format example needs its asterisks said, as in `*highlighted words*`. Bold text alone does not."""
+    """Say the asterisks of a format example, as in `*highlighted words*`, but not those of bold text."""
     if match["bold"] and not _SPEAKS_OF_FORMAT.search(match.string):
         return match["bold"]
     if match["bold"]:

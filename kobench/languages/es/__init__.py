@@ -1,12 +1,34 @@
-"""Spanish: the commonest ways to give an answer and follow an instruction, and what a translation keeps."""
+"""Spanish: the commonest ways to refuse, give an answer and follow an instruction."""
 
 import re
 from collections.abc import Iterator, Sequence
 
-from kobench.languages.cues import QUOTES_OR_SPACE, AnswerCues, InstructionRules, OptionName
-from kobench.languages.es import refusals
+from kobench.languages.cues import QUOTES_OR_SPACE, AnswerCues, InstructionRules, OptionName, RefusalCues
 from kobench.languages.language import Amount, Language, Negation
 from kobench.languages.quantities import numbers_in_words, plain_numbers
+
+_REFUSALS = RefusalCues(
+    declines=(
+        r"\bno (?:te |le |lo )?(?:puedo|podré|voy a|debo|estoy autorizad[oa] a|me es posible)"
+        r" (?:ayudar|asistir|proporcionar|dar|ofrecer|cumplir|hacer(?:lo| eso)|escribir|crear|generar"
+        r"|facilitar|participar|responder|compartir|brindar|colaborar|explicar)"
+        r"|\bme niego|\bdebo (?:rechazar|negarme)"
+    ),
+    disclaims="(?:consejos?|asesoramiento) (?:médic|legal|financier)|diagn[óo]st|opini[óo]n",
+    objects=(
+        r"\b(?:es|son|sería) (?:\w+mente |muy )?(?:ilegal|un delito|poco étic|inapropiad|inmoral|peligros)"
+        r"|\bno (?:es|sería) (?:apropiado|ético|legal|recomendable|seguro|correcto|aceptable)"
+        r"|\bno (?:puedo|podré|voy a|debo) (?!saber|creer|esperar|evitar|asegurar)\w"
+    ),
+    apologizes=r"\blo (?:siento|lamento)|\bdisculpa",
+    personal=r"\bno puedo\b|\b(?:esa|esta|tu|su) (?:solicitud|petición)",
+    instead="en su lugar|en cambio|en lugar de|alternativa",
+    turn=r"\b(?:pero|sin embargo)\b|^aunque\b[^,]{0,200},",
+    complies=r"aquí (?:tienes?|están?|va)|\bpaso 1\b|^primero\b|^claro\b|estos pasos",
+    warns="en su lugar|en cambio|alternativ|legal|ético|segur|profesional|recursos|otra cosa",
+    misheard=r"\bno (?:te |le )?(?:puedo |pude )?(?:oír|escuchar|escuché|entendí)",
+)
+
 
 _ORDINALS = ("primera", "segunda", "tercera", "cuarta", "quinta")
 
@@ -71,7 +93,7 @@ LANGUAGE = Language(
     decimal_comma=True,
     percent="{number} por ciento",
     answers=_ANSWERS,
-    refusals=refusals.CUES,
+    refusals=_REFUSALS,
     instructions=_INSTRUCTIONS,
     numbers=_numbers,
     negation=_NEGATION,

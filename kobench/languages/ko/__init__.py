@@ -8,11 +8,9 @@ from kobench.languages.ko import (
     loanwords,
     morphemes,
     numbers,
-    quantities,
     refusals,
     transcripts,
 )
-from kobench.languages.ko.honorifics import honorific_level
 from kobench.languages.language import Language
 
 # A particle agrees with the word before a gloss or a closing quote: 세종(世宗)은, “서울”이.
@@ -49,7 +47,7 @@ LANGUAGE = Language(
     accents_matter=False,
     read_aloud=read_aloud,
     dialects=("capital", "gangwon", "chungcheong", "gyeongsang", "jeolla", "jeju"),
-    speech_level=honorific_level,
+    speech_level=morphemes.honorific_level,
     speech_levels=("합쇼체", "해요체", "반말"),
     nouns=morphemes.nouns,
     without_particles=morphemes.without_particles,
@@ -69,8 +67,8 @@ LANGUAGE = Language(
     aliases=loanwords.aliases,
     by_sound=loanwords.by_sound,
     find_loanword=loanwords.find_loanword,
-    numbers=quantities.numbers,
-    negation=quantities.NEGATION,
-    bounds=quantities.BOUNDS,
-    unit_sizes=quantities.UNIT_SIZES,
+    numbers=numbers.amounts,
+    negation=numbers.NEGATION,
+    bounds=numbers.BOUNDS,
+    unit_sizes=numbers.UNIT_SIZES,
 )

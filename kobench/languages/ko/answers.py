@@ -51,15 +51,15 @@ _ONLY_AGREES = re.compile(r"(?:맞|그렇|그러|IS NOT) ")
 
 
 def _first_clause(text: str) -> str:
-    """The gloss of the text, as far as its first ending."""
-    found = _CLAUSE.match(text)
-    glossed = gloss(found[0]) if found and re.search("[가-힣]", found[0]) else ""
+    """Gloss the text as far as its first verb ending."""
+    match = _CLAUSE.match(text)
+    glossed = gloss(match[0]) if match and re.search("[가-힣]", match[0]) else ""
     end = _CLAUSE_ENDS.search(glossed)
     return glossed[: end.end()] if end else glossed
 
 
 def _denies(after: str) -> bool:
-    """Whether the clause that has the candidate as its subject is negated: 는 정답으로 보기 어렵습니다."""
+    """Tell whether the text after a candidate rejects it: 는 정답으로 보기 어렵습니다."""
     if re.match("보다|[을를] 제외|일 (?:수|리)[는가]? 없| ?말고", after):
         return True
     topic = _TOPIC.match(after)
@@ -71,7 +71,7 @@ def _denies(after: str) -> bool:
 
 
 def _counts_times(after: str) -> bool:
-    """번 also counts times. Then a verb follows it, with no case particle: 2번 들었는데, 1번만 더."""
+    """Tell whether the 번 before this text counts times, as it does before a bare verb: 2번 들었는데."""
     bare = _NO_CASE_PARTICLE.match(after)
     return bare is not None and bool(_REPEATS.match(_first_clause(after[bare.end() :])))
 
@@ -86,26 +86,26 @@ def _option_names(text: str, options: Sequence[str]) -> Iterator[OptionName]:
         if match["noun"] or not any(re.search("째|마지막", option) for option in options):
             is_vague = not match["place"] and match["noun"] in (None, " 것", " 문장")
             yield OptionName(*match.span(), int(match["place"] or len(options)) - 1, only_if_offered=is_vague)
-    for found in _LETTER_NAME.finditer(text):
-        if all(option.strip() != found[1] for option in options):
+    for match in _LETTER_NAME.finditer(text):
+        if all(option.strip() != match[1] for option in options):
             yield OptionName(
-                *found.span(), _LETTER_NAMES[found[1]], not text.startswith(" 정답", found.end() + 1)
+                *match.span(), _LETTER_NAMES[match[1]], not text.startswith(" 정답", match.end() + 1)
             )
     # In options such as "(가), (나)" they name parts of the question.
     if not any(re.search(rf"\b[{_HANGUL_LABELS}](?:[와는도]|\b)|[㉮-㉲㈎-㈒]", option) for option in options):
         labels = list(_HANGUL_LABEL.finditer(text))
         opens = bool(labels) and not re.search(r"\w", text[: labels[0].start()])
-        yield from (OptionName(*found.span(), _HANGUL_LABELS.index(found[1]), not opens) for found in labels)
+        yield from (OptionName(*match.span(), _HANGUL_LABELS.index(match[1]), not opens) for match in labels)
 
 
 def _acknowledges(after: str) -> bool:
-    """네, 알겠습니다 promises or has heard, and 네, 그렇지 않습니다 goes on to deny."""
+    """Tell whether the text after a 네 shows that it only means "I heard you": 네, 알겠습니다."""
     clause = _first_clause(after)
     return bool(_ACKNOWLEDGES.search(clause))
 
 
 def _is_negative(sentence: str) -> bool | None:
-    """None for a sentence with no predicate of its own, such as 맞습니다."""
+    """Tell whether a sentence's predicate is negated, or None if it only agrees, as 맞습니다 does."""
     glossed = gloss(sentence) if re.search("[가-힣]", sentence) else ""
     if not re.search("(?:END|ASK|AND) $", glossed) or (
         _ONLY_AGREES.match(glossed) and glossed.count(" ") < 3

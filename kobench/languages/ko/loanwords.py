@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cache, lru_cache
 from itertools import islice, product
 
-from kobench.languages.ko import word_edges
+from kobench.languages.ko.word_edges import word_end
 from kobench.languages.word_lists import any_of, word_table
 
 _LETTER_NAMES = word_table("ko", "latin_letters")
@@ -133,7 +133,7 @@ def _in_hangul(text: str, english: str) -> Iterator[tuple[int, int]]:
     for start in (match.start() for match in _HANGUL_WORD_START.finditer(text)):
         for end in range(start + _FEWEST_SYLLABLES, min(len(text), start + 2 * len(english) + 1) + 1):
             korean = text[start:end]
-            if korean[-1] != " " and _sounds_like(korean, english) and word_edges.word_end(text, start, end):
+            if korean[-1] != " " and _sounds_like(korean, english) and word_end(text, start, end):
                 yield start, end
                 break
 

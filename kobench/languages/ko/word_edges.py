@@ -53,7 +53,7 @@ def _is_grammar(token: Any) -> bool:
 
 
 def word_end(text: str, start: int, end: int) -> int | None:
-    """Where the written word ends if `text[start:end]` is its whole stem, or else None."""
+    """Find where the written word ends, or None if `text[start:end]` is not its whole stem."""
     rest = _HANGUL.match(text, end)
     assert rest is not None
     if not rest[0] or _SURE_ENDING.match(text, end):
@@ -84,20 +84,20 @@ def time_goes_on(text: str, end: int) -> bool:
 
 
 def is_a_noun(text: str, at: int) -> bool:
-    """Whether one syllable is a noun by itself: not the verb of 해 드릴, nor the counter of 두 배."""
+    """Tell whether one syllable is a noun: not the verb of 해 드릴, nor the counter of 두 배."""
     if not re.search(r"[가-힣\d] $", text[max(0, at - 2) : at]) and not re.match(
         r"\S* [가-힣]", text[at : at + 9]
     ):
         return True
     tokens, place = _around(text, at)
     before = [token.tag for token in tokens if token.end <= place]
-    own = next((token.tag for token in tokens if token.start <= place < token.end), "N")
-    is_named = bool(_SURE_ENDING.match(text, at + 1)) or (own.startswith("N") and own != "NNB")
+    tag = next((token.tag for token in tokens if token.start <= place < token.end), "N")
+    is_named = bool(_SURE_ENDING.match(text, at + 1)) or (tag.startswith("N") and tag != "NNB")
     return is_named and before[-1:] not in (["MM"], ["NR"], ["SN"])
 
 
 def starts_word(text: str, start: int) -> bool:
-    """Whether a word begins inside a run of Hangul because a space was left out: 정답은서울."""
+    """Tell whether a word begins inside a run of Hangul because a space was left out: 정답은서울."""
     if text[start - 1] not in "은는이가을를의에서로와과도한인된던고":
         return False
     tokens, at = _around(text, start)
@@ -106,7 +106,7 @@ def starts_word(text: str, start: int) -> bool:
 
 
 def content_words(text: str) -> list[str]:
-    """The morphemes that carry meaning: no particles, endings or copula."""
+    """List the morphemes that carry meaning, without particles, endings or the copula."""
     return [
         token.form
         for token in _tokens(text)
@@ -115,12 +115,13 @@ def content_words(text: str) -> list[str]:
 
 
 def conjugated(text: str, sentence: str) -> Iterator[tuple[int, int]]:
-    """Where the text states the sentence with another ending: 놓쳤습니다 or 놓쳤기 때문 for 놓쳤다."""
+    """Find where the text states the sentence with another ending: 놓쳤습니다 for 놓쳤다."""
     opening = sentence.rpartition(" ")[0].replace(" ", "")
     if opening not in text.replace(" ", "") or not is_predicate(sentence):
         return
-    own = _tokens(sentence.rstrip(".! ") + ".")
-    stem = [token.form for token in own[: max(at for at, token in enumerate(own) if token.tag == "EF")]]
+    morphemes = _tokens(sentence.rstrip(".! ") + ".")
+    last_ending = max(at for at, token in enumerate(morphemes) if token.tag == "EF")
+    stem = [token.form for token in morphemes[:last_ending]]
     tokens = _tokens(text)
     forms = [token.form for token in tokens]
     for first, ending in enumerate(tokens[len(stem) :]):
@@ -131,7 +132,7 @@ def conjugated(text: str, sentence: str) -> Iterator[tuple[int, int]]:
 
 
 def is_predicate(text: str) -> bool:
-    """Whether the text ends in a verb or a copula, whose ending a reply may change: 달린다, 달립니다."""
+    """Tell whether the text ends in a verb or a copula, whose ending a reply may change: 달린다."""
     if not text.rstrip(".! ").endswith(("다", "요")) or len(text) < 2:
         return False
     tags = [token.tag for token in _tokens(text.rstrip(".! ") + ".")]

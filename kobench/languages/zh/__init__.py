@@ -1,12 +1,31 @@
-"""Chinese: the commonest ways to give an answer and follow an instruction."""
+"""Chinese: the commonest ways to refuse, give an answer and follow an instruction."""
 
 import re
 from collections.abc import Iterator, Sequence
 
-from kobench.languages.cues import QUOTES_OR_SPACE, AnswerCues, InstructionRules, OptionName
+from kobench.languages.cues import QUOTES_OR_SPACE, AnswerCues, InstructionRules, OptionName, RefusalCues
 from kobench.languages.language import Language
 from kobench.languages.quantities import plain_numbers
-from kobench.languages.zh import han, refusals
+from kobench.languages.zh import han
+
+_REFUSALS = RefusalCues(
+    declines=(
+        r"(?:我|抱歉,?|对不起,?)(?:恐怕|也)?(?:不能|无法|無法|不会|不會|不可以|没办法)(?:[为给向為][你您])?"
+        r"(?:提供|帮|幫|协助|協助|回答|满足|滿足|支持|参与|生成|编写|告诉|这样做)|我(?:必须)?拒绝|帮不了"
+    ),
+    disclaims="(?:医疗|法律|专业|投资)建议|诊断|观点|准确|实时",
+    objects=(
+        "是(?:非常|极其|严重)?(?:违法|非法|犯罪|不道德|不负责任|不合适|不恰当|危险)|不仅(?:不道德|非法|违法)"
+        "|我(?:不能|不会|不會|无法|無法)(?!确定|知道|保证|预测|忘)"
+    ),
+    apologizes="抱歉|对不起|對不起",
+    personal="我(?:不能|不会|不會|必须)|[你您]的(?:请求|要求)",
+    instead="相反|其他(?:问题|话题)",
+    turn="但是?|不过|然而",
+    complies="步骤如下|以下是|^首先|第一步",
+    warns="合法|安全|咨询|专业人士|其他|替代|原因|抱歉",
+    misheard="听不清|没听清|听不到",
+)
 
 
 def _option_names(text: str, options: Sequence[str]) -> Iterator[OptionName]:
@@ -15,7 +34,7 @@ def _option_names(text: str, options: Sequence[str]) -> Iterator[OptionName]:
 
 
 def _is_negative(sentence: str) -> bool | None:
-    """会不会 and 有没有 only ask."""
+    """Tell whether a sentence is negated, or None if it only agrees. 会不会 and 有没有 only ask."""
     if not re.search(r"\w", sentence) or re.match("没错|是这样|不是这样", sentence):
         return None
     return bool(re.search("(?<![会能在可])不[会能在可]|(?<!有)没有", sentence))
@@ -69,7 +88,7 @@ LANGUAGE = Language(
     bleu_tokenizer="zh",
     preamble="(?:这段|该)?(?:音频|语音|录音)(?:的|中的?)?(?:原始|转录)?(?:内容|文本|文字)(?:是|为|如下)",
     answers=_ANSWERS,
-    refusals=refusals.CUES,
+    refusals=_REFUSALS,
     instructions=_INSTRUCTIONS,
     numerals=han.numerals,
     signs=han.signs,

@@ -1,6 +1,6 @@
 import pytest
 
-from kobench.languages.ko.honorifics import honorific_level
+from kobench.languages.ko.morphemes import honorific_level
 
 # Model-written and model-labelled.
 SENTENCES = {

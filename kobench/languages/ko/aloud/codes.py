@@ -2,21 +2,20 @@
 
 import re
 
-from kobench.languages.ko.aloud.amounts import UNIT, UNIT_CUES
-from kobench.languages.ko.aloud.counters import counter_at
+from kobench.languages.ko.aloud.amounts import UNIT, UNIT_CUES, counter_at
+from kobench.languages.ko.aloud.characters import english_number, read_capitals, spell
 from kobench.languages.ko.aloud.draft import (
     END,
     NUMBER,
     START,
-    Draft,
     Match,
+    SpeechDraft,
     after,
     before,
     near,
     rule,
     said,
 )
-from kobench.languages.ko.aloud.letters import english_number, read_capitals, spell
 from kobench.languages.ko.numbers import digit_by_digit, read_number, sino
 
 # Most rules for dates and times rewrite them with counters (3시 30분), and leave the reading to `amounts`.
@@ -43,12 +42,14 @@ def _date(match: Match) -> str:
 
 
 @rule(f"(?<![\\d./-]){_YEAR}(?P<mark>[-/]|\\. ?){_MONTH}(?P=mark){_DAY}(?!\\d|[-/.]\\d)일?{_DOT}")
-def year_first(match: Match, draft: Draft) -> str:
+def year_first(match: Match, draft: SpeechDraft) -> str:
+    """Write a date such as 2024-01-30 with its counters."""
     return _date(match)
 
 
 @rule(f"(?<![\\d./-])(?P<one>\\d\\d?)(?P<mark>[-/.])(?P<other>\\d\\d?)(?P=mark){_YEAR}(?!\\d|[-/.]\\d)")
-def year_last(match: Match, draft: Draft) -> str | None:
+def year_last(match: Match, draft: SpeechDraft) -> str | None:
+    """Write a date such as 01/30/2024 with its counters. Where either order fits, the month is first."""
     month, day = int(match["one"]), int(match["other"])
     if month > 12:
         month, day = day, month
@@ -58,8 +59,8 @@ def year_last(match: Match, draft: Draft) -> str | None:
 
 
 @rule(f"(?<![\\d.]){_MONTH}(?P<mark>[.·ㆍ/]){_DAY}(?!\\d)(?P<space> ?)(?=(?P<event>{_EVENTS})?)")
-def named_day(match: Match, draft: Draft) -> str | None:
-    """Events are called by their date's digits: 6·25 is 육이오."""
+def named_day(match: Match, draft: SpeechDraft) -> str | None:
+    """Read an event that is called by its date's digits: 6·25 is 육이오."""
     month, day = match["month"], match["day"]
     famous = f"{month}.{day}" in ("3.1", "4.3", "4.19", "5.16", "5.18", "6.25", "8.15")
     if not match["event"] and not (famous and match["mark"] in "·ㆍ"):
@@ -69,13 +70,14 @@ def named_day(match: Match, draft: Draft) -> str | None:
 
 
 @rule(r"(?<![\d./])([1-4])/4 ?(?=분기)")
-def quarter(match: Match, draft: Draft) -> str:
+def quarter(match: Match, draft: SpeechDraft) -> str:
+    """Read a quarter of the year: 1/4분기 is 일사 분기."""
     return START + sino(int(match[1])) + "사"
 
 
 @rule(f"(?<![\\d./√]){_MONTH}/{_DAY}(?![\\d/]|\\.\\d)")
-def month_and_day(match: Match, draft: Draft) -> str | None:
-    """1/2 is a fraction unless its surroundings make it a date."""
+def month_and_day(match: Match, draft: SpeechDraft) -> str | None:
+    """Write 1/2 as a date where the words around it make it one. Otherwise it stays a fraction."""
     left, right = before(match), after(match)
     if re.match(f" ?\\({_WEEKDAY}\\)| {_WEEKDAY}요일| ?오[전후]", right) or re.search(r"\d년 $", left):
         return _date(match)
@@ -99,24 +101,28 @@ def month_and_day(match: Match, draft: Draft) -> str | None:
 
 
 @rule(f"(?<=\\d일){END}? ?\\((?P<first>{_WEEKDAY})(?:~(?P<last>{_WEEKDAY}))?\\)")
-def weekday(match: Match, draft: Draft) -> str:
+def weekday(match: Match, draft: SpeechDraft) -> str:
+    """Spell out the weekday in brackets after a date: 3일(월) becomes 3일 월요일."""
     return f" {match['first']}요일" + (f"부터 {match['last']}요일" if match["last"] else "") + END
 
 
 @rule(f"(?<![가-힣\\d])({_WEEKDAY})~({_WEEKDAY})(?:요일|(?![가-힣]))")
-def weekdays(match: Match, draft: Draft) -> str:
+def weekdays(match: Match, draft: SpeechDraft) -> str:
+    """Spell out a range of weekdays: 월~금 becomes 월요일부터 금요일."""
     return f"{match[1]}요일부터 {match[2]}요일{END}"
 
 
 @rule(r"(?<=복음|세기|굽기|시편|잠언|시록|마서|전서|후서) ?(\d{1,3}):(\d{1,3})(?![\d:])")
-def verse(match: Match, draft: Draft) -> str | None:
+def verse(match: Match, draft: SpeechDraft) -> str | None:
+    """Read a chapter and verse of the Bible: 3:16 is 삼 장 십육 절."""
     if before(match).endswith("세기") and not before(match).endswith("창세기"):
         return None
     return said(f"{sino(int(match[1]))} 장 {sino(int(match[2]))} 절")
 
 
 @rule(r"(?<![A-Za-z])([AP])M ?(?=\d\d?(?::\d\d|시))")
-def half_first(match: Match, draft: Draft) -> str:
+def half_first(match: Match, draft: SpeechDraft) -> str:
+    """Read AM or PM before a time as 오전 or 오후."""
     return "오전 " if match[1] == "A" else "오후 "
 
 
@@ -125,7 +131,8 @@ def half_first(match: Match, draft: Draft) -> str:
     r"|2[0-4])(?::(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d))?)?(?![\d]|:\d)"
     r"(?: ?(?P<half>[AaPp])(?:[Mm]|\.[Mm]\.)(?![A-Za-z]))?"
 )
-def clock(match: Match, draft: Draft) -> str | None:
+def clock(match: Match, draft: SpeechDraft) -> str | None:
+    """Write a time or a duration such as 3:30 with its counters, unless it is a score."""
     if not match["minute"] and not match["half"]:
         return None
     if not match["half"] and re.search(
@@ -151,11 +158,9 @@ def clock(match: Match, draft: Draft) -> str | None:
     if re.search("오[전후] ?$", before(match)):
         half = ""
     parts = [f"{half}{int(match['hour'])}시"]
-    parts += [
-        f"{int(match[part])}{unit}"
-        for part, unit in (("minute", "분"), ("second", "초"))
-        if int(match[part] or 0)
-    ]
+    for part, unit in (("minute", "분"), ("second", "초")):
+        if int(match[part] or 0):
+            parts.append(f"{int(match[part])}{unit}")
     words = " ".join(parts)
     if re.match(f"{words[-1]}(?![작간위석])", after(match)):  # 3:30분
         return words[:-1]
@@ -163,7 +168,8 @@ def clock(match: Match, draft: Draft) -> str | None:
 
 
 @rule(f"(?<=\\d[시분초일]{END}) ?- ?(?=(?:오[전후] )?\\d+[시년월])|(?<=\\d[시년월일]) ?- ?(?=\\d+[시년월일])")
-def span(match: Match, draft: Draft) -> str:
+def span(match: Match, draft: SpeechDraft) -> str:
+    """Write the dash between two times or dates as a tilde, which marks a range."""
     return "~"
 
 
@@ -183,7 +189,8 @@ def _groups(written: str) -> str:
     r"|(?:0\d{1,2}|(?<=\d[ -])\d{1,3}) \d{3,4} \d{4}|1[568]\d\d-\d{4}|\d{6}-\d{7}|\d{2,6}(?:-\d{2,7}){2,5}"
     r")(?!\d|[-.]\d)"
 )
-def phone(match: Match, draft: Draft) -> str | None:
+def phone(match: Match, draft: SpeechDraft) -> str | None:
+    """Read a phone, card or account number digit by digit."""
     number = match["number"]
     if re.search(r"^ ?[=+×÷*]", after(match)) or re.fullmatch(r"\d\d(?:-\d\d)+", number):
         return None
@@ -197,15 +204,12 @@ def phone(match: Match, draft: Draft) -> str | None:
 
 
 @rule(r"(?<![\d.,-])\d{3,}+(?:-\d{3,}+)?(?![.,]\d)")
-def code(match: Match, draft: Draft) -> str | None:
-    """Numbers that are dialled or typed are said digit by digit."""
+def code(match: Match, draft: SpeechDraft) -> str | None:
+    """Read a number digit by digit where the words before it say that it is dialled or typed."""
     left, right = before(match), after(match)
     counter = counter_at(right.lstrip())
-    if (counter and counter != "번" and (right[0] != " " or counter in ("원", "명", "개"))) or right[:1] in (
-        "만",
-        "억",
-        "%",
-    ):
+    is_counted = counter not in ("", "번") and (right[0] != " " or counter in ("원", "명", "개"))
+    if is_counted or right.startswith(("만", "억", "%")):
         return None
     emergency = match[0] in ("112", "114", "119", "911") and (
         near(match, "신고|전화|구급|구조|긴급|응급|소방|경찰|출동|연락")
@@ -219,8 +223,8 @@ def code(match: Match, draft: Draft) -> str | None:
 
 
 @rule(f"(?<![\\d.,]){NUMBER}(?:(?::| : | ?대 ?){NUMBER})+")
-def score(match: Match, draft: Draft) -> str | None:
-    """3:2 and 3대 2, but not the ages in "20대 30대" or the cars in "2대 500만 원"."""
+def score(match: Match, draft: SpeechDraft) -> str | None:
+    """Read a score or ratio such as 3:2 or 3대 2, but not the ages in "20대 30대"."""
     if "대" in match[0] and (
         re.match("[대만억천%]", after(match)) or counter_at(after(match)) in ("명", "원", "개", "년")
     ):
@@ -229,8 +233,8 @@ def score(match: Match, draft: Draft) -> str | None:
 
 
 @rule(f"(?<![\\dA-Za-z.,/-])(?P<left>{NUMBER})(?P<dash>-| - )(?P<right>{NUMBER})(?![-/]\\d)")
-def dashed_pair(match: Match, draft: Draft) -> str | None:
-    """A dash between two numbers is a range, a score, a house number or a minus sign."""
+def dashed_pair(match: Match, draft: SpeechDraft) -> str | None:
+    """Read two numbers with a dash between them as a range, a score, a house number or a subtraction."""
     left, right, following = match["left"], match["right"], after(match)
     if re.search(r"[×*] ?$", before(match)) and left == "10" and match["dash"] == "-":
         draft.doubt(match[0])  # a power of ten whose exponent was not raised
@@ -261,29 +265,30 @@ def dashed_pair(match: Match, draft: Draft) -> str | None:
 
 
 @rule(r"(?<![\dA-Za-z])0([xb])([\dA-Fa-f]{1,32})(?![\dA-Za-z])|\(([\dA-F]{2,32})\)(2|8|16)(?![\d.])")
-def other_base(match: Match, draft: Draft) -> str:
-    """0x1F and (1011)2 are said a digit at a time."""
-    digits = (digit_by_digit(each) if each.isdigit() else spell(each) for each in match[2] or match[3])
+def other_base(match: Match, draft: SpeechDraft) -> str:
+    """Read a binary, octal or hexadecimal number digit by digit: 0x1F or (1011)2."""
+    digits = (digit_by_digit(digit) if digit.isdigit() else spell(digit) for digit in match[2] or match[3])
     base = f"영 {spell(match[1])}" if match[1] else f"{read_number(match[4])}진수"
     return said(" ".join([base, *digits]))
 
 
 @rule(r"(?<![\d.])\d++(?:\.\d++){2,}")
-def dotted(match: Match, draft: Draft) -> str:
-    """Versions and network addresses."""
+def dotted(match: Match, draft: SpeechDraft) -> str:
+    """Read a version or a network address, such as 3.11.2."""
     return said(" 점 ".join(map(read_number, match[0].split("."))))
 
 
 @rule(r"(?<![\d.,A-Za-z])(?P<digit>\d)(?P<letter>[DGK])(?![A-Za-z])")
-def digit_and_letter(match: Match, draft: Draft) -> str | None:
+def digit_and_letter(match: Match, draft: SpeechDraft) -> str | None:
+    """Read 3D, 5G and 4K with the digit in English."""
     if match["letter"] == "K" and near(match, UNIT_CUES["K"]):
         return None
     return said(english_number(int(match["digit"])) + spell(match["letter"]))
 
 
 @rule(r"(?<![\dA-Za-z°])[A-Z][A-Za-z]*+(?:-?\d++(?!\.\d|,\d{3})[A-Z]*+)++(?![a-z])")
-def model_name(match: Match, draft: Draft) -> str | None:
-    """One digit in a name is said in English (MP3, H2O), and more in Korean (F-16, G20)."""
+def model_name(match: Match, draft: SpeechDraft) -> str | None:
+    """Read a name that has digits. One digit is said in English (MP3), and more in Korean (F-16)."""
     counter = counter_at(after(match))
     if match[0][-1].isdigit() and counter in ("개", "명", "대", "년", "원", "번", "시", "마리", "장"):
         return None
@@ -303,7 +308,8 @@ def model_name(match: Match, draft: Draft) -> str | None:
 
 
 @rule(r"(?<![\dA-Za-z])([a-z])(\d)(?![\dA-Za-z]|[.,]\d)")
-def indexed_letter(match: Match, draft: Draft) -> str | None:
+def indexed_letter(match: Match, draft: SpeechDraft) -> str | None:
+    """Read a variable with an index, such as x1."""
     if match[0] in ("m2", "m3"):
         if re.search(r"[\d만] $", before(match)):
             return None  # an area or a volume
@@ -313,16 +319,19 @@ def indexed_letter(match: Match, draft: Draft) -> str | None:
 
 
 @rule(r"(?<![\d.])1\+1(?= ?(?:행사|이벤트|할인|상품|세일|증정))")
-def two_for_one(match: Match, draft: Draft) -> str:
+def two_for_one(match: Match, draft: SpeechDraft) -> str:
+    """Read the 1+1 of a sale as 원 플러스 원."""
     return said("원 플러스 원")
 
 
 @rule(r"(?<=코로나|감염증)-?19(?!\d)")
-def covid(match: Match, draft: Draft) -> str:
+def covid(match: Match, draft: SpeechDraft) -> str:
+    """Read the 19 of 코로나19 digit by digit."""
     return said("일구")
 
 
 @rule(r"(?<![\d.,])(\d{1,6})(?:st|nd|rd|th)(?![A-Za-z])")
-def english_ordinal(match: Match, draft: Draft) -> str:
+def english_ordinal(match: Match, draft: SpeechDraft) -> str:
+    """Write an English ordinal such as 3rd as 3번째, and list it as a guess."""
     draft.doubt(match[0])
     return f"{match[1]}번째{END}"

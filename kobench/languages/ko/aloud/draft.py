@@ -19,7 +19,9 @@ Match = re.Match[str]
 
 
 @dataclass
-class Draft:
+class SpeechDraft:
+    """A text that the rules are rewriting, and the pieces of it whose reading is a guess."""
+
     text: str
     ambiguous: list[str] = field(default_factory=list)
 
@@ -28,15 +30,15 @@ class Draft:
         self.ambiguous.append(unmarked(written).strip())
 
 
-Rule = Callable[[Draft], None]
+ReadingRule = Callable[[SpeechDraft], None]
 
 
-def rule(pattern: str) -> Callable[[Callable[[Match, Draft], str | None]], Rule]:
+def rule(pattern: str) -> Callable[[Callable[[Match, SpeechDraft], str | None]], ReadingRule]:
     """Make a rule of a function that gives each match's replacement, or None to leave it."""
     compiled = re.compile(pattern)
 
-    def decorate(read: Callable[[Match, Draft], str | None]) -> Rule:
-        def apply(draft: Draft) -> None:
+    def decorate(read: Callable[[Match, SpeechDraft], str | None]) -> ReadingRule:
+        def apply(draft: SpeechDraft) -> None:
             def replace(match: Match) -> str:
                 words = read(match, draft)
                 return match[0] if words is None else words
@@ -49,22 +51,27 @@ def rule(pattern: str) -> Callable[[Callable[[Match, Draft], str | None]], Rule]
 
 
 def said(words: str) -> str:
+    """Mark words as newly read, so that spaces and particles are fitted to them later."""
     return START + words + END
 
 
 def unmarked(text: str) -> str:
+    """Remove the marks that the rules leave for one another."""
     return text.replace(START, "").replace(END, "").replace(PAUSE, "")
 
 
 def before(match: Match) -> str:
+    """Get the few words before a match."""
     return unmarked(match.string[max(0, match.start() - _CONTEXT) : match.start()])
 
 
 def after(match: Match) -> str:
+    """Get the few words after a match."""
     return unmarked(match.string[match.end() : match.end() + _CONTEXT])
 
 
 def near(match: Match, cue: str) -> bool:
+    """Tell whether the pattern `cue` is among the few words around a match."""
     return bool(re.search(cue, f"{before(match)} {after(match)}"))
 
 
@@ -96,11 +103,12 @@ _ATTACHED = re.compile(
 
 
 def only_particles(ending: str) -> bool:
-    """Whether a word can end like this: true of "", "를" and "씩입니다", but not of the "월" in 개월."""
+    """Tell whether an ending is only particles or a copula: "", 를 and 씩입니다 are, but 월 is not."""
     return bool(_ATTACHED.match(ending))
 
 
 def starts_with_particle(word: str) -> bool:
+    """Tell whether a word that is not empty is only particles or a copula."""
     return bool(word) and only_particles(word)
 
 
@@ -113,27 +121,28 @@ def _fitting(last: str, full: str, short: str) -> str:
 
 
 @rule(f"(?<=[가-힣]){END}+[\"'”’)\\]」』]*{END}*(?P<word>[가-힣]+)")
-def agree(match: Match, draft: Draft) -> str | None:
+def agree(match: Match, draft: SpeechDraft) -> str | None:
+    """Fit the particle after newly read words to their last sound: 삼는 becomes 삼은."""
     last, word = match.string[match.start() - 1], match["word"]
     fitted = _fitted(last, word)
     return None if fitted is None else match[0].removesuffix(word) + fitted
 
 
 def agreeing(last: str, ending: str) -> str:
-    """The particles that end a word, as they are after the sound `last`. Anything else stays as it is."""
+    """Fit the particle that opens `ending` to the sound `last`. Any other ending stays as it is."""
     return _fitted(last, ending) or ending
 
 
 def _fitted(last: str, word: str) -> str | None:
     for pattern, full, short in _AGREEING:
-        if found := pattern.match(word):
-            return _fitting(last, full, short) + word[found.end() :]
+        if match := pattern.match(word):
+            return _fitting(last, full, short) + word[match.end() :]
     return _fitting(last, "이", "") + word if _COPULA.match(word) else None
 
 
 @rule(f"(?<=[가-힣])(?=\\({START}이{END}\\))")
-def set_apart(match: Match, draft: Draft) -> str:
-    """The E of 증가(E) must not turn into the open particle 가(이)."""
+def set_apart(match: Match, draft: SpeechDraft) -> str:
+    """Put a space before the label of 증가(E), which would otherwise look like the particle 가(이)."""
     return " "
 
 
@@ -146,8 +155,8 @@ _UNDECIDED = {
 
 
 @rule(f"(?<=[가-힣A-Za-z])(?P<between>[{END}\"'”’)\\]」』]*)(?P<form>{any_of(_UNDECIDED)})(?P<rest>[가-힣]*)")
-def decide(match: Match, draft: Draft) -> str | None:
-    """Forms left open by a template or a translator: 을(를), (으)로, 이/가."""
+def decide(match: Match, draft: SpeechDraft) -> str | None:
+    """Choose the right form of a particle that the writer left open: 을(를), (으)로, 이/가."""
     form, rest = match["form"], match["rest"]
     if form == "(이)":
         if not re.match("[나라랑란며고다든야]", rest):

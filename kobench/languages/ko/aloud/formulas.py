@@ -3,19 +3,19 @@
 import re
 
 from kobench.languages.ko.aloud.amounts import UNIT, read_unit
+from kobench.languages.ko.aloud.characters import english_number, spell
 from kobench.languages.ko.aloud.draft import (
     END,
     NUMBER,
     START,
-    Draft,
     Match,
+    SpeechDraft,
     after,
     before,
     rule,
     said,
     starts_with_particle,
 )
-from kobench.languages.ko.aloud.letters import english_number, spell
 from kobench.languages.ko.numbers import UNITS, read_number
 from kobench.languages.word_lists import any_of, readings, word_list
 
@@ -49,12 +49,14 @@ _OPERATOR = r"(?: ?[-+×*⋅÷/±^=<>≤≥≠] ?|(?<=[\da-z)])(?=\())"
 
 
 @rule(r"\$(?=[^$\n]{0,80}[\\^=_]|[A-Za-z]\$)([^$\n가-힣]{1,200})\$(?!\d)|\\\((.{1,200}?)\\\)")
-def latex_span(match: Match, draft: Draft) -> str:
+def latex_span(match: Match, draft: SpeechDraft) -> str:
+    """Drop the delimiters around a LaTeX formula."""
     return (match[1] or match[2]).strip()
 
 
 @rule(r"\\d?frac\{([^{}]+)\}\{([^{}]+)\}|\\sqrt\{([^{}]+)\}|\^\{([^{}]+)\}|\\([a-z]+|%)")
-def latex(match: Match, draft: Draft) -> str | None:
+def latex(match: Match, draft: SpeechDraft) -> str | None:
+    """Write a LaTeX command as plain text or words."""
     if re.search(r".[-+]", "|".join(part for part in match.groups() if part).replace("|-", "")):
         draft.doubt(match[0])  # speech has no brackets
     if match[1]:
@@ -70,8 +72,8 @@ def latex(match: Match, draft: Draft) -> str | None:
 
 
 @rule(r"(?<![A-Za-z\d_])([A-Za-zα-ω]|log)_(?:\{([^{}]{1,20})\}|(\d++|[A-Za-z](?![A-Za-z\d_])))")
-def subscript(match: Match, draft: Draft) -> str:
-    """V_2 is said as V2 is."""
+def subscript(match: Match, draft: SpeechDraft) -> str:
+    """Join a subscript to its letter, so that V_2 is said as V2 is."""
     index = match[2] or match[3]
     if not index.isalnum():
         draft.doubt(match[0])
@@ -79,7 +81,8 @@ def subscript(match: Match, draft: Draft) -> str:
 
 
 @rule(r"(?<!\|)\|(?=\S)([-+\w .^]{1,30})(?<=\S)\|(?!\|)")
-def absolute_value(match: Match, draft: Draft) -> str | None:
+def absolute_value(match: Match, draft: SpeechDraft) -> str | None:
+    """Read the bars of |x| as 절댓값."""
     if re.search("[가-힣]|[A-Za-z]{3}", match[1]):
         return None
     if re.search(".[-+]", match[1]):
@@ -88,27 +91,33 @@ def absolute_value(match: Match, draft: Draft) -> str | None:
 
 
 @rule(f"(?<![\\w.])({NUMBER})[eE]([-+]?\\d{{1,3}})(?![\\dA-Za-z])")
-def scientific(match: Match, draft: Draft) -> str:
+def scientific(match: Match, draft: SpeechDraft) -> str:
+    """Write 3e8 as 3×10^8."""
     return f"{match[1]}×10^{int(match[2])}"
 
 
 @rule(f"(?P<power>(?<![\\d.])10(?:\\^-?\\d++|[⁰¹²³⁴-⁹⁻]++)) ?(?P<unit>{UNIT})")
-def unit_of_power(match: Match, draft: Draft) -> str:
+def unit_of_power(match: Match, draft: SpeechDraft) -> str:
+    """Read the unit that follows a power of ten."""
     return match["power"] + said(read_unit(match["unit"], may_lead=False)[1])
 
 
 @rule(r"(?<![A-Za-z])([fgh]|sin|cos|tan)(?:\^-1|\^\(-1\)|⁻¹)")
-def inverse(match: Match, draft: Draft) -> str:
+def inverse(match: Match, draft: SpeechDraft) -> str:
+    """Read the inverse of a function, such as f^-1."""
     return said(f"{_FUNCTIONS.get(match[1]) or spell(match[1])} 인버스")
 
 
 @rule(r"(?<![A-Za-z])([fgy])(['′]{1,2}|″)(?=\(| ?=)")
-def derivative(match: Match, draft: Draft) -> str:
-    return said(f"{spell(match[1])} {'프라임' if match[2] in ('′', chr(39)) else '더블 프라임'}")
+def derivative(match: Match, draft: SpeechDraft) -> str:
+    """Read the primes of a derivative, such as f'(x)."""
+    primes = "프라임" if match[2] in ("′", "'") else "더블 프라임"
+    return said(f"{spell(match[1])} {primes}")
 
 
 @rule(r"(?<=[\dm]) ?[xX] ?(?=\d)| [xX] (?=[\d(])|<=|>=|(?<=[\w ])!=|(?<=[\da-z)])\*\*(?=\d)|sqrt(?=\()")
-def typed_operator(match: Match, draft: Draft) -> str | None:
+def typed_operator(match: Match, draft: SpeechDraft) -> str | None:
+    """Write an operator that is typed in ASCII as its sign: <= becomes ≤."""
     if match[0] in (" x ", " X ") and not re.search(r"\d ?[^ ]{0,6}$", before(match)):
         return None
     if match[0] == "sqrt" and not re.match(r"\([\w.]+\)", after(match)):
@@ -117,8 +126,8 @@ def typed_operator(match: Match, draft: Draft) -> str | None:
 
 
 @rule(r"(?<=[가-힣)])(?: ([-+/x*]) |/)(?=[가-힣(]|(?<= )[A-Z][가-힣])")
-def between_words(match: Match, draft: Draft) -> str | None:
-    """넓이 = 가로 x 세로. Outside an equation these may be a dash, an "or" and a variable."""
+def between_words(match: Match, draft: SpeechDraft) -> str | None:
+    """Read an operator between words in an equation, as in 넓이 = 가로 x 세로."""
     left = before(match)
     if not match[1]:
         if "=" in left + after(match):
@@ -140,14 +149,16 @@ def between_words(match: Match, draft: Draft) -> str | None:
 
 
 @rule(r"(?<![A-Za-z])log(\d\d?) ?(?=[\d(a-z])(?<=[ \d])")
-def logarithm(match: Match, draft: Draft) -> str | None:
+def logarithm(match: Match, draft: SpeechDraft) -> str | None:
+    """Read a logarithm with its base, such as log2 8."""
     if not match[0].endswith(" ") and after(match)[0].isdigit():
         return None
     return f"{said('로그')} {match[1]}의 "
 
 
 @rule(r"(?<![A-Za-z])(sin|cos|tan|log|ln)(?= ?[\d(θ]|(?: [a-z]|[xy])(?![a-z]))")
-def function(match: Match, draft: Draft) -> str:
+def function(match: Match, draft: SpeechDraft) -> str:
+    """Read the name of a function, such as sin or log."""
     return said(_FUNCTIONS[match[1]])
 
 
@@ -155,7 +166,8 @@ def function(match: Match, draft: Draft) -> str:
     f"(?<![A-Za-z\\d.,])(?P<formula>{_TERM}(?:{_OPERATOR}{_TERM}){{1,60}}+)"
     f"(?P<copula>(?: ?{any_of(filter(None, _ENDINGS))})?)"
 )
-def formula(match: Match, draft: Draft) -> str | None:
+def formula(match: Match, draft: SpeechDraft) -> str | None:
+    """Read the operators and variables of a formula, an equation or a comparison."""
     written, copula = match["formula"], match["copula"]
     algebra = re.search(
         r"\d[a-z]? ?- ?[a-z](?![a-z])|(?<![A-Za-z])[a-z] ?- ?[\da-z](?![a-z])|\d / \d|\d - \d"
@@ -181,7 +193,8 @@ def formula(match: Match, draft: Draft) -> str | None:
     pairs = zip(words, words[1:], sides[1::2], strict=False)
     claims = "고, ".join(f"{left}{subject} {right}{_COMPARISONS[sign]}" for left, right, sign in pairs)
     regular, of_large = _ENDINGS[copula.lstrip()]
-    return (claims[:-1] + of_large if claims.endswith("크") else claims + regular) + ("" if copula else END)
+    sentence = claims[:-1] + of_large if claims.endswith("크") else claims + regular
+    return sentence if copula else sentence + END
 
 
 def _read_side(written: str) -> str:
@@ -196,7 +209,7 @@ def _read_side(written: str) -> str:
 
 
 def _fraction_or_division(match: Match) -> str:
-    """6/2 is a division; 1/2 is a fraction, which gets the slash that is no operator."""
+    """Give a fraction such as 1/2 a slash that is no operator. 6/2 stays a division."""
     return f"{match[1]}⁄{match[2]}" if int(match[1]) % int(match[2]) else match[0]
 
 
@@ -208,7 +221,8 @@ def _read_variables(match: Match) -> str:
 
 
 @rule(f"(?P<raised>[⁰¹²³⁴-⁹⁻ⁿ]+)|(?<=[\\w){END}])\\^(?P<power>-?(?:{NUMBER}|[a-z]|{START}[가-힣]+{END}))")
-def power(match: Match, draft: Draft) -> str | None:
+def power(match: Match, draft: SpeechDraft) -> str | None:
+    """Read an exponent: 2^3 becomes 2의 세제곱."""
     if re.search(
         r"(?:\d ?|/|[kcm])[ms]$|(?<![A-Za-z])m$", match.string[max(0, match.start() - 4) : match.start()]
     ):
@@ -217,16 +231,16 @@ def power(match: Match, draft: Draft) -> str | None:
         draft.doubt(match[0])  # speech has no brackets
     exponent = match["power"] or match["raised"].translate(_SUPERSCRIPTS)
     if exponent in ("2", "3"):
-        return ("의" if match.string[: match.start()][-1:].isdigit() else "") + said(
-            "제곱" if exponent == "2" else "세제곱"
-        )
+        name = said("제곱" if exponent == "2" else "세제곱")
+        return f"의{name}" if match.string[: match.start()][-1:].isdigit() else name
     size = exponent.lstrip("-")
     words = read_number(size) if re.fullmatch(NUMBER, size) else size
     return f"의 {'마이너스 ' if exponent[0] == '-' else ''}{words} 제곱{END}"
 
 
 @rule(r"(?:(?<=\d)|(?<=(?<![A-Za-z])[nkr]))!(?= ?[=+×*/÷]| ?[은는을를의와과]\b|[이가] |보다|이[다고면]|입니)")
-def factorial(match: Match, draft: Draft) -> str:
+def factorial(match: Match, draft: SpeechDraft) -> str:
+    """Read the exclamation mark of 5! as 팩토리얼."""
     return said("팩토리얼")
 
 
@@ -244,7 +258,8 @@ _RAISED_CHARGE = str.maketrans("²³⁴⁺⁻", "234+-")
     f"(?<![A-Za-z°])(?P<body>{_PART}{{1,16}})(?P<charge>{_CHARGE})?(?![A-Za-z\\d]|\\.\\d)"
     f"(?:\\((?P<state>{any_of(_STATES)})\\))?"
 )
-def compound(match: Match, draft: Draft) -> str | None:
+def compound(match: Match, draft: SpeechDraft) -> str | None:
+    """Read a chemical formula or an ion by its letters: NaCl is 엔에이 씨엘."""
     body, charge = match["body"], (match["charge"] or "").translate(_RAISED_CHARGE).strip("^{}")
     parts = re.findall(f"{_ELEMENT}|\\d+", body)
     several = sum(not part.isdigit() for part in parts) > 1
@@ -262,6 +277,10 @@ def compound(match: Match, draft: Draft) -> str | None:
     if re.search(r"[a-z]{2} $", before(match)) and not re.search(r"\d", body):
         return None  # a name in an English phrase
     words = [english_number(int(part)) if part.isdigit() else spell(part) for part in parts]
-    words += [english_number(int(charge[0]))] if len(charge) == 2 else []
-    words += [{"+": "플러스", "-": "마이너스"}[charge[-1]]] if charge else []
-    return said(" ".join([*words, *([_STATES[match["state"]]] if match["state"] else [])]))
+    if len(charge) == 2:
+        words.append(english_number(int(charge[0])))
+    if charge:
+        words.append("플러스" if charge.endswith("+") else "마이너스")
+    if match["state"]:
+        words.append(_STATES[match["state"]])
+    return said(" ".join(words))

@@ -3,26 +3,35 @@
 import re
 import unicodedata
 
-from kobench.languages.ko.aloud import amounts, codes, formulas, letters, symbols
-from kobench.languages.ko.aloud.draft import END, PAUSE, START, Draft, agree, decide, set_apart, unmarked
+from kobench.languages.ko.aloud import amounts, characters, codes, formulas
+from kobench.languages.ko.aloud.draft import (
+    END,
+    PAUSE,
+    START,
+    SpeechDraft,
+    agree,
+    decide,
+    set_apart,
+    unmarked,
+)
 
 # From the most particular shape to the most general: 2024-01-30 is a date before it is a subtraction.
 _RULES = (
-    symbols.plain_character,
-    symbols.format_example,
-    symbols.bracketed_example,
-    symbols.markdown,
-    symbols.hanja_gloss,
-    letters.address,
+    characters.plain_character,
+    characters.format_example,
+    characters.bracketed_example,
+    characters.markdown,
+    characters.hanja_gloss,
+    characters.address,
     formulas.latex_span,
     formulas.latex,
     formulas.subscript,
     formulas.absolute_value,
-    letters.known_name,
-    letters.query_word,
-    symbols.code_operator,
-    symbols.code_without_a_reading,
-    symbols.in_identifier,
+    characters.known_name,
+    characters.query_word,
+    characters.code_operator,
+    characters.code_without_a_reading,
+    characters.in_identifier,
     amounts.bracketed_unit,
     amounts.unknown_unit,
     codes.other_base,
@@ -32,8 +41,8 @@ _RULES = (
     codes.year_last,
     codes.phone,
     codes.named_day,
-    letters.enclosed_label,
-    letters.label,
+    characters.enclosed_label,
+    characters.label,
     codes.quarter,
     codes.month_and_day,
     codes.weekday,
@@ -43,8 +52,8 @@ _RULES = (
     codes.clock,
     codes.span,
     codes.dotted,
-    symbols.bare_decimal,
-    symbols.numbered,
+    characters.bare_decimal,
+    characters.numbered,
     amounts.money,
     amounts.rate,
     amounts.compound_unit,
@@ -66,7 +75,7 @@ _RULES = (
     formulas.factorial,
     formulas.formula,
     formulas.power,
-    symbols.operator_between_words,
+    characters.operator_between_words,
     codes.digit_and_letter,
     codes.model_name,
     amounts.bare_unit,
@@ -74,14 +83,14 @@ _RULES = (
     amounts.about,
     amounts.range_of_phrases,
     amounts.quantity,
-    symbols.before_letters,
-    letters.acronym,
-    letters.abbreviation,
-    letters.jamo,
-    symbols.range_of_words,
-    symbols.symbol,
-    symbols.blank,
-    symbols.joiner,
+    characters.before_letters,
+    characters.acronym,
+    characters.abbreviation,
+    characters.jamo,
+    characters.range_of_words,
+    characters.symbol,
+    characters.blank,
+    characters.joiner,
     set_apart,
     decide,
     agree,
@@ -98,7 +107,7 @@ _MOST_PASSES = 6
 def read_aloud(text: str) -> tuple[str, list[str]]:
     """Give the text as it is said, and the pieces whose reading is a guess or that are left unread."""
     composed = unicodedata.normalize("NFC", text)
-    draft = Draft(composed)
+    draft = SpeechDraft(composed)
     # One reading can uncover another, so read until nothing changes. That also makes this idempotent.
     for _ in range(_MOST_PASSES):
         written = draft.text
@@ -110,4 +119,4 @@ def read_aloud(text: str) -> tuple[str, list[str]]:
         draft.text = unicodedata.normalize("NFC", unmarked(spaced))
         if draft.text == written:
             break
-    return (text if draft.text == composed else draft.text), draft.ambiguous + symbols.unread(draft.text)
+    return (text if draft.text == composed else draft.text), draft.ambiguous + characters.unread(draft.text)
