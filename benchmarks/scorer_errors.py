@@ -172,7 +172,10 @@ def choices(part: str) -> Iterator[Errors]:
 
 
 def speech_models_choices() -> tuple[int, int, int]:
-    """Count AudioBench's replies, those that no published verdict agrees with, and their unparsed."""
+    """Count AudioBench's replies, those that no published verdict agrees with, and how many are unparsed.
+
+    The set is too small to split, so it has no held-out part.
+    """
     path = SHARED_DATA / "audiobench-mcq-outputs/outputs.jsonl"
     judged = list(zip(score_file(path, "choice", "en").items, read_jsonl(path), strict=True))
     wrong = [item for item, row in judged if item["score"] / 100 not in row["verdicts"].values()]

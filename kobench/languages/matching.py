@@ -24,7 +24,7 @@ _DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)(?!\d{3}(?!\d))")
 _CONTEXT = 120
 
 
-class Place(NamedTuple):
+class Occurrence(NamedTuple):
     """Where an answer stands in one spelling of a text."""
 
     text: str
@@ -110,13 +110,13 @@ def contains(reply: str, answer: str, language: str) -> bool:
     return any(places(reply, answer, wording)) or has_predicate(reply, answer, wording)
 
 
-def places(reply: str, answer: str, wording: Wording) -> Iterator[Place]:
+def places(reply: str, answer: str, wording: Wording) -> Iterator[Occurrence]:
     """Yield each place where the reply has the answer, in any spelling of either."""
     said = _forms(reply, wording)
     for spelling in _spellings(answer, wording):
         wanted = _forms(spelling, wording)
         for form, phrase in dict.fromkeys(zip(said[1:], wanted[1:], strict=True)):
-            yield from (Place(form.text, *span) for span in form.find(phrase))
+            yield from (Occurrence(form.text, *span) for span in form.find(phrase))
         has_numerals = wanted.written is not wanted.with_digits
         # A plain figure is looked for among the digits alone: as written, 3분의 2 would have the 2.
         if has_numerals or (said.written is not said.with_digits and not re.search(r"\d", spelling)):
@@ -126,7 +126,7 @@ def places(reply: str, answer: str, wording: Wording) -> Iterator[Place]:
     yield from _bare_numbers(said.with_units, _forms(answer, wording).with_units, wording)
 
 
-def _places_as_written(said: Text, wanted: Text, wording: Wording) -> Iterator[Place]:
+def _places_as_written(said: Text, wanted: Text, wording: Wording) -> Iterator[Occurrence]:
     """Find an answer that only looks like a numeral. 열 세 개 still does not have 세 개, nor "minus 5" 5."""
     text, spans = said.text, list(said.find(wanted))
     if not spans:
@@ -139,24 +139,24 @@ def _places_as_written(said: Text, wanted: Text, wording: Wording) -> Iterator[P
             continue
         opening = wording.with_digits(text[max(0, start - 12) : start] + "1")
         if not (opening.endswith("-1") and text[start].isdigit()):
-            yield Place(text, start, end)
+            yield Occurrence(text, start, end)
 
 
-def _places_by_sound(reply: str, loanword: str, wording: Wording) -> Iterator[Place]:
+def _places_by_sound(reply: str, loanword: str, wording: Wording) -> Iterator[Occurrence]:
     for language in wording.languages:
         if language.by_sound:
             sounds = Text(reply, respell=language.by_sound)
             for span in sounds.find(Text(loanword, respell=language.by_sound)):
-                yield Place(reply, *span)
+                yield Occurrence(reply, *span)
 
 
-def _bare_numbers(said: Text, wanted: Text, wording: Wording) -> Iterator[Place]:
+def _bare_numbers(said: Text, wanted: Text, wording: Wording) -> Iterator[Occurrence]:
     """For an answer such as 45분, find each sentence of the reply that ends in the number alone."""
     measure = _MEASURE.fullmatch(wanted.text.strip())
     if not measure:
         return
     for span in said.find(Text(measure[1])):
-        place = Place(said.text, *span)
+        place = Occurrence(said.text, *span)
         after = place.after.lstrip("\"'”*)")
         # 일 and 인 are forms of the copula, but after a number they count days and people.
         has_copula = wording.cue("is_it").match(after) and after[0] not in "일인"

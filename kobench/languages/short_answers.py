@@ -9,7 +9,7 @@ from typing import NamedTuple
 from rapidfuzz.fuzz import partial_ratio
 
 from kobench.languages import matching
-from kobench.languages.matching import Place
+from kobench.languages.matching import Occurrence
 from kobench.languages.phrases import HANGUL
 from kobench.languages.replies import both_ends, split_at_next_question, with_marked_answers
 from kobench.languages.wording import Wording, reply_wording
@@ -45,7 +45,7 @@ _SAME_QUESTION = 80
 _MOST_SENTENCES_OF_AN_ANSWER = 3
 
 
-class Verdict(NamedTuple):
+class RuleVerdict(NamedTuple):
     """What the rules make of a reply."""
 
     # None where they cannot tell.
@@ -65,7 +65,7 @@ class _Statement(NamedTuple):
 
 def read_short_answer(
     reply: str, aliases: Sequence[str], groups: Sequence[Sequence[str]], question: str, language: str
-) -> Verdict:
+) -> RuleVerdict:
     """Decide whether the reply gives one of the `aliases`, or every member of one of the `groups`.
 
     Only a match can be sure, since a reply without the answer's words may be a paraphrase of it.
@@ -79,14 +79,14 @@ def read_short_answer(
         # Nobody has measured how often two words only sound alike, so such a match is never sure.
         loanwords = [[word] for word in matching.in_other_script(reply, aliases, language)]
         if loanwords:
-            return Verdict(_read_turn(reply, loanwords, question, wording).holds)
+            return RuleVerdict(_read_turn(reply, loanwords, question, wording).holds)
     if verdict.sure and wording.language.answers is None:
         # Without the language's words for "not" and "the answer is", only a bare answer is certain.
-        return Verdict(True, sure=any(matching.equals(reply, alias, language) for alias in aliases))
+        return RuleVerdict(True, sure=any(matching.equals(reply, alias, language) for alias in aliases))
     return verdict
 
 
-def _read_turn(reply: str, answers: list[list[str]], question: str, wording: Wording) -> Verdict:
+def _read_turn(reply: str, answers: list[list[str]], question: str, wording: Wording) -> RuleVerdict:
     """Read the reply up to any next question that the model put to itself."""
     first, rest = split_at_next_question(reply, wording)
     asked = rest.partition("\n")[0].strip()
@@ -94,15 +94,15 @@ def _read_turn(reply: str, answers: list[list[str]], question: str, wording: Wor
         return _read_answer(reply, answers, question, wording)
     verdict = _read_answer(first, answers, question, wording)
     if verdict.holds is False and _gives_one(rest, answers, wording):
-        return Verdict(None)  # it may be the real question, in the model's own words
+        return RuleVerdict(None)  # it may be the real question, in the model's own words
     return verdict
 
 
-def _read_answer(reply: str, answers: list[list[str]], question: str, wording: Wording) -> Verdict:
+def _read_answer(reply: str, answers: list[list[str]], question: str, wording: Wording) -> RuleVerdict:
     """Decide whether a text gives all the parts of one of the answers."""
     given = _gives_one(reply, answers, wording)
     if not given:
-        return Verdict(given)
+        return RuleVerdict(given)
 
     sentences = _sentences(reply)
     # The members of a group may each be stated in turn, so there the last statement outranks nothing.
@@ -114,9 +114,9 @@ def _read_answer(reply: str, answers: list[list[str]], question: str, wording: W
             if not _gives_one(statement.words, answers, wording):
                 return _read_other_statement(statement, later, answers, wording)
             if all(_is_only_a_remark(statement.words, key, wording) for key in keys):
-                return Verdict(None)
+                return RuleVerdict(None)
             if _is_taken_back([statement.words, *later], answers, wording):
-                return Verdict(None)
+                return RuleVerdict(None)
             reply, sentences = statement.words, [statement.words]
 
     matched = [answer for answer in answers if len(answers) == 1 or _gives_one(reply, [answer], wording)]
@@ -158,14 +158,15 @@ def _gives(reply: str, answer: str, wording: Wording) -> bool | None:
     return None if is_withheld else matching.has_predicate(reply, answer, wording)
 
 
-def _is_denied(place: Place, wording: Wording) -> bool:
+def _is_denied(place: Occurrence, wording: Wording) -> bool:
+    """Tell whether the words beside the answer reject it: "not Seoul", 서울이 아니라."""
     return bool(
         wording.cue("corrects_before").search(place.before[-40:])
         or wording.cue("corrects_after").match(place.after)
     )
 
 
-def _is_compared(place: Place, wording: Wording) -> bool:
+def _is_compared(place: Occurrence, wording: Wording) -> bool:
     """Tell whether something else is measured against the answer: "hotter than Venus"."""
     return bool(
         wording.cue("compared_before").search(place.before[-40:])
@@ -173,7 +174,7 @@ def _is_compared(place: Place, wording: Wording) -> bool:
     )
 
 
-def _is_small_word(place: Place, answer: str, wording: Wording) -> bool:
+def _is_small_word(place: Occurrence, answer: str, wording: Wording) -> bool:
     """Tell whether a reply that uses capitals has "us" for US."""
     word = place.text[place.start : place.end]
     if not word.islower() or answer.islower() or not wording.cue("small_words").fullmatch(word):
@@ -181,7 +182,7 @@ def _is_small_word(place: Place, answer: str, wording: Wording) -> bool:
     return not (place.before + word + place.after).islower()
 
 
-def _is_one_of_several(place: Place, wording: Wording) -> bool:
+def _is_one_of_several(place: Occurrence, wording: Wording) -> bool:
     """Tell whether the answer's sentence is a list of guesses: `Maybe Seoul, Busan or Daegu`."""
     before = re.split(r"[.!?;:。]\s|\n", place.before)[-1]
     after = re.split(r"[.!?;:。](?:\s|$)|\n", place.after)[0]
@@ -207,6 +208,7 @@ def _is_one_of_several(place: Place, wording: Wording) -> bool:
 
 
 def _sentences(reply: str) -> list[str]:
+    """Split a reply into sentences. Each field of a JSON object becomes one, with its name as a label."""
     text = _RESULT_MARK.sub("Final answer: ", both_ends(reply)).replace("**", "")
     if text.lstrip("`json \n").startswith("{"):
         text = _JSON_FIELD.sub(r"\n\1: ", text)
@@ -257,7 +259,7 @@ def _announced(sentence: str, wording: Wording) -> str | None:
     """Return what follows the sentence's last "the answer is" or "Answer:", or None if it has none."""
     announces = wording.cue("announces")
     for opening in reversed(list(_openings(wording).finditer(sentence))):
-        place = Place(sentence, opening.end(), opening.end())
+        place = Occurrence(sentence, opening.end(), opening.end())
         if not (announces.search(opening[0]) and announces.search(place.before)):
             continue
         if not _is_denied(place, wording) and not wording.cue("supposes").search(place.before):
@@ -333,39 +335,39 @@ def _has_rival(text: str, answers: list[list[str]], wording: Wording) -> bool:
 
 def _read_other_statement(
     statement: _Statement, later: list[str], answers: list[list[str]], wording: Wording
-) -> Verdict:
+) -> RuleVerdict:
     """Read a reply that has the key, but states something else to be its answer."""
     if later and _gives_one(later[0], answers, wording):
         # "The answer is simple. Seoul." states no other answer, but "It is Busan. Seoul has no port." does.
         is_bare = any(matching.equals(later[0], answer[0], wording.language.code) for answer in answers)
-        return Verdict(is_bare or None)
+        return RuleVerdict(is_bare or None)
     # A long statement may only comment on an answer that was given before it.
     if statement.is_explicit and len(statement.words.split()) <= _MOST_WORDS_OF_AN_ANSWER:
-        return Verdict(False)
-    return Verdict(None)
+        return RuleVerdict(False)
+    return RuleVerdict(None)
 
 
-def _read_reasoning(sentences: list[str], matched: list[list[str]], wording: Wording) -> Verdict:
+def _read_reasoning(sentences: list[str], matched: list[list[str]], wording: Wording) -> RuleVerdict:
     """Read a reply that has the key and states no other answer, by where in the reply the key stands."""
     if _is_taken_back(sentences, matched, wording):
-        return Verdict(None)
+        return RuleVerdict(None)
     last = sentences[-1]
     is_small = all(_SMALL_KEY.fullmatch(part) for answer in matched for part in answer)
     ends_in_another_number = is_small and _ends_in_another_number(last, matched, wording)
     if _is_conclusion(last, wording) and len(sentences) > 1:
         if _gives_one(last, matched, wording):
-            return Verdict(True, sure=not ends_in_another_number)
+            return RuleVerdict(True, sure=not ends_in_another_number)
         has_rival = len(last.split()) <= _MOST_WORDS_OF_A_CONCLUSION and _has_rival(last, matched, wording)
         if ends_in_another_number or (has_rival and not _ends_in_key(sentences[0], matched, wording)):
-            return Verdict(None)
+            return RuleVerdict(None)
         # Any other conclusion may only comment on the answer with which the reply opened.
-        return Verdict(_gives_one(sentences[0], matched, wording) or None)
+        return RuleVerdict(_gives_one(sentences[0], matched, wording) or None)
     if ends_in_another_number:
         is_calculation = any(_EQUATION.search(sentence) for sentence in sentences)
         if is_calculation and (_EQUATION.search(last) or not _gives_one(last, matched, wording)):
-            return Verdict(None)
-        return Verdict(True)
-    return Verdict(True, sure=not is_small or len(sentences) <= _MOST_SENTENCES_OF_AN_ANSWER)
+            return RuleVerdict(None)
+        return RuleVerdict(True)
+    return RuleVerdict(True, sure=not is_small or len(sentences) <= _MOST_SENTENCES_OF_AN_ANSWER)
 
 
 def _is_conclusion(sentence: str, wording: Wording) -> bool:
@@ -395,24 +397,26 @@ def _is_in_question(answer: Sequence[str], question: str, wording: Wording) -> b
     return all(any(matching.places(question, part, wording)) for part in answer)
 
 
-def _read_offered_answer(sentences: list[str], answer: list[str], question: str, wording: Wording) -> Verdict:
+def _read_offered_answer(
+    sentences: list[str], answer: list[str], question: str, wording: Wording
+) -> RuleVerdict:
     """Read a reply whose match proves nothing by itself, because the question has the key too."""
     key, reply = answer[0], "\n".join(sentences)
     if len(answer) > 1:
-        return Verdict(True)
+        return RuleVerdict(True)
     if matching.equals(sentences[0], key, wording.language.code):
-        return Verdict(True, sure=len(sentences) <= _MOST_SENTENCES_OF_AN_ANSWER)
+        return RuleVerdict(True, sure=len(sentences) <= _MOST_SENTENCES_OF_AN_ANSWER)
     cues = wording.language.answers
     if not (cues and cues.either):
-        return Verdict(None)  # with no word for "or", any key in the question may be an alternative
+        return RuleVerdict(None)  # with no word for "or", any key in the question may be an alternative
     rivals = _alternatives(key, question, wording)
     if not rivals:
-        return Verdict(True)
+        return RuleVerdict(True)
     if _is_put_forward(key, reply, wording) and not any(
         _is_put_forward(one, reply, wording) for one in rivals
     ):
-        return Verdict(True)
-    return Verdict(None)
+        return RuleVerdict(True)
+    return RuleVerdict(None)
 
 
 @cache
@@ -437,7 +441,7 @@ def _alternatives(key: str, question: str, wording: Wording) -> set[str]:
     return alternatives
 
 
-def _neighbours(place: Place, wording: Wording) -> Iterator[tuple[str, bool]]:
+def _neighbours(place: Occurrence, wording: Wording) -> Iterator[tuple[str, bool]]:
     """Yield the text on the far side of each link beside the key, and whether it stands before the key."""
     links = [_link(wording), _COMMA]
     # Korean may link alternatives by nothing but their common ending: 상어인가요 고래인가요.

@@ -33,6 +33,7 @@ from kobench.languages.yes_no import after_a_negative_question, parse_yes_no, tr
 from kobench.stats import Floats
 
 _CLASSES_IN_A_BLOCK = 32
+_LONGEST_SURE_YES_OR_NO = 80
 _WORD = re.compile(rf"[가-힣]+?(?=(?:{PARTICLES}){{0,2}}(?![가-힣])|{COPULA})|[^\W\d_가-힣]+")
 _SHORTEST_NAME = 4
 _PREFIX = re.compile(r"\s*(?:<\|startoftranscript\|>)?(?:<\|(\w{2,3})\|>|language (\w+)<asr_text>)")
@@ -124,7 +125,9 @@ class YesNo(RuleMetric):
             said = _answer_to_a_negative_question(*agreement, wanted, key_is_english=reference.isascii())
             return verdict(said == wanted, unparsed=said is None, sure=False, said=said)
         said = parse_yes_no(answer.text, language)
-        return verdict(said == wanted, unparsed=said is None, said=said)
+        # No real replies have measured these rules, so only a brief reply is taken as certain.
+        is_brief = len(answer.text) <= _LONGEST_SURE_YES_OR_NO
+        return verdict(said == wanted, unparsed=said is None, sure=is_brief, said=said)
 
 
 def _answer_to_a_negative_question(

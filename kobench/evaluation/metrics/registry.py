@@ -108,9 +108,9 @@ def get_metric(name: str, settings: MetricSettings | None = None) -> Metric | Mo
     """
     settings = settings or MetricSettings()
     if name.partition(":")[0] not in METRICS:
-        users_metric = own_metric(name)
-        if users_metric:
-            return users_metric
+        user_metric = load_user_metric(name)
+        if user_metric:
+            return user_metric
     make: Callable[..., Metric | ModelMetric] = _class_of(name)
     if is_judge(name):
         return make(settings, rubric=name.partition(":")[2])
@@ -133,7 +133,7 @@ def default_metric(item: Item) -> str:
     return _BY_TASK[item.task]
 
 
-class OwnMetric(MeanOfItems):
+class UserMetric(MeanOfItems):
     """Scores replies with a user's function, which returns a number from 0 to 1, a truth value or None.
 
     The function gets the reply, and then the item or the reference, as its parameters' names ask.
@@ -188,14 +188,14 @@ class OwnMetric(MeanOfItems):
         )
 
 
-def own_metric(name: str) -> OwnMetric | None:
+def load_user_metric(name: str) -> UserMetric | None:
     """Load `python:FILE.py:FUNCTION`, or a metric that an installed package registers, if it is one."""
     from kobench.backends.plugins import load_function
 
     if name.startswith("python:"):
         function, source = load_function(name.removeprefix("python:"))
-        return OwnMetric(name, function, fingerprint(source)[:8])
+        return UserMetric(name, function, fingerprint(source)[:8])
     for plugin in entry_points(group=ENTRY_POINTS, name=name):
         function, source = load_function(f"{plugin.module}:{plugin.attr}", is_installed=True)
-        return OwnMetric(name, function, fingerprint(source)[:8])
+        return UserMetric(name, function, fingerprint(source)[:8])
     return None
