@@ -31,7 +31,7 @@ def run(folder: Path) -> dict:
             # Without --json, so that the gap is worked out too.
             command = ["eval", "--model", "openai:m", "--benchmark", build, "--out", folder / f"run{turn}"]
             timings["eval"].append(timed(*KOBENCH, *command, "--base-url", server.url))
-            assert sum(each.n for each in Run.open(folder / f"run{turn}").manifest().results) == size
+            assert sum(result.n for result in Run.open(folder / f"run{turn}").manifest().results) == size
     return _ratios(
         {
             name: [replace(before, seconds=(before.seconds + after.seconds) / 2), large]
@@ -47,7 +47,9 @@ def reading(folder: Path) -> dict:
     for size in READ_SIZES:
         old, new = (_planted(folder / f"{name}{size}", name, size // 2) for name in ("old", "new"))
         commands = {
+            "gap": ["gap", new],
             "compare": ["compare", old, new],
+            "leaderboard": ["leaderboard", old, new],
             "calibrate": ["calibrate", new, "--judge", f"python:{judge}:judge", "--sample", 100],
             "report": ["report", new, "--out", folder / f"report{size}"],
         }
@@ -60,10 +62,10 @@ def exporting(folder: Path) -> dict:
     """`review export` of ten times the tasks, and of clips ten times as long."""
 
     def export(tasks: int, seconds: float) -> Timing:
-        own = folder / f"{tasks}-{seconds}"
-        clip = Build(own).store_audio(voice_like(seconds, 0), ".wav")
-        make_build(own, [korean(number, audio=clip) for number in range(tasks)])
-        return timed(*KOBENCH, "review", "export", own, "--sample", "all", "--out", f"{own}.xlsx")
+        build = folder / f"{tasks}-{seconds}"
+        clip = Build(build).store_audio(voice_like(seconds, 0), ".wav")
+        make_build(build, [korean(number, audio=clip) for number in range(tasks)])
+        return timed(*KOBENCH, "review", "export", build, "--sample", "all", "--out", f"{build}.xlsx")
 
     small = export(100, 5)
     return _ratios({"tasks": [small, export(1000, 5)], "clip length": [small, export(100, 50)]})

@@ -58,7 +58,7 @@ class Aggregate(Protocol):
     def higher_is_better(self) -> bool: ...
 
     def aggregate(self, totals: Floats) -> Floats:
-        """Scores on 0-100 from statistics summed over items: shape (..., k) to (...)."""
+        """Work out scores on 0-100 from statistics summed over items: shape (..., k) to (...)."""
 
 
 class MeanOfItems:
@@ -189,7 +189,7 @@ def mean_interval(values: Sequence[float], scale: Range) -> Range | None:
     """Give Student's interval for a mean rating, or None where the ratings do not vary."""
     if len(set(values)) < 2:
         return None
-    margin = _student(len(values) - 1) * float(np.std(values, ddof=1)) / math.sqrt(len(values))
+    margin = student_quantile(len(values) - 1) * float(np.std(values, ddof=1)) / math.sqrt(len(values))
     return _around(float(np.mean(values)), margin, scale)
 
 
@@ -237,7 +237,7 @@ def _wilson(score: float, size: float) -> Range:
 
 
 def _effective_size(items: Floats, clusters: Floats) -> float:
-    """How many independent right-or-wrong items would give this mean its variance (Korn and Graubard)."""
+    """Count the independent 0-or-1 items that would give this mean its variance (Korn and Graubard)."""
     size = len(clusters)
     earned, possible = clusters[:, 0], clusters[:, 1]
     if (possible == possible[0]).all() and ((earned == 0) | (earned == possible)).all():
@@ -247,14 +247,24 @@ def _effective_size(items: Floats, clusters: Floats) -> float:
     if size == 1 or squares < 1e-12:
         return size
     variance = size / (size - 1) * squares / possible.sum() ** 2
-    effective = float(part * (1 - part) / variance * (_Z / _student(size - 1)) ** 2)
+    effective = float(part * (1 - part) / variance * (_Z / student_quantile(size - 1)) ** 2)
     if np.isin(items[:, 0], (0, 1)).all():
         effective = min(effective, float(possible.sum()))
     # A mean of values on 0-1 varies at most as much as one of zeros and ones.
     return max(effective, float(possible.sum() ** 2 / (possible**2).sum()))
 
 
-def _student(freedom: float) -> float:
+def student_quantile(freedom: float) -> float:
+    """Give the number of standard errors that a 95% interval spans on each side, by Student's t."""
+    if freedom >= 30:
+        # Fisher's series is within 2e-6 here, and not loading scipy saves `score` a quarter of its time.
+        terms = (
+            _Z,
+            (_Z**3 + _Z) / 4,
+            (5 * _Z**5 + 16 * _Z**3 + 3 * _Z) / 96,
+            (3 * _Z**7 + 19 * _Z**5 + 17 * _Z**3 - 15 * _Z) / 384,
+        )
+        return float(sum(term / freedom**power for power, term in enumerate(terms)))
     from scipy.special import stdtrit
 
     return float(stdtrit(freedom, 1 - ALPHA / 2))
@@ -268,8 +278,11 @@ def speaker_of(item: Item) -> int:
 
     Such items tend to be right or wrong together, so intervals cluster by it. It is 0 where none is known.
     """
-    named = (item.metadata.get(name) for name in _SOURCES_OF_AUDIO)
-    source = next((value for value in named if value not in (None, "", [])), item.audio)
+    source = item.audio
+    for name in _SOURCES_OF_AUDIO:
+        if item.metadata.get(name) not in (None, "", []):
+            source = item.metadata[name]
+            break
     if source is None:
         return 0
     if isinstance(source, list | tuple):
@@ -304,14 +317,16 @@ class _SpeakerEffect:
         """The factor by which an interval that ignores speakers is too narrow."""
         if not self:
             return 1.0
-        return math.sqrt(1 + self.added / self.independent) * _student(self.freedom) / _Z
+        return math.sqrt(1 + self.added / self.independent) * student_quantile(self.freedom) / _Z
 
     def stretched(self, value: float, ends: Range) -> Range:
+        """Widen an interval around its value by the speakers' effect."""
         if not self:
             return ends
         return value - self.stretch * (value - ends[0]), value + self.stretch * (ends[1] - value)
 
     def p_value(self, value: float) -> float:
+        """Test a value against 0 by Student's t, with the speakers' variance included."""
         from scipy.special import stdtr
 
         return 2 * float(stdtr(self.freedom, -abs(value) / math.sqrt(self.independent + self.added)))
@@ -357,7 +372,7 @@ def _numbered(speakers: Integers) -> Integers:
 
 
 def _freedom(groups: Integers) -> float:
-    """One less than the effective number of speakers, which is smaller where a few have most of the rows."""
+    """Give one less than the effective number of speakers, which is smaller if a few have most rows."""
     sizes = np.bincount(groups).astype(float)
     sizes = sizes[sizes > 1]
     return max(1.0, float(sizes.sum() ** 2 / (sizes**2).sum()) - 1)
@@ -395,7 +410,7 @@ def _percentiles(draws: Floats, size: int) -> Range | None:
     if size < 2 or not len(draws):
         return None
     # Plain percentiles are too narrow for small samples; this is Hesterberg's expanded interval.
-    tail = _NORMAL.cdf(-math.sqrt(size / (size - 1)) * _student(size - 1))
+    tail = _NORMAL.cdf(-math.sqrt(size / (size - 1)) * student_quantile(size - 1))
     low, high = np.quantile(draws, [tail, 1 - tail])
     return (float(low), float(high)) if high - low > _TIE else None
 
@@ -518,7 +533,7 @@ def rank_correlation(first: Sequence[int], second: Sequence[int]) -> float | Non
 
 
 def _reconciled(value: float, low: float, high: float, p_value: float) -> tuple[Range, float]:
-    """Where the interval and the test disagree about 0, the more cautious one decides for both."""
+    """Make an interval and a p-value agree about 0, by following the more cautious of them."""
     if p_value < ALPHA and (low > _TIE or high < -_TIE):
         return (low, high), p_value
     if p_value < ALPHA:
@@ -534,7 +549,7 @@ def _is_coarse(values: Floats) -> bool:
 
 
 def _swapped(first: Floats, second: Floats, seed: int) -> Floats:
-    """The first side's totals, as they are and with each question's sides swapped at random."""
+    """Sum the first side's rows, as they are and with each question's sides swapped at random."""
     change, total = (second - first)[np.any(first != second, axis=1)], first.sum(axis=0)
     size, random = len(change), _random(seed)
     if size <= _EXACT:
@@ -551,7 +566,7 @@ def _swapped(first: Floats, second: Floats, seed: int) -> Floats:
 
 
 def _shuffled(first: Floats, second: Floats, seed: int) -> Floats:
-    """The first side's totals, as they are and with the questions dealt to the sides at random."""
+    """Sum the first side's rows, as they are and with the questions dealt to the sides at random."""
     (kinds, counts), random = _distinct(np.vstack([first, second])), _random(seed)
     few_kinds = len(kinds) * _COST_OF_A_COUNT < counts.sum()
     method: Literal["marginals", "count"] = "marginals" if few_kinds else "count"
@@ -588,7 +603,7 @@ def corrected_difference(
 
 
 def _prediction_powered(scores: Floats, labels: Floats) -> tuple[float, float, float, int]:
-    """The mean label, that mean's variance and third moment, and how many labels there are: at least two."""
+    """Estimate the mean label. Returns it, its variance and third moment, and the number of labels."""
     known = ~np.isnan(labels)
     size, sampled, labels = int(known.sum()), scores[known], labels[known]
     [[spread, together], _] = np.cov(sampled, labels)

@@ -3,13 +3,27 @@ import pytest
 from scipy import stats
 
 from kobench.evaluation.metrics.registry import get_aggregate
-from kobench.stats import SHARE, as_matrix, bootstrap_totals, difference, holm, interval, total_score
+from kobench.stats import (
+    SHARE,
+    as_matrix,
+    bootstrap_totals,
+    difference,
+    holm,
+    interval,
+    student_quantile,
+    total_score,
+)
 
 ACCURACY, WER = get_aggregate("choice"), get_aggregate("wer")
 
 
 def marks(scores):
     return np.column_stack([scores, np.ones(len(scores))])
+
+
+@pytest.mark.parametrize("freedom", [1, 29.9, 30, 50, 99, 1000])
+def test_students_quantile_is_scipys(freedom):
+    assert student_quantile(freedom) == pytest.approx(stats.t.ppf(0.975, freedom), abs=2e-6)
 
 
 @pytest.mark.parametrize(("right", "n"), [(0, 1), (1, 1), (0, 10), (10, 10), (1, 3), (70, 100), (999, 1000)])

@@ -177,7 +177,7 @@ def _populations(study: Study) -> Iterator[tuple[ScoreTable, str, Sequence[str]]
 def _with_text(
     study: Study, drawn: dict[tuple[Any, ...], tuple[ScoreTable, ScoredTrial]]
 ) -> Iterator[SampledReply]:
-    """A second pass over the runs, since a study keeps no text."""
+    """Yield the drawn replies with their items and text, which a study does not keep."""
     metrics = {table.metric.name for table, _ in drawn.values()}
     for member in study.members:
         presentation = Presentation.of(member.manifest)
@@ -337,7 +337,7 @@ def measure_agreement(pairs: list[LabelAndVerdict], rubric: Rubric) -> dict[str,
 
 
 def _from_counts(counts: Floats, cells: Floats, rubric: Rubric) -> dict[str, Floats]:
-    """Figures for each row of `counts`, which says how often each (label, verdict) cell occurs."""
+    """Work out kappa, bias and correlation for each row of counts of the (label, verdict) cells."""
     shares = counts / counts.sum(axis=1, keepdims=True)
     labels, verdicts = cells.T
     points = np.array([100 * (rubric.share(verdict) - rubric.share(label)) for label, verdict in cells])
@@ -354,7 +354,7 @@ def _from_counts(counts: Floats, cells: Floats, rubric: Rubric) -> dict[str, Flo
 
 
 def _fitting_rubric(table: Iterable[Row]) -> str:
-    """Right-or-wrong labels are compared with `reference`, and ratings with `open`."""
+    """Choose a rubric for the labels: `open` for ratings, and else `reference` or `correct`."""
     rows = (row for row in table if row.filled("label"))
     all_have_references = True
     for row in rows:

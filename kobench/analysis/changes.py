@@ -66,7 +66,7 @@ class SubsetChange:
 
 
 @dataclass(frozen=True)
-class Step:
+class CheckpointScore:
     """One checkpoint's score and its change from the first, on the questions that both have a score for."""
 
     checkpoint: str
@@ -88,7 +88,7 @@ class Change:
     gated: bool
     # The parts of the signatures that differ.
     unlike: tuple[str, ...]
-    curve: tuple[Step, ...]
+    curve: tuple[CheckpointScore, ...]
     # How many of the first checkpoint's questions lack a score in either.
     missing: int = 0
     # The change with those counted against the last checkpoint, in all and in each subset that has any.
@@ -163,12 +163,12 @@ def _measure_change(
     assert table is not None
     checkpoints = [one.under(mode, degradation) if one else {} for one in tables]
     first, last = checkpoints[0], checkpoints[-1]
-    curve: list[Step] = []
+    curve: list[CheckpointScore] = []
     for name, questions in zip(names, checkpoints, strict=True):
         ids = scored_in_all(first, questions)
         pairing = Pairing.of(table, questions, first, ids)
         score = pairing.first.estimate(seed) if ids else None
-        curve.append(Step(name, score, pairing.difference(seed) if ids and curve else None))
+        curve.append(CheckpointScore(name, score, pairing.difference(seed) if ids and curve else None))
     signatures = (signature for one in tables if one for signature in one.signatures[mode])
     row = Change(
         *key,
@@ -208,6 +208,7 @@ def _adjust_p_values(rows: Sequence[Change]) -> None:
 
 
 def _collapse(first: Side, seed: int) -> Difference | None:
+    """Work out the change that getting every question wrong would make, for a small set."""
     if first.table.wrong_and_right is None or len(first.ids) > _PLENTY:
         return None
     all_wrong = np.tile(first.table.wrong_and_right[0], (len(first.ids), 1))
@@ -343,7 +344,10 @@ def check_gate(changes: Sequence[Change], points: float, *, allow_unlike: bool, 
 
 
 def _falls(row: Change, points: float, subsets: int) -> Iterator[str]:
-    """A score's interval must exclude 0. Subsets are many, so theirs must survive Holm's correction too."""
+    """Describe each clear fall of more than `points`, in a score or in one of its subsets.
+
+    A score's interval must exclude 0. Subsets are many, so theirs must survive Holm's correction too.
+    """
     if row.change and _is_clear_fall(row, row.change, points):
         yield f"{row.label} changed by {_with_interval(row.change)}."
     for part in row.subsets:
@@ -368,7 +372,7 @@ def _has_collapsed(row: Change, part: SubsetChange, subsets: int) -> bool:
 
 
 def _hidden_falls(row: Change, points: float) -> Iterator[str]:
-    """Missing replies fail the gate if they alone could cost more than `points`, or make a fall clear."""
+    """Describe the missing replies, if they alone could cost more than `points` or make a fall clear."""
     if not row.missing:
         if not row.change:
             yield f"{row.label}: no question has a score in both runs."
@@ -567,6 +571,8 @@ def compare_checkpoints(
 
 
 def _check_overlap(first: Sequence[Run], last: Sequence[Run]) -> None:
+    """Raise `InputError` unless the first and the last checkpoint have a score in common."""
+
     def listed(runs: Sequence[Run]) -> str:
         return ", ".join(sorted({" ".join(key[:4]) for key in stored_scores(runs)})[:6]) or "none"
 

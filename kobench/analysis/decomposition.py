@@ -104,6 +104,7 @@ def _is_current(labels: Labelling, side: Side) -> bool:
 
 
 def _correction(labels: Labelling, pairing: Pairing) -> Correction | None:
+    """Correct the gap by one labeller's verdicts. It is None with fewer than two labelled questions."""
     rows: list[Floats] = []
     errors, sampled = [], []
     for side in (pairing.first, pairing.second):
@@ -133,8 +134,8 @@ def _correction(labels: Labelling, pairing: Pairing) -> Correction | None:
 
 
 @dataclass(frozen=True)
-class Finding:
-    """A conclusion or a caveat, with a code for programs and a sentence for people."""
+class Conclusion:
+    """A diagnosis, a caveat or a test's finding, with a code for programs and a sentence for people."""
 
     code: str
     message: str
@@ -206,8 +207,8 @@ class Gap:
     replies: tuple[ReplyCounts, ...]
     slices: tuple[GapSlice, ...]
     # `find_gaps` fills these in, once it knows what is significant.
-    diagnosis: Finding = Finding("none", "")
-    caveats: tuple[Finding, ...] = ()
+    diagnosis: Conclusion = Conclusion("none", "")
+    caveats: tuple[Conclusion, ...] = ()
 
     @property
     def model(self) -> str:
@@ -398,7 +399,10 @@ def _shared_ids(
 
 
 def _bounds(pair: LanguagePair, selections: _Selections, changed: set[str]) -> Range | None:
-    """None for an older run that does not say what its missing replies could have scored."""
+    """Give the least and the most that the gap could be, whatever the replies in doubt were.
+
+    It is None for an older run that does not say what its missing replies could have scored.
+    """
     trials = (trial for questions in selections for trial in flatten(questions))
     if any(trial.doubt in MISSING and not trial.wrong_and_right for trial in trials):
         return None
@@ -408,6 +412,7 @@ def _bounds(pair: LanguagePair, selections: _Selections, changed: set[str]) -> R
 def _left_out(
     pair: LanguagePair, modes: Iterable[_Selections], ids: Ids, changed: set[str]
 ) -> dict[str, int]:
+    """Count the questions that are not in the gap, by the reason."""
     sources, targets = zip(*modes, strict=True)
     # Flagged items were never asked, so only the run's record of its benchmark knows of them.
     flagged = [table.benchmark.flagged_pairs for table in (pair.source, pair.target)]

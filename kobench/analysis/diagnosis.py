@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from statistics import fmean
 
-from kobench.analysis.decomposition import Finding, Gap
+from kobench.analysis.decomposition import Conclusion, Gap
 from kobench.analysis.pairing import model_differences
 from kobench.analysis.study import PEOPLE
 from kobench.analysis.trials import MISSING, Doubt, ScoredTrial
@@ -39,7 +39,7 @@ _DOUBTS: dict[Doubt, tuple[str, str]] = {
 }
 
 
-def diagnose(gap: Gap) -> Finding:
+def diagnose(gap: Gap) -> Conclusion:
     """Name the cause of a gap. Whatever makes the number itself wrong comes before any part of it."""
     size, bounds, corrected = gap.main.gap, gap.main.bounds, gap.main.corrected
     possible = (size.value, *(bounds or ()))
@@ -48,13 +48,13 @@ def diagnose(gap: Gap) -> Finding:
     if bounds and is_open and _main_doubt(gap) in MISSING:
         return _in_doubt(gap, "distort it: over all questions, the gap is", bounds)
     if corrected and abs(size.value - corrected.gap.value) > max(_margin(corrected.gap), abs(size.value) / 2):
-        return Finding(
+        return Conclusion(
             "scorer",
             f"The scorer distorts it: by {labels_of(corrected.by)} the gap is "
             f"{corrected.gap.value:.1f} points, not {size.value:.1f}.",
         )
     if size.significant and (points := _accounted_for(gap, lambda trial: trial.reply.truncated)):
-        return Finding(
+        return Conclusion(
             "cut_off",
             f"It comes from replies that were cut off at the token limit, which could account for {points}.",
         )
@@ -62,14 +62,14 @@ def diagnose(gap: Gap) -> Finding:
     if bounds and unsettled and not _labels_settle_it(gap):
         return _in_doubt(gap, "leave it open: counted right or wrong, they put the gap", bounds)
     if not size.significant:
-        return Finding("none", "The difference is within what chance would give.")
+        return Conclusion("none", "The difference is within what chance would give.")
     manifests = [*gap.sides.source.manifests, *gap.sides.target.manifests]
     if unlike := [*gap.sides.unlike(), *model_differences(manifests)]:
-        return Finding("unlike", f"No cause is named, because its runs differ in {'; '.join(unlike)}.")
+        return Conclusion("unlike", f"No cause is named, because its runs differ in {'; '.join(unlike)}.")
     return _by_parts(gap)
 
 
-def caveats(gap: Gap) -> Iterator[Finding]:
+def caveats(gap: Gap) -> Iterator[Conclusion]:
     """Yield all that a reader should know before quoting the gap."""
     retry = "Run the same `kobench eval` command again to retry them."
     yield from _on_doubt(gap, "failed", "Requests failed ({}), and their questions are left out.", retry)
@@ -80,28 +80,32 @@ def caveats(gap: Gap) -> Iterator[Finding]:
     inspect = "A content filter or a server may have emptied them."
     yield from _on_doubt(gap, "blank", "Replies were blank ({}), and count as wrong.", inspect)
     if points := _accounted_for(gap, lambda trial: trial.reply.truncated):
-        yield Finding(
+        yield Conclusion(
             "cut_off",
             f"Replies that were cut off at the token limit could account for {points}. Raise --max-tokens.",
         )
     if points := _accounted_for(gap, lambda trial: trial.item.flagged):
-        yield Finding("flagged", f"Items that are flagged and not yet reviewed could account for {points}.")
+        yield Conclusion(
+            "flagged", f"Items that are flagged and not yet reviewed could account for {points}."
+        )
     yield from _on_the_scorer(gap)
     if voices := _unlike_voices(gap):
-        yield Finding(
+        yield Conclusion(
             "voices",
             f"The voices differ in kind: {voices}. That is in the gap too. "
             "Build with --english-tts to compare like with like.",
         )
     if gap.why_unsplit:
-        yield Finding("recognizer", f"Speech is not split into audio and hearing, because {gap.why_unsplit}.")
+        yield Conclusion(
+            "recognizer", f"Speech is not split into audio and hearing, because {gap.why_unsplit}."
+        )
     elif gap.recognizer and (gap.audio_part or gap.hearing_part):
-        yield Finding(
+        yield Conclusion(
             "recognizer",
             f"The split into audio and hearing rests on {gap.recognizer}: its own errors count as audio.",
         )
     if not gap.sides.paired:
-        yield Finding(
+        yield Conclusion(
             "unpaired", "The two languages have different questions, so their difficulty is in the gap."
         )
 
@@ -114,10 +118,11 @@ def labels_of(labeller: str) -> str:
 # Causes
 
 
-def _by_parts(gap: Gap) -> Finding:
+def _by_parts(gap: Gap) -> Conclusion:
+    """Name the part that makes most of a significant gap, or say why none is named."""
     size, parts = gap.main.gap.value, _parts(gap)
     if not parts:
-        return Finding("unsplit", _why_no_parts(gap))
+        return Conclusion("unsplit", _why_no_parts(gap))
     cause = max(parts, key=lambda name: parts[name].value / size)
     part = parts[cause]
     if not part.significant or part.value / size < _MOST:
@@ -125,14 +130,14 @@ def _by_parts(gap: Gap) -> Finding:
             f"{_PARTS[name]} {other.value:.1f} points{'' if other.significant else ' (within noise)'}"
             for name, other in parts.items()
         )
-        return Finding("mixed", f"No single cause stands out: {listed}.")
+        return Conclusion("mixed", f"No single cause stands out: {listed}.")
     bounds = _bounds_of_part(gap, cause)
     if bounds and _could_undo(bounds, part) and not _labels_settle_it(gap):
         return _in_doubt(gap, f"leave its cause open: they put the {cause} part", bounds)
     if cause == "language" and (rival := _rival_to_language(gap)):
         return rival
     if cause == "hearing" and (voices := _unlike_voices(gap)):
-        return Finding(
+        return Conclusion(
             "voices",
             f"It arises only when the model listens for itself, but the voices differ in kind: {voices}. "
             "So it may be the language that the model hears worse, or the kind of voice.",
@@ -144,7 +149,7 @@ def _by_parts(gap: Gap) -> Finding:
             sentences.append(f"{_PARTS[name].capitalize()} {effect} {abs(other.value):.1f} points.")
     if points := _accounted_for(gap, lambda trial: trial.reply.wrong_language):
         sentences.append(f"Wrong replies in another language than the question's make {points}.")
-    return Finding(cause, " ".join(sentences))
+    return Conclusion(cause, " ".join(sentences))
 
 
 def _parts(gap: Gap) -> dict[str, Difference]:
@@ -162,16 +167,16 @@ def _why_no_parts(gap: Gap) -> str:
     return "Add --conditions speech,text,transcript to split it into language, audio and hearing."
 
 
-def _rival_to_language(gap: Gap) -> Finding | None:
-    """A loss under text is the model's only if both languages ask the same, sound questions."""
+def _rival_to_language(gap: Gap) -> Conclusion | None:
+    """Find what else could explain a loss under text: different questions, or flagged ones."""
     if not gap.sides.paired:
-        return Finding(
+        return Conclusion(
             "unpaired",
             "It remains when the model reads the questions, but the two languages have different ones. "
             "So it may be the language or the questions.",
         )
     if points := _accounted_for(gap, lambda trial: trial.item.flagged):
-        return Finding(
+        return Conclusion(
             "flagged",
             f"No cause is named: flagged items that nobody has reviewed could account for {points}.",
         )
@@ -210,9 +215,9 @@ def _main_doubt(gap: Gap) -> Doubt | None:
     return max(_DOUBTS, key=lambda doubt: counts[doubt]) if counts else None
 
 
-def _in_doubt(gap: Gap, effect: str, bounds: Range) -> Finding:
+def _in_doubt(gap: Gap, effect: str, bounds: Range) -> Conclusion:
     code, replies = _DOUBTS[_main_doubt(gap) or "failed"]
-    return Finding(code, f"{replies} {effect} {_between(bounds)}.")
+    return Conclusion(code, f"{replies} {effect} {_between(bounds)}.")
 
 
 def _could_undo(bounds: Range | None, figure: Difference) -> bool:
@@ -232,14 +237,14 @@ def _bounds_of_part(gap: Gap, part: str) -> Range | None:
 
 
 def _labels_settle_it(gap: Gap) -> bool:
-    """Labels show what unparsed replies were worth, so their bounds need not be assumed."""
+    """Whether labels show what the unparsed replies were worth, so that their bounds need not be assumed."""
     corrected = gap.main.corrected
     if corrected is None or _main_doubt(gap) != "unparsed":
         return False
     return corrected.gap.significant == gap.main.gap.significant
 
 
-def _on_doubt(gap: Gap, doubt: Doubt, what_happened: str, advice: str) -> Iterator[Finding]:
+def _on_doubt(gap: Gap, doubt: Doubt, what_happened: str, advice: str) -> Iterator[Conclusion]:
     affected = {mode: contrast for mode, contrast in gap.contrasts.items() if contrast.doubts[doubt]}
     if not affected:
         return
@@ -248,22 +253,22 @@ def _on_doubt(gap: Gap, doubt: Doubt, what_happened: str, advice: str) -> Iterat
         f"{_between(contrast.bounds)} under {mode}" for mode, contrast in affected.items() if contrast.bounds
     ]
     reach = f" Counted right or wrong, they put the gap {', '.join(ends)}." if ends else ""
-    yield Finding(_DOUBTS[doubt][0], f"{what_happened.format(counts)}{reach} {advice}")
+    yield Conclusion(_DOUBTS[doubt][0], f"{what_happened.format(counts)}{reach} {advice}")
 
 
 # Other caveats
 
 
-def _on_the_scorer(gap: Gap) -> Iterator[Finding]:
+def _on_the_scorer(gap: Gap) -> Iterator[Conclusion]:
     corrected = gap.main.corrected
     if any(contrast.stale_labels for contrast in gap.contrasts.values()):
-        yield Finding(
+        yield Conclusion(
             "stale_labels",
             "The replies have changed since `kobench calibrate`, so its labels are stale. "
             "Run it again: labels of unchanged replies are reused.",
         )
     if corrected and corrected.labelled < corrected.sampled:
-        yield Finding(
+        yield Conclusion(
             "partial_labels",
             f"The corrected gap is provisional: {corrected.labelled} of the {corrected.sampled} sampled "
             "questions have all their labels, and those that were skipped may be the hard ones.",
@@ -273,7 +278,7 @@ def _on_the_scorer(gap: Gap) -> Iterator[Finding]:
         from kobench.evaluation.metrics.referee import REFEREED
 
         how = f" Measure that with `{_CALIBRATE}`." if gap.metric in REFEREED else ""
-        yield Finding("unparsed", f"Unparsed replies count as wrong, and could account for {points}.{how}")
+        yield Conclusion("unparsed", f"Unparsed replies count as wrong, and could account for {points}.{how}")
 
 
 def _unlike_voices(gap: Gap) -> str | None:

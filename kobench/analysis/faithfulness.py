@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from kobench.analysis.decomposition import Finding
+from kobench.analysis.decomposition import Conclusion
 from kobench.analysis.pairing import Pairing, Side, scored_in_all
 from kobench.analysis.study import Study
 from kobench.analysis.trials import Questions, ScoredTrial, ScoreTable, by_question, flatten
@@ -99,7 +99,7 @@ def find_blind_items(table: ScoreTable) -> list[BlindItem]:
 
 
 def _has_same_key(trial: ScoredTrial) -> bool:
-    """Under silence an altered fact has another right answer, so it is no control for speech."""
+    """Whether a trial has the same right answer as under speech. An altered fact under silence does not."""
     return not (trial.item.original_answers and trial.condition.mode == "silence")
 
 
@@ -323,12 +323,12 @@ class Listening:
     evidence: EvidencePositions | None
 
     @property
-    def findings(self) -> list[Finding]:
+    def findings(self) -> list[Conclusion]:
         """What the tests show, in words. If none could be made, it says so."""
         has_both_halves = self.evidence and self.evidence.late_loss
         if not (self.controls or self.position_bias or self.altered_facts or has_both_halves):
             advice = "Run it on clean audio with --conditions speech,mismatched."
-            return [Finding("untested", f"Whether it listens was not tested. {advice}")]
+            return [Conclusion("untested", f"Whether it listens was not tested. {advice}")]
         return [*_on_controls(self), *_on_positions(self), *_on_altered_facts(self), *_on_evidence(self)]
 
     @property
@@ -389,7 +389,7 @@ def _listening(table: ScoreTable, seed: int) -> Listening:
     )
 
 
-def _on_controls(row: Listening) -> Iterator[Finding]:
+def _on_controls(row: Listening) -> Iterator[Conclusion]:
     if not row.controls:
         return
     # A model may only be refusing empty audio, so silence can show that it ignores audio, and no more.
@@ -398,7 +398,7 @@ def _on_controls(row: Listening) -> Iterator[Finding]:
     without = "with silence" if control.control == "silence" else "with another item's audio"
     scores = f"{control.speech.value:.1f} with the audio, {control.without.value:.1f} {without}"
     if loss.significant and loss.value > 0 and control.control == "silence":
-        yield Finding(
+        yield Conclusion(
             "needs_sound",
             f"It does worse without sound ({scores}), but it may only be refusing empty audio. "
             "Add the mismatched condition to test whether it follows the words.",
@@ -407,45 +407,49 @@ def _on_controls(row: Listening) -> Iterator[Finding]:
         message = f"It listens: {scores}."
         if control.needs_audio is not None:
             message += f" {control.needs_audio:.0f}% of its score needs the audio."
-        yield Finding("listens", message)
+        yield Conclusion("listens", message)
     elif loss.ci95[1] < _NEGLIGIBLE:
-        yield Finding("ignores_audio", f"The audio does not help it: {scores}.")
+        yield Conclusion("ignores_audio", f"The audio does not help it: {scores}.")
     else:
-        yield Finding("inconclusive", f"These {loss.n} questions cannot show whether it listens: {scores}.")
+        yield Conclusion(
+            "inconclusive", f"These {loss.n} questions cannot show whether it listens: {scores}."
+        )
 
 
-def _on_positions(row: Listening) -> Iterator[Finding]:
+def _on_positions(row: Listening) -> Iterator[Conclusion]:
     for bias in row.position_bias:
         favourite = max(bias.positions, key=lambda position: position.excess.value)
         if favourite.excess.significant:
-            yield Finding(
+            yield Conclusion(
                 "position_bias",
                 f"Under {bias.condition} it favours option {letter(favourite.position - 1)}: "
                 f"{favourite.chosen:.0f}% of its choices, against {favourite.keyed:.0f}% of the keys.",
             )
 
 
-def _on_altered_facts(row: Listening) -> Iterator[Finding]:
+def _on_altered_facts(row: Listening) -> Iterator[Conclusion]:
     facts = row.altered_facts
     if not facts:
         return
     follows, keeps = facts.follows_audio, facts.keeps_memory
     if not follows or not keeps:
-        yield Finding("knows_no_facts", "It knew none of the facts without audio, so no memory was tested.")
+        yield Conclusion(
+            "knows_no_facts", "It knew none of the facts without audio, so no memory was tested."
+        )
         return
     shares = (
         f"on facts that it knew ({facts.known}), it follows altered audio {follows.value:.0f}% of the time "
         f"and keeps its own answer {keeps.value:.0f}%"
     )
     if follows.ci95[0] > 50:
-        yield Finding("follows_audio", f"Speech overrides its memory: {shares}.")
+        yield Conclusion("follows_audio", f"Speech overrides its memory: {shares}.")
     elif keeps.ci95[0] > 50:
-        yield Finding("trusts_memory", f"Its memory overrides speech: {shares}.")
+        yield Conclusion("trusts_memory", f"Its memory overrides speech: {shares}.")
     else:
-        yield Finding("mixed", f"Neither speech nor memory clearly wins: {shares}.")
+        yield Conclusion("mixed", f"Neither speech nor memory clearly wins: {shares}.")
 
 
-def _on_evidence(row: Listening) -> Iterator[Finding]:
+def _on_evidence(row: Listening) -> Iterator[Conclusion]:
     loss = row.evidence.late_loss if row.evidence else None
     if not loss:
         return
@@ -453,8 +457,8 @@ def _on_evidence(row: Listening) -> Iterator[Finding]:
     if not loss.significant:
         low, high = (f"{abs(end):.0f} points {'better' if end < 0 else 'worse'}" for end in loss.ci95)
         bounds = f"the second half does between {low} and {high}"
-        yield Finding("no_position_effect", f"No clear effect of where the evidence is: {bounds} (95%).")
+        yield Conclusion("no_position_effect", f"No clear effect of where the evidence is: {bounds} (95%).")
     elif loss.value > 0:
-        yield Finding("misses_late_evidence", f"{worse} second half.")
+        yield Conclusion("misses_late_evidence", f"{worse} second half.")
     else:
-        yield Finding("misses_early_evidence", f"{worse} first half.")
+        yield Conclusion("misses_early_evidence", f"{worse} first half.")

@@ -49,7 +49,7 @@ _TABLES_LISTED = 6
 
 
 @dataclass(frozen=True)
-class Place:
+class ModelRanks:
     """One model's score and rank in each language."""
 
     model: str
@@ -82,7 +82,7 @@ class Ranking:
     condition: str
     # The target-language questions that every model was asked.
     n: int
-    places: tuple[Place, ...]
+    places: tuple[ModelRanks, ...]
     # None where every model ties in one of the languages.
     kendall_tau: float | None
     reversals: tuple[Reversal, ...]
@@ -107,7 +107,7 @@ def rank_models(gaps: Sequence[Gap], seed: int, warnings: list[str]) -> list[Ran
 
 
 def _how_they_differ(rivals: list[Gap]) -> list[str]:
-    """Equal ids do not show that the models got the same questions: a build changes in review."""
+    """Write a warning for each language in which the models were not asked or scored alike."""
     warnings = []
     for tables in zip(*((gap.sides.source, gap.sides.target) for gap in rivals), strict=True):
         signatures = (signature for table in tables for signature in table.signatures[rivals[0].mode])
@@ -121,6 +121,7 @@ def _how_they_differ(rivals: list[Gap]) -> list[str]:
 
 
 def _rank(gaps: list[Gap], seed: int) -> Ranking | None:
+    """Rank the models in each language on the questions that all were asked, and test the reversals."""
     english, translated = zip(*(gap.sides.under(gap.mode) for gap in gaps), strict=True)
     source_ids = scored_in_all(*english, or_missing=True)
     target_ids = scored_in_all(*translated, or_missing=True)
@@ -135,7 +136,9 @@ def _rank(gaps: list[Gap], seed: int) -> Ranking | None:
     source_ranks = ranks([side.oriented_score for side in source])
     target_ranks = ranks([side.oriented_score for side in target])
     places = [
-        Place(gap.model, source[n].score, target[n].score, source_ranks[n], target_ranks[n], gap.main.missing)
+        ModelRanks(
+            gap.model, source[n].score, target[n].score, source_ranks[n], target_ranks[n], gap.main.missing
+        )
         for n, gap in enumerate(gaps)
     ]
     swaps = [
@@ -275,6 +278,7 @@ def _points(table: ScoreTable, degradations: list[str], gap: Gap | None, seed: i
 
 
 def _widening(gap: Gap, degradation: str, seed: int) -> Difference | None:
+    """Work out the gap under a degradation minus the gap on clean audio."""
     pair = gap.sides
     degraded = pair.source.under("speech", degradation), pair.target.under("speech", degradation)
     clean = pair.source.under("speech"), pair.target.under("speech")
@@ -391,7 +395,7 @@ def _why_no_gap(study: Study) -> str:
 
 
 def _may_compare(runs: Sequence[Run]) -> bool:
-    """Saves reading every trial of a run in one language."""
+    """Whether the runs hold two languages or degraded audio, going by their manifests alone."""
     results = [result for run in runs for result in run.manifest().results]
     return len({result.language for result in results}) > 1 or any(result.degradation for result in results)
 

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
+from itertools import groupby
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
@@ -134,7 +135,7 @@ class Latency:
 
 
 @dataclass(frozen=True)
-class Entry:
+class LeaderboardEntry:
     """One model's score, and its place among the models that took the same test."""
 
     model: str
@@ -147,6 +148,7 @@ class Entry:
     group: int | None = None
 
     def to_json(self) -> dict[str, Any]:
+        """Give this score's row of `kobench leaderboard --json`."""
         return {
             "model": self.model,
             "rank": self.rank,
@@ -163,7 +165,7 @@ class Leaderboard:
     Scores are ranked only against those of the same questions, asked and scored in the same way.
     """
 
-    entries: tuple[Entry, ...]
+    entries: tuple[LeaderboardEntry, ...]
     # The suites' overall scores, for each model.
     overall: tuple[dict[str, Any], ...]
     warnings: tuple[str, ...]
@@ -297,13 +299,14 @@ def _like_with_like(rivals: Sequence[_Rival]) -> list[list[_Rival]]:
     """Group the models that were asked the same items and measured alike. The largest group comes first."""
     groups = defaultdict(list)
     for rival in rivals:
-        items = frozenset(trial.item.id for trial in flatten(rival.questions))
+        # A study's trials are sorted, so the same items come in the same order.
+        items = tuple(item_id for item_id, _ in groupby(trial.item.id for trial in flatten(rival.questions)))
         signatures = rival.table.signatures[rival.result.condition]
         groups[items, how_measured(signatures, OF_THE_MODEL)].append(rival)
     return sorted(groups.values(), key=len, reverse=True)
 
 
-def _entries(groups: Sequence[Sequence[_Rival]], seed: int) -> list[Entry]:
+def _entries(groups: Sequence[Sequence[_Rival]], seed: int) -> list[LeaderboardEntry]:
     if len(groups) == 1:
         return _ranked(groups[0], seed)
     entries = []
@@ -314,7 +317,7 @@ def _entries(groups: Sequence[Sequence[_Rival]], seed: int) -> list[Entry]:
     return entries
 
 
-def _ranked(rivals: Sequence[_Rival], seed: int) -> list[Entry]:
+def _ranked(rivals: Sequence[_Rival], seed: int) -> list[LeaderboardEntry]:
     scores = {rival.table.model: rival.ranked_score for rival in rivals if rival.ranked_score is not None}
     places = dict(zip(scores, ranks(list(scores.values())), strict=True))
     leader, *others = sorted(rivals, key=lambda rival: places.get(rival.table.model, len(rivals) + 1))
@@ -327,7 +330,9 @@ def _ranked(rivals: Sequence[_Rival], seed: int) -> list[Entry]:
                 Pairing.of(rival.table, leader.questions, rival.questions, ids).lead(seed) if ids else None
             )
         entries.append(
-            Entry(model, rival.result, rival.table.metric.higher_is_better, places.get(model), behind)
+            LeaderboardEntry(
+                model, rival.result, rival.table.metric.higher_is_better, places.get(model), behind
+            )
         )
     return entries
 

@@ -81,9 +81,11 @@ class Side:
         return float(self.table.oriented_score(self.rows.sum(axis=0)))
 
     def estimate(self, seed: int) -> Estimate:
+        """Give the score with its interval."""
         return estimate(self.table.metric, self.rows, seed=seed, speakers=self.speakers)
 
     def counting_right(self, doubts: tuple[Doubt, ...]) -> "Side":
+        """Give the same questions, with the replies that are in doubt for these reasons counted right."""
         return replace(self, right=doubts)
 
     def _statistics(self, trial: ScoredTrial) -> tuple[float, ...]:
@@ -279,7 +281,10 @@ def find_language_pairs(tables: Sequence[ScoreTable], warnings: list[str]) -> li
 
 
 def _why_the_scorers_differ(pair: LanguagePair) -> str | None:
-    """Two scorers' difference would be printed as the model's, and scoring again costs it no call."""
+    """Say how the two languages' scorers differ and how to score them alike, or return None.
+
+    Their difference would be printed as the model's, and scoring again costs the model no call.
+    """
     judges = [part for part in pair.unlike() if part.partition(" ")[0] in _JUDGES]
     if judges:
         return (
@@ -404,7 +409,10 @@ def score_slices(table: ScoreTable, seed: int = 0) -> list[ScoreSlice]:
 def _slices_of_both(
     source: Questions, target: Questions, paired: bool
 ) -> Iterator[tuple[str, str, Questions, Questions]]:
-    """A pair goes where its target-language item belongs. Unpaired sides are each sliced by themselves."""
+    """Yield each slice's dimension and value, with its English and its target-language questions.
+
+    A pair goes where its target-language item belongs. Unpaired sides are each sliced by themselves.
+    """
     if paired and any(trial.condition.mode == "speech" for trial in flatten(target)):
         yield from ((AUDIO_CHECK, value, source, group) for value, group in _by_audio_check(source, target))
     for dimension in _DIMENSIONS:

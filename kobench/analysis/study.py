@@ -132,6 +132,7 @@ class Study:
         )
 
     def _admit(self, member: Member) -> None:
+        """Add a run to the study, as more of a model that it has or else as a new one."""
         self._separate_benchmarks(member)
         namesakes = [other for other in self.members if other.manifest.model == member.manifest.model]
         # A model with the very same settings is the likelier match.
@@ -167,7 +168,7 @@ class Study:
         self._tables = {table.key: table for table in self._tables.values()}
 
     def _separate_benchmarks(self, member: Member) -> None:
-        """Two files may share a name. If one model ran both in the same way, they are two benchmarks."""
+        """Rename a run's benchmark if its model was run in the same way on other data of that name."""
         clashing = set()
         for table in member.tables:
             known = self._tables.get(_key(member.model, table))
@@ -212,7 +213,7 @@ class Study:
             merged.signatures[mode] |= signatures
 
     def _match_error_rates(self) -> None:
-        """Words and characters are different units: where languages differ in that, both get a CER."""
+        """Add a character error rate beside a word error rate whose other language is scored by character."""
         by_characters = defaultdict(set)
         for table in self.tables:
             if table.metric.name == "cer":
@@ -319,7 +320,10 @@ def _key(model: str, table: ScoreTable) -> tuple[str, str, str, str]:
 
 
 def _sort(trials: list[ScoredTrial]) -> None:
-    """Shorter ids first, so that q2 comes before q10. One key at a time, as tuples would take much memory."""
+    """Sort trials by question, with q2 before q10, and then by item and condition.
+
+    It sorts by one key at a time, because tuples of keys would take much memory.
+    """
 
     def order(condition: Condition) -> tuple[int, str, int, int, int]:
         mode = _MODES.index(condition.mode)

@@ -13,6 +13,7 @@ from typing import Any, Literal, TypeVar
 from kobench.core.builds import needs_review
 from kobench.core.conditions import Condition, Mode
 from kobench.core.errors import InputError
+from kobench.core.facts import Facts
 from kobench.core.hashing import fingerprint
 from kobench.core.items import AudioCheck, Item
 from kobench.core.runs import BenchmarkInfo, Prediction, Run, RunManifest, Score, Trial, voice_of
@@ -30,6 +31,7 @@ _UNDIRECTED = "speaking_rate"
 # A graded score, such as a judge's, counts as right only when it is full.
 _FULL_MARKS = 100 - 1e-6
 _LANGUAGE_SAMPLE = 400
+_NO_FACTS = Facts()
 # Short replies repeat.
 _language_of = lru_cache(maxsize=4096)(detect_language)
 _Value = TypeVar("_Value", bound=Hashable)
@@ -71,11 +73,11 @@ class ItemSummary:
     @classmethod
     def of(cls, item: Item, shared: Callable[[Any], Any] = lambda value: value) -> "ItemSummary":
         """Summarize an item. `shared` swaps a value for an equal one that is already in memory."""
-        named = {"subset": item.subset, "voice": item.voice}
-        named |= {name: item.metadata.get(name) for name in _SLICED_METADATA}
-        traits = tuple((name, _trait(value)) for name, value in named.items() if value not in (None, ""))
+        named = [("subset", item.subset), ("voice", item.voice)]
+        named += [(name, item.metadata[name]) for name in _SLICED_METADATA if name in item.metadata]
+        traits = tuple([(name, _trait(value)) for name, value in named if value not in (None, "")])
         checks = [check for check in (item.check, *(turn.check for turn in item.turns)) if check]
-        facts = item.facts
+        facts = item.facts if item.metadata else _NO_FACTS
         return cls(
             id=item.id,
             source_id=item.source_id,
@@ -232,6 +234,7 @@ class TableReader:
     # The questions whose replies may have labels.
     sampled: set[str] = field(default_factory=set)
     _seen: dict[Any, Any] = field(default_factory=dict)
+    _conditions: dict[tuple[Any, ...], Condition] = field(default_factory=dict)
 
     def read(self, run: Run, scores: Iterable[Score], infos: dict[str, BenchmarkInfo]) -> list[ScoreTable]:
         """Make a table for each benchmark, language and metric among the scores of a run's replies."""
@@ -263,7 +266,8 @@ class TableReader:
             wrong_and_right = table.wrong_and_right
         return ScoredTrial(
             item,
-            self._shared(prediction.condition),
+            # Its values are quicker to hash and compare than the record is.
+            self._conditions.setdefault(tuple(vars(prediction.condition).values()), prediction.condition),
             self._shared(score.status),
             self._shared(score.statistics),
             self._shared(score.score),
@@ -316,6 +320,7 @@ def reply_key(item: Item, prediction: Prediction) -> str:
 
 
 def _doubt(table: ScoreTable, prediction: Prediction, score: Score) -> Doubt | None:
+    """Say why it is not known whether a reply was right, or return None if it is known."""
     if score.status == "error":
         return "failed"
     if score.status == "unscored":
@@ -342,7 +347,7 @@ def _trait(value: Any) -> float | str:
 
 
 def _trial_key(trial: Trial) -> tuple[Any, ...]:
-    return trial.benchmark, trial.language, trial.id, trial.condition
+    return trial.benchmark, trial.language, trial.id, vars(trial.condition)
 
 
 def _damaged(run: Run, item_id: str) -> InputError:

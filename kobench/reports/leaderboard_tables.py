@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
-from kobench.analysis.leaderboard import Confusion, Entry, Latency, Leaderboard
+from kobench.analysis.leaderboard import Confusion, Latency, Leaderboard, LeaderboardEntry
 from kobench.core.items import SOURCE_LANGUAGE
 from kobench.core.runs import Result, Retrieval
 from kobench.evaluation.metrics.registry import display_name
@@ -330,5 +330,5 @@ def retrieval_table(retrievals: Sequence[Retrieval]) -> Table:
     return Table.of("retrieval", "Speech-to-speech retrieval", cells, keys=4)
 
 
-def _in_group(entry: Entry) -> str:
+def _in_group(entry: LeaderboardEntry) -> str:
     return f" · group {entry.group}" if entry.group else ""

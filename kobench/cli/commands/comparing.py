@@ -46,6 +46,7 @@ class RunFlags:
     as_json: options.Json = False
 
     def open(self) -> "list[Run]":
+        """Open the runs, after checking that the output files can be written."""
         return open_runs(self.runs, self.out)
 
     def present(

@@ -136,7 +136,7 @@ def test_people_label_the_judges_sample_in_a_workbook_and_outrank_it(judged, run
     assert [gap_of(run)[0][key] for key in KEYS] == [by_judge[key] for key in KEYS]
 
     # Their work outlasts a change of scorer.
-    planted(run, scorer="2")
+    planted(run, misses=False)
     assert kobench_json("calibrate", run)["gaps"][0]["corrected_by"] == "people"
     assert kobench_json("calibrate", run, "--sample", 25, "--export", tmp_path / "more.csv")["tasks"] == 10
 
