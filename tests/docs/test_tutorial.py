@@ -17,7 +17,7 @@ def test_the_tutorial_ends_in_the_report_that_it_explains(folder, page):
     for command in follow(page, folder):
         kobench(*command, cwd=folder)
     (gap,) = kobench_json("gap", folder / "run")["gaps"]
-    assert (gap["pairs"], gap["language_gap"], gap["hearing_gap"]) == (8, 25, 0)
+    assert (gap["pairs"], gap["language_gap"], gap["hearing_gap"]) == (8, 25, None)
     # A doubtful word may be heard otherwise on another processor.
-    assert gap["audio_gap"] == pytest.approx(50, abs=12.5)
+    assert gap["speech_gap"] == pytest.approx(50, abs=12.5)
     assert "Items" in (folder / "report" / "index.html").read_text(encoding="utf-8")
