@@ -22,8 +22,13 @@ from kobench.backends.whisper import Whisper, conversion, network
 from kobench.backends.whisper.checkpoint import Checkpoint
 from kobench.backends.whisper.engine import Hypothesis
 from kobench.backends.whisper.weights import Weights
+from kobench.core.builds import Build
+from kobench.core.cache import Cache
 from kobench.core.errors import CallFailed, InputError, Stopped
-from kobench.curation.voicing.takes import open_checker
+from kobench.core.scheduler import Scheduler
+from kobench.curation.settings import BuildSettings
+from kobench.curation.voicing.takes import Line, open_checker
+from kobench.curation.voicing.voicer import Voicer
 from tests.support import shared
 
 QUESTION = "What is the capital of France?"
@@ -97,6 +102,35 @@ def test_real_clips_are_decoded_in_batches_and_written_as_they_are_alone(decodin
     sizes = spy_on_batches(model, monkeypatch)
     assert hear_together(model, clips) == alone
     assert max(sizes) > 1
+
+
+def test_a_quick_hearing_is_not_led_by_the_expected_text(tiny):
+    assert hear(tiny, CLIP, language="en", expected_text="What is the capital of Spain?") == QUESTION
+    assert hear(tiny, CLIP, language="en", expected_text="No") == ""
+
+
+def test_the_check_hears_a_sound_clip_once_and_fails_a_clip_only_after_a_careful_hearing(
+    tmp_path, monkeypatch
+):
+    windows, encode = [], network.Network.encode
+
+    def spy(self, features):
+        windows.append(features.shape[-1] // 100)
+        return encode(self, features)
+
+    monkeypatch.setattr(network.Network, "encode", spy)
+    build, settings = Build(tmp_path), BuildSettings.of({"tts": "espeak", "asr": "whisper:tiny"})
+    audio = build.store_audio(wav_bytes(CLIP), ".wav")
+
+    async def listen(*texts):
+        with Cache() as cache:
+            clips = Voicer(build, Scheduler(cache), settings).clips
+            return [(await clips.listen(Line(text, text, "en"), audio)).problems for text in texts]
+
+    # The third needs no hearing at all: the careful transcript is stored by then.
+    texts = (QUESTION, "Who painted the Mona Lisa?", "Who wrote Hamlet, and when?")
+    assert asyncio.run(listen(*texts)) == [(), ("misheard",), ("misheard",)]
+    assert windows == [4, 4, 10]
 
 
 def test_a_beam_search_is_never_batched(monkeypatch):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal
 
 from kobench.audio.clip import Clip, Samples
-from kobench.backends.base import ModelSettings, Reply, Request
+from kobench.backends.base import Model, ModelSettings, Reply, Request
 from kobench.backends.local import BATCH_SIZE, Offloaded
 from kobench.backends.whisper.checkpoint import Checkpoint
 from kobench.core.concurrency import usable_cores
@@ -22,7 +22,8 @@ _ENGINE_VERSION = 3
 _MOST_WORKERS = 8
 _WIDEST_BEAM = 16
 # A clip in the decoder takes up to 0.5 GB, with the large models, so only this many batches are in hand.
-_BATCHES_IN_HAND = 2
+# Short windows take less, and come in several lengths that each need a batch of their own.
+_BATCHES_IN_HAND = {"full": 2, "short": 4}
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ class Decoding:
         """How many clips are taken at once, so that batches can form."""
         if self.batch_size == 1:
             return self.workers
-        return max(self.workers, _BATCHES_IN_HAND * self.batch_size)
+        return max(self.workers, _BATCHES_IN_HAND[self.window] * self.batch_size)
 
 
 def fast_by_default(spec: str, settings: ModelSettings) -> ModelSettings:
@@ -80,6 +81,12 @@ def fast_by_default(spec: str, settings: ModelSettings) -> ModelSettings:
     if not spec.startswith("whisper:"):
         return settings
     return replace(settings, arguments={"decoding": "fast"} | settings.arguments)
+
+
+def has_quick_pass(recognizer: Model) -> bool:
+    """Say whether a recognizer is faster where the text is known, as Whisper is with short windows."""
+    identity = recognizer.identity
+    return identity.get("backend") == "whisper" and identity["decode"].endswith("short-window")
 
 
 class Whisper:
@@ -112,6 +119,10 @@ class Whisper:
         def work(engine: "Engine", abandoned: threading.Event) -> str:
             if request.task == "identify_language":
                 return engine.identify_language(sound.load())
+            if request.expected_text and request.language:
+                return engine.write_down_quickly(
+                    sound.load(), request.language, request.expected_text, abandoned
+                )
             return engine.write_down(sound.load(), request.language, request.task, abandoned)
 
         return Reply(await self._engine.run(work))

@@ -26,6 +26,10 @@ _WINDOW_SECONDS = 30
 _SHORTEST_WINDOW, _LONGEST_SHORT_WINDOW, _SILENCE_AFTER = 10, 20, 10 / 3
 # Only windows of one length can be decoded in a batch, so short ones come in steps of this many seconds.
 _WINDOW_STEP = 5
+# The same for a quick pass, in seconds. With less silence, the model often says the sentence twice.
+_QUICK_SILENCE, _QUICK_STEP = 1, 2
+# A transcript with this many times the tokens of the expected text cannot be that text.
+_QUICK_TOKEN_RATIO = 1.5
 # The mean log-probability of a token, under which the full window is tried too.
 _SURE = -0.5
 # Speech takes about 15 bytes of UTF-8 a second in most scripts. Far fewer means that the model stopped early.
@@ -82,6 +86,21 @@ class Engine:
                 texts.append(self._decode(piece, prompt, encoded, short))
         unspaced = task == "transcribe" and language and get_language(language).spacing == "none"
         return ("" if unspaced else " ").join(filter(None, texts))
+
+    def write_down_quickly(self, clip: Clip, language: str, expected: str, abandoned: threading.Event) -> str:
+        """Transcribe a clip whose text is known in one pass, from a window that is hardly longer than it.
+
+        The expected text only limits the transcript's length, which ends a loop early. The model never sees
+        it, and so cannot be led to hear it. A transcript that reaches the limit comes back empty.
+        """
+        seconds = _QUICK_STEP * math.ceil((clip.seconds + _QUICK_SILENCE) / _QUICK_STEP)
+        if seconds > _WINDOW_SECONDS or not _is_audible(clip):
+            return self.write_down(clip, language, "transcribe", abandoned)
+        expected_tokens = len(self._tokenizer.encode(expected).ids)
+        budget = min(_MOST_TOKENS, math.ceil(expected_tokens * _QUICK_TOKEN_RATIO))
+        encoded = self._encode(clip.resampled(MODEL_RATE), seconds)
+        hypothesis = self._generate(encoded, self._prompt(language, "transcribe"), budget)
+        return hypothesis.text if hypothesis.finished else ""
 
     def identify_language(self, clip: Clip) -> str:
         """Name the language of the first 30 s that hold sound, or nothing for silence."""

@@ -1,7 +1,7 @@
 """Synthesizing one take of a line, and checking one clip. Both are cached."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from kobench.audio.clip import Clip
@@ -12,7 +12,7 @@ from kobench.audio.sound import Sound
 from kobench.backends.base import Message, Model, ModelSettings, Request, Synthesizer, Voice
 from kobench.backends.calls import ask
 from kobench.backends.specs import model_name, open_recognizer
-from kobench.backends.whisper import fast_by_default
+from kobench.backends.whisper import fast_by_default, has_quick_pass
 from kobench.core.builds import Build
 from kobench.core.concurrency import compute
 from kobench.core.hashing import fingerprint
@@ -120,7 +120,18 @@ class ClipMaker:
         if self.recognizer is None:
             return AudioCheck(asr=name, transcript="", error_rate=None, problems=faults)
         request = Request((Message("user", audio=Sound(self.build.path_of(audio))),), line.language)
-        transcript = (await ask(self.recognizer, request, self.scheduler)).text
+        # Most clips pass at a quick hearing. Only a careful one may fail a clip.
+        if has_quick_pass(self.recognizer):
+            quick = replace(request, expected_text=line.spoken)
+            reply = await ask(self.recognizer, quick, self.scheduler)
+            check = self._compare(line, reply.text, faults)
+            if check.problems == faults:
+                return check
+        reply = await ask(self.recognizer, request, self.scheduler)
+        return self._compare(line, reply.text, faults)
+
+    def _compare(self, line: Line, transcript: str, faults: tuple[str, ...]) -> AudioCheck:
+        """Measure how far a transcript is from the line, and add what is wrong to the waveform's faults."""
         spellings = [transcript]
         if lexicon := self.lexicon_for(line.language):
             spellings.append(verbalize(transcript, line.language, lexicon).text)
@@ -132,6 +143,7 @@ class ClipMaker:
             problems += ("misheard",)
         elif rate and _lacks_ending(line, heard, rate):
             problems += ("ending_missing",)
+        name = model_name(self.settings.asr)
         return AudioCheck(asr=name, transcript=transcript, error_rate=round(rate, 2), problems=problems)
 
 
