@@ -111,6 +111,14 @@ def test_a_code_page_that_shows_late_in_a_long_file(tmp_path):
     assert last.text("answer") == "한국의 수도는 서울"
 
 
+@pytest.mark.parametrize(
+    "content",
+    [b"id,answer\n1,The capital is Seoul\0\n", "id,answer\n1,The capital is Seoul\n".encode("utf-16-le")],
+)
+def test_zero_bytes_in_plain_english_may_be_padding_or_utf_16(tmp_path, content):
+    assert texts(saved(tmp_path, "a.csv", content), "answer") == [{"answer": "The capital is Seoul"}]
+
+
 def test_a_named_encoding_is_obeyed(tmp_path, capsys):
     path = saved(tmp_path, "a.csv", "id,answer\n1,北京\n".encode("gbk"))
     assert [

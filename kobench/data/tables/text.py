@@ -69,9 +69,11 @@ def non_ascii_lines(path: Path) -> bytes:
     """Read the first lines that say something of a file's encoding, however late in the file they come."""
     sample = bytearray()
     with path.open("rb") as file:
+        # In UTF-16, plain English is half zero bytes, so every line tells.
+        head = file.peek()[:4096]
+        is_wide = head.count(0) * 20 > len(head)
         while len(sample) < _SAMPLE_BYTES and (line := file.readline(limits.ROW_CHARACTERS)):
-            # In UTF-16, even plain English has zero bytes.
-            if not line.isascii() or 0 in line:
+            if is_wide or not line.isascii():
                 sample += line
     return bytes(sample)
 
