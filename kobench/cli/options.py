@@ -6,8 +6,6 @@ from typing import Annotated, Any
 
 import typer
 
-BUILDING = "Build"
-
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object on stdout.")]
 Seed = Annotated[int, typer.Option(help="Seed for every random choice.")]
 BaseUrls = Annotated[
