@@ -102,7 +102,7 @@ rules:
     when: {tasks: ["qa"]}
     guidance: >-
       Give the answer as a bare noun or phrase. In `aliases` add its other usual spellings (kanji, hiragana,
-      katakana variants) and the usual short form. Never add a broader or a different thing.
+      katakana variants). Never add a part such as a surname, or a further answer.
 
   # One rule for each of IFEval's 25 instruction types.
   - id: keywords-existence

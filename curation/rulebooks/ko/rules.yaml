@@ -101,8 +101,8 @@ rules:
     action: adapt
     when: {tasks: ["qa"]}
     guidance: >-
-      The answer is bare, with no particle or ending. `aliases` are other Korean names and spellings of the
-      same thing, never of a broader one.
+      The answer is bare, with no particle or ending. `aliases` are only other Korean spellings and exact
+      synonyms of the whole answer: never a part such as a surname, or a further answer.
 
   # One rule for each of IFEval's 25 instruction types.
   - id: keywords-existence

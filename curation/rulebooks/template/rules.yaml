@@ -94,7 +94,7 @@ rules:
     when: {tasks: ["qa"]}
     guidance: >-
       Give the answer with no article. In `aliases` add what LANGUAGE speakers also say for the same thing:
-      regional words, other spellings and the usual short form. Never add a broader or a different thing.
+      regional words and other spellings. Never add a part such as a surname, or a further answer.
 
   # One rule for each of IFEval's 25 instruction types.
   - id: keywords-existence

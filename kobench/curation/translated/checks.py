@@ -8,7 +8,13 @@ from typing import Any
 
 from kobench.core.items import Constraint, Flag, Item, letter
 from kobench.curation.rules.rulebook import Rule, Terms, term_pattern, terms_in, terms_of
-from kobench.curation.translated.wording import FIXED_ARGUMENTS, as_list, bound_of, has_other_script
+from kobench.curation.translated.wording import (
+    FIXED_ARGUMENTS,
+    as_list,
+    bound_of,
+    forbidden_names,
+    has_other_script,
+)
 from kobench.languages import get_language
 from kobench.languages.detect import detect_language, language_name
 from kobench.languages.instructions import constraint_problem
@@ -301,6 +307,9 @@ def _arguments(source: Item, target: Item) -> Iterator[Problem]:
                 missing = [] if is_unchanged or is_asked else [value]
             else:
                 missing = [word for word in as_list(value) if _squeezed(word) not in _squeezed(prompt)]
+                if name == "forbidden_words" and len(missing) < len(as_list(value)):
+                    # A name is forbidden in the source's spelling too, beside the one that the prompt has.
+                    missing = [word for word in missing if word not in forbidden_names(source)]
             if missing:
                 message = f"The prompt does not ask for {missing[0]!r}, the {name} of {constraint.type}."
                 yield "constraint_argument", message

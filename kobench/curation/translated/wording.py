@@ -112,6 +112,14 @@ def verbatim_words(item: Item) -> list[str]:
     return [word for name, value in arguments if name in _REPLY_WORDS for word in as_list(value)]
 
 
+def forbidden_names(source: Item) -> list[str]:
+    """List the forbidden words that the prompt writes as names, which a reply may spell in either script."""
+    words = (
+        word for constraint in source.constraints for word in constraint.arguments.get("forbidden_words", ())
+    )
+    return [word for word in words if re.search(rf"\w,? {re.escape(word.capitalize())}\b", source.question)]
+
+
 def without_verbatim(item: Item) -> Item:
     """The item without the constraints whose words stay as they are, for which no rule should fire."""
     if not item.constraints or not names_reply_language(item):
@@ -186,11 +194,21 @@ def as_list(value: Any) -> list[Any]:
 def _answers(source: Item, translation: Translation) -> tuple[str, ...]:
     if source.options or source.task == "yesno" or not source.answers:
         return source.answers
-    answers = [translation.answer, *translation.aliases]
+    aliases = translation.aliases
+    if not any(_is_part(short, whole) for short in source.answers for whole in source.answers):
+        # "Dickens" is wrong for the key "Charles Dickens", so it must not be right in the other language.
+        aliases = [alias for alias in aliases if not _is_part(alias, translation.answer)]
+    answers = [translation.answer, *aliases]
     if source.task == "qa" and translation.outcome == "same_meaning" and translation.answer:
         # A reply may well give a name in its English spelling, so the source's answers stay right.
         answers += source.answers
     return _distinct(*answers)
+
+
+def _is_part(short: str, whole: str) -> bool:
+    """Whether one answer has only some of another's words."""
+    short_words, whole_words = (set(re.split(r"[\s·・]+", answer.casefold())) for answer in (short, whole))
+    return short_words < whole_words
 
 
 def _turn(turn: Turn, exchange: Exchange) -> Turn:
@@ -220,6 +238,8 @@ def _constraints(
             if not argument.values[0].isdecimal():
                 raise BadReply(f"The argument {argument.name} must be a whole number.")
             new = int(argument.values[0]) + _count_offset(source, constraint, old)
+        elif argument.name == "forbidden_words" and has_other_script(translation.question):
+            new = list(_distinct(*argument.values, *forbidden_names(source)))
         arguments = constraint.arguments | {argument.name: new}
         constraints[argument.constraint] = constraint.replace(arguments=arguments)
     return tuple(constraints)

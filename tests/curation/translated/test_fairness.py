@@ -215,3 +215,23 @@ def test_a_row_is_three_calls_with_the_fixed_text_first(curate):
     assert len(calls) == 6 and sum(map(tokens_in, sent)) / len(rows) < 1200
     cat, dog = ("".join(map(text_of, call.messages)) for call in calls_for(server, "Translation"))
     assert cat.partition('"item"')[0] == dog.partition('"item"')[0]
+
+
+@pytest.mark.parametrize(
+    ("keys", "kept"), [(["Charles Dickens"], False), (["Charles Dickens", "Dickens"], True)]
+)
+def test_a_surname_is_a_key_in_both_languages_or_in_neither(curate, keys, kept):
+    reply = {"question": "누가 썼나요?", "answer": "찰스 디킨스", "aliases": ["디킨스", "찰스 디킨즈"]}
+    with FakeOpenAI(agents(Translation=lambda _: reply)) as server:
+        item = curate([{"id": "q", "question": "Who wrote it?", "answer": keys}], server).items["q-ko"]
+    assert "찰스 디킨즈" in item.answers and ("디킨스" in item.answers) == kept
+
+
+def test_a_forbidden_name_is_forbidden_in_both_scripts(curate):
+    question = "Describe a song by Taylor, without the words Taylor and love."
+    argument = {"constraint": 0, "name": "forbidden_words", "values": ["테일러", "사랑"]}
+    reply = {"question": "테일러와 사랑이라는 단어 없이 테일러의 노래를 설명하세요.", "arguments": [argument]}
+    row = ifeval(question, "keywords:forbidden_words", forbidden_words=["taylor", "love"])
+    with FakeOpenAI(agents(Translation=lambda _: reply)) as server:
+        item = curate([row], server).items["i-ko"]
+    assert item.constraints[0].arguments["forbidden_words"] == ["테일러", "사랑", "taylor"] and not item.flags
