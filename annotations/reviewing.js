@@ -2,7 +2,8 @@
 (() => {
   const BOX = '[data-testid="htx-textbox-input"], [data-testid="textarea-input"]';
   const SUBMIT = 'button[aria-label^="Submit current"], button[aria-label="submit"]';
-  const DIALOG = '.ant-modal, [role="dialog"], [class*="modal"][class*="content"]';
+  // A list of labels drops down as a dialog too, but hides nothing.
+  const DIALOG = '.ant-modal, [role="dialog"]:not(:has([cmdk-list])), [class*="modal"][class*="content"]';
   const SENTENCES = ["question", "spoken", "said", "source_question"];
   const DIGIT_AFTER_A_SENTENCE = /(?:[?!]\s?|\D\.)[1-9]$|[^\x00-\x7f]\.\s[1-9]$/;
   // The form of a build's item. Ratings and labels have simpler forms, without this class.

@@ -46,7 +46,7 @@ _WORDS_BY_RUBRIC: dict[str, dict[str, tuple[str, ...]]] = {
 }
 
 
-class SampledReply(Protocol):
+class ReplyToLabel(Protocol):
     """A model's reply to label, with its item and the question that the label answers."""
 
     @property
@@ -79,7 +79,7 @@ class Labellers:
         self.ledger.settings = old.replace(sample=size, seed=seed)
         return size, seed
 
-    def export(self, replies: Mapping[str, SampledReply], path: Path) -> int:
+    def export(self, replies: Mapping[str, ReplyToLabel], path: Path) -> int:
         """Write the replies that still lack a label. Returns how many those are."""
         sheets.check_target(path, "--export")
         rows = [
@@ -95,7 +95,7 @@ class Labellers:
             )
         return len(rows)
 
-    def push(self, replies: Mapping[str, SampledReply], url: str | None, progress: Progress) -> Delivery:
+    def push(self, replies: Mapping[str, ReplyToLabel], url: str | None, progress: Progress) -> Delivery:
         """Send the replies that still lack a label to Label Studio."""
         connection = connect(url, self.ledger.settings.url)
         languages = sorted({reply.item.language for reply in replies.values()} - {SOURCE_LANGUAGE})
@@ -129,7 +129,7 @@ class Labellers:
         self.ledger.save()
         return notes
 
-    def _open_cards(self, replies: Mapping[str, SampledReply]) -> list[TaskCard]:
+    def _open_cards(self, replies: Mapping[str, ReplyToLabel]) -> list[TaskCard]:
         """Put every reply on record as a task, and lay out those that lack a label."""
         labelled, voters = self.verdicts(), self.ledger.votes()
         cards = []
