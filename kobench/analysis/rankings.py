@@ -1,5 +1,0 @@
-"""Moved to `gaps`."""
-
-from kobench.analysis.gaps import Ranking
-
-__all__ = ["Ranking"]
