@@ -73,8 +73,8 @@ class ServedModel:
         changes = self.provider.from_the_start if self.provider else frozenset()
         advice = settings.key_advice(self._replicas[-1].key_variable, self.address["server"])
         self.negotiator = Negotiator(self.lane.label, advice, given, changes)
-        # Decoding takes several times the memory of its result.
-        self._decoding = asyncio.Semaphore(2)
+        # Long clips take turns, since decoding and degrading one takes ten times the memory of its result.
+        self._decoding = asyncio.Lock()
 
     async def wav(self, sound: Sound) -> bytes:
         """Make the WAV file to send, and warn if it is more than the server is known to take."""

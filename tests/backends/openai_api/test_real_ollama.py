@@ -98,6 +98,29 @@ def test_a_wrong_model_stops_the_run(ollama, tmp_path, model, cause):
     assert cause in kobench(*command, "--max-tokens", 4, *PATIENT, "--out", tmp_path / "run", code=1).stderr
 
 
+def test_a_model_that_is_made_again_under_its_name_is_asked_afresh(ollama, tmp_path):
+    rows = [{"question": "What is the capital of France?", "answer": "Paris", "language": "en"}]
+    command = [
+        "eval",
+        "--model",
+        f"openai:tuned@{ollama}",
+        "--conditions",
+        "text",
+        "--max-tokens",
+        4,
+        *PATIENT,
+    ]
+    command += ["--benchmark", write_jsonl(tmp_path / "quiz.jsonl", rows), "--out", tmp_path / "run"]
+    env, prompt_tokens = {**os.environ, "OLLAMA_HOST": ollama.removesuffix("/v1")}, []
+    for system in ("Be brief.", "Answer every question at very great length.", "Be brief."):
+        (tmp_path / "Modelfile").write_text(f'FROM smol\nSYSTEM "{system}"\n')
+        subprocess.run(["ollama", "create", "tuned"], env=env, cwd=tmp_path, check=True, capture_output=True)
+        # The first model's reply is still in the cache when that model returns.
+        kobench(*command, *(["--max-calls", 0] if len(prompt_tokens) == 2 else []))
+        prompt_tokens.append(read_jsonl(tmp_path / "run" / "predictions.jsonl")[0]["input_tokens"])
+    assert prompt_tokens[0] == prompt_tokens[2] < prompt_tokens[1]
+
+
 def test_a_weak_agent_ends_with_every_row_built_or_dropped(ollama, tmp_path):
     rows = [
         {"id": "france", "question": "What is the capital of France?", "answer": "Paris"},
