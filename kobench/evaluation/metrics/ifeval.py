@@ -80,10 +80,10 @@ class Checks:
         self._heard_only = heard_only
 
     def capital_word_frequency(self, text: str, capital_frequency: int, capital_relation: str) -> bool:
-        return _holds(count_capital_words(text), capital_relation, capital_frequency)
+        return _holds(count_capital_words(self._without_sharp_s(text)), capital_relation, capital_frequency)
 
     def english_capital(self, text: str) -> bool:
-        return text.isupper() and self._in_cased_language(text)
+        return self._without_sharp_s(text).isupper() and self._in_cased_language(text)
 
     def english_lowercase(self, text: str) -> bool:
         return text.islower() and self._in_cased_language(text)
@@ -243,6 +243,10 @@ class Checks:
 
     def _phrase(self, text: str) -> str:
         return "".join(text.lower().split()) if self._forms.free_spacing else text.lower().strip()
+
+    def _without_sharp_s(self, text: str) -> str:
+        """Write German's ß as SS, since it often stays as it is in a word of capitals."""
+        return text.replace("ß", "SS") if self._language.code == "de" else text
 
     def _in_cased_language(self, text: str) -> bool:
         """Tell whether the text is in a language with capitals: `isupper` passes Korean that mentions AI."""

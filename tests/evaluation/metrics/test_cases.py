@@ -77,6 +77,14 @@ def test_a_keyword_that_was_only_heard_has_no_script(kind, arguments, reply, if_
     assert followed == [if_heard, if_read]
 
 
+@pytest.mark.parametrize(("adjective", "followed"), [("GROßER", 1), ("großer", 0)])
+def test_a_german_word_of_capitals_may_keep_its_sharp_s(adjective, followed):
+    constraints = (Constraint(type="change_case:english_capital"),)
+    item = Item(id="1", source_id="1", language="de", task="ifeval", constraints=constraints)
+    reply = Answer(f"DAS IST EIN {adjective} HUND, UND ER SCHLÄFT SCHON WIEDER UNTER DEM TISCH.")
+    assert Grader("ifeval", MetricSettings()).by_rules(item, reply).statistics[0] == followed
+
+
 @pytest.mark.parametrize(("reply", "right"), [("5입니다.", 0), ("오입니다.", 1), ("O예요.", 1)])
 def test_the_name_of_a_letter_is_no_number(reply, right):
     rows = [{"prediction": reply, "reference": ["O", "오"]}]
