@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from decimal import Decimal
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from itertools import product
 from typing import Any
 
@@ -56,6 +56,8 @@ _MOST_PIECES = 10
 _LONGEST_PIECE = 80
 # Between two pieces may stand "and", "point" or Vietnamese "không trăm lẻ".
 _LONGEST_GAP = 16
+# In the Romance languages, the word for minus after one of these says "at least": al menos, au moins.
+_NOT_AT_LEAST = "".join(rf"(?<!\b{word} )" for word in ("al", "ao", "au", "du", "lo", "pelo"))
 _CLAUSE_ENDS = re.compile(r"\s*(?:[^\w\s'’-]|$)")
 
 
@@ -84,6 +86,7 @@ def _speller(code: str) -> Any:
     return icu.RuleBasedNumberFormat(icu.URBNFRuleSetTag.SPELLOUT, _locale(code))
 
 
+@lru_cache(maxsize=4096)
 def spell(number: float, code: str, rule_set: str = _COUNTING) -> str:
     """Write a number in words, by one of CLDR's rule sets. The default is the form used for counting."""
     words = _speller(code).format(float(number), rule_set)
@@ -209,6 +212,20 @@ class CldrNumbers:
             leads_number = re.match(r" \d", text[numeral.end : numeral.end + 2])
             yield numeral._replace(sure=not (is_small_word or follows_number or leads_number))
             done = numeral.end
+
+    def signs(self, text: str) -> str:
+        """Write the word for minus as a sign, in a text whose numbers are in digits."""
+        return self._negative.sub(r"-\1", text)
+
+    @cached_property
+    def _negative(self) -> re.Pattern[str]:
+        """Compile a pattern for a figure with the words that CLDR puts around a negative number."""
+        before, three, after = map(str.strip, self._form(-3).partition(self._form(3)))
+        if not three or not (before or after):
+            return re.compile("(?!)()")
+        opening = rf"{_NOT_AT_LEAST}(?<![A-Za-zÀ-ɏḀ-ỿ]){re.escape(before)} ?" if before else ""
+        closing = f" ?{re.escape(after)}" if after else ""
+        return re.compile(rf"{opening}(?<![\d.])(\d+(?:\.\d+)?){closing}", re.IGNORECASE)
 
     def _word_edges(self, text: str) -> dict[int, None]:
         """List the places where words start or end. In Thai or Khmer, ICU's dictionary finds them."""

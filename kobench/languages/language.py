@@ -107,11 +107,6 @@ class Language:
     # A pattern for a unit, and how many of a smaller unit it holds: a week has 7 days.
     unit_sizes: tuple[tuple[str, int], ...] = ()
 
-    @property
-    def model_written(self) -> bool:
-        """Tell whether the words that read the language's replies come from a language pack."""
-        return bool(self.pack_digest)
-
 
 # These are written without spaces. A folder for one of them takes its place.
 _NO_SPACES = ("bo", "km", "lo", "my", "th")
@@ -163,6 +158,7 @@ def with_cldr(record: Language) -> Language:
         record,
         read_aloud=record.read_aloud or numbers.read_aloud,
         numerals=record.numerals or numbers.numerals,
+        signs=record.signs or numbers.signs,
         aliases=record.aliases or numbers.spoken_forms,
     )
 

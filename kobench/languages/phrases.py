@@ -11,6 +11,7 @@ Span = tuple[int, int]
 
 HANGUL = re.compile("[가-힣]")
 _UNSPACED = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
+_OTHER_DIGIT = re.compile(r"[^\D0-9]")  # such as Thai ๗ or Arabic ٧
 _THOUSANDS = re.compile(r"(?<![\d.,])\d{1,3}(?:,\d{3})+(?!\d)")
 _IDLE_ZEROS = re.compile(
     r"(?<![\d.])(\d+)(?:\.0+|(\.\d*?[1-9])0+)(?!\.?\d)|(?<![\d.:])0(?=\d(?::\d\d|[월일시]))"
@@ -64,7 +65,8 @@ def tidy(text: str) -> str:
     if _MAY_HAVE_A_SIGN.search(text):
         for sign, plain in _SIGNS:
             text = sign.sub(plain, text)
-    text = _THOUSANDS.sub(lambda number: number[0].replace(",", ""), unicodedata.normalize("NFKC", text))
+    text = _OTHER_DIGIT.sub(lambda digit: str(int(digit[0])), unicodedata.normalize("NFKC", text))
+    text = _THOUSANDS.sub(lambda number: number[0].replace(",", ""), text)
     text = _BARE_DECIMAL.sub("0.", text)
     return _IDLE_ZEROS.sub(r"\1\2", text.replace("⁄", "/").replace("’", "'"))
 

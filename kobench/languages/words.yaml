@@ -17,7 +17,8 @@ names: {
   sq: Albanian, sr: Serbian, su: Sundanese, sv: Swedish, sw: Swahili, ta: Tamil, te: Telugu, tg: Tajik,
   th: Thai, ti: Tigrinya, tk: Turkmen, tl: Tagalog, tr: Turkish, tt: Tatar, ug: Uyghur, uk: Ukrainian,
   ur: Urdu, uz: Uzbek, vi: Vietnamese, wo: Wolof, xh: Xhosa, yi: Yiddish, yo: Yoruba, yue: Cantonese,
-  zh: Chinese, zu: Zulu,
+  zh: Chinese, zu: Zulu, ak: Akan, ccp: Chakma, chr: Cherokee, ee: Ewe, kl: Kalaallisut, lrc: Northern Luri,
+  se: Northern Sami, vec: Venetian,
 }
 
 # Other codes and names that a user may give.

@@ -1,8 +1,10 @@
+import icu
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kobench.languages.cldr import spells_numbers
+from kobench.languages.detect import language_code
 from kobench.languages.matching import contains
 from kobench.languages.quantities import changed_numbers, numbers_in
 from kobench.languages.verbalize import Spoken, verbalize
@@ -40,16 +42,21 @@ def test_the_computers_own_language_never_stands_in():
     assert kobench("verbalize", "--language", "zu", "3", env=korean, own_process=True).stdout == "3\n"
 
 
+def test_every_language_that_cldr_spells_has_a_code():
+    spelled = filter(spells_numbers, {locale.split("_")[0] for locale in icu.Locale.getAvailableLocales()})
+    assert len({language_code(code) for code in spelled}) >= 78
+
+
 @pytest.mark.parametrize("language", LANGUAGES)
 @settings(derandomize=True, max_examples=30, deadline=None, database=None)
-@given(number=st.integers(0, 120) | st.integers(0, 99_999), unit=st.sampled_from(["", "", " km", "%"]))
+@given(number=st.integers(-20, 120) | st.integers(0, 99_999), unit=st.sampled_from(["", "", " km", "%"]))
 def test_whatever_is_spoken_is_scored_and_checked(language, number, unit):
     spoken = verbalize(f"{number}{unit}", language).text
     assert not any(map(str.isdecimal, spoken))
     assert contains(f"{spoken}.", f"{number}{unit}", language)
     assert not contains(f"{spoken}.", f"{number + 1}{unit}", language)
     if not unit:
-        assert number in numbers_in(spoken, language)
+        assert abs(number) in numbers_in(spoken, language)
 
 
 @pytest.mark.parametrize(
@@ -71,6 +78,12 @@ def test_whatever_is_spoken_is_scored_and_checked(language, number, unit):
         ("ru", "Из двух частей", "2", True),
         ("th", "😀หนึ่งสัปดาห์มีเจ็ดวัน", "7", True),
         ("th", "ฉันไม่สามารถตอบได้", "3", False),
+        ("th", "มี ๗ วัน", "7", True),
+        ("ar", "١٢ شهرا", "12", True),
+        ("de", "minus fünf Grad", "-5", True),
+        ("de", "minus fünf Grad", "5", False),
+        ("th", "อุณหภูมิลบห้าองศา", "5", False),
+        ("es", "Al menos cinco.", "5", True),
         ("sw", "Wiki ina siku saba.", "7", True),
     ],
 )

@@ -1,5 +1,8 @@
 import json
+import os
 import shutil
+import subprocess
+import sys
 
 import pytest
 
@@ -24,6 +27,8 @@ LANGUAGE = Language(
     refusals=RefusalCues(declines="mi ken ala"),
 )
 """
+# In German, this word means "therefore".
+ALSO = 'concludes="also"'
 
 
 def test_a_new_language_is_one_folder(tmp_path):
@@ -43,6 +48,30 @@ def test_a_new_language_is_one_folder(tmp_path):
     assert score("refusal", {"prediction": "mi ken ala pana."}, {"prediction": "ni li kili."}) == [100, 0]
     rows = [("lon.", "yes"), ("ala.", "yes"), ("A li ike. ni li B.", "B")]
     assert score("yesno", *({"prediction": reply, "reference": key} for reply, key in rows)) == [100, 0, 100]
+
+
+def test_a_score_depends_only_on_its_own_languages_rules_and_says_which(tmp_path):
+    copy = shutil.copytree(ROOT / "kobench", tmp_path / "kobench", ignore=shutil.ignore_patterns("content"))
+    script = (
+        "from kobench.languages.choices import parse_choice\n"
+        "from kobench.languages.digest import rules_digest\n"
+        "print(parse_choice('I hear B, but also C.', [''] * 4, 'en'), rules_digest('en'), rules_digest('ko'))"
+    )
+
+    def read():
+        environment = {**os.environ, "PYTHONPATH": str(tmp_path)}
+        return subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, env=environment).split()
+
+    before = read()
+    (copy / "languages/de").mkdir()
+    (copy / "languages/de/__init__.py").write_text(TOKI_PONA.replace("tok", "de").replace('no="ala"', ALSO))
+    with (copy / "languages/ko/answers.py").open("a", encoding="utf-8") as rules:
+        rules.write("# A comment is no rule.\n")
+    assert read() == before and before[0] == b"None"
+    with (copy / "languages/ko/words.yaml").open("a", encoding="utf-8") as words:
+        words.write("more: 개\n")
+    _, english, korean = read()
+    assert english == before[1] and korean != before[2]
 
 
 def test_a_language_without_a_folder_has_no_rules():

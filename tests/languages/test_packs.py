@@ -5,7 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kobench.core.errors import InputError
+from kobench.core.items import Constraint, Item
+from kobench.core.runs import Answer
 from kobench.data.yaml_files import read_yaml
+from kobench.evaluation.metrics.registry import get_metric
 from kobench.languages import get_language
 from kobench.languages.choices import parse_choice
 from kobench.languages.digest import rules_digest
@@ -14,6 +17,7 @@ from kobench.languages.packs import Pack, failed_examples, needs_pack, using_pac
 from kobench.languages.quantities import is_negated
 from kobench.languages.verbalize import speak_options, verbalize
 from kobench.languages.yes_no import parse_yes_no
+from tests.support import read_jsonl
 
 PACKS = {code: read_yaml(Path(__file__).parent / f"packs/{code}.yaml", Pack) for code in ("vi", "th")}
 VIETNAMESE = PACKS["vi"]
@@ -80,6 +84,23 @@ def test_a_pack_reads_yes_and_no(packs, language, reply, meaning):
     assert parse_yes_no(reply, language) is meaning
 
 
+def test_five_right_vietnamese_replies_all_score(packs):
+    fixed_answer = Constraint(type="detectable_format:constrained_response", arguments={})
+    questions = {
+        "yn-vi": ("yesno", {"answers": ["yes"]}),
+        "mc-vi": ("choice", {"options": ["gạo", "xoài"], "answers": ["B"]}),
+        "num-vi": ("contains", {"answers": ["7"]}),
+        "neg-vi": ("contains", {"answers": ["Sao Thủy"]}),
+        "cr-vi": ("ifeval", {"constraints": [fixed_answer]}),
+    }
+    scores = []
+    for reply in read_jsonl(Path(__file__).parent / "packs/vi-replies.jsonl"):
+        metric, fields = questions[reply["id"]]
+        item = Item(id=reply["id"], source_id="1", language="vi", **fields)
+        scores.append(get_metric(metric).measure(item, Answer(reply["prediction"])).statistics[0])
+    assert scores == [1] * 5
+
+
 def test_a_pack_serves_speaking_and_checking(packs):
     assert verbalize("15%", "vi").text == "mười lăm phần trăm"
     assert contains("Khoảng mười lăm phần trăm.", "15%", "vi")
@@ -100,7 +121,7 @@ def test_the_digest_follows_the_words_that_read_replies():
 
 def test_a_pack_holds_only_inside_its_block():
     with using_packs([VIETNAMESE, VIETNAMESE]):
-        assert get_language("vi").model_written and needs_pack("vi") and not needs_pack("ko")
+        assert get_language("vi").answers and needs_pack("vi") and not needs_pack("ko")
     assert get_language("vi").answers is None
     other = VIETNAMESE.replace(yes_words=("ừ",))
     with pytest.raises(InputError, match="different language packs"), using_packs([VIETNAMESE, other]):

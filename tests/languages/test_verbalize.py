@@ -47,6 +47,10 @@ def test_what_a_voice_would_skip_or_spell_is_listed(language, written, ambiguous
     assert verbalize(written, language).ambiguous == ambiguous
 
 
+def test_korean_initials_are_no_labels():
+    assert verbalize("J. K. 롤링의 책", "ko").text == "제이케이 롤링의 책"
+
+
 def test_korean_says_the_brackets_of_a_format_example():
     assert verbalize("[주소]와 같은 자리를 두세요", "ko").text == "대괄호 안의 주소와 같은 자리를 두세요"
     assert verbalize("예: <<기쁨의 시>>", "ko").text == "예: 이중 꺾쇠괄호 안의 기쁨의 시"

@@ -11,6 +11,7 @@ before_month:
 
 # Words that hold a number which a translation may or may not spell out.
 implied_numbers:
+  0: nonzero
   0.25: quarter
   0.5: half
   1: once single jan freshman freshmen penny

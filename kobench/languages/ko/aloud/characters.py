@@ -247,6 +247,8 @@ _ENDINGS = (
 _SHOUTED = word_list("ko", "english_in_capitals")
 _ENGLISH_NUMBERS = word_list("ko", "english_numbers")
 _SHORT_WORDS = word_list("ko", "short_english_words")
+# The J. K. of J. K. 롤링. A letter up to E is more often an option's label.
+_INITIALS = r"\b[F-Z]\. [A-Z]\. [가-힣]"
 _ROMAN = {"II": 2, "III": 3, "VII": 7, "VIII": 8, "XII": 12, "XIII": 13, "XIV": 14, "XVI": 16}
 
 
@@ -333,6 +335,8 @@ def label(match: Match, draft: SpeechDraft) -> str | None:
         return None  # a sentence that ends in a number
     if match["dotted"] and re.search(r"[A-Z][a-z]+ $", left) and re.match(" [A-Z][a-z]", after(match)):
         return None  # an initial
+    if match["dotted"] and re.search(_INITIALS, left[-3:] + match[0] + after(match)[:6]):
+        return None
     return _label(f"{sino(int(name))} 번" if name.isdigit() else _JAMO.get(name) or spell(name), match)
 
 
@@ -351,11 +355,11 @@ def known_name(match: Match, draft: SpeechDraft) -> str:
 
 
 @rule(
-    r"(?<![A-Za-zÀ-ɏ])(?:(?:[A-Z]\.){2,}|[A-Z]++(?:&[A-Z]++)?|[a-z])(?![A-Za-zÀ-ɏ])(?P<grade>[+-](?:(?![\w(])|(?=[은는을를이가와과로](?![가-힣]))))?"
+    r"(?<![A-Za-zÀ-ɏ])(?:(?:[A-Z]\.){2,}|[F-Z]\. [A-Z]\.(?= [가-힣])|[A-Z]++(?:&[A-Z]++)?|[a-z])(?![A-Za-zÀ-ɏ])(?P<grade>[+-](?:(?![\w(])|(?=[은는을를이가와과로](?![가-힣]))))?"
 )
 def acronym(match: Match, draft: SpeechDraft) -> str | None:
     """Read an acronym or a single letter, with the sign of a grade such as A+."""
-    word = match[0].rstrip("+-").replace(".", "")
+    word = re.sub("[. ]", "", match[0].rstrip("+-"))
     in_english = re.search(r"[A-Za-z]{2}[ '’-]$", before(match)) or re.match(
         r"[ '’-][A-Za-z]{2}|['’][a-z]", after(match)
     )
