@@ -83,7 +83,7 @@ def _load(source: Source) -> Callable[[Clip], dict[str, float]]:
     extractor, model = loader.part("AutoFeatureExtractor"), loader.model("AutoModelForAudioClassification")
 
     def classify(clip: Clip) -> dict[str, float]:
-        """A long clip is classified in pieces, each weighted by its length."""
+        """Give each label's share. A long clip is classified in pieces, weighted by their lengths."""
         clip = clip.resampled(extractor.sampling_rate)
         total = torch.zeros(model.config.num_labels)
         for piece in split_at_pauses(clip, _LONGEST_SECONDS):

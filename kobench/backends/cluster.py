@@ -338,7 +338,7 @@ class _Remote:
         return replace(lane, local_slots=_SLOTS) if self.order else lane
 
     def __getattr__(self, name: str) -> Any:
-        """A hosted model's `probe` and the like. A worker's model is not to be loaded on the driver."""
+        """Pass on the backend's optional methods, except those that would load a worker's model here."""
         if self.order and name not in ("served_version", "unreadable_letters"):
             raise AttributeError(name)
         return getattr(self.local, name)

@@ -91,7 +91,7 @@ class EdgeTts:
             raise TryAgain("Edge TTS sent audio that cannot be decoded.") from None
 
     async def close(self) -> None:
-        """Each call has its own connection."""
+        """Do nothing, since each call closes its own connection."""
 
     async def _fetch(self, text: str, voice: str, speed: float) -> bytes:
         try:

@@ -72,7 +72,7 @@ class Espeak:
         return await asyncio.to_thread(synthesize, text, voice, speed)
 
     async def close(self) -> None:
-        """Nothing stays open between calls."""
+        """Do nothing, since the library is unloaded after each text."""
 
 
 def synthesize(text: str, voice: str, speed: float = 1.0) -> Clip:
@@ -177,7 +177,7 @@ def _short_data_path() -> Iterator[Path]:
 
 @cache
 def _languages() -> dict[str, str]:
-    """The voice file for each language code."""
+    """Map each language code that espeak speaks to its voice file."""
     files = sorted(
         path for path in Path(espeakng_loader.get_data_path(), "lang").rglob("*") if path.is_file()
     )

@@ -120,7 +120,7 @@ class LangChainChat(_LangChainModel):
             self._client(Request(()), frozenset())
 
     def _choose_key(self) -> str | None:
-        """The variable of the key to send, "" for no key, or None for the provider's own."""
+        """Name the variable of the key to send. "" means no key, and None the provider's usual one."""
         settings = self._settings
         named = settings.named_key(has_own_server=True)
         if named is not None and settings.key_is_typed:
@@ -195,7 +195,7 @@ class LangChainObject(_LangChainModel):
 
 
 def _settings_of(runnable: Any) -> Any:
-    """What sets a chat model apart, as JSON, through any wrappers such as `bind` and `with_retry`."""
+    """Describe a chat model's class and settings as JSON, looking through wrappers such as `bind`."""
     if hasattr(runnable, "bound"):
         return [_settings_of(runnable.bound), repr(masked(runnable.kwargs))]
     if not hasattr(runnable, "_identifying_params"):

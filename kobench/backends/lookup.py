@@ -27,7 +27,7 @@ def answer(request: Request) -> str:
 
 
 def _likeness(question: str, asked: str) -> float:
-    """The message may hold an instruction too, but a scrap of the question is not enough."""
+    """Score from 0 to 100 how much of a question is in a message, which may hold an instruction too."""
     return (fuzz.partial_ratio if len(asked) > len(question) else fuzz.ratio)(question, asked)
 
 

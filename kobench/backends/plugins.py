@@ -82,7 +82,7 @@ class FunctionModel(_Function):
     def __init__(
         self, function: Any, name: str, version: str, settings: ModelSettings, imports: Sequence[str] = ()
     ) -> None:
-        """`imports` are the digests of the user's other files that the function's file imports."""
+        """Wrap a function. `imports` are the digests of the user's files that its file imports."""
         super().__init__(function, name, fingerprint(version, settings.arguments), settings)
         self._imports = list(imports)
         self.address = {**self.identity, "imports": self._imports}
@@ -209,7 +209,7 @@ def _state(value: Any, seen: dict[int, Any]) -> Any:
 
 
 def _is_installed(definition: Any) -> bool:
-    """Whether a function or class is a library's, and so not followed further."""
+    """Say whether a function or class comes from a library, and not from the user's own code."""
     module = definition.__module__ or ""
     file = getattr(sys.modules.get(module), "__file__", None) or ""
     return module.partition(".")[0] in sys.stdlib_module_names or "site-packages" in file
@@ -254,7 +254,7 @@ def load_function(name: str, is_installed: bool = False) -> tuple[Any, str]:
 
 
 def _load(name: str, is_installed: bool = False) -> tuple[Any, str, list[str]]:
-    """The function, its file's content as text, and the digests of the user's files that it imports."""
+    """Import a function if it is trusted. Returns it, its file's content and its imports' digests."""
     where, _, attribute = name.rpartition(":")
     if not where:
         raise InputError(f"python:{name} names no function. Write python:FILE.py:FUNCTION.")
@@ -318,6 +318,6 @@ def _import_from(folder: Path) -> None:
 
 
 def _folder_of(module: Any) -> Path:
-    """The folder in which a top-level module or package was found."""
+    """Find the folder from which a top-level module or package was imported."""
     places = [*getattr(module, "__path__", ()), getattr(module, "__file__", None) or ""]
     return Path(places[0]).parent

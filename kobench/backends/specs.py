@@ -15,7 +15,7 @@ from kobench.core.secrets import redact
 _OPENERS = {
     "openai": "openai_api.chat:OpenAIChat",
     "openai-asr": "openai_api.speech:OpenAITranscription",
-    "openai-realtime": "openai_api.realtime:OpenAIRealtime",
+    "openai-realtime": "openai_api.speech:OpenAIRealtime",
     "whisper": "whisper:Whisper",
     "hf": "hf:HuggingFaceModel",
     "python": "plugins:function_model",

@@ -58,12 +58,12 @@ def files_state(path: str) -> list[tuple[str, int, int]]:
 
 
 def _is_pinned(model: Any) -> bool:
-    """Whether the user has named the version, with the argument `version`."""
+    """Say whether the user has named the model's version, with the argument `version`."""
     return "version" in getattr(model, "address", {}) and model.identity.get("backend") != "python"
 
 
 async def _checked(model: Any, scheduler: Scheduler) -> tuple[str | None, bool]:
-    """The version served, and whether it is the first that this cache met. The server is asked once."""
+    """Get the version served, and whether it is the first that this cache met. The server is asked once."""
     if not hasattr(model, "served_version") or _is_pinned(model):
         return None, True
     return await scheduler.once(("version", id(model)), partial(_check, model, scheduler))

@@ -72,7 +72,7 @@ def require_readable(
 
 
 def _name_in_itself(language: str) -> str:
-    """A sample of a language's usual script, such as 日本語. It is "" for a language that CLDR lacks."""
+    """Name a language in its own script, such as 日本語. It is "" for a language that CLDR lacks."""
     import icu
 
     locale = icu.Locale(language)

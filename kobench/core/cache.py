@@ -18,7 +18,7 @@ class Cache:
     """Stores JSON values by key in SQLite. Each is committed at once, so a kill loses none."""
 
     def __init__(self, path: Path | None = None) -> None:
-        """Without a path, the cache lives in memory."""
+        """Open or create the cache file. Without a path, the cache lives in memory."""
         self._path = path
         if path is not None:
             path.parent.mkdir(parents=True, exist_ok=True)

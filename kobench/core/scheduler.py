@@ -143,7 +143,7 @@ class Outage:
             self._weights[key] = _WEIGHT_OF_A_TIMEOUT if isinstance(error, TimedOut | RateLimited) else 1
 
     def is_fatal(self, key: str, attempts_spent: bool, patience: float) -> bool:
-        """Whether to give the server up, after `key` has failed."""
+        """Say whether to give the server up, now that the call `key` has failed."""
         waited_out = (attempts_spent and key in self._weights) or time.monotonic() - self._since >= patience
         return self._refusals[key] >= _REFUSALS_OF_A_DEAD_SERVER or (self.holds_new_calls and waited_out)
 

@@ -96,7 +96,7 @@ def _secrets_in(value: Any, is_secret: bool) -> Iterator[str]:
 
 
 def _json_inside(text: str) -> Any:
-    """The value that a text holds as JSON, or None."""
+    """Parse a text that holds a JSON object, list or string. Any other text gives None."""
     if not text.lstrip().startswith(("{", "[", '"')):
         return None
     try:

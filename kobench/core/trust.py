@@ -141,7 +141,7 @@ def _declared(declared: _Typed) -> Iterator[None]:
 
 
 def _texts(value: Any) -> list[str]:
-    """A keyword's value as it would be typed. A mapping stands for a repeated NAME=VALUE flag."""
+    """Write a keyword's value as it would be typed. A mapping stands for a repeated NAME=VALUE flag."""
     if isinstance(value, Mapping):
         return [f"{name}={inner}" for name, inner in value.items()]
     if isinstance(value, list | tuple):
@@ -154,7 +154,7 @@ def _place(where: str) -> str:
 
 
 def _record_of(where: str, function: str) -> Path:
-    """The empty file whose presence says that this user has run this code, from this place."""
+    """Name the empty file whose presence says that this user has run this code, from this place."""
     # A module is trusted a function at a time, since `os:getcwd` says nothing about `os:system`.
     place = _place(where) if where.endswith(".py") else f"{where}:{function}"
     contents = [(str(path), file_digest(path)) for path in code_files(where)]
@@ -189,7 +189,7 @@ def _imported_files(path: Path, roots: list[Path]) -> Iterator[Path]:
 
 
 def _module_files(module: str, roots: list[Path]) -> Iterator[Path]:
-    """The files that importing a dotted name would run."""
+    """Yield the files that importing a dotted name would run."""
     parts = module.split(".")
     if parts[0] == "kobench":
         return

@@ -79,7 +79,7 @@ class EditTotals:
     """Adds up alignments by group, such as a model on a benchmark in a language."""
 
     def __init__(self, name: str, title: str, columns: Sequence[str]) -> None:
-        """`columns` name the parts of a group."""
+        """Start empty totals for a table. `columns` name the parts of a group."""
         self._name, self._title, self._columns = name, title, columns
         self._groups: dict[tuple[str, ...], _Edits] = defaultdict(_Edits)
 
@@ -316,7 +316,7 @@ class _RunReader:
         )
 
     def _given(self, benchmark: str, item: Item, prediction: Prediction) -> Json:
-        """The text that was sent, and where they are not the item's own, the options, answer and audio."""
+        """Describe what the model was sent: the text, and any options or audio that were changed."""
         try:
             given = self._prompter.given(item, prediction)
         except CallFailed:
@@ -342,7 +342,7 @@ class _RunReader:
         return key
 
     def _played(self, benchmark: str, item: Item, sound: Sound | None) -> Json:
-        """Another item's clip is linked now. A degraded one waits until all of them are known."""
+        """Link the audio that was played in place of the item's own. A degraded clip is only queued."""
         if sound is None or sound.silenced or sound == Sound(Path(item.audio or "")):
             return {}
         source = str(sound.source)
@@ -373,7 +373,7 @@ class _RunReader:
 
 
 def _error_rates(tables: Iterable[ScoreTable]) -> dict[tuple[str, str], list[tuple[ErrorRate, bool]]]:
-    """By benchmark and language: each error rate as it was scored, and whether the study scored it."""
+    """List the error rates of each benchmark and language, with whether the study itself scored them."""
     error_rates = defaultdict(list)
     for table in tables:
         if isinstance(table.metric, ErrorRate):
@@ -385,7 +385,7 @@ def _error_rates(tables: Iterable[ScoreTable]) -> dict[tuple[str, str], list[tup
 
 
 def _flags(item: Item) -> list[str]:
-    """An item's flags, after any problems of its clip that no flag mentions."""
+    """List an item's flags, after any problems of its clip that no flag mentions."""
     messages = [flag.message for flag in item.flags]
     problems = item.check.problems if item.check else ()
     return [*(problem for problem in problems if problem not in " ".join(messages)), *messages]

@@ -56,7 +56,7 @@ class Clips:
     """Copies clips into a report's folder, and gives their addresses."""
 
     def __init__(self, folder: Path, *, wanted: bool, most_degraded: int) -> None:
-        """Degraded and cut clips are made again from their seed, which is slow, so only so many are."""
+        """Read the folder's index of earlier copies. At most `most_degraded` degraded clips are made."""
         self._folder, self._wanted, self.most_degraded = folder, wanted, most_degraded
         # How many there are in all. Whoever chooses among them sets it.
         self.degraded = 0
@@ -104,7 +104,7 @@ class Clips:
             storage.write_json(self._folder / _INDEX, _Index(names=self._names).model_dump())
 
     def _copy_or_earlier(self, sound: Sound, heard: AsHeard, origin: str) -> str:
-        """The name of a new copy, or else of an earlier report's, or else ""."""
+        """Copy a clip and give its name. If it is gone or changed, name an earlier copy, or give ""."""
         source, has_changed = sound.source, False
         try:
             if isinstance(source, Path) and source.is_file():
@@ -139,5 +139,5 @@ class Clips:
 
 
 def _is_a_copy(path: Path) -> bool:
-    """The first release made hard links, which change when the user records the clip again."""
+    """Say whether a file exists and is not a hard link, as the first release's clips were."""
     return path.is_file() and path.stat().st_nlink == 1

@@ -119,7 +119,7 @@ class Drawing:
         return file.getvalue()
 
     def missing_from_pdf(self) -> set[str]:
-        """The characters that the PDF's font has no glyph for."""
+        """List the drawing's characters that the PDF's font has no glyph for."""
         used = {letter for shape in self.shapes if isinstance(shape, Label) for letter in shape.shown}
         return {letter for letter in used if ord(letter) not in _font().face.charToGlyph}
 
@@ -146,7 +146,7 @@ def _svg(shape: Shape, themed: bool) -> str:
 
 
 def _paint(canvas: Any, shape: Shape) -> None:
-    """A PDF's y axis points up."""
+    """Draw a shape on a PDF canvas, whose y axis points up."""
     canvas.setFillColor(COLOURS[shape.colour])
     canvas.setStrokeColor(COLOURS[shape.colour])
     if isinstance(shape, Circle):

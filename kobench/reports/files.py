@@ -222,7 +222,7 @@ def _csv_values(cell: Cell) -> dict[str, str | float]:
 
 
 def _csv_text(text: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
+    """Put an apostrophe before a text that a spreadsheet would run as a formula."""
     is_number = re.fullmatch(r"-\d+(\.\d+)?", text)
     return f"'{text}" if _FORMULA.match(text) and not is_number else text
 

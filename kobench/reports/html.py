@@ -66,7 +66,7 @@ class PathShortener:
     """Shortens the absolute paths in texts: `/home/me/runs/model.py` becomes `…/model.py`."""
 
     def __init__(self, names: Iterable[str]) -> None:
-        """The paths in `names`, such as those of two checkpoints, keep enough folders to be told apart."""
+        """Note the paths in `names`, such as two checkpoints', which keep enough folders to differ."""
         self._named = {path: _parts(path) for name in names for path in _ABSOLUTE_PATH.findall(name)}
 
     @staticmethod
@@ -228,7 +228,7 @@ def _caveats(
 
 
 def _flip_links(comparison: Comparison) -> list[tuple[str, dict[str, str]]]:
-    """The changes of most concern, each in words and as the list of items that shows it."""
+    """List the changes of most concern, each as a label and the view of Items that shows it."""
     links = []
     for change in headline.by_concern(comparison):
         if change.gated and (change.worse or change.better):

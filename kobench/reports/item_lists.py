@@ -127,7 +127,10 @@ def _single_list(table: ScoreTable) -> Json:
 def _item_list(
     label: str, tables: Sequence[ScoreTable], filters: dict[str, str], rows: list[Any], main: Condition
 ) -> Json:
-    """A row holds a question's `source_id`, the filters that it passes, the points lost and its subset."""
+    """Describe one list for the page's script.
+
+    A row holds a question's `source_id`, the filters that it passes, the points lost and its subset.
+    """
     blind = {
         f"blind-{table.language}": f"Right without the {language_name(table.language)} audio"
         for table in tables
@@ -159,7 +162,7 @@ def _side(table: ScoreTable) -> Json:
 
 
 def _blind_questions(tables: Sequence[ScoreTable]) -> dict[str, set[str]]:
-    """By language, the questions that were answered rightly without their audio."""
+    """Collect, by language, the questions that were answered rightly without their audio."""
     return {table.language: {item.source_id for item in find_blind_items(table)} for table in tables}
 
 
@@ -178,7 +181,7 @@ def _problems(trials: list[ScoredTrial], blind: dict[str, set[str]]) -> list[str
 
 
 def _oriented_mean(table: ScoreTable, trials: list[ScoredTrial]) -> float:
-    """The mean score, negated for an error rate, so that more is always better."""
+    """Average the trials' scores, negated for an error rate so that more is always better."""
     mean = round(fmean([trial.score or 0 for trial in trials] or [0]), 6)
     return mean if table.metric.higher_is_better else -mean
 

@@ -278,7 +278,7 @@ def _box(left: float, top: float, right: float, bottom: float, colour: str, opac
 
 
 def _marker(x: float, y: float, colour: str) -> Shape:
-    """Each colour has a shape of its own, for print without colour."""
+    """Make a point's marker. Each colour has a shape of its own, for print without colour."""
     corners = {
         "target": ((0, -5), (5, 0), (0, 5), (-5, 0)),
         "green": ((-4, -4), (4, -4), (4, 4), (-4, 4)),

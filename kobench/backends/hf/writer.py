@@ -188,7 +188,7 @@ class Writer:
         return processor.apply_chat_template(messages, processor_kwargs=padding, **_TENSORS)
 
     def _template_places_audio(self) -> bool:
-        """Some templates take only text, with the audio's token written into it."""
+        """Say whether the chat template turns an audio part into the audio's token. Some take only text."""
         processor: Any = self._processor
         turn = {"role": "user", "content": [{"type": "audio"}]}
         try:
@@ -210,7 +210,10 @@ class Writer:
         return {"role": role, "content": [{"type": "audio", "base64": file}, *parts]}
 
     def _sampling(self, prompts: Any, seed: int | None) -> dict[str, Any]:
-        """A model that samples is given one request at a time, so that its seed is its own."""
+        """Choose greedy decoding or sampling, and seed the generator from the prompt and the request's seed.
+
+        A model that samples is given one request at a time, so that a batch cannot change its reply.
+        """
         if not self._temperature:
             return {"do_sample": False}
         torch.manual_seed(seeded(prompts.tolist(), *([] if seed is None else [seed])).getrandbits(32))
@@ -223,7 +226,7 @@ class Writer:
         return first.logits[0].float().log_softmax(dim=-1)
 
     def _label_logprob(self, logprobs: Any, row: int, label: str) -> float:
-        """The chance that the reply starts with the label, with or without a space before it."""
+        """Work out the log-probability that the reply starts with the label, after a space or not."""
         spellings = [self._tokenizer.encode(form, add_special_tokens=False) for form in (label, f" {label}")]
         tokens = {ids[0] for ids in spellings if len(ids) == 1} - {self._tokenizer.unk_token_id}
         if not tokens:

@@ -122,7 +122,7 @@ class OpenAIChat(ServedModel):
         return frozenset(change for change, can in applies.items() if can)
 
     def _fields(self, request: Request, changes: Changes) -> dict[str, Any]:
-        """The request's fields, other than its model and its messages."""
+        """Build the request's fields, other than its model and its messages."""
         settings = self._settings
         fields: dict[str, Any] = {}
         if Meaning.NO_TEMPERATURE not in changes:
@@ -230,7 +230,7 @@ class OpenAIChat(ServedModel):
         return with_usage(completion.reply, completion.fields.get("model"), completion.fields.get("usage"))
 
     def _omni_fields(self, body: dict[str, Any]) -> dict[str, Any]:
-        """vLLM-Omni speaks unless it is told not to, and reads the voice from a field of its own."""
+        """Build the fields that vLLM-Omni needs: text alone as the output, or else the voice's name."""
         if not self._is_omni:
             return {}
         voice = self._settings.arguments.get("voice")
@@ -247,7 +247,7 @@ class OpenAIChat(ServedModel):
             return await _read_stream(chunks)
 
     async def _check_ollama_hears(self) -> None:
-        """Ollama answers for a text model as if the audio had not been sent."""
+        """Stop if Ollama says that the model takes no audio. It answers as if none had been sent."""
         if self._hears is None:
             hears = True
             with suppress(Rejection, LookupError, ValueError):

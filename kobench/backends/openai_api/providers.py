@@ -228,7 +228,7 @@ class Rejection(Exception):
 
     @classmethod
     def inside(cls, body: dict[str, Any]) -> "Rejection":
-        """An error that came in a stream or with HTTP 200, given the status that it would have had."""
+        """Make a rejection of an error that came in a stream or with HTTP 200, and infer its status."""
         error = body["error"] if isinstance(body["error"], dict) else {}
         code, kind = error.get("code"), f"{error.get('code')} {error.get('type')}".lower()
         if not (isinstance(code, int) and 400 <= code < 600):
@@ -326,7 +326,7 @@ class Negotiator:
 
 
 def _error(body: Any) -> Any:
-    """The innermost error in a body, which may be a list of them or wrap one."""
+    """Find the innermost error in a body, which may be a list of them or wrap one."""
     if isinstance(body, list) and body:
         return _error(body[0])
     if isinstance(body, dict) and not body.get("message") and (body.get("error") or body.get("detail")):
@@ -343,7 +343,7 @@ def _message(error: Any) -> str:
 
 
 def _words(body: Any) -> str:
-    """An error's message and codes as one line, in which to look for its meaning."""
+    """Join an error's message and codes into one line, in which to look for its meaning."""
     error = _error(body)
     # A validation error quotes the request, audio and all, ahead of what it wanted.
     parts = [_BASE64.sub("", _message(error))[:_LONGEST_MESSAGE]]
@@ -361,7 +361,7 @@ def _detail(body: Any) -> str:
 
 
 def _retry_after(rejection: Rejection) -> float | None:
-    """The seconds that a server asks kobench to wait, from its headers or else its error."""
+    """Read the seconds that a server asks kobench to wait, from its headers or else its error."""
     headers = rejection.headers
     for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
         with suppress(ValueError):

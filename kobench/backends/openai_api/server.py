@@ -55,9 +55,10 @@ class ServedModel:
     """A model on a server, or on replicas that take turns. Each route is a subclass."""
 
     def __init__(self, kind: str, name: str, settings: ModelSettings, given: Collection[str] = ()) -> None:
-        """`NAME@URL` gives one model a server of its own, ahead of its settings and the environment.
+        """Choose the model's servers and their keys. No connection is made yet.
 
-        `given` names the request fields that the user set.
+        An address in `NAME@URL` comes ahead of the settings and the environment. `given` names the request
+        fields that the user set.
         """
         self.model, spec_url = split_address(name)
         urls = (spec_url,) if spec_url else settings.base_urls
@@ -170,7 +171,7 @@ class ServedModel:
         return stated or await self._creation_time(entry)
 
     async def _creation_time(self, entry: dict[str, Any]) -> int | None:
-        """The entry's `created`, unless that is only the time of the request, as it is on many servers."""
+        """Get when a listed model was made. None where the server only gives the time of the request."""
         created: int | None = entry.get("created")
         if not created or entry.get("owned_by") in ("vllm", "sglang") or abs(time.time() - created) < 2:
             return None

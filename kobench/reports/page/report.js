@@ -18,7 +18,7 @@ function element(tag, properties, ...children) {
   return node;
 }
 
-const aside = (label, text) => text && element("p", { className: "aside" }, element("b", {}, `${label} `), text);
+const labelled = (label, text) => text && element("p", { className: "detail" }, element("b", {}, `${label} `), text);
 const player = (src) => src && element("audio", { controls: true, preload: "none", src });
 const option = (value, label) => element("option", { value }, label);
 
@@ -104,8 +104,8 @@ function flips(base, side, against, condition) {
     ["same", "Unchanged"], ["out", "Not scored in both"],
   ];
   const view = { ...base, label, sides, filters, state, main: condition, isFlips: true };
-  const score = (own, question) => {
-    const trials = entriesOf(own, question).flatMap((entry) => entry.trials).filter((trial) => trial.condition === condition);
+  const score = (ofModel, question) => {
+    const trials = entriesOf(ofModel, question).flatMap((entry) => entry.trials).filter((trial) => trial.condition === condition);
     // A question with a missing score is NaN, and so neither worse nor better.
     return (base.direction * trials.reduce((sum, trial) => sum + trial.scores?.[base.metric], 0)) / trials.length;
   };
@@ -138,7 +138,7 @@ function allFlips() {
 function rivalsOf(view) {
   const rivals = new Map();
   for (const theirs of views.filter((other) => other.metric === view.metric).flatMap((other) => other.sides)) {
-    const side = view.sides.find((own) => own.benchmark === theirs.benchmark && own.language === theirs.language);
+    const side = view.sides.find((ours) => ours.benchmark === theirs.benchmark && ours.language === theirs.language);
     if (!side || side.model === theirs.model) continue;
     for (const condition of Object.keys(side.conditions).filter((name) => name in theirs.conditions)) {
       rivals.set(JSON.stringify([theirs.model, side.language, condition]), { side, against: theirs.model, condition });
@@ -233,7 +233,7 @@ function alignmentNode(label, alignment) {
 function exampleNodes(trial) {
   const roles = { system: "System prompt", user: "Example", assistant: "Its answer" };
   const messages = (trial.examples ?? []).map((key) => examples.get(key));
-  return messages.flatMap(({ role, text, audio }) => [aside(roles[role], text ?? " "), player(audio)]);
+  return messages.flatMap(({ role, text, audio }) => [labelled(roles[role], text ?? " "), player(audio)]);
 }
 
 function trialNode(trial, view) {
@@ -241,19 +241,19 @@ function trialNode(trial, view) {
   return element(
     "div", { className: "trial" },
     element("div", {}, element("span", {}, trial.label ?? trial.condition), verdict(trial, view)),
-    aside("Options as shown", trial.options && `\n${trial.options}`),
-    aside("Answer here", trial.answers?.join(" / ")),
-    trial.played === "" ? aside("Played", "a clip that is not in this report") : aside("Played", player(trial.played)),
-    aside("Heard", trial.heard),
+    labelled("Options as shown", trial.options && `\n${trial.options}`),
+    labelled("Answer here", trial.answers?.join(" / ")),
+    trial.played === "" ? labelled("Played", "a clip that is not in this report") : labelled("Played", player(trial.played)),
+    labelled("Heard", trial.heard),
     element("p", { className: "reply" }, trial.error ?? trial.reply ?? element("i", {}, "empty reply")),
     alignmentNode("Edits", trial.aligned?.[view.metric]),
     player(trial.audio),
     folded("Prompt and scoring", [
       ...exampleNodes(trial),
-      ...(trial.earlier ?? []).map((text) => aside("Earlier", text)),
-      aside("Sent as text", trial.sent),
-      aside("Also", others.map(([metric, score]) => `${metric} ${+score.toFixed(1)}`).join(", ")),
-      aside("Scorer", trial.note),
+      ...(trial.earlier ?? []).map((text) => labelled("Earlier", text)),
+      labelled("Sent as text", trial.sent),
+      labelled("Also", others.map(([metric, score]) => `${metric} ${+score.toFixed(1)}`).join(", ")),
+      labelled("Scorer", trial.note),
     ]),
   );
 }
@@ -279,24 +279,24 @@ function entryNode({ item, trials }, view, listed) {
   const nodes = [...reasons, ...trials.filter((trial) => !reasons.includes(trial))].map((trial) => trialNode(trial, view));
   const shown = Math.max(reasons.length, view.isFlips ? 1 : TRIALS_SHOWN);
   const check = item.check && [
-    aside("Audio check", `${item.check.transcript} (${item.check.asr}, error rate ${item.check.rate}%)`),
+    labelled("Audio check", `${item.check.transcript} (${item.check.asr}, error rate ${item.check.rate}%)`),
     alignmentNode("What the audio check heard", item.check),
   ];
   return element(
     "div", {},
-    folded("Earlier turns", (item.turns ?? []).flatMap((turn) => [aside("User", turn.question), player(turn.audio), aside("Reply", turn.reply)])),
+    folded("Earlier turns", (item.turns ?? []).flatMap((turn) => [labelled("User", turn.question), player(turn.audio), labelled("Reply", turn.reply)])),
     [item.question, item.instruction].map((text) => text && element("p", {}, text)),
-    item.options && element("p", { className: "aside" }, item.options),
-    aside("Answer", item.answers?.join(" / ")),
-    aside("Flagged", item.flags?.join("; ")),
+    item.options && element("p", { className: "detail" }, item.options),
+    labelled("Answer", item.answers?.join(" / ")),
+    labelled("Flagged", item.flags?.join("; ")),
     player(item.audio),
     check?.[1],
     nodes.slice(0, shown),
     folded(`${nodes.length - shown} more`, nodes.slice(shown)),
     folded("History", [
-      aside("Id", item.id), aside("Voice", item.voice), aside("Noise in the clip", item.noise),
-      aside("Spoken as", item.spoken), check?.[0],
-      ...(item.history ?? []).map(([stage, detail]) => aside(stage, detail || " ")),
+      labelled("Id", item.id), labelled("Voice", item.voice), labelled("Noise in the clip", item.noise),
+      labelled("Spoken as", item.spoken), check?.[0],
+      ...(item.history ?? []).map(([stage, detail]) => labelled(stage, detail || " ")),
     ]),
   );
 }
@@ -368,8 +368,8 @@ function renderControls(state, base, view, words) {
 
 function render() {
   const state = stateNow();
-  const found = find(state);
-  const { base, view } = found ?? find({});
+  const named = find(state);
+  const { base, view } = named ?? find({});
   const words = searchable(state.search ?? "");
   const tag = renderControls(state, base, view, words);
 
@@ -378,7 +378,7 @@ function render() {
   if (["lost", "flipped"].includes(tag)) rows.sort((a, b) => b.loss - a.loss);
   if (tag === "gained") rows.sort((a, b) => a.loss - b.loss);
   if (words) rows = search(words);
-  if (!found) rows = [];
+  if (!named) rows = [];
   const pages = Math.ceil(rows.length / PAGE_SIZE);
   const page = Math.max(1, Math.min(parseInt(state.page) || 1, pages));
   const start = (page - 1) * PAGE_SIZE;
@@ -387,11 +387,11 @@ function render() {
   const backTo = (index) => (state.item ? state.back : addressOf({ ...here, card: index + 1 }).slice(1));
   byId("questions").replaceChildren(...shown.map((row, index) => questionNode(row, { tag, words }, backTo(index))));
 
-  const list = element("a", { href: addressOf(found && state.back ? stateIn(state.back) : view.state) }, "Show the list");
+  const list = element("a", { href: addressOf(named && state.back ? stateIn(state.back) : view.state) }, "Show the list");
   let status = [`${start + 1}–${start + shown.length} of ${count(rows.length)}${words ? ", in all results" : ""}`];
   if (!shown.length) status = ["No item matches."];
   if (state.item) status = ["One item. ", list];
-  if (!found) status = ["This report does not hold what the link names. ", list];
+  if (!named) status = ["This report does not hold what the link names. ", list];
   byId("count").replaceChildren(...status);
   for (const [id, next] of [["previous", page - 1], ["next", page + 1]]) {
     byId(id).disabled = next < 1 || next > pages;
