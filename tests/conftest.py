@@ -1,8 +1,18 @@
 import os
+import socket
 
 import pytest
 
 from kobench.core import trust
+
+HOSTED_SERVICES = (
+    "openai.com",
+    "anthropic.com",
+    "googleapis.com",
+    "openrouter.ai",
+    "aliyuncs.com",
+    "bing.com",
+)
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -19,6 +29,19 @@ def no_real_services(monkeypatch):
     for name in list(os.environ):
         if name.startswith(("OPENAI_", "LABEL_STUDIO_", "LANGSMITH_", "LANGCHAIN_")):
             monkeypatch.delenv(name)
+
+
+@pytest.fixture(autouse=True)
+def no_hosted_services(monkeypatch):
+    """A test that loses its loopback address must fail, and not fall back to the service's own."""
+    resolve = socket.getaddrinfo
+
+    def guarded(host, *arguments, **options):
+        if any(domain in str(host) for domain in HOSTED_SERVICES):
+            pytest.fail(f"This test tried to reach {host}.")
+        return resolve(host, *arguments, **options)
+
+    monkeypatch.setattr(socket, "getaddrinfo", guarded)
 
 
 def pytest_collection_modifyitems(items):

@@ -65,6 +65,7 @@ class Engine:
         self._network = network
         self._decoding = decoding
         self._tokenizer = Tokenizer.from_file(str(network.folder / "tokenizer.json"))
+        self._end_of_text: int = self._tokenizer.get_vocab()["<|endoftext|>"]
         self._filters = _mel_filters(network.mel_bins)
 
     def write_down(self, clip: Clip, language: str | None, task: str, abandoned: threading.Event) -> str:
@@ -188,8 +189,7 @@ class Engine:
 
     def _generate(self, encoded: Samples, prompt: list[int], budget: int) -> Hypothesis:
         tokens, mean_logprob = self._network.decode(encoded, prompt, budget)
-        end_of_text = self._tokenizer.token_to_id("<|endoftext|>")
-        text: str = self._tokenizer.decode([token for token in tokens if token < end_of_text])
+        text: str = self._tokenizer.decode([token for token in tokens if token < self._end_of_text])
         return Hypothesis(text.strip(), len(tokens) < budget, mean_logprob)
 
 
