@@ -8,7 +8,7 @@ import hashlib
 import json
 import re
 import tempfile
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import fields, is_dataclass, replace
@@ -67,7 +67,8 @@ class PathShortener:
 
     def __init__(self, names: Iterable[str]) -> None:
         """Note the paths in `names`, such as two checkpoints', which keep enough folders to differ."""
-        self._named = {path: _parts(path) for name in names for path in _ABSOLUTE_PATH.findall(name)}
+        self._named = {_parts(path) for name in set(names) for path in _ABSOLUTE_PATH.findall(name)}
+        self._endings = Counter(parts[start:] for parts in self._named for start in range(len(parts)))
 
     @staticmethod
     def finds_any(text: str) -> bool:
@@ -88,14 +89,14 @@ class PathShortener:
 
     def _shortened(self, path: re.Match[str]) -> str:
         parts, kept = _parts(path[0]), 1
-        others = [other for other in self._named.values() if other != parts]
-        while kept < len(parts) and any(other[-kept:] == parts[-kept:] for other in others):
+        itself = 1 if parts in self._named else 0
+        while kept < len(parts) and self._endings[parts[-kept:]] > itself:
             kept += 1
         return "/".join(["…", *parts[-kept:]])
 
 
-def _parts(path: str) -> list[str]:
-    return re.findall(r"[^\\/]+", path)
+def _parts(path: str) -> tuple[str, ...]:
+    return tuple(re.findall(r"[^\\/]+", path))
 
 
 def write_report(
@@ -113,7 +114,7 @@ def write_report(
     _check_destination(page, clips_folder, figures_folder)
 
     study = Study.of(runs)
-    shorten = PathShortener(name for table in study.tables for name in table.key)
+    shorten = PathShortener(_names_in(study))
     gaps = find_gaps(study, include_changed=settings.include_changed, seed=settings.seed)
     comparison = compare_checkpoints(study, runs, declared=settings.checkpoints, seed=settings.seed)
     content = _content(study, gaps, comparison, settings)
@@ -149,6 +150,14 @@ def write_report(
     clips.finish()
     on_caveats(content["caveats"])
     return page
+
+
+def _names_in(study: Study) -> Iterator[str]:
+    """Yield the names that the page must keep apart: of models, benchmarks, metrics, items and subsets."""
+    for table in study.tables:
+        yield from table.key
+        for trial in table.trials:
+            yield from (trial.item.id, trial.item.source_id, trial.item.subset or "")
 
 
 def _check_destination(page: Path, *folders: Path) -> None:

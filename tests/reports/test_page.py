@@ -415,6 +415,14 @@ def test_an_english_check_is_aligned_by_words_and_its_problem_is_said_once(visit
     assert page.inner_text("article").count("misheard") == 1
 
 
+def test_items_whose_ids_are_paths_stay_apart_when_those_are_shortened(visit, tmp_path):
+    ids = ["/home/me/corpus/ann/1.wav", "/home/me/corpus/bob/1.wav"]
+    planted = Planted().add("ko", [0, 0], item=lambda n: {"id": ids[n], "source_id": ids[n]})
+    page = visit(report_of(tmp_path, planted))
+    assert shown(page) == ["…/ann/1.wav", "…/bob/1.wav"] and page.locator(".reply").count() == 2
+    assert "/home/me" not in page.content()
+
+
 def test_losses_stand_in_an_open_table_that_can_be_downloaded(visit, tmp_path):
     def item(number):
         return {"subset": ["law", "역사"][number // 20]}
