@@ -162,7 +162,7 @@ class PairMaker:
             return [target]
         if entry.keep_audio or not target.is_untranslated:
             target = target.replace(audio=target_audio)
-        return [source, translate.unpaired_if_unlike(target, self.rulebook.firing(entry.item))]
+        return [source, translate.unpaired_if_unlike(source, target, self.rulebook.firing(entry.item))]
 
     async def _new_pair(self, source: Item, entry: Entry) -> tuple[Item, Outcome]:
         agents, critic = self.builder.agents, self.builder.critic

@@ -32,6 +32,8 @@ PROMPTS_VERSION = 2
 # The translator's instructions have a part for each of these, sent only with an item that has it.
 _OPTIONAL_PARTS = ("options", "required_parts", "dialogue", "arguments", "verbatim")
 _WORD_LIMIT = "length_constraints:number_words"
+# From 10 up, since "3 words that rhyme" is no length.
+_WORD_COUNT = re.compile(r"\d[\d,]*\d\+?[ -]words?\b")
 
 
 def in_language(source: Item, language: str) -> Item:
@@ -59,17 +61,24 @@ def deleted_by(draft: Item, rules: tuple[Rule, ...]) -> Drop | None:
     return None
 
 
-def unpaired_if_unlike(target: Item, rules: tuple[Rule, ...]) -> Item:
+def unpaired_if_unlike(source: Item, target: Item, rules: tuple[Rule, ...]) -> Item:
     """Keep a translation out of the paired gap where it is faithful, yet not the same task as its source."""
     text = "\n".join([target.question, target.instruction, *target.options])
     lost = [rule.id for rule in rules if rule.must_keep and not re.search(rule.must_keep, text)]
-    if any(constraint.type == _WORD_LIMIT for constraint in target.constraints):
+    if _limits_words(source, target):
         reason = "A number of words is a different length in each language."
     elif lost:
         reason = f"It lacks what the rule {lost[0]} must keep."
     else:
         return target
     return target.evolve("unpair", {"reason": reason}, meaning_changed=True)
+
+
+def _limits_words(source: Item, target: Item) -> bool:
+    """Whether a reply's length is set in words: by an instruction that is scored, or in an open question."""
+    if target.constraints:
+        return any(constraint.type == _WORD_LIMIT for constraint in target.constraints)
+    return source.task == "open" and _WORD_COUNT.search(source.question) is not None
 
 
 @dataclass(frozen=True)

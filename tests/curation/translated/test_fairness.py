@@ -235,3 +235,12 @@ def test_a_forbidden_name_is_forbidden_in_both_scripts(curate):
     with FakeOpenAI(agents(Translation=lambda _: reply)) as server:
         item = curate([row], server).items["i-ko"]
     assert item.constraints[0].arguments["forbidden_words"] == ["테일러", "사랑", "taylor"] and not item.flags
+
+
+@pytest.mark.parametrize(
+    ("question", "unpaired"),
+    [("Write a story of under 100 words.", True), ("Write a 50-word bio.", True), ("Name 3 words.", False)],
+)
+def test_a_word_limit_in_an_open_question_leaves_the_gap_too(curate, question, unpaired):
+    built = curate([{"id": "q", "question": question, "question_ko": "써 주세요.", "task": "open"}])
+    assert built.items["q-ko"].meaning_changed == unpaired
