@@ -10,7 +10,15 @@ from typing import Any
 
 import icu
 
-from kobench.languages.numerals import DIGITS, GROUPED_DIGITS, UNIT_LIKE, Numeral, as_digits, figure_value
+from kobench.languages.numerals import (
+    DIGITS,
+    GROUPED_DIGITS,
+    ROMAN_OR_GREEK,
+    UNIT_LIKE,
+    Numeral,
+    as_digits,
+    figure_value,
+)
 
 # ICU takes numbers as doubles, which hold this many digits exactly.
 MOST_DIGITS = 15
@@ -49,7 +57,7 @@ _NO_AMOUNT_BEFORE = re.compile(r"[A-Za-zºª²³^]|[-'’][^\W\d]| ?[$€£¥₩
 _SYMBOL_AFTER = re.compile(rf"\)?\s{UNIT_LIKE}")
 _UNREAD = re.compile(
     r"[^\s\d]{0,2}\d\S{0,20}(?<![.,?!])|\[[^\[\]\n]{1,40}\]|<<[^<>\n]{1,80}>>|[+×÷=<>≤≥≠±√∑∫^*%°]"
-    r"|(?<=\w )-(?= \w)"
+    rf"|(?<=\w )-(?= \w)|(?<![^\s(])[-−–][A-Za-z]\b|/\(|\)/|{ROMAN_OR_GREEK}"
 )
 _MOST_DECIMALS = 6
 _MOST_PIECES = 10

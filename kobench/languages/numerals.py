@@ -13,6 +13,9 @@ _DIGITS_WITH_COMMA = rf"{GROUPED_DIGITS}(?:,\d+)?|\d+(?:[.,]\d+)?"
 # Letters that look like a unit's symbol, which a voice would only spell: nC, AU, Wb.
 UNIT_LIKE = r"(?:[a-zμµ]{1,2}[A-ZΩ][a-z]?|[A-ZΩ]{1,3}|(?i:[b-df-hj-np-tv-xz]{2,4}))(?![A-Za-zÀ-ɏḀ-ỿ'’)])"
 
+# A Roman numeral after a name, and a Greek letter that is a symbol. A voice may misread either.
+ROMAN_OR_GREEK = r"(?<=[a-zà-ÿ] )(?:[IVX]{2,5}\b|[IVX](?=\. [a-z]))|(?<![Ͱ-Ͽ])[αβγδεθλμρστφωΔΩ](?![Ͱ-Ͽ'’])"
+
 
 class Numeral(NamedTuple):
     """A number in a text."""

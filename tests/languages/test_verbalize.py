@@ -22,6 +22,7 @@ from tests.support import kobench, kobench_json
         ("9 × 10^4 V in 5+ years", "nine times ten to the power of four volts in five plus years"),
         ("a placeholder such as [price]", "a placeholder such as price in square brackets"),
         ("a title, as in <<joy>>", "a title, as in joy in double angle brackets"),
+        ("a charge of –Q, an X-ray", "a charge of minus Q, an X-ray"),
         ("He [the king] left", "He [the king] left"),
         ("Which is **not** a fish?", "Which is not a fish?"),
     ],
@@ -36,6 +37,11 @@ def test_reads_english(written, spoken):
         ("en", "4.0 nC at (1/25) AU", ("4.0 nC", "1/25) AU")),
         ("en", "3 V/m and e^(x)", ("/m", "^")),
         ("en", "At 5 PM in 44 BC, 2 kg and/or C++", ()),
+        ("en", "μv^2/(rg)", ("μ", "/(")),
+        ("en", "Elizabeth II after World War II", ("II",)),
+        ("de", "Königin Elisabeth II. und Karl V. von Spanien", ("II", "V")),
+        ("el", "ο ήλιος και η γη", ()),
+        ("de", "eine Ladung von –Q", ("–Q",)),
         ("de", "120 V und 4,0 nC", ("120 V", "4,0 nC")),
         ("de", "Es sind 2,5 cm. Wie viele?", ()),
         ("de", "wie [Preis] oder <<Titel>>", ("[Preis]", "<<Titel>>")),
@@ -45,6 +51,10 @@ def test_reads_english(written, spoken):
 )
 def test_what_a_voice_would_skip_or_spell_is_listed(language, written, ambiguous):
     assert verbalize(written, language).ambiguous == ambiguous
+
+
+def test_korean_says_a_minus_before_a_capital():
+    assert verbalize("전하 –Q", "ko").text == "전하 마이너스 큐"
 
 
 def test_korean_initials_are_no_labels():

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable
 
 from kobench.languages.cldr import MOST_DIGITS, spell
-from kobench.languages.numerals import UNIT_LIKE
+from kobench.languages.numerals import ROMAN_OR_GREEK, UNIT_LIKE
 from kobench.languages.word_lists import any_of, readings, word_list
 
 Match = re.Match[str]
@@ -28,6 +28,7 @@ _SYMBOLS = readings("en", "symbols")
 _RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻ⁿ", "0123456789-n")
 _UNREAD = re.compile(
     r"[∑∫∂∈∩∪⊂→⇌^=×÷≤≥]|(?<!\+)(?<!\bC)\+|\\[a-z]{2,}|(?<=[a-z]{2})/[A-Za-z]{1,2}(?<!or)\b(?![./])"
+    rf"|/\(|\)/|{ROMAN_OR_GREEK}"
 )
 _UNKNOWN_UNIT = re.compile(
     rf"(?<![A-Za-z\d])\d[\d.,/]*+(?:\) ?| (?!{_UNIT}\b|(?i:[ap]m|[ab][cd]e?|ce|i|tvs?)\b)){UNIT_LIKE}"
@@ -186,6 +187,7 @@ _READINGS: tuple[tuple[str, Callable[[Match], str]], ...] = (
     ),
     (r"(?<=\d)(?:[–~:]|-(?![\d.]+ ?[-+*×÷=]))(?=\d)", lambda _: "to"),
     (r"(?<![\w)^-])[-−](?=\d)|(?<=\d)[-−](?=\d)", lambda _: "minus"),
+    (r"(?<![^\s(])[-−–](?=[A-Za-z](?![A-Za-z'’-]))(?![aAI] [a-z])", lambda _: "minus"),
     (r"(?<![\w.)])\.(?=\d)", lambda _: "point"),
     (
         r"(?<=[\w)] )[+×÷=&≤≥](?= )|(?<=[\w)])[+×÷=&≤≥](?=[\w(])|(?<=\d )[-−*<>/x](?= \d)"
@@ -197,6 +199,7 @@ _READINGS: tuple[tuple[str, Callable[[Match], str]], ...] = (
         lambda _: "times",
     ),
     (r"(?<![\w*])\*\*(?P<bold>[^\s*][^*\n]{0,200})\*\*|(?<![\d*])\*++(?!\d)", _asterisks),
+    (r"(?<=World War )II?\b", lambda m: _words(len(m[0]))),
     (r"(?<![\w&])#(?=\d)|\bNo\.(?= ?\d)", lambda _: "number"),
     (
         rf"{_ALONE}(?:(?P<whole>\d{{1,2}}) (?=\d/))?(?P<top>\d{{1,6}})/(?P<bottom>\d{{1,6}})(?![\d/]|\.\d)",

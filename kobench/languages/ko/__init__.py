@@ -26,9 +26,10 @@ _PREAMBLE = (
 
 def read_aloud(text: str) -> tuple[str, list[str]]:
     """Give the text as it is said, and the pieces whose reading is a guess."""
-    from kobench.languages.ko.aloud import reader  # its rules are slow to compile, and most scores need none
+    # These rules are slow to compile, and most scores need none.
+    from kobench.languages.ko.aloud.reader import read_aloud as by_rules
 
-    return reader.read_aloud(text)
+    return by_rules(text)
 
 
 def _splice(before: str, name: str, after: str) -> str:

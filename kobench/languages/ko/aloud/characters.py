@@ -199,7 +199,7 @@ def operator_between_words(match: Match, draft: SpeechDraft) -> str | None:
     return None
 
 
-@rule(r"△(?=[A-Z]{3})|(?<![^ (])-(?=[a-z](?![A-Za-z])|[√π∞])")
+@rule(r"△(?=[A-Z]{3})|(?<![^ (])-(?=[A-Za-z](?![A-Za-z])|[√π∞])")
 def before_letters(match: Match, draft: SpeechDraft) -> str:
     """Read the sign in -x or △ABC."""
     return said("마이너스" if match[0] == "-" else "삼각형")
@@ -355,7 +355,8 @@ def known_name(match: Match, draft: SpeechDraft) -> str:
 
 
 @rule(
-    r"(?<![A-Za-zÀ-ɏ])(?:(?:[A-Z]\.){2,}|[F-Z]\. [A-Z]\.(?= [가-힣])|[A-Z]++(?:&[A-Z]++)?|[a-z])(?![A-Za-zÀ-ɏ])(?P<grade>[+-](?:(?![\w(])|(?=[은는을를이가와과로](?![가-힣]))))?"
+    r"(?<![A-Za-zÀ-ɏ])(?:(?:[A-Z]\.){2,}|[F-Z]\. [A-Z]\.(?= [가-힣])|[A-Z]++(?:&[A-Z]++)?|[a-z])"
+    r"(?![A-Za-zÀ-ɏ])(?P<grade>[+-](?:(?![\w(])|(?=[은는을를이가와과로](?![가-힣]))))?"
 )
 def acronym(match: Match, draft: SpeechDraft) -> str | None:
     """Read an acronym or a single letter, with the sign of a grade such as A+."""
