@@ -152,9 +152,10 @@ class _ItemTable:
             if not language:
                 raise row.error("the language is blank, though other rows have one. Fill it in.")
             positions[language] += 1
-            ids = self._layout.ids(row, positions[language])
-            if not wanted.subsets or wanted.admits_subset(row.text("subset", "task")):
-                yield row, language, ids
+            is_wanted = not wanted.subsets or wanted.admits_subset(row.text("subset", "task"))
+            # Once a sample is chosen, the rows outside it are only counted.
+            if is_wanted and not (row.is_skimmed and dataset.rows_in_full):
+                yield row, language, self._layout.ids(row, positions[language])
         wanted.check(dataset.definition.source)
 
     def _outline(self, row: Row, language: str, ids: tuple[str, str]) -> Entry:

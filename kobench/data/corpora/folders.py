@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain, filterfalse, islice
+from itertools import chain, filterfalse
 from pathlib import Path, PurePosixPath
 from typing import Any
 from unicodedata import normalize
@@ -22,19 +22,13 @@ from kobench.data.audio_paths import find_audio, poses_as_pcm
 from kobench.data.tables import limits
 from kobench.data.tables.cells import as_text
 from kobench.data.tables.text import (
-    announced,
     encoding_of,
-    guess_encoding,
-    non_ascii_lines,
     text_lines,
     whole_text,
 )
 
 AUDIO_SUFFIXES = (".wav", ".flac", ".mp3", ".m4a", ".ogg", ".opus", ".pcm", ".sph", ".aac", ".webm")
 
-# One short transcript says little of its encoding, so a guess rests on this many.
-_FILES_PER_GUESS = 100
-_TRANSCRIPT_SUFFIXES = (".txt", ".lab", ".json", ".srt", ".vtt", ".textgrid")
 _LICENCE = re.compile(r"(licen[cs]e|copying)(\.\w+)?", re.IGNORECASE)
 _CC_TERMS = {"NC": r"\bNC\b|Non-?Commercial", "SA": r"\bSA\b|Share-?Alike", "ND": r"\bND\b|No-?Deriv"}
 _OTHER_LICENCES = {
@@ -86,11 +80,8 @@ class Folder:
         return paths
 
     def encoding(self, path: Path) -> str:
-        """Name a transcript's encoding. Those that are not in Unicode are taken to share one code page."""
-        is_unicode = (guess_encoding(non_ascii_lines(path)) or "").startswith("utf")
-        if self.reading.encoding or is_unicode or not self._code_page_text:
-            return encoding_of(path, self.reading.encoding)
-        return announced(guess_encoding(self._code_page_text), f"Text in {self.root}")
+        """Name a transcript's encoding."""
+        return encoding_of(path, self.reading.encoding, f"Text in {self.root}")
 
     def text(self, path: Path) -> str:
         """Read the whole of a transcript."""
@@ -126,23 +117,11 @@ class Folder:
         return nearest[0] if len({path.parent for path in nearest}) == 1 else None
 
     @cached_property
-    def _code_page_text(self) -> bytes:
-        """Lines from the first transcripts that are not in Unicode."""
-        samples = map(non_ascii_lines, self.ending(*_TRANSCRIPT_SUFFIXES))
-        in_code_page = (sample for sample in samples if _is_in_code_page(sample))
-        return b"\n".join(islice(in_code_page, _FILES_PER_GUESS))
-
-    @cached_property
     def _audio_by_stem(self) -> dict[str, list[Path]]:
         index = defaultdict(list)
         for path in self.ending(*AUDIO_SUFFIXES):
             index[nfc(path.stem)].append(path)
         return index
-
-
-def _is_in_code_page(sample: bytes) -> bool:
-    encoding = guess_encoding(sample)
-    return encoding is not None and not encoding.startswith("utf")
 
 
 def _is_left_out(folder: Path) -> bool:

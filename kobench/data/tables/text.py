@@ -21,8 +21,8 @@ _SAMPLE_BYTES = 200_000
 _FIX = 'Name its encoding with --encoding, or save it as UTF-8 (in Excel, "CSV UTF-8").'
 # What chardet chooses among: Unicode, and the code pages of Windows and of East Asia.
 _ENCODINGS = (
-    "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be cp949 gb18030 cp932 big5hkscs "
-    "euc_jis_2004 cp874 cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256 cp1257"
+    "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be cp949 gb18030 cp932 "
+    "big5hkscs euc_jis_2004 cp874 cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256 cp1257"
 )
 # Some code page can decode any bytes, such as damaged UTF-8, but chardet is then less sure than this.
 _LEAST_CONFIDENCE = 0.002
@@ -33,47 +33,36 @@ _BETWEEN_ROWS = re.compile(r"(?:[\s,\ufeff\x1a]++|```\w*|(?://|#)[^\n]*+\n)*+")
 _ROW_LISTS = ("data", "rows", "items", "records", "examples", "questions", "predictions", "results")
 
 
-def encoding_of(path: Path, given: str | None = None) -> str:
-    """Name a file's encoding: the one that is given, or else chardet's guess."""
-    if not given:
-        return announced(guess_encoding(non_ascii_lines(path)), path)
-    try:
-        "a".encode(given)
-    except (LookupError, ValueError):
-        raise InputError(f"{given!r} is not an encoding. Give one such as utf-8, cp949 or gbk.") from None
-    return given
+def encoding_of(path: Path, given: str | None = None, name: str = "") -> str:
+    """Name a file's encoding: the one that is given, or else chardet's guess.
 
-
-@lru_cache(maxsize=16)
-def guess_encoding(sample: bytes) -> str | None:
-    """Ask chardet for the encoding of some bytes. Returns None if they are no text that it knows."""
-    # chardet would say the same, but only after loading 25 MB of language models.
-    if 0 not in sample and sample.decode(errors="ignore").encode() == sample:
-        return "utf-8"
+    The user is told of a guess that is not Unicode, once for all the files that share a `name`.
+    """
+    if given:
+        try:
+            "a".encode(given)
+        except (LookupError, ValueError):
+            raise InputError(f"{given!r} is not an encoding. Give one such as utf-8, cp949 or gbk.") from None
+        return given
     import chardet
 
-    guess = chardet.detect(sample, include_encodings=_ENCODINGS.split(), compat_names=False)
-    return guess["encoding"] if guess["confidence"] >= _LEAST_CONFIDENCE else None
-
-
-def announced(encoding: str | None, name: object) -> str:
-    """Pass a guess on, telling the user of one that is not Unicode. Having no guess is an error."""
-    if not encoding:
-        raise InputError(f"{name} is damaged, mixes encodings or is not a text file. {_FIX}")
+    guess = chardet.detect(_sample(path), include_encodings=_ENCODINGS.split(), compat_names=False)
+    encoding = guess["encoding"]
+    if not encoding or guess["confidence"] < _LEAST_CONFIDENCE:
+        raise InputError(f"{path} is damaged, mixes encodings or is not a text file. {_FIX}")
+    if encoding == "ascii":
+        return "utf-8"
     if not encoding.startswith("utf"):
-        notice(f"{name} is not UTF-8 and was read as {encoding}. If that is wrong, give --encoding.")
+        notice(f"{name or path} is not UTF-8 and was read as {encoding}. If that is wrong, give --encoding.")
     return encoding
 
 
-def non_ascii_lines(path: Path) -> bytes:
-    """Read the first lines that say something of a file's encoding, however late in the file they come."""
-    sample = bytearray()
+def _sample(path: Path) -> bytes:
+    """Take a file's first line and its lines beyond ASCII. Among much English, chardet misses Korean."""
     with path.open("rb") as file:
-        # In UTF-16, plain English is half zero bytes, so every line tells.
-        head = file.peek()[:4096]
-        is_wide = head.count(0) * 20 > len(head)
+        sample = bytearray(file.readline(4096))
         while len(sample) < _SAMPLE_BYTES and (line := file.readline(limits.ROW_CHARACTERS)):
-            if is_wide or not line.isascii():
+            if not line.isascii():
                 sample += line
     return bytes(sample)
 

@@ -112,8 +112,8 @@ def test_a_transcript_in_a_file_of_its_own_is_trimmed_as_a_cell_is(tmp_path):
     assert read(tmp_path) == ["오늘은 맑음"]
 
 
-def test_short_transcripts_share_one_guess_at_their_encoding(tmp_path, capsys):
-    texts = ["大韓", *SENTENCES]
+def test_a_code_page_is_named_once_for_all_of_a_corpuss_transcripts(tmp_path, capsys):
+    texts = ["한국의 수도는 서울입니다", *SENTENCES]
     for number, text in enumerate(texts):
         write(clips(tmp_path, f"{number}.wav")[0].with_suffix(".txt"), text, "cp949")
     assert read(tmp_path) == texts
