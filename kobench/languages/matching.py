@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from kobench.languages.ko import word_edges
+from kobench.languages.ko.word_edges import content_words, is_predicate, word_end
 from kobench.languages.language import get_language
 from kobench.languages.phrases import HANGUL, MARKS, Text, fold, tidy
 from kobench.languages.wording import Wording, reply_wording
@@ -167,7 +167,7 @@ def _bare_numbers(said: Text, wanted: Text, wording: Wording) -> Iterator[Occurr
 
 def has_predicate(reply: str, answer: str, wording: Wording) -> bool:
     """Tell whether the answer is a Korean verb that the reply has with another ending."""
-    if not HANGUL.search(reply) or not word_edges.is_predicate(_forms(answer, wording).written.text):
+    if not HANGUL.search(reply) or not is_predicate(_forms(answer, wording).written.text):
         return False
     stems = " ".join(_words(answer, wording))
     return bool(stems) and f" {stems} " in f" {' '.join(_words(reply, wording))} "
@@ -213,8 +213,8 @@ def _is_inflected(said: Text, wanted: Text) -> bool:
     if ending in ("입니다", "이에요", "예요", "이요", "이다", "이죠"):
         return True  # also after a quote or a space
     for start, end in said.find(wanted):
-        word_end = word_edges.word_end(said.text, start, end)
-        return word_end is not None and not Text(said.text[word_end:]).core
+        closing = word_end(said.text, start, end)
+        return closing is not None and not Text(said.text[closing:]).core
     return False
 
 
@@ -226,7 +226,7 @@ def words(text: str, language: str) -> list[str]:
 def _words(text: str, wording: Wording) -> list[str]:
     language, plain = wording.language, _forms(text, wording).with_digits.text
     if HANGUL.search(plain):
-        return [fold(word) for word in word_edges.content_words(plain)]
+        return [fold(word) for word in content_words(plain)]
     plain = re.sub(r"(?<=[a-z])['.](?=[a-z])", "", fold(plain, language.accents_matter))
     if language.answers and language.answers.articles:
         plain = re.sub(rf"\b(?:{language.answers.articles}) +(?=\w)", "", plain)
