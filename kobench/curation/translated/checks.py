@@ -301,6 +301,7 @@ def _arguments(source: Item, target: Item) -> Iterator[Problem]:
         for name, value in constraint.arguments.items():
             if name in FIXED_ARGUMENTS:
                 continue
+            missing: list[object]
             if isinstance(value, int | float):
                 is_unchanged = any(arguments.get(name) == value for arguments in alike)
                 is_asked = any(abs(number - Decimal(value)) <= 1 for number in asked)

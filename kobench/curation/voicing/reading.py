@@ -54,7 +54,7 @@ async def write_script(
     if agents is None:
         return Script(draft.text, flags=(Flag(stage=STAGE, code="ambiguous_reading", message=doubt),))
     written = "\n".join((text, *options))
-    symbols = {char for piece in draft.ambiguous for char in piece if _is_symbol(char) and char in draft.text}
+    symbols = {symbol for piece in draft.ambiguous for symbol in _symbols_in(piece) if symbol in draft.text}
     prompt = "read-aloud"
     if symbols or any(character.isdigit() for character in draft.text):
         prompt = "read-aloud+read-aloud-unread+material"
@@ -62,7 +62,7 @@ async def write_script(
     def check(reading: Reading) -> None:
         if any(character.isdigit() for character in reading.spoken):
             raise BadReply("It still has digits.")
-        if unread := symbols.intersection(reading.spoken):
+        if unread := [symbol for symbol in symbols if symbol in reading.spoken]:
             raise BadReply(f"It still has {' '.join(sorted(unread))}. Say that in words.")
         if _is_rewritten(written, draft.text, draft.ambiguous, reading.spoken, language):
             raise BadReply("It changed more than the ambiguous readings.")
@@ -114,9 +114,11 @@ async def _check_numbers(
     return (Flag(stage=STAGE, code="reading_differs", message=message),)
 
 
-def _is_symbol(char: str) -> bool:
-    """Whether a character stands for a word, unlike the punctuation that a voice knows how to read."""
-    return unicodedata.category(char).startswith("S") or char in "*%#/&@_[]{}"
+def _symbols_in(piece: str) -> list[str]:
+    """List what stands for a word in a piece of text, unlike the punctuation that a voice can read."""
+    symbols = [char for char in piece if unicodedata.category(char).startswith("S") or char in "*%#/&@_[]{}"]
+    # A dash is punctuation elsewhere in the text, so a minus is known by what follows it.
+    return symbols + re.findall(r"^[-–]\w", piece)
 
 
 def _letters(text: str) -> str:

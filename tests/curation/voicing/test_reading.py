@@ -59,3 +59,9 @@ def test_a_reading_that_leaves_a_symbol_or_loses_words_is_refused(spoken, proble
     script, _ = read("Trenne die Absätze mit ***, und schreibe über den Wald.", "de", spoken)
     (flag,) = script.flags
     assert flag.code == "call_failed" and problem in flag.message
+
+
+@pytest.mark.parametrize(("said", "flags"), [("minus Q", []), ("–Q", ["call_failed"])])
+def test_a_minus_must_be_said_and_a_dash_may_stay(said, flags):
+    script, _ = read("Sie trägt –Q – oder nicht?", "de", f"Sie trägt {said} – oder nicht?")
+    assert [flag.code for flag in script.flags] == flags
