@@ -98,7 +98,7 @@ def test_consistency_is_a_corpus_rate_heard_in_the_replys_own_language(evaluate)
 
 
 def test_the_default_recognizer_is_in_the_signature():
-    assert "asr:whisper:small" in Graders(ScoringSettings()).own("consistency").signature("ko")
+    assert "asr:whisper:small" in Graders(ScoringSettings()).default("consistency").signature("ko")
 
 
 def test_text_replies_get_no_spoken_metric_unasked_and_no_score_when_asked(evaluate):
