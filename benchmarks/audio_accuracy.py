@@ -8,8 +8,8 @@ import numpy as np
 from benchmarks.speech_data import recordings
 from kobench.audio import measure
 from kobench.audio.clip import Clip
-from kobench.audio.faults import clip_faults
 from kobench.audio.files import read_audio
+from kobench.audio.measure import clip_faults
 from kobench.backends.espeak import Espeak, synthesize
 
 

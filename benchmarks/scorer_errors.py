@@ -15,7 +15,7 @@ from kobench.core.items import Item
 from kobench.core.runs import Answer
 from kobench.evaluation.file_scores import score_file
 from kobench.evaluation.metrics.base import Metric, reply_to
-from kobench.evaluation.metrics.referee import needs_judge
+from kobench.evaluation.metrics.judges import needs_judge
 from kobench.evaluation.metrics.registry import get_metric
 from tests.support import SHARED_DATA, read_jsonl
 

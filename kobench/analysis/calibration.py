@@ -22,11 +22,9 @@ from kobench.core.scheduler import Scheduler
 from kobench.data import AS_FOUND, ReadOptions
 from kobench.data.item_files import language_of
 from kobench.data.tables import Row, read_table
-from kobench.data.tables.columns import PREDICTION
-from kobench.evaluation.metrics.judges import Judge
-from kobench.evaluation.metrics.referee import REFEREED, Referee
-from kobench.evaluation.metrics.rubrics import Rubric, load_rubric, yes_or_no
-from kobench.evaluation.metrics.settings import MetricSettings
+from kobench.data.tables.rows import PREDICTION
+from kobench.evaluation.metrics.base import MetricSettings
+from kobench.evaluation.metrics.judges import REFEREED, Judge, Referee, Rubric, load_rubric, yes_or_no
 from kobench.evaluation.prompts import as_answered
 from kobench.evaluation.trials import Presentation
 from kobench.languages.detect import language_code

@@ -12,8 +12,8 @@ import numpy as np
 from kobench.analysis.pairing import MODES, OF_THE_MODEL, Pairing, Side, scored_in_all, signature_differences
 from kobench.analysis.study import Study, distinct_names, pad_statistics
 from kobench.analysis.trials import MISSING, Questions, ScoredTrial, ScoreTable, TableReader
-from kobench.core.conditions import Mode
 from kobench.core.errors import InputError
+from kobench.core.items import Mode
 from kobench.core.runs import Run
 from kobench.stats import (
     ALPHA,

@@ -20,7 +20,7 @@ from kobench.analysis.pairing import (
 )
 from kobench.analysis.study import LABELLED_MODES, PEOPLE, Labelling, sample_of
 from kobench.analysis.trials import MISSING, Doubt, Questions, ScoredTrial, ScoreTable, flatten
-from kobench.core.conditions import Mode
+from kobench.core.items import Mode
 from kobench.languages.detect import language_name
 from kobench.stats import (
     SHARE,

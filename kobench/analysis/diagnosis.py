@@ -11,7 +11,7 @@ from kobench.analysis.decomposition import Conclusion, Gap
 from kobench.analysis.pairing import model_differences
 from kobench.analysis.study import PEOPLE
 from kobench.analysis.trials import MISSING, Doubt, ScoredTrial
-from kobench.core.conditions import Mode
+from kobench.core.items import Mode
 from kobench.core.runs import RECORDED
 from kobench.languages.detect import language_name
 from kobench.stats import Difference, Range
@@ -275,7 +275,7 @@ def _on_the_scorer(gap: Gap) -> Iterator[Conclusion]:
         )
     points = _accounted_for(gap, lambda trial: trial.doubt == "unparsed")
     if points and not corrected:
-        from kobench.evaluation.metrics.referee import REFEREED
+        from kobench.evaluation.metrics.judges import REFEREED
 
         how = f" Measure that with `{_CALIBRATE}`." if gap.metric in REFEREED else ""
         yield Conclusion("unparsed", f"Unparsed replies count as wrong, and could account for {points}.{how}")

@@ -11,8 +11,7 @@ from kobench.analysis.decomposition import Conclusion
 from kobench.analysis.pairing import Pairing, Side, scored_in_all
 from kobench.analysis.study import Study
 from kobench.analysis.trials import Questions, ScoredTrial, ScoreTable, by_question, flatten
-from kobench.core.conditions import Mode
-from kobench.core.items import letter
+from kobench.core.items import Mode, letter
 from kobench.core.runs import Run
 from kobench.stats import SHARE, Difference, Estimate, apply_holm, difference, estimate, total_score
 

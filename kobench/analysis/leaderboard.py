@@ -13,12 +13,11 @@ from kobench.analysis.pairing import OF_THE_MODEL, Pairing, how_measured, scored
 from kobench.analysis.study import Study
 from kobench.analysis.trials import Questions, ReplySummary, ScoreTable, flatten, with_scores
 from kobench.core import storage
-from kobench.core.conditions import Mode
+from kobench.core.items import Mode
 from kobench.core.runs import RETRIEVAL, BenchmarkInfo, Result, Retrieval, Run
 from kobench.core.usage import TOKEN_COUNTS
 from kobench.data.layouts.definitions import published_scores
-from kobench.evaluation.overall import overall_scores
-from kobench.evaluation.results import Grade, Tally
+from kobench.evaluation.results import Grade, Tally, overall_scores
 from kobench.stats import Difference, apply_holm, ranks
 
 if TYPE_CHECKING:

@@ -22,8 +22,7 @@ from kobench.analysis.trials import (
     by_question,
     flatten,
 )
-from kobench.core.conditions import Mode
-from kobench.core.items import SOURCE_LANGUAGE
+from kobench.core.items import SOURCE_LANGUAGE, Mode
 from kobench.core.runs import RunManifest
 from kobench.languages.detect import language_name
 from kobench.stats import Difference, Estimate, Floats, Integers, Range, as_matrix, difference, estimate

@@ -11,9 +11,8 @@ from typing import Any, get_args
 from kobench.analysis.pairing import model_differences
 from kobench.analysis.trials import ScoredTrial, ScoreTable, TableReader
 from kobench.core import storage
-from kobench.core.conditions import Condition, Mode
 from kobench.core.hashing import fingerprint
-from kobench.core.items import SOURCE_LANGUAGE, Item, Record
+from kobench.core.items import SOURCE_LANGUAGE, Condition, Item, Mode, Record
 from kobench.core.runs import BenchmarkInfo, Prediction, Run, RunManifest
 
 CALIBRATION = "calibration.json"

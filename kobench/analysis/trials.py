@@ -11,11 +11,9 @@ from functools import lru_cache
 from typing import Any, Literal, TypeVar
 
 from kobench.core.builds import needs_review
-from kobench.core.conditions import Condition, Mode
 from kobench.core.errors import InputError
-from kobench.core.facts import Facts
 from kobench.core.hashing import fingerprint
-from kobench.core.items import AudioCheck, Item
+from kobench.core.items import AudioCheck, Condition, Facts, Item, Mode
 from kobench.core.runs import BenchmarkInfo, Prediction, Run, RunManifest, Score, Trial, voice_of
 from kobench.evaluation.metrics.base import reply_to
 from kobench.evaluation.metrics.registry import METRICS, OF_DELIVERY, display_name, get_aggregate

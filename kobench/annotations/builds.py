@@ -13,8 +13,15 @@ from pathlib import Path
 from kobench.annotations import edits, sheets, studio
 from kobench.annotations.assignments import assign, current_tasks
 from kobench.annotations.forms import Form, Layout, TaskCard, card_of
-from kobench.annotations.ledger import Decision, Ledger, SampleRequest
-from kobench.annotations.results import Collected, Delivery, Progress, read_export
+from kobench.annotations.ledger import (
+    Collected,
+    Decision,
+    Delivery,
+    Ledger,
+    Progress,
+    SampleRequest,
+    read_export,
+)
 from kobench.annotations.rounds import ItemTask, Round, deciding_round
 from kobench.annotations.server import connect
 from kobench.annotations.status import ReviewStatus, review_status

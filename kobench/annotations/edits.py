@@ -8,11 +8,10 @@ from itertools import zip_longest
 from string import ascii_uppercase as LETTERS
 from typing import Any, Self
 
-from kobench.core.items import Constraint, Flag, Item, letter, lettered
-from kobench.core.labels import LABEL_ASKED
+from kobench.core.items import LABEL_ASKED, Constraint, Flag, Item, letter, lettered
 from kobench.core.verdicts import PAIR_DISAGREES
+from kobench.languages.choices import parse_yes_no
 from kobench.languages.instructions import constraint_problem
-from kobench.languages.yes_no import parse_yes_no
 
 FIELDS = ("question", "spoken", "said", "options", "answer", "arguments", "metadata")
 # The form's control with one box for each option.

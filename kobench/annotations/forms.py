@@ -23,8 +23,7 @@ from kobench.audio.clip import Clip
 from kobench.audio.files import UnreadableAudio, read_audio
 from kobench.core.builds import Build
 from kobench.core.content import content_path
-from kobench.core.items import SOURCE_LANGUAGE, AudioCheck, Flag, Item, Record, letter
-from kobench.core.labels import CLASSES
+from kobench.core.items import CLASSES, SOURCE_LANGUAGE, AudioCheck, Flag, Item, Record, letter
 from kobench.data.yaml_files import read_yaml
 from kobench.languages import get_language
 

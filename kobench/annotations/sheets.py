@@ -20,8 +20,7 @@ from openpyxl.worksheet.datavalidation import DataValidation
 from kobench.annotations import edits
 from kobench.annotations.edits import SAME_ANSWER, SOURCE, SOURCE_FIELDS
 from kobench.annotations.forms import Phrasebook, TaskCard, playable
-from kobench.annotations.ledger import Decision
-from kobench.annotations.results import Collected, modified
+from kobench.annotations.ledger import Collected, Decision, modified
 from kobench.annotations.rounds import DECISIONS, ItemTask
 from kobench.audio.files import UnreadableAudio, flac_bytes, read_audio
 from kobench.core import storage

@@ -19,11 +19,13 @@ import httpx2
 from pydantic import ValidationError
 
 from kobench.annotations.forms import Form, TaskCard
-from kobench.annotations.ledger import DECISIONS, Decision, Ledger
-from kobench.annotations.results import (
+from kobench.annotations.ledger import (
+    DECISIONS,
     KEY,
     Collected,
+    Decision,
     Delivery,
+    Ledger,
     Progress,
     StudioTask,
     account_of,

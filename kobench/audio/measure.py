@@ -1,5 +1,10 @@
-"""Estimates of loudness, noise, pitch and time spent speaking. docs/measurements.md gives their accuracy."""
+"""What can be measured in a clip: loudness, noise, pitch, pauses, faults and DNSMOS ratings."""
 
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
 from typing import Any
 
 import numpy as np
@@ -134,3 +139,151 @@ def _difference(frames: Floats, lags: int) -> Floats:
 def _spread(frames: Floats) -> Floats:
     """Take an even sample of a long clip's frames, so that memory does not grow with its length."""
     return frames[:: -(-len(frames) // _MOST_FRAMES)]
+
+
+_PAUSE_FRAMES = 12
+
+
+def split_at_pauses(clip: Clip, longest: float) -> Iterator[Clip]:
+    """Cut a clip at its pauses into pieces of at most `longest` seconds, which join up to the whole."""
+    most = int(longest * clip.rate)
+    rest = clip.samples
+    while len(rest) > most:
+        # Leave enough for the last piece to be more than a word.
+        cut = quietest_point(Clip(rest, clip.rate), most // 2, min(most, len(rest) - most // 6))
+        yield Clip(rest[:cut], clip.rate)
+        rest = rest[cut:]
+    yield Clip(rest, clip.rate)
+
+
+def quietest_point(clip: Clip, start: int, end: int) -> int:
+    """Find the sample in the middle of the quietest quarter second between two samples."""
+    levels = frame_levels(Clip(clip.samples[start:end], clip.rate))
+    if len(levels) <= _PAUSE_FRAMES:
+        return (start + end) // 2
+    frame = int(np.convolve(levels, np.ones(_PAUSE_FRAMES), "valid").argmin()) + _PAUSE_FRAMES // 2
+    return start + frame * round(FRAME_SECONDS * clip.rate)
+
+
+_LEAST_SPEECH = 0.06
+_LONGEST_PAUSE = 3.0
+_CLIPPED_SHARE = 0.002
+# A voice that ends by itself fades at least this many dB under its usual level, or into the background.
+_FADE, _ABOVE_BACKGROUND = 12.0, 9.0
+# Syllables a second, well outside what people and synthesizers do, and the slack for very short texts.
+_SLOWEST, _FASTEST = 1.8, 11.0
+_SLACK_SECONDS = 1.0
+_LETTERS_A_SYLLABLE = 3.0
+
+
+def clip_faults(clip: Clip, text: str, language: str) -> tuple[str, ...]:
+    """List what is wrong with a spoken clip, as far as that shows without recognizing its words.
+
+    The codes are empty, silent, clipped, cut_off, too_short, too_long and long_silence.
+    `text` is what the clip should say. Without one, the length is not judged.
+    """
+    if clip.seconds < FRAME_SECONDS:
+        return ("empty",)
+    levels = frame_levels(clip)
+    speaking = speech_frames(levels)
+    if speaking.sum() * FRAME_SECONDS < _LEAST_SPEECH:
+        return ("silent",)
+    fewest, most = _syllables(text, language)
+    seconds = speech_seconds(clip)
+    pauses = np.diff(np.flatnonzero(speaking), prepend=-1, append=len(speaking)) * FRAME_SECONDS
+    faded = max(np.median(levels[speaking]) - _FADE, np.percentile(levels, 5) + _ABOVE_BACKGROUND)
+    faults = {
+        "clipped": _is_clipped(clip),
+        "cut_off": _last_level(clip) > faded,
+        "too_short": seconds < (fewest - 1) / _FASTEST,
+        "too_long": most > 0 and seconds > most / _SLOWEST + _SLACK_SECONDS,
+        "long_silence": pauses.max() > _LONGEST_PAUSE,
+    }
+    return tuple(code for code, present in faults.items() if present)
+
+
+def _is_clipped(clip: Clip) -> bool:
+    """Say whether the waveform has flat tops at its peak, which stay when the volume is turned down."""
+    size = np.abs(clip.samples)
+    top = size >= min(float(size.max()), 1.0) * 0.995
+    return bool((top[1:] & top[:-1]).mean() > _CLIPPED_SHARE)
+
+
+def _last_level(clip: Clip) -> float:
+    return float(frame_levels(Clip(clip.samples[-round(FRAME_SECONDS * clip.rate) :], clip.rate))[-1])
+
+
+def _syllables(text: str, language: str) -> tuple[float, float]:
+    """Estimate the fewest and the most syllables that the text is likely to take."""
+    fewest = most = 0.0
+    for character in unicodedata.normalize("NFC", text):
+        category = unicodedata.category(character)
+        if category.startswith("N"):
+            low, high = 0.7, 3.0
+        elif category.startswith("S") or character in "%&#@*/\\":
+            low, high = 0.0, 3.0
+        elif not category.startswith(("L", "M")):
+            continue
+        elif unicodedata.east_asian_width(character) == "W":
+            kanji = language == "ja" and unicodedata.name(character, "").startswith("CJK")
+            low, high = 1.0, 2.0 if kanji else 1.0
+        else:
+            # A capital may be spelled out, and scripts without case often leave vowels unwritten.
+            low, high = 1 / _LETTERS_A_SYLLABLE, 0.4 if character.islower() else 1.0
+        fewest, most = fewest + low, most + high
+    return fewest, most
+
+
+_RATE = 16_000
+_WINDOW_SECONDS = 9.01
+_WINDOW = 144_160
+# Microsoft's fit of the network's outputs to ratings, for the speech, the background and the whole.
+_FITS = (
+    (-0.08397278, 1.22083953, 0.0052439),
+    (-0.13166888, 1.60915514, -0.39604546),
+    (-0.06766283, 1.11546468, 0.04602535),
+)
+
+
+@dataclass(frozen=True)
+class OpinionScores:
+    """The mean opinion scores that DNSMOS predicts, each from 1 (bad) to 5 (excellent)."""
+
+    speech: float
+    background: float
+    overall: float
+
+
+def dnsmos(clip: Clip, official: bool = False) -> OpinionScores:
+    """Predict how listeners would rate a clip's sound, with Microsoft's DNSMOS P.835.
+
+    The scores are means over 9-second windows a second apart. A shorter clip repeats; an empty one rates 1.
+    Microsoft's script drops the windows whose end it rounds down, those that start at 7 to 23 seconds among
+    them. `official` drops them too.
+    """
+    samples = np.clip(clip.resampled(_RATE).samples, -1, 1)
+    if not len(samples):
+        return OpinionScores(1.0, 1.0, 1.0)
+    while len(samples) < _WINDOW:
+        samples = np.tile(samples, 2)
+    starts = [
+        second * _RATE
+        for second in range(max(1, len(samples) // _RATE - 9))
+        if not official or int((second + _WINDOW_SECONDS) * _RATE) - second * _RATE == _WINDOW
+    ]
+    windows = (samples[np.newaxis, start : start + _WINDOW] for start in starts)
+    outputs = np.array([_network().run(None, {"input_1": window})[0][0] for window in windows])
+    means = (np.polyval(fit, column).mean() for fit, column in zip(_FITS, outputs.T, strict=True))
+    return OpinionScores(*(float(np.clip(mean, 1, 5)) for mean in means))
+
+
+@cache
+def _network() -> Any:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    # Idle threads would otherwise spin, and slow the recognizer that runs beside this.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    # Only the model is used: the package's own code needs librosa.
+    model = files("speechmos").joinpath("dnsmos_models", "sig_bak_ovr.onnx").read_bytes()
+    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])

@@ -6,11 +6,10 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from kobench.audio.clip import MODEL_RATE, Clip
-from kobench.audio.pauses import split_at_pauses
+from kobench.audio.measure import split_at_pauses
 from kobench.audio.sound import Sound
 from kobench.backends.hf import require_torch
-from kobench.backends.hf.source import Source
-from kobench.backends.local import Offloaded
+from kobench.backends.local import HfCheckpoint, Offloaded
 from kobench.backends.plugins import load_function, user_errors
 from kobench.core.errors import CallFailed, InputError
 from kobench.core.hashing import fingerprint
@@ -68,18 +67,18 @@ def open_classifier(spec: str) -> Classifier:
             f"{redact(spec)!r} is not a classifier. Write hf:ORG/NAME or python:FILE.py:FUNCTION."
         )
     require_torch(spec)
-    source = Source.find(name)
+    source = HfCheckpoint.find(name)
     if not any(head.endswith("Classification") for head in source.config.get("architectures") or ()):
         raise InputError(f"{spec} has no classification head. Name an audio-classification model.")
     return Classifier(spec, source.version, lambda: _load(source))
 
 
-def _load(source: Source) -> Callable[[Clip], dict[str, float]]:
+def _load(source: HfCheckpoint) -> Callable[[Clip], dict[str, float]]:
     import torch
 
-    from kobench.backends.hf.loading import Loader, on_device
+    from kobench.backends.hf.inference import CheckpointLoader, on_device
 
-    loader = Loader(source, "auto", "float32")
+    loader = CheckpointLoader(source, "auto", "float32")
     extractor, model = loader.part("AutoFeatureExtractor"), loader.model("AutoModelForAudioClassification")
 
     def classify(clip: Clip) -> dict[str, float]:

@@ -104,7 +104,7 @@ def voice_licence(spec: str, voice: str) -> str:
 
         return Piper(name).model(voice).licence
     if engine == "hf":
-        from kobench.backends.hf.source import Source
+        from kobench.backends.local import HfCheckpoint
 
-        return Source.find(name).licence
+        return HfCheckpoint.find(name).licence
     return _LICENCES.get(engine, "not stated")

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Any
 from kobench.cli import output
 from kobench.core.concurrency import run_sync
 from kobench.core.runs import Result, Run
-from kobench.evaluation.overall import overall_scores
-from kobench.evaluation.results import remarks_on_run, spending
+from kobench.evaluation.results import overall_scores, remarks_on_run, spending
 from kobench.evaluation.run_folders import failure_reasons
 from kobench.evaluation.runner import Evaluation, rescore_run, run_evaluation
 from kobench.evaluation.settings import ScoringSettings

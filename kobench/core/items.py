@@ -1,12 +1,79 @@
-"""The one record that building, reviewing and evaluating share."""
+"""The item, which is one question, with its typed metadata and the conditions under which it is presented."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
 from string import ascii_uppercase as LETTERS
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from kobench.core.facts import Facts
 from kobench.core.hashing import fingerprint
+
+CLASSES = {
+    "gender": ("female", "male"),
+    "age": ("under_20", "20_to_39", "40_to_59", "over_59"),
+    "noise": ("quiet", "moderate", "noisy"),
+}
+# The label that a native question's key rests on, by the question's subset.
+LABEL_ASKED = {"gender": "gender", "age": "age", "dialect": "dialect", "honorific_level": "honorific"}
+
+
+@dataclass(frozen=True, slots=True)
+class Facts:
+    """The metadata of an item that code acts on, as typed fields."""
+
+    # The clip and its answers before a fact in it was altered.
+    original_audio: str | None = None
+    original_answers: tuple[str, ...] = ()
+    # The quarter of the clip that holds the answer, from 1 to 4.
+    evidence_quartile: int | None = None
+    # The dialogue of which this item is an earlier turn.
+    turn_of: str | None = None
+    speaker: str | None = None
+    speakers: tuple[str, ...] = ()
+    speaker_count: int = 1
+    voice_gender: str | None = None
+    # "neural", "formant", "recording" or "unknown"; the synthesizer's spec; and the voice's licence.
+    voice_kind: str = ""
+    voice_engine: str = ""
+    voice_licence: str = ""
+    split: str = ""
+    # The corpus recordings that a native question's clip is made of.
+    recordings: tuple[str, ...] = ()
+    # The rulebook's rules that fired.
+    rules: tuple[str, ...] = ()
+    # How a spoken reply should sound.
+    reply_pace: str = ""
+    reply_honorific: str = ""
+
+    @classmethod
+    def of(cls, metadata: Mapping[str, Any]) -> "Facts":
+        """Read the facts in an item's metadata.
+
+        A user's column may bear one of these names and hold something else, which is then left out.
+        """
+        names = (name for name in _FACT_READERS.keys() & metadata.keys() if metadata[name] not in (None, ""))
+        values = {name: _FACT_READERS[name](metadata[name]) for name in names}
+        return cls(**{name: value for name, value in values.items() if value is not None})
+
+
+def _texts(value: object) -> tuple[str, ...] | None:
+    return tuple(str(entry) for entry in value if entry) if isinstance(value, list | tuple) else None
+
+
+def _count(value: object) -> int | None:
+    digits = str(value).removesuffix(".0")
+    return int(digits) if digits.isdecimal() else None
+
+
+def _one_or_more_texts(value: object) -> tuple[str, ...] | None:
+    return _texts(value if isinstance(value, list | tuple) else [value])
+
+
+_READERS_BY_TYPE: dict[object, Any] = {tuple[str, ...]: _texts, int: _count, int | None: _count}
+_FACT_READERS = {name: _READERS_BY_TYPE.get(kind, str) for name, kind in Facts.__annotations__.items()}
+_FACT_READERS["original_answers"] = _one_or_more_texts
+
 
 SOURCE_LANGUAGE = "en"
 
@@ -215,3 +282,33 @@ def letter(index: int) -> str:
 def lettered(options: tuple[str, ...]) -> str:
     """Write options as models are shown them, with one `A. text` on each line."""
     return "\n".join(f"{letter(index)}. {option}" for index, option in enumerate(options))
+
+
+Mode = Literal["speech", "text", "transcript", "silence", "mismatched", "original"]
+
+
+class Condition(Record):
+    """One way of presenting an item: as speech or as text, with which noise, rotation, prompt and sample.
+
+    Under `transcript` the model reads what the run's reference recognizer heard in the clip.
+    `mismatched` plays another item's audio; `original` plays the clip before a fact in it was altered.
+    """
+
+    mode: Mode = "speech"
+    # Such as `white:10`. Empty means clean audio.
+    degradation: str = ""
+    # The options move this many places down the list, wrapping around.
+    rotation: int = 0
+    # Which of the benchmark's prompts is used.
+    prompt: int = 0
+    # Which of an item's samples this is. An item's samples, like its prompts, are one observation.
+    sample: int = 0
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether the audio is clean and the options are in their published order."""
+        return not self.degradation and not self.rotation
+
+    def __str__(self) -> str:
+        rotation = f"rotate:{self.rotation}" if self.rotation else ""
+        return "+".join(part for part in (self.mode, self.degradation, rotation) if part)

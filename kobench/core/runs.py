@@ -12,11 +12,10 @@ from pydantic import BaseModel
 from kobench.core import storage
 from kobench.core.builds import Build
 from kobench.core.cache import FILE_NAME as CACHE
-from kobench.core.conditions import Condition, Mode
 from kobench.core.configs import CONFIG
 from kobench.core.errors import InputError
 from kobench.core.hashing import file_digest
-from kobench.core.items import Item, Record
+from kobench.core.items import Condition, Item, Mode, Record
 
 MANIFEST = "run.json"
 ITEMS = "items.jsonl"

@@ -17,14 +17,13 @@ from kobench.backends.base import Model, ModelSettings
 from kobench.backends.calls import preflight
 from kobench.backends.specs import open_model
 from kobench.core import storage
-from kobench.core.builds import Build, BuildManifest, Counts, Draft
+from kobench.core.builds import Build, BuildManifest, Counts, Draft, audio_paths
 from kobench.core.cache import FILE_NAME, Cache
 from kobench.core.concurrency import compute, for_each
 from kobench.core.content import content_path
 from kobench.core.errors import InputError, KobenchError
 from kobench.core.hashing import fingerprint
 from kobench.core.items import CALL_FAILED, Drop, Item
-from kobench.core.releases import audio_paths
 from kobench.core.scheduler import Scheduler, watch_calls
 from kobench.core.secrets import redact
 from kobench.core.usage import Usage

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from random import Random
 
 from kobench.audio.clip import Clip
-from kobench.audio.faults import clip_faults
 from kobench.audio.files import flac_bytes, read_audio
+from kobench.audio.measure import clip_faults
 from kobench.core.concurrency import for_each
 from kobench.core.errors import CallFailed, InputError
 from kobench.core.hashing import seeded
@@ -19,8 +19,8 @@ from kobench.curation.settings import BuildSettings
 from kobench.curation.translated import audit, checks, critic
 from kobench.curation.translated.translate import Translator, apply_provided
 from kobench.curation.voicing.takes import ClipMaker, Line
-from kobench.data.layouts.entries import Entry
-from kobench.data.sources import Source, open_source
+from kobench.data.layouts import Entry
+from kobench.data.sources import OpenedSource, open_source
 from kobench.languages.verbalize import verbalize
 
 _OPTIONS = 4
@@ -187,7 +187,7 @@ async def measure(settings: BuildSettings, clips: int, on_progress: Progress) ->
     return findings
 
 
-def _pairs(source: Source, language: str) -> list[TranslationPair]:
+def _pairs(source: OpenedSource, language: str) -> list[TranslationPair]:
     pairs = []
     for entry in source.entries():
         if isinstance(entry, Entry) and entry.provided and entry.item.question:

@@ -15,7 +15,7 @@ from kobench.core.errors import BadReply, CallFailed, InputError, KobenchError, 
 from kobench.curation.agents import Agents, AgentTask
 from kobench.curation.costs import BuildEstimate
 from kobench.curation.native.recipe import QuestionWording, english_wording
-from kobench.curation.rules.rulebook import Example, Rule, Rulebook, Trigger, starting_rulebook
+from kobench.curation.rules.rulebook import Rule, Rulebook, RuleExample, Trigger, starting_rulebook
 from kobench.data.yaml_files import read_yaml
 from kobench.languages.detect import language_name
 from kobench.languages.packs import PACK_FILE, Pack, PackWords, failed_examples, using_packs
@@ -191,7 +191,8 @@ def _first_rulebook(pack: Pack, reply: FirstRules) -> Rulebook:
     # This one is made from the pack's fixed answers whenever the pack is read, so that an edit reaches it.
     del rules["constrained-response"]
     points = [
-        Example(source=point.point, target=point.right, wrong=point.wrong) for point in reply.grammar_points
+        RuleExample(source=point.point, target=point.right, wrong=point.wrong)
+        for point in reply.grammar_points
     ]
     rules["adjective-order"] = rules["adjective-order"].replace(examples=tuple(points))
     english = f"(?i){re.escape(reply.word_for_english.strip())}"

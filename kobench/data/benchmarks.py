@@ -11,12 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from kobench.core import storage
-from kobench.core.builds import FLAGGED, Build, held_back, needs_review
+from kobench.core.builds import FLAGGED, Build, Release, audio_paths, held_back, needs_review, with_audio
 from kobench.core.content import cache_home
 from kobench.core.errors import InputError
 from kobench.core.hashing import fingerprint
 from kobench.core.items import SOURCE_LANGUAGE, Drop, Item
-from kobench.core.releases import Release, audio_paths, with_audio
 from kobench.core.runs import BenchmarkInfo, Run
 from kobench.data import AS_FOUND, MissingData, ReadOptions, hub
 from kobench.data.audio_paths import MissingAudio
@@ -24,8 +23,7 @@ from kobench.data.datasets import Dataset, NamedData, find, revision_of
 from kobench.data.item_files import ItemFilter
 from kobench.data.layouts.definitions import PLAIN, Definition, read_suite, with_authors_prompts
 from kobench.data.layouts.published import has_only_letters
-from kobench.data.loading import DatasetLoader, speaker_or_recording
-from kobench.data.sampling import Candidate, Sample, sample_order
+from kobench.data.loading import DatasetLoader, Sample, SampleUnit, sample_order, speaker_or_recording
 from kobench.data.yaml_files import read_yaml
 from kobench.languages.detect import language_code
 from kobench.languages.packs import PACK_FILE, Pack
@@ -297,7 +295,7 @@ class _StoredSelection:
                 continue
             # Unfit items stay in the order, so that reviewing one does not change the rest of the sample.
             if self._spec.limit is not None:
-                candidates.append(Candidate(item.source_id, item.subset, speaker_or_recording(item)))
+                candidates.append(SampleUnit(item.source_id, item.subset, speaker_or_recording(item)))
             if not self._wanted.admits_language(item.language):
                 continue
             reason = self._reason_to_leave_out(item)

@@ -11,10 +11,9 @@ from fnmatch import fnmatch
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
-from kobench.core.builds import Build
+from kobench.core.builds import Build, Release
 from kobench.core.errors import InputError
 from kobench.core.hashing import file_digest, fingerprint
-from kobench.core.releases import Release
 from kobench.data import MissingData, ReadOptions, hub
 from kobench.data.audio_paths import as_on_disk, extracted
 from kobench.data.layouts.definitions import (

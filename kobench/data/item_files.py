@@ -1,4 +1,4 @@
-"""A whole table in kobench's own columns, read as a benchmark or as a source to translate."""
+"""Whole tables in kobench's own columns: a benchmark, a source to translate, or a lexicon of readings."""
 
 import unicodedata
 from collections import Counter
@@ -11,7 +11,7 @@ from kobench.core.errors import InputError
 from kobench.core.items import SOURCE_LANGUAGE, Item
 from kobench.data import AS_FOUND, ReadOptions
 from kobench.data.datasets import Dataset
-from kobench.data.layouts.entries import (
+from kobench.data.layouts import (
     Entry,
     Parsed,
     Provided,
@@ -22,8 +22,7 @@ from kobench.data.layouts.entries import (
 )
 from kobench.data.layouts.plain import PlainLayout
 from kobench.data.tables import Row, read_table
-from kobench.data.tables.cells import loose_name
-from kobench.data.tables.columns import ANSWER, AUDIO, AUDIO_NAME, ID, LANGUAGE, QUESTION, TRANSCRIPT
+from kobench.data.tables.rows import ANSWER, AUDIO, AUDIO_NAME, ID, LANGUAGE, QUESTION, TRANSCRIPT, loose_name
 from kobench.languages.detect import detect_language, language_code, language_name
 
 # Of a dataset that is streamed from the Hub, only this many rows are looked at to learn its habits.
@@ -345,3 +344,23 @@ def read_blend(dataset: Dataset, source: str, target: str) -> Parsed:
     return convert_rows(
         (row.with_values(id=row.text("id") or number) for number, row in numbered), source, convert
     )
+
+
+_WRITTEN, _SPOKEN = ("written", "표기"), ("spoken", "reading", "읽기", "발음")
+
+
+def read_lexicon(path: Path, language: str, reading: ReadOptions = AS_FOUND) -> dict[str, str]:
+    """Read the spoken forms of one language, by their written forms. A row with no language is for all."""
+    readings: dict[str, str] = {}
+    for row in read_table(path, reading):
+        written, spoken = row.text(*_WRITTEN), row.text(*_SPOKEN)
+        if not written or not spoken:
+            raise row.error("A lexicon's row needs `written` and `spoken`. Fill both in, or delete the row.")
+        if row.text("language") and language_code(row.text("language")) != language_code(language):
+            continue
+        if readings.setdefault(written, spoken) != spoken:
+            raise row.error(
+                f"{written!r} is read {readings[written]!r} in an earlier row. "
+                "Delete one, or add a neighbouring word to tell them apart."
+            )
+    return readings

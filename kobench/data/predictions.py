@@ -12,9 +12,17 @@ from kobench.core.errors import InputError
 from kobench.core.items import Item, letter
 from kobench.core.runs import Answer
 from kobench.data import AS_FOUND, ReadOptions
-from kobench.data.answer_keys import AnswerKeys, labelled_index
+from kobench.data.answer_keys import (
+    AnswerKeys,
+    counts_from_one,
+    labelled_index,
+    option_columns,
+    read_options,
+    split_question,
+    with_inline_options,
+)
 from kobench.data.item_files import language_of
-from kobench.data.layouts.entries import (
+from kobench.data.layouts import (
     Groups,
     aliases,
     any_and_all,
@@ -22,16 +30,18 @@ from kobench.data.layouts.entries import (
     read_all_of,
     read_constraints,
 )
-from kobench.data.layouts.options import (
-    counts_from_one,
-    option_columns,
-    read_options,
-    split_question,
-    with_inline_options,
-)
 from kobench.data.tables import Row, read_table, with_columns
-from kobench.data.tables.cells import BadCell, loose_name
-from kobench.data.tables.columns import ID, LANGUAGE, OPTIONS, PREDICTION, QUESTION, REFERENCE, meanings
+from kobench.data.tables.rows import (
+    ID,
+    LANGUAGE,
+    OPTIONS,
+    PREDICTION,
+    QUESTION,
+    REFERENCE,
+    BadCell,
+    loose_name,
+    meanings,
+)
 from kobench.data.tables.text import notice
 from kobench.languages.detect import language_code
 
@@ -59,7 +69,7 @@ _NOT_EXTRACTED = "[invalid]"
 
 
 @dataclass(slots=True)
-class Prediction:
+class PredictionRow:
     """One row of a file of replies. `text` is None where the call failed, unlike an empty reply."""
 
     row: Row
@@ -91,12 +101,12 @@ class Prediction:
         return Answer(self.text or "", logprobs)
 
 
-def read_replies(path: Path, reading: ReadOptions = AS_FOUND) -> Iterator[Prediction]:
+def read_replies(path: Path, reading: ReadOptions = AS_FOUND) -> Iterator[PredictionRow]:
     """Read replies to a benchmark's items. Ids may repeat or be missing: the caller matches rows to items."""
     file = read_predictions(path, "", None, reading)
     for row in file.rows():
         text = _reply(row, file.columns(row)[0], file.has_nulls)
-        yield Prediction(row, _id(row, ""), language_of(row), text)
+        yield PredictionRow(row, _id(row, ""), language_of(row), text)
 
 
 def read_predictions(
@@ -136,7 +146,7 @@ class Predictions:
     _most_options: int = _USUAL_MOST_OPTIONS
     _columns_by_header: dict[tuple[str, ...], tuple[str | None, str | None]] = field(default_factory=dict)
 
-    def __iter__(self) -> Iterator[Prediction]:
+    def __iter__(self) -> Iterator[PredictionRow]:
         if self.metric in _USE_OPTIONS:
             self._learn_keys()
         places: dict[tuple[str, str], int] = {}
@@ -157,7 +167,7 @@ class Predictions:
             text = _reply(row, reply, self.has_nulls, self.metric != "ifeval")
             if self.metric == "choice_logprob":
                 text = text or ""
-            yield Prediction(row, name, language, text)
+            yield PredictionRow(row, name, language, text)
         if others:
             named = ", ".join(sorted(others))
             if not places:
@@ -167,7 +177,7 @@ class Predictions:
                 )
             self.notes.add(f"{others.total():,} rows in {named} are left out: --language is {self.language}.")
 
-    def item(self, prediction: Prediction) -> Item:
+    def item(self, prediction: PredictionRow) -> Item:
         """Make the item that a row's reply answers, with what the metric needs of it."""
         row, column = prediction.row, self.columns(prediction.row)[1]
         fields: dict[str, Any] = {}

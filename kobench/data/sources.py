@@ -9,15 +9,14 @@ from kobench.core.errors import InputError
 from kobench.core.items import SOURCE_LANGUAGE, Drop
 from kobench.data import AS_FOUND, MissingData, ReadOptions
 from kobench.data.datasets import NamedData, find, revision_of, table_files
+from kobench.data.layouts import Entry, Provided
 from kobench.data.layouts.definitions import NOT_STATED, PLAIN, Definition, shipped
-from kobench.data.layouts.entries import Entry, Provided
 from kobench.data.layouts.published import has_only_letters
-from kobench.data.loading import DatasetLoader
-from kobench.data.sampling import Sample
+from kobench.data.loading import DatasetLoader, Sample
 from kobench.data.tables import read_table
 from kobench.languages.detect import language_name
 
-__all__ = ["Entry", "Provided", "Source", "SourceSpec", "open_source"]
+__all__ = ["Entry", "OpenedSource", "Provided", "SourceSpec", "open_source"]
 
 # The shipped benchmarks that are known by their Hub id or their columns, without being named.
 _RECOGNIZED = ("voicebench", "openaudiobench", "mmau")
@@ -41,7 +40,7 @@ class SourceSpec:
 
 
 @dataclass(frozen=True)
-class Source:
+class OpenedSource:
     """An opened source. `language` is the one that it will be translated into."""
 
     name: str
@@ -87,7 +86,7 @@ def _to_translate(entry: Entry, subset: str) -> Entry:
     return replace(entry, item=item, keep_audio=keep_audio)
 
 
-def open_source(spec: SourceSpec, language: str) -> Source:
+def open_source(spec: SourceSpec, language: str) -> OpenedSource:
     """Find a source's data. `language` is the target, which picks the columns that hold a translation."""
     named = find(spec.source, spec.reading)
     recognized = _recognized(named) if named.is_bare else None
@@ -114,7 +113,7 @@ def open_source(spec: SourceSpec, language: str) -> Source:
     loader = DatasetLoader(
         datasets, sample, spec.source_language, language, prefix_ids=is_users and len(parts) > 1
     )
-    return Source(definition.name, info, language, notes, loader)
+    return OpenedSource(definition.name, info, language, notes, loader)
 
 
 def _parts_to_translate(named: NamedData, source_language: str) -> list[Definition]:

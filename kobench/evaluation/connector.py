@@ -10,7 +10,7 @@ import torch
 import transformers
 
 from kobench.audio.clip import Samples
-from kobench.backends.hf.loading import Loader
+from kobench.backends.hf.inference import CheckpointLoader
 from kobench.core import storage
 from kobench.core.errors import InputError, KobenchError
 
@@ -29,7 +29,7 @@ Example = tuple[Samples, str]
 class Probe:
     """A small trainable network that turns an encoder's frames into a frozen LLM's input."""
 
-    def __init__(self, loader: Loader, width: int, learning_rate: float, seed: int) -> None:
+    def __init__(self, loader: CheckpointLoader, width: int, learning_rate: float, seed: int) -> None:
         self._name = f"hf:{loader.source.name}"
         self._llm = loader.model("AutoModelForCausalLM").requires_grad_(False)
         # Greedy, whatever sampling or penalties the checkpoint asks for.

@@ -10,9 +10,8 @@ from typing import Any
 from kobench.audio.files import audio_seconds
 from kobench.backends.base import Message
 from kobench.core.cache import Cache
-from kobench.core.conditions import Condition
 from kobench.core.errors import CallFailed
-from kobench.core.items import Item
+from kobench.core.items import Condition, Item
 from kobench.core.runs import Prediction, Run
 from kobench.core.scheduler import Scheduler
 from kobench.core.secrets import masked

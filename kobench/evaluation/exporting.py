@@ -11,10 +11,9 @@ from kobench.backends.base import Message, Model
 from kobench.core import storage
 from kobench.core.cache import FILE_NAME, Cache
 from kobench.core.concurrency import for_each
-from kobench.core.conditions import Condition
 from kobench.core.configs import CONFIG, write_config
 from kobench.core.errors import CallFailed, InputError
-from kobench.core.items import Item
+from kobench.core.items import Condition, Item
 from kobench.core.runs import PaperProtocol, Prediction, Run
 from kobench.core.scheduler import Scheduler
 from kobench.core.secrets import redact

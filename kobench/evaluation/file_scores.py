@@ -12,7 +12,7 @@ from kobench.core.content import cache_home
 from kobench.core.errors import InputError
 from kobench.core.items import Item
 from kobench.core.scheduler import Scheduler
-from kobench.data.predictions import Prediction, Predictions, read_predictions
+from kobench.data.predictions import PredictionRow, Predictions, read_predictions
 from kobench.evaluation.graders import Grader, Graders, OfficialGrader
 from kobench.evaluation.metrics.registry import METRICS, is_judge
 from kobench.evaluation.results import Grade, Tally
@@ -214,7 +214,7 @@ async def _grade_with_judge(
 ) -> _ScoredRows:
     rows = _ScoredRows(graders, metric)
 
-    async def grade(row: Prediction) -> tuple[Item, Grade]:
+    async def grade(row: PredictionRow) -> tuple[Item, Grade]:
         item, grader = predictions.item(row), rows.grader(row.language)
         if row.text is None:
             return item, grader.failed(item, _NO_PREDICTION)

@@ -13,10 +13,9 @@ from kobench.core.items import Item
 from kobench.core.runs import Answer, BenchmarkInfo
 from kobench.core.scheduler import Scheduler
 from kobench.core.secrets import redact
-from kobench.evaluation.metrics.base import Measurement, ModelMetric, reply_to
-from kobench.evaluation.metrics.referee import needs_judge, referee_for
+from kobench.evaluation.metrics.base import Measurement, MetricSettings, ModelMetric, reply_to
+from kobench.evaluation.metrics.judges import needs_judge, referee_for
 from kobench.evaluation.metrics.registry import METRICS, OF_DELIVERY, get_metric, is_judge
-from kobench.evaluation.metrics.settings import MetricSettings
 from kobench.evaluation.results import Grade, Statistics
 from kobench.evaluation.settings import ScoringSettings
 from kobench.stats import MeanOfItems

@@ -7,12 +7,10 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from kobench.backends.base import Message, Model, Reply, Request
-from kobench.backends.calls import ask, preflight
-from kobench.backends.cascade import Cascade
-from kobench.backends.versions import served_version
-from kobench.core.conditions import Condition
+from kobench.backends.calls import ask, preflight, served_version
+from kobench.backends.specs import Cascade
 from kobench.core.errors import CallFailed, InputError, Stopped
-from kobench.core.items import SOURCE_LANGUAGE, Item, letter
+from kobench.core.items import SOURCE_LANGUAGE, Condition, Item, letter
 from kobench.core.runs import Prediction, Trial
 from kobench.core.scheduler import Scheduler
 from kobench.core.secrets import redact

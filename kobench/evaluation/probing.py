@@ -13,7 +13,7 @@ import numpy as np
 from kobench.audio.clip import Samples
 from kobench.backends.base import ModelSettings, Reply, Request
 from kobench.backends.hf import HuggingFaceModel
-from kobench.backends.hf.source import Source
+from kobench.backends.local import HfCheckpoint
 from kobench.core import storage
 from kobench.core.cache import FILE_NAME, Cache
 from kobench.core.errors import InputError
@@ -274,11 +274,11 @@ async def run_probe(probing: Probing, stage: Stages = lambda _: nullcontext(lamb
     split = split_items(items, schedule.held_out, schedule.seed)
     check_destination(out, _COMMAND, SUMMARY, CONNECTOR, UNTRAINED, _FRAMES)
 
-    from kobench.backends.hf.loading import Loader
+    from kobench.backends.hf.inference import CheckpointLoader
     from kobench.evaluation.connector import Probe
 
     dtype = settings.choice("dtype", "auto", "float32", "float16", "bfloat16")
-    loader = Loader(source, settings.choice("device", "auto", "cpu", "cuda"), dtype)
+    loader = CheckpointLoader(source, settings.choice("device", "auto", "cpu", "cuda"), dtype)
     name = f"probe:{probing.encoder}+{probing.llm}"
     identity = {
         "backend": _COMMAND,
@@ -339,10 +339,10 @@ async def run_probe(probing: Probing, stage: Stages = lambda _: nullcontext(lamb
     return summary
 
 
-def _llm_source(spec: str) -> Source:
+def _llm_source(spec: str) -> HfCheckpoint:
     kind, _, name = spec.partition(":")
     if kind == "hf" and name and HuggingFaceModel(name).kind == "text":
-        source = Source.find(name)
+        source = HfCheckpoint.find(name)
         if not source.config.get("is_encoder_decoder"):
             return source
     raise InputError(

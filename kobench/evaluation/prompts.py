@@ -11,11 +11,10 @@ from typing import Self
 from kobench.audio.files import audio_seconds
 from kobench.audio.sound import Sound
 from kobench.backends.base import Message
-from kobench.core.conditions import Condition
 from kobench.core.content import content_path
 from kobench.core.errors import CallFailed
 from kobench.core.hashing import fingerprint, seeded
-from kobench.core.items import SOURCE_LANGUAGE, Item, Record, letter
+from kobench.core.items import SOURCE_LANGUAGE, Condition, Item, Record, letter
 from kobench.core.runs import BenchmarkInfo, Prediction, Run, RunItem
 from kobench.data.yaml_files import read_yaml
 from kobench.evaluation.trials import (

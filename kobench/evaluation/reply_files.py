@@ -9,17 +9,15 @@ from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
 from kobench.backends.base import ABORTED_REASONS, BLOCKED_REASONS, CUT_OFF_REASONS, Message
-from kobench.core.conditions import Condition, Mode
 from kobench.core.errors import CallFailed, InputError
-from kobench.core.items import Item
+from kobench.core.items import Condition, Item, Mode
 from kobench.core.runs import Prediction, Trial
 from kobench.core.scheduler import Scheduler
 from kobench.core.secrets import redact
 from kobench.core.storage import name_by_content
 from kobench.core.usage import TOKEN_COUNTS
 from kobench.data import ReadOptions
-from kobench.data.predictions import Prediction as PredictionRow
-from kobench.data.predictions import read_replies
+from kobench.data.predictions import PredictionRow, read_replies
 from kobench.data.tables import Row
 from kobench.evaluation.predicting import Asking, Predict
 from kobench.evaluation.prompts import Prompter, awaits_reply

@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from kobench.backends.base import Model
-from kobench.backends.cascade import Cascade
-from kobench.backends.specs import model_name, open_agent_model, open_system
+from kobench.backends.specs import Cascade, model_name, open_agent_model, open_system
 from kobench.core import runs, storage
 from kobench.core.cache import FILE_NAME, Cache
 from kobench.core.concurrency import WINDOW, for_each

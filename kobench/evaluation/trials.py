@@ -11,10 +11,9 @@ from typing import Any, Literal, Self, get_args
 from kobench.audio.degrade import noise_folders, parse_degradations
 from kobench.audio.files import audio_seconds
 from kobench.core.builds import needs_review
-from kobench.core.conditions import Condition, Mode
 from kobench.core.errors import InputError
 from kobench.core.hashing import fingerprint, seeded
-from kobench.core.items import Item, Record, letter
+from kobench.core.items import Condition, Item, Mode, Record, letter
 from kobench.core.runs import BenchmarkInfo, PaperProtocol, RunItem, RunManifest, voice_of
 from kobench.data.benchmarks import Benchmark
 from kobench.data.layouts.definitions import Definition, shipped, shipped_names

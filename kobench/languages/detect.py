@@ -6,8 +6,7 @@ import unicodedata
 from collections import Counter
 
 from kobench.core.errors import InputError
-from kobench.languages.language import built_in, folders
-from kobench.languages.word_lists import readings, word_table
+from kobench.languages.language import built_in, folders, readings, word_table
 
 _NAMES = {code: " ".join(name) for code, name in word_table("", "names").items()}
 _CODES = {code: code for code in _NAMES} | {name.lower(): code for code, name in _NAMES.items()}

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from kobench.languages.ko.word_edges import content_words, is_predicate, word_end
+from kobench.languages.ko.morphemes import content_words, is_predicate, word_end
 from kobench.languages.language import get_language
 from kobench.languages.phrases import HANGUL, MARKS, Text, fold, tidy
 from kobench.languages.wording import Wording, reply_wording

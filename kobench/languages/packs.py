@@ -14,14 +14,22 @@ from pydantic import AfterValidator, Field, field_validator
 from kobench.core.errors import InputError
 from kobench.core.hashing import fingerprint
 from kobench.core.items import Record
-from kobench.languages.choices import parse_choice
-from kobench.languages.cues import QUOTES_OR_SPACE, AnswerCues, InstructionRules, OptionName
+from kobench.languages.choices import parse_choice, parse_yes_no
 from kobench.languages.detect import language_code
-from kobench.languages.language import PACKED, Language, Negation, built_in, with_cldr
+from kobench.languages.language import (
+    PACKED,
+    QUOTES_OR_SPACE,
+    AnswerCues,
+    InstructionRules,
+    Language,
+    Negation,
+    OptionName,
+    built_in,
+    with_cldr,
+)
 from kobench.languages.phrases import MARKS
 from kobench.languages.quantities import is_negated
 from kobench.languages.wording import OTHER_STOPS
-from kobench.languages.yes_no import parse_yes_no
 
 PACK_FILE = "language.yaml"
 _HEADER = """\

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable, Iterator
 from functools import cache, cached_property
 
-from kobench.languages.ko.word_edges import is_a_noun, starts_word, time_goes_on, word_end
+from kobench.languages.ko.morphemes import is_a_noun, starts_word, time_goes_on, word_end
 
 Span = tuple[int, int]
 

@@ -10,9 +10,8 @@ from itertools import product
 from typing import NamedTuple
 
 from kobench.languages.detect import language_code
-from kobench.languages.language import Amount, get_language
+from kobench.languages.language import Amount, any_of, get_language, word_list, word_table
 from kobench.languages.numerals import DIGITS, with_figures
-from kobench.languages.word_lists import any_of, word_list, word_table
 
 # Among more numbers than this, some would fit a conversion by chance.
 _MOST_CONVERTED = 12

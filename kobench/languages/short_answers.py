@@ -9,11 +9,11 @@ from typing import NamedTuple
 from rapidfuzz.fuzz import partial_ratio
 
 from kobench.languages import matching
+from kobench.languages.choices import truth_value
 from kobench.languages.matching import Occurrence
 from kobench.languages.phrases import HANGUL
 from kobench.languages.replies import both_ends, split_at_next_question, with_marked_answers
 from kobench.languages.wording import Wording, reply_wording
-from kobench.languages.yes_no import truth_value
 
 _LIST_NUMBER = re.compile(r"^[ \t#*]{0,9}\d\d?[.)] +(?=\S)", re.MULTILINE)
 # A period after an initial or a title ends no sentence.

@@ -22,9 +22,8 @@ from kobench.core.errors import CallFailed
 from kobench.core.hashing import fingerprint
 from kobench.core.items import Item, lettered
 from kobench.core.runs import Prediction, Score
-from kobench.evaluation.metrics.base import reply_to
+from kobench.evaluation.metrics.base import MetricSettings, reply_to
 from kobench.evaluation.metrics.error_rates import Cer, ErrorRate, Wer, transcripts_of
-from kobench.evaluation.metrics.settings import MetricSettings
 from kobench.evaluation.prompts import Prompter
 from kobench.languages import get_language
 from kobench.languages.detect import language_name

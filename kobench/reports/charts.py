@@ -22,7 +22,7 @@ from kobench.reports.labels import (
     target_name,
     unit_of,
 )
-from kobench.reports.plots import Figure, HeatMap, Lines, Row, Rows
+from kobench.reports.plots import Figure, ForestPlot, ForestRow, HeatMap, Lines
 from kobench.reports.tables import Number, number
 from kobench.stats import Estimate
 
@@ -41,11 +41,11 @@ def gap_figures(gaps: Sequence[Gap]) -> Iterator[Figure]:
             size = "unpaired"
         detail = f"{_subject(gap)} · {size}" if gap.speech else f"{_subject(gap)} · text · {size}"
         groups[gap.metric if table.is_measure else kind].append(
-            Row(gap.model, points, detail, number(gap.main.gap))
+            ForestRow(gap.model, points, detail, number(gap.main.gap))
         )
     legend = {"source": "English", "target": target_name(gaps)}
     for index, (caption, rows) in enumerate(groups.items()):
-        yield Rows(
+        yield ForestPlot(
             f"The gap in {caption.partition(':')[0].lower()}" if index else "The gap", caption, rows, legend
         )
 
@@ -63,7 +63,9 @@ def parts_figures(gaps: Sequence[Gap]) -> Iterator[Figure]:
                 ("The whole gap", "ink", gap.speech.gap),
             )
             group = f"{gap.model} · {_subject(gap)}"
-            rows += [Row(name, {colour: number(part)}, group=group) for name, colour, part in parts if part]
+            rows += [
+                ForestRow(name, {colour: number(part)}, group=group) for name, colour, part in parts if part
+            ]
     return _rows("Parts of the gap", _LOST, rows, bars=True)
 
 
@@ -73,9 +75,11 @@ def correction_figures(gaps: Sequence[Gap]) -> Iterator[Figure]:
     for gap in gaps:
         correction, group = gap.main.corrected, f"{gap.model} · {_subject(gap)}"
         if correction:
-            rows.append(Row("As scored", {"soft": number(gap.main.gap)}, group=group))
+            rows.append(ForestRow("As scored", {"soft": number(gap.main.gap)}, group=group))
             rows.append(
-                Row(f"Corrected, on labels by {correction.by}", {"ink": number(correction.gap)}, group=group)
+                ForestRow(
+                    f"Corrected, on labels by {correction.by}", {"ink": number(correction.gap)}, group=group
+                )
             )
     return _rows("The corrected gap", _LOST, rows)
 
@@ -83,8 +87,10 @@ def correction_figures(gaps: Sequence[Gap]) -> Iterator[Figure]:
 def slice_figures(gaps: Sequence[Gap], others: Sequence[ScoreTable], seed: int) -> Iterator[Figure]:
     """Draw each gap by subset, voice and so on. `others` have no paired gap, so their scores are drawn."""
 
-    def row(dimension: str, value: str, estimate: Estimate) -> Row:
-        return Row(value, {"ink": number(estimate)}, f"n = {estimate.n:,}", group=dimension.replace("_", " "))
+    def row(dimension: str, value: str, estimate: Estimate) -> ForestRow:
+        return ForestRow(
+            value, {"ink": number(estimate)}, f"n = {estimate.n:,}", group=dimension.replace("_", " ")
+        )
 
     for gap in gaps:
         rows = [row(part.dimension, part.value, part.gap) for part in gap.slices]
@@ -102,7 +108,7 @@ def rank_figures(rankings: Sequence[Ranking]) -> Iterator[Figure]:
             model for reversal in real for model in (reversal.ahead_in_source, reversal.ahead_in_target)
         }
         rows = [
-            Row(
+            ForestRow(
                 place.model,
                 {"source": Number(place.source_score), "target": Number(place.target_score)},
                 result=f"rank {place.source_rank} → {place.target_rank}"
@@ -115,7 +121,7 @@ def rank_figures(rankings: Sequence[Ranking]) -> Iterator[Figure]:
         if tau is not None:
             caption += f"; Kendall's τ = {tau:.2f}"
         title = f"Ranks · {ranking.benchmark} · {language} · {condition_in_words(ranking.condition)}"
-        yield Rows(title, caption, rows, {"source": "English", "target": language})
+        yield ForestPlot(title, caption, rows, {"source": "English", "target": language})
 
 
 def listening_figures(row: Listening) -> Iterator[Figure]:
@@ -139,7 +145,7 @@ def listening_figures(row: Listening) -> Iterator[Figure]:
         chosen = {letter(option.position - 1): option.chosen for option in bias.positions}
         tests[f"The option that it picks, under {bias.condition}"] = {**chosen}
     rows = [
-        Row(name, {"source": number(value)}, group=test)
+        ForestRow(name, {"source": number(value)}, group=test)
         for test, values in tests.items()
         for name, value in values.items()
         if value is not None
@@ -176,7 +182,7 @@ def change_figures(comparison: Comparison) -> Iterator[Figure]:
             curves[change.benchmark, condition, metric][language] = points
         if change.change:
             point = {"source" if change.language == SOURCE_LANGUAGE else "target": number(change.change)}
-            rows.append(Row(f"{language} · {condition}", point, group=f"{change.benchmark} · {metric}"))
+            rows.append(ForestRow(f"{language} · {condition}", point, group=f"{change.benchmark} · {metric}"))
     figures = [
         Lines(f"Checkpoints · {benchmark} · {condition}", metric, "Checkpoint", names, lines)
         for (benchmark, condition, metric), lines in curves.items()
@@ -205,9 +211,9 @@ def language_figures(board: Leaderboard) -> Iterator[Figure]:
         yield HeatMap(title, "Rows: the query's language. Columns: the target's.", languages, rows)
 
 
-def _rows(title: str, caption: str, rows: Sequence[Row], *, bars: bool = False) -> Iterator[Figure]:
+def _rows(title: str, caption: str, rows: Sequence[ForestRow], *, bars: bool = False) -> Iterator[Figure]:
     if rows:
-        yield Rows(title, caption, rows, bars=bars)
+        yield ForestPlot(title, caption, rows, bars=bars)
 
 
 def _in_order(gap: Gap) -> tuple[bool, str, str, str]:

@@ -13,8 +13,7 @@ from typing import Any
 from kobench.core import storage
 from kobench.core.errors import InputError
 from kobench.core.escaping import markdown, markdown_table
-from kobench.reports.drawing import SIGNATURE
-from kobench.reports.plots import COLUMN, Figure
+from kobench.reports.plots import COLUMN, SIGNATURE, Figure
 from kobench.reports.tables import Bounds, Cell, Number, PValue, Table, shown, wrapped
 
 _SUFFIXES = (".md", ".csv", ".json", ".tex", ".svg", ".pdf")

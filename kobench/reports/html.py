@@ -47,7 +47,7 @@ from kobench.reports.faithfulness_tables import faithfulness_tables
 from kobench.reports.files import figure_names, to_csv, to_latex, write_figures
 from kobench.reports.item_lists import flipped_items, item_lists, unpaired_tables
 from kobench.reports.labels import by_name, condition_in_words, condition_of, view_link
-from kobench.reports.plots import COLUMN, WIDE, Figure, Rows
+from kobench.reports.plots import COLUMN, WIDE, Figure, ForestPlot
 
 _PAGE = Path(__file__).with_name("page")
 _GENERATOR = b'<meta name="generator" content="kobench'
@@ -284,7 +284,7 @@ def _write_figures(sections: dict[str, list[Figure]], folder: Path) -> tuple[dic
                     "name": name,
                     "address": quote(f"{folder.name}/{name}"),
                     "narrow": Markup(figure.draw(COLUMN).svg(themed=True)),
-                    "wide": isinstance(figure, Rows) and Markup(figure.draw(WIDE).svg(themed=True)),
+                    "wide": isinstance(figure, ForestPlot) and Markup(figure.draw(WIDE).svg(themed=True)),
                 }
             )
     # An earlier report's other figures stay, since a paper may include them.

@@ -9,7 +9,7 @@ from kobench.analysis.decomposition import Gap
 from kobench.analysis.faithfulness import find_blind_items
 from kobench.analysis.study import Study
 from kobench.analysis.trials import ScoredTrial, ScoreTable, by_question
-from kobench.core.conditions import Condition, Mode
+from kobench.core.items import Condition, Mode
 from kobench.languages.detect import language_name
 from kobench.reports.change_tables import change_view
 from kobench.reports.gap_tables import prominence

@@ -10,8 +10,7 @@ from kobench.analysis.changes import check_gate, compare_tables
 from kobench.analysis.decomposition import decompose
 from kobench.analysis.pairing import LanguagePair
 from kobench.analysis.trials import ItemSummary, ReplySummary, ScoredTrial, ScoreTable
-from kobench.core.conditions import Condition
-from kobench.core.items import Item
+from kobench.core.items import Condition, Item
 from kobench.core.runs import BenchmarkInfo
 from kobench.evaluation.metrics.registry import get_aggregate
 

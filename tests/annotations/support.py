@@ -10,9 +10,8 @@ from kobench.audio.clip import Clip
 from kobench.audio.files import flac_bytes
 from kobench.core import runs, storage
 from kobench.core.builds import Build, BuildManifest
-from kobench.core.conditions import Condition
 from kobench.core.hashing import seeded
-from kobench.core.items import AudioCheck, Flag, Item
+from kobench.core.items import AudioCheck, Condition, Flag, Item
 
 FLAG = Flag(stage="verify", code="misheard", message="The clip failed the check.")
 CHOICE = {"options": ("서울", "부산", "대구"), "answers": ("A",), "options_spoken": True}

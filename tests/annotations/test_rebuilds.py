@@ -11,10 +11,9 @@ import pytest
 
 from kobench.annotations import builds
 from kobench.annotations.ledger import SampleRequest
-from kobench.core.builds import Build, held_back, needs_review
+from kobench.core.builds import Build, Release, held_back, needs_review
 from kobench.core.errors import InputError
 from kobench.core.items import Event, Item
-from kobench.core.releases import Release
 from kobench.curation.release.contents import ReleasedItems
 from tests.annotations.support import counts, english, items_of, korean, make_build, pull, push, tone
 from tests.annotations.test_sheets import export, fill, read_csv

@@ -2,9 +2,15 @@ import numpy as np
 import pytest
 
 from kobench.audio.clip import Clip
-from kobench.audio.faults import clip_faults
-from kobench.audio.measure import loudness, noise_level, normalize_loudness, pitch, speech_seconds
-from kobench.audio.pauses import split_at_pauses
+from kobench.audio.measure import (
+    clip_faults,
+    loudness,
+    noise_level,
+    normalize_loudness,
+    pitch,
+    speech_seconds,
+    split_at_pauses,
+)
 from kobench.backends.espeak import Espeak, synthesize
 
 TEXT = "세계에서 가장 높은 산의 이름은 무엇이고 어느 나라에 있습니까?"

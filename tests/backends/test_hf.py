@@ -14,7 +14,7 @@ from kobench.backends import hf
 from kobench.backends.base import Message, ModelSettings, Request
 from kobench.backends.espeak import synthesize
 from kobench.backends.hf import HuggingFaceModel
-from kobench.backends.hf.source import Source
+from kobench.backends.local import HfCheckpoint
 from kobench.backends.voices import open_voice, require_readable, voice_licence
 from kobench.core.errors import CallFailed, InputError, MissingExtra
 from tests.fakes.tiny_models import (
@@ -184,7 +184,7 @@ def test_phi_hears_through_its_speech_adapter_and_reads_without_it(tmp_path):
 def test_a_gpu_without_its_libraries_gets_a_message_and_the_cpu(causal, monkeypatch, capsys):
     import torch
 
-    from kobench.backends.hf.loading import Loader
+    from kobench.backends.hf.inference import CheckpointLoader
 
     ones = torch.ones
 
@@ -195,7 +195,7 @@ def test_a_gpu_without_its_libraries_gets_a_message_and_the_cpu(causal, monkeypa
 
     monkeypatch.setattr(torch, "ones", broken)
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
-    assert not Loader(Source.find(causal), "auto", "auto")._gpu_works()
+    assert not CheckpointLoader(HfCheckpoint.find(causal), "auto", "auto")._gpu_works()
     assert "libcudnn.so.9" in capsys.readouterr().err
     with pytest.raises(InputError, match="leave out device=cuda"):
         ask(HuggingFaceModel(causal, ModelSettings(arguments={"device": "cuda"})), "A")
@@ -220,7 +220,7 @@ def test_a_voice_whose_tokenizer_drops_the_script_is_refused(tmp_path):
 def test_with_gpus_the_weights_are_spread_over_all_of_them(causal, monkeypatch):
     import transformers
 
-    from kobench.backends.hf.loading import Loader
+    from kobench.backends.hf.inference import CheckpointLoader
 
     load, options = transformers.AutoModelForCausalLM.from_pretrained, {}
 
@@ -228,7 +228,7 @@ def test_with_gpus_the_weights_are_spread_over_all_of_them(causal, monkeypatch):
         options.update(given)
         return load(name, **given)
 
-    monkeypatch.setattr(Loader, "_gpu_works", lambda _: True)
+    monkeypatch.setattr(CheckpointLoader, "_gpu_works", lambda _: True)
     monkeypatch.setattr(transformers.AutoModelForCausalLM, "from_pretrained", recording)
     assert ask(HuggingFaceModel(causal, ModelSettings(max_tokens=2)), "A").output_tokens
     assert options["device_map"] == "auto"

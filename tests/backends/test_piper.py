@@ -4,7 +4,7 @@ from importlib.util import find_spec
 
 import pytest
 
-from kobench.audio.faults import clip_faults
+from kobench.audio.measure import clip_faults
 from kobench.backends import piper
 from kobench.backends.piper import Piper, PiperModel
 from kobench.backends.voices import best_offline_voice, require_readable, voice_licence

@@ -9,7 +9,7 @@ from kobench.core.items import Item, Turn
 from kobench.core.runs import BenchmarkInfo, Result
 from kobench.data import ReadOptions
 from kobench.data.benchmarks import BenchmarkSpec, load_benchmarks
-from kobench.evaluation.overall import overall_scores
+from kobench.evaluation.results import overall_scores
 from tests.fakes.datasets import choice_prompt, write_split, write_voicebench
 from tests.support import shared, write_jsonl, write_tone
 

@@ -3,8 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kobench.core.items import letter
-from kobench.data.answer_keys import resolve_key
-from kobench.data.layouts.options import split_question
+from kobench.data.answer_keys import resolve_key, split_question
 from tests.fakes.datasets import CLOSING
 
 CITIES = ("Seoul", "Busan", "3.50")

@@ -1,6 +1,6 @@
 import json
 
-from kobench.annotations.results import read_export
+from kobench.annotations.ledger import read_export
 from kobench.curation.faithfulness.passages import read_passages
 from kobench.curation.settings import BuildSettings
 

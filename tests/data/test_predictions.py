@@ -9,7 +9,7 @@ from kobench.data import ReadOptions
 from kobench.data.benchmarks import BenchmarkSpec, load_benchmarks
 from kobench.data.corpora import open_corpus
 from kobench.data.predictions import read_predictions, read_replies
-from kobench.data.tables.columns import ID
+from kobench.data.tables.rows import ID
 from tests.support import kobench, kobench_json, write_jsonl, write_tone
 
 CASES = Path(__file__).parent / "cases"

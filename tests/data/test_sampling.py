@@ -14,7 +14,7 @@ from kobench.core.errors import InputError
 from kobench.core.items import Item
 from kobench.data import ReadOptions
 from kobench.data.benchmarks import BenchmarkSpec, load_benchmarks
-from kobench.data.sampling import Candidate, sample_order
+from kobench.data.loading import SampleUnit, sample_order
 from kobench.data.sources import SourceSpec, open_source
 from tests.fakes.datasets import PACKS, write_split
 from tests.support import write_jsonl, write_tone
@@ -88,7 +88,7 @@ def test_a_combined_benchmark_is_sampled_by_its_subsets_sizes_under_the_whole_se
 
 def test_every_question_is_about_as_likely_to_be_drawn():
     """The rare subset is 10% of the set and its lone speaker 5%, also in samples too small to hold either."""
-    candidates = [Candidate(str(n), str(n < 4), str(n < 2)) for n in range(40)]
+    candidates = [SampleUnit(str(n), str(n < 4), str(n < 2)) for n in range(40)]
     draws = [int(name) for seed in range(600) for name in sample_order(candidates, seed)[:5]]
     assert fmean(n < 4 for n in draws) == pytest.approx(0.10, abs=0.015)
     assert fmean(n < 2 for n in draws) == pytest.approx(0.05, abs=0.015)
@@ -97,7 +97,7 @@ def test_every_question_is_about_as_likely_to_be_drawn():
 @given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 3), st.integers(0, 3))), st.randoms())
 def test_the_order_holds_each_question_once_and_ignores_the_rows_order(labels, shuffler):
     candidates = [
-        Candidate(str(n), str(subset), str(speaker), ("", block))
+        SampleUnit(str(n), str(subset), str(speaker), ("", block))
         for n, (subset, speaker, block) in enumerate(labels)
     ]
     order = sample_order(candidates)

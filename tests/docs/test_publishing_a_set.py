@@ -1,6 +1,6 @@
 """Runs docs/publishing-a-set.md as a reader would."""
 
-from kobench.core.releases import Release
+from kobench.core.builds import Release
 from tests.docs.pages import follow
 from tests.support import kobench
 

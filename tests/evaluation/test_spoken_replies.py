@@ -8,16 +8,16 @@ import pytest
 
 from kobench.audio.clip import Clip
 from kobench.audio.degrade import degrade
-from kobench.audio.dnsmos import dnsmos
 from kobench.audio.files import read_audio, wav_bytes
+from kobench.audio.measure import dnsmos
 from kobench.backends.espeak import Espeak
 from kobench.core.errors import InputError
 from kobench.core.runs import BenchmarkInfo, Result
 from kobench.evaluation.graders import Graders
-from kobench.evaluation.overall import overall_scores
+from kobench.evaluation.results import overall_scores
 from kobench.evaluation.runner import Evaluation, run_evaluation
 from kobench.evaluation.settings import EvalSettings, ScoringSettings
-from kobench.languages.syllables import count_syllables
+from kobench.languages.verbalize import count_syllables
 from tests.fakes.openai_server import Completion, FakeOpenAI, Stream
 from tests.support import kobench_json, read_jsonl, shared, write_jsonl, write_tone
 

@@ -4,9 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kobench.languages.choices import parse_choice
+from kobench.languages.choices import parse_choice, parse_yes_no
 from kobench.languages.replies import strip_reasoning
-from kobench.languages.yes_no import parse_yes_no
 
 CITIES = ("부산", "서울", "인천", "대구")
 ANIMALS = ("A cat", "A dog", "A horse", "An owl")

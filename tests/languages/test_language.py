@@ -8,15 +8,14 @@ import pytest
 
 from kobench.core.items import Constraint, Item
 from kobench.evaluation.graders import Grader
-from kobench.evaluation.metrics.base import Answer
-from kobench.evaluation.metrics.settings import MetricSettings
+from kobench.evaluation.metrics.base import Answer, MetricSettings
 from kobench.languages import get_language
 from kobench.languages.transcripts import clip_error_rate
 from tests.support import ROOT, kobench, write_jsonl
 
 # A code that no table has, so that nothing but the folder can make it known.
 TOKI_PONA = """
-from kobench.languages.cues import AnswerCues, RefusalCues
+from kobench.languages.language import AnswerCues, RefusalCues
 from kobench.languages.language import Language
 
 LANGUAGE = Language(
@@ -54,7 +53,7 @@ def test_a_score_depends_only_on_its_own_languages_rules_and_says_which(tmp_path
     copy = shutil.copytree(ROOT / "kobench", tmp_path / "kobench", ignore=shutil.ignore_patterns("content"))
     script = (
         "from kobench.languages.choices import parse_choice\n"
-        "from kobench.languages.digest import rules_digest\n"
+        "from kobench.languages.language import rules_digest\n"
         "print(parse_choice('I hear B, but also C.', [''] * 4, 'en'), rules_digest('en'), rules_digest('ko'))"
     )
 

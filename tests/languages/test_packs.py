@@ -10,13 +10,12 @@ from kobench.core.runs import Answer
 from kobench.data.yaml_files import read_yaml
 from kobench.evaluation.metrics.registry import get_metric
 from kobench.languages import get_language
-from kobench.languages.choices import parse_choice
-from kobench.languages.digest import rules_digest
+from kobench.languages.choices import parse_choice, parse_yes_no
+from kobench.languages.language import rules_digest
 from kobench.languages.matching import contains
 from kobench.languages.packs import Pack, failed_examples, needs_pack, using_packs
 from kobench.languages.quantities import is_negated
 from kobench.languages.verbalize import speak_options, verbalize
-from kobench.languages.yes_no import parse_yes_no
 from tests.support import read_jsonl
 
 PACKS = {code: read_yaml(Path(__file__).parent / f"packs/{code}.yaml", Pack) for code in ("vi", "th")}

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kobench.languages.ko.grammar import gloss
+from kobench.languages.ko.morphemes import gloss
 from kobench.languages.replies import strip_wrappers, transcripts_within
 
 

@@ -4,8 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from kobench.core import runs, storage
-from kobench.core.conditions import Condition
-from kobench.core.items import Item
+from kobench.core.items import Condition, Item
 from kobench.core.runs import BenchmarkInfo, Prediction, Result, Run, RunItem, RunManifest, Score
 from kobench.evaluation.metrics.registry import get_aggregate
 from kobench.stats import interval, total_score

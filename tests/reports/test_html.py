@@ -12,11 +12,10 @@ import pytest
 from kobench.audio.degrade import KINDS
 from kobench.core.runs import Run
 from kobench.reports import ReportSettings
-from kobench.reports.drawing import Label
 from kobench.reports.files import figure_names
 from kobench.reports.html import write_report
 from kobench.reports.labels import with_unit
-from kobench.reports.plots import COLUMN, Lines
+from kobench.reports.plots import COLUMN, Label, Lines
 from kobench.reports.tables import Number
 from tests.fakes.openai_server import FakeOpenAI
 from tests.reports.planted import Planted, right, write_retrieval

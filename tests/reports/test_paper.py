@@ -10,9 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pypdf import PdfReader
 
-from kobench.reports.drawing import Label
 from kobench.reports.files import to_latex
-from kobench.reports.plots import COLUMN, WIDE, Lines, Row, Rows
+from kobench.reports.plots import COLUMN, WIDE, ForestPlot, ForestRow, Label, Lines
 from kobench.reports.tables import Number, Table
 from tests.reports.planted import Planted, right
 from tests.support import kobench
@@ -63,7 +62,7 @@ def test_a_users_figure_of_the_same_name_is_kept(tmp_path):
 )
 def test_any_names_and_numbers_make_a_well_formed_figure(names, value, margin):
     point = Number(value, (value - margin, value + margin))
-    rows = Rows("T", "C", [Row(name, {"ink": point}, group=names[0]) for name in names])
+    rows = ForestPlot("T", "C", [ForestRow(name, {"ink": point}, group=names[0]) for name in names])
     lines = Lines("T", "Y", "X", names, {"Korean": dict.fromkeys(names, point)})
     for drawing in (rows.draw(COLUMN), rows.draw(WIDE), lines.draw(COLUMN)):
         ElementTree.fromstring(drawing.svg())

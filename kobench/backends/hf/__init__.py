@@ -8,15 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 from kobench.audio.clip import Clip, Samples
 from kobench.backends.base import ModelSettings, Reply, Request, Voice
-from kobench.backends.hf.source import Kind, Source
-from kobench.backends.local import BATCH_SIZE, Batches, Offloaded, folder_digest
+from kobench.backends.local import BATCH_SIZE, Batches, HfCheckpoint, Kind, Offloaded, folder_digest
 from kobench.backends.plugins import user_errors
 from kobench.core.errors import InputError, MissingExtra
 from kobench.core.scheduler import Lane
 
 if TYPE_CHECKING:
-    from kobench.backends.hf.recognizer import FrameEncoder, Recognizer
-    from kobench.backends.hf.writer import Writer
+    from kobench.backends.hf.inference import FrameEncoder, Recognizer, Writer
 
 _DEFAULT_MAX_TOKENS = 512
 
@@ -46,8 +44,8 @@ class HuggingFaceModel:
         self.lane = Lane(f"hf:{name}", local_slots=size)
 
     @cached_property
-    def _source(self) -> Source:
-        return Source.find(self._name)
+    def _source(self) -> HfCheckpoint:
+        return HfCheckpoint.find(self._name)
 
     @property
     def kind(self) -> Kind:
@@ -102,20 +100,17 @@ class HuggingFaceModel:
         self._encoder.release()
 
     def _load_model(self) -> "Recognizer | Writer":
-        from kobench.backends.hf.loading import Loader
-        from kobench.backends.hf.recognizer import Recognizer
-        from kobench.backends.hf.writer import Writer
+        from kobench.backends.hf.inference import CheckpointLoader, Recognizer, Writer
 
-        loader = Loader(self._source, self._device, self._dtype)
+        loader = CheckpointLoader(self._source, self._device, self._dtype)
         if self.kind == "recognizer":
             return Recognizer(loader)
         return Writer(loader, self._temperature, self._max_tokens)
 
     def _load_encoder(self) -> "FrameEncoder":
-        from kobench.backends.hf.loading import Loader
-        from kobench.backends.hf.recognizer import FrameEncoder
+        from kobench.backends.hf.inference import CheckpointLoader, FrameEncoder
 
-        return FrameEncoder(Loader(self._source, self._device, self._dtype))
+        return FrameEncoder(CheckpointLoader(self._source, self._device, self._dtype))
 
 
 class HuggingFaceVoice:
@@ -123,7 +118,7 @@ class HuggingFaceVoice:
 
     def __init__(self, name: str, settings: ModelSettings) -> None:
         require_torch(f"hf:{name}")
-        self._source = Source.find(name)
+        self._source = HfCheckpoint.find(name)
         self._device = settings.choice("device", "auto", "cpu", "cuda")
         self._pipeline = Offloaded(self._load)
         self.identity = {"backend": "hf", "model": name, "revision": self._source.version}
@@ -158,18 +153,18 @@ class HuggingFaceVoice:
     def _load(self) -> Any:
         import transformers
 
-        from kobench.backends.hf.loading import Loader
+        from kobench.backends.hf.inference import CheckpointLoader
 
         tokenizer = self._load_tokenizer()
-        model = Loader(self._source, self._device, "float32").model("AutoModelForTextToWaveform")
+        model = CheckpointLoader(self._source, self._device, "float32").model("AutoModelForTextToWaveform")
         # A model that was spread over GPUs is placed already, and must not be told where to go.
         device = {} if getattr(model, "hf_device_map", None) else {"device": model.device}
         return transformers.pipeline("text-to-audio", model, tokenizer=tokenizer, **device)
 
     def _load_tokenizer(self) -> Any:
-        from kobench.backends.hf.loading import Loader
+        from kobench.backends.hf.inference import CheckpointLoader
 
-        tokenizer = Loader(self._source, self._device, "float32").part("AutoTokenizer")
+        tokenizer = CheckpointLoader(self._source, self._device, "float32").part("AutoTokenizer")
         # Without it the tokenizer only warns, and drops every letter that is not Latin.
         if getattr(tokenizer, "is_uroman", False) and not find_spec("uroman"):
             raise MissingExtra(f"{self.lane.name}, which reads romanized text,", "local")

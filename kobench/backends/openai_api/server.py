@@ -23,7 +23,7 @@ from pydantic_core import to_json
 from kobench import __version__
 from kobench.audio.sound import Sound
 from kobench.backends.base import ModelSettings
-from kobench.backends.calls import wav_size
+from kobench.backends.calls import files_state, wav_size
 from kobench.backends.openai_api.providers import (
     HEARS_30_SECONDS,
     MEGABYTE,
@@ -33,7 +33,6 @@ from kobench.backends.openai_api.providers import (
     Rejection,
     provider_at,
 )
-from kobench.backends.versions import files_state
 from kobench.core import trust
 from kobench.core.errors import InputError, Stopped, TryAgain, Unreachable, read_key
 from kobench.core.scheduler import Lane, remark

@@ -14,8 +14,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from tokenizers import Tokenizer
 
 from kobench.audio.clip import MODEL_RATE, Clip, Samples
-from kobench.audio.measure import speech_seconds
-from kobench.audio.pauses import quietest_point, split_at_pauses
+from kobench.audio.measure import quietest_point, speech_seconds, split_at_pauses
 from kobench.backends.whisper import Decoding
 from kobench.backends.whisper.network import Network
 from kobench.core.errors import CallFailed, InputError

@@ -36,7 +36,7 @@ class JudgeSettings(ServerSettings):
         from kobench.core.cache import Cache
         from kobench.core.concurrency import run_sync
         from kobench.core.scheduler import Scheduler
-        from kobench.evaluation.metrics.settings import MetricSettings
+        from kobench.evaluation.metrics.base import MetricSettings
 
         async def run() -> tuple[str, _Result]:
             role = self.role_settings("judge")
@@ -188,7 +188,7 @@ def _ask_judge(
 
 def _send_to_people(runs: "list[Run]", sampling: SampleSettings, as_json: bool) -> None:
     from kobench.analysis.calibration import LabelSample
-    from kobench.annotations.labels import Labellers
+    from kobench.annotations.replies import Labellers
 
     people = Labellers.of(runs[0].folder)
     tasks = LabelSample.draw(runs, *people.choose(sampling.sample, sampling.seed)).tasks
@@ -218,7 +218,7 @@ def _collect_from_people(
     """Apply people's labels: those on record, and any new ones from a sheet or Label Studio."""
     from kobench.analysis.calibration import LabelSample
     from kobench.analysis.study import PEOPLE
-    from kobench.annotations.labels import Labellers
+    from kobench.annotations.replies import Labellers
 
     people = Labellers.of(runs[0].folder)
     if not people.ledger.tasks:

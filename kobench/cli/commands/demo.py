@@ -78,8 +78,7 @@ def _build(build: Path, tts: str, asr: str, limit: int) -> None:
 def _evaluate(build: Path, out: Path, model: str, asr: str) -> "Run":
     from kobench.backends import lookup
     from kobench.backends.base import ModelSettings
-    from kobench.backends.cascade import Cascade
-    from kobench.backends.specs import model_name, open_model, open_recognizer
+    from kobench.backends.specs import Cascade, model_name, open_model, open_recognizer
     from kobench.cli.evaluating import evaluate_and_print
     from kobench.core import trust
     from kobench.core.cache import FILE_NAME

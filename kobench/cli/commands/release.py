@@ -85,7 +85,7 @@ def release(
     """Write a build as a versioned Hugging Face dataset, with a card and checksums."""
     from kobench.annotations.builds import apply_saved, open_build
     from kobench.annotations.status import review_status
-    from kobench.core.releases import Release
+    from kobench.core.builds import Release
     from kobench.curation.release.writing import ReleaseOptions, check_repository, push_release, write_release
 
     opened = open_build(build)

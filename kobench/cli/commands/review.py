@@ -108,7 +108,7 @@ def invite(folders: Folders, url: Url = None, as_json: options.Json = False) -> 
 
     from kobench.annotations import builds
     from kobench.annotations.forms import Phrasebook
-    from kobench.annotations.labels import invite_raters
+    from kobench.annotations.replies import invite_raters
 
     subject = _open(folders)
     if isinstance(subject, list):
@@ -332,8 +332,7 @@ def _show_ratings(runs: "list[Run]", as_json: bool) -> None:
     """Show the runs' ratings, and how far the labelling of their calibration samples has come."""
     from dataclasses import asdict
 
-    from kobench.annotations.labels import Labellers
-    from kobench.annotations.replies import ratings_of
+    from kobench.annotations.replies import Labellers, ratings_of
     from kobench.reports.tables import Number
 
     summary, samples = ratings_of(runs), [Labellers.of(run.folder) for run in runs]

@@ -26,7 +26,7 @@ def verbalize(
 ) -> None:
     """Write numbers, units and symbols as they are spoken: 3개 becomes 세 개."""
     from kobench.core.errors import InputError
-    from kobench.data.lexicon import read_lexicon
+    from kobench.data.item_files import read_lexicon
     from kobench.languages import verbalize as rules
     from kobench.languages.detect import language_name
 

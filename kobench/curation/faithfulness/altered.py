@@ -23,7 +23,7 @@ from kobench.curation.faithfulness.passages import (
     split_sentences,
 )
 from kobench.curation.voicing.voicer import has_words
-from kobench.data.layouts.entries import aliases
+from kobench.data.layouts import aliases
 from kobench.languages import get_language
 from kobench.languages.detect import language_name
 from kobench.languages.matching import contains

@@ -24,13 +24,12 @@ from kobench.curation.settings import BuildSettings
 from kobench.curation.voicing import reading, voicer
 from kobench.curation.voicing.voicer import has_words
 from kobench.data import ReadOptions
-from kobench.data.answer_keys import AnswerKeys
+from kobench.data.answer_keys import AnswerKeys, counts_from_one, read_options
 from kobench.data.item_files import UniqueIds, language_of
-from kobench.data.layouts.entries import aliases
-from kobench.data.layouts.options import counts_from_one, read_options
-from kobench.data.sampling import Candidate, sample_order
+from kobench.data.layouts import aliases
+from kobench.data.loading import SampleUnit, sample_order
 from kobench.data.tables import Row, read_table
-from kobench.data.tables.columns import ANSWER, ID, QUESTION
+from kobench.data.tables.rows import ANSWER, ID, QUESTION
 from kobench.languages import get_language
 from kobench.languages.detect import detect_language, language_name
 from kobench.languages.phrases import Span, Text
@@ -78,7 +77,7 @@ def read_passages(settings: BuildSettings) -> list[Passage]:
 def _sampled(passages: list[Passage], settings: BuildSettings) -> list[Passage]:
     """Draw `--limit` passages by seed, in their order. Those that the build already has are drawn first."""
     built = {item.instruction for item in _drafted_items(Build(settings.out))}
-    candidates = (Candidate(passage.item.source_id, passage.item.subset) for passage in passages)
+    candidates = (SampleUnit(passage.item.source_id, passage.item.subset) for passage in passages)
     ranks = {source_id: rank for rank, source_id in enumerate(sample_order(candidates, settings.seed))}
     items = sorted(
         (passage.item for passage in passages),

@@ -19,7 +19,7 @@ from kobench.curation.faithfulness.passages import (
     read_passages,
     split_sentences,
 )
-from kobench.curation.quality.text import squeezed
+from kobench.curation.quality.findings import squeezed
 from kobench.languages.matching import contains
 
 QUARTERS = (1, 2, 3, 4)

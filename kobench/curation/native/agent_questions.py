@@ -16,7 +16,7 @@ from kobench.curation.native.recipe import OF_CONVERSATIONS
 from kobench.curation.native.recordings import Recording
 from kobench.curation.native.voice_questions import conversations, transcript_by_speaker
 from kobench.curation.native.word_questions import passages
-from kobench.curation.quality.text import squeezed
+from kobench.curation.quality.findings import squeezed
 from kobench.languages.detect import language_name
 
 # Passages tried for each question that is wanted, which bounds the cost of a corpus that yields few.

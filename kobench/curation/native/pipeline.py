@@ -48,7 +48,7 @@ from kobench.curation.native.recordings import (
 )
 from kobench.curation.settings import NO_RECOGNIZER, BuildSettings
 from kobench.data.corpora import Corpus, open_corpus
-from kobench.data.tables.cells import column_name
+from kobench.data.tables.rows import column_name
 from kobench.languages.detect import detect_language, language_name
 
 _LANGUAGE_SAMPLE = 50

@@ -24,7 +24,7 @@ from kobench.core.content import content_path
 from kobench.core.errors import InputError
 from kobench.core.items import Record
 from kobench.data.corpora import known
-from kobench.data.tables.cells import column_name
+from kobench.data.tables.rows import column_name
 from kobench.data.yaml_files import read_yaml
 from kobench.languages.packs import PACK_FILE, needs_pack
 

@@ -12,14 +12,14 @@ from pathlib import Path
 from statistics import median_low
 
 from kobench.audio.clip import Clip
-from kobench.audio.faults import clip_faults
 from kobench.audio.files import UnreadableAudio, flac_bytes, read_audio
+from kobench.audio.measure import clip_faults
 from kobench.core.hashing import fingerprint
 from kobench.core.items import Drop
 from kobench.curation.native.recipe import Recipe, age_span, classify
 from kobench.data.corpora import Utterance
 from kobench.languages import get_language
-from kobench.languages.ko.kspon import clean_transcript, is_exact
+from kobench.languages.ko.transcripts import clean_transcript, is_exact
 
 _SHORTEST_SPACED_WORD = 5
 

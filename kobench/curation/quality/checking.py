@@ -7,13 +7,12 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from kobench.audio.faults import clip_faults
 from kobench.audio.files import UnreadableAudio, read_audio
-from kobench.core.builds import Build, needs_review
+from kobench.audio.measure import clip_faults
+from kobench.core.builds import Build, Release, audio_paths, needs_review, with_audio
 from kobench.core.content import cache_home
 from kobench.core.errors import InputError, warn
 from kobench.core.items import Item, letter
-from kobench.core.releases import Release, audio_paths, with_audio
 from kobench.curation.packs import read_pack
 from kobench.curation.quality.findings import (
     CheckFinding,
@@ -23,17 +22,17 @@ from kobench.curation.quality.findings import (
     PairedKeys,
     answer_findings,
     has_valid_key,
+    is_about_recording,
     label_findings,
 )
-from kobench.curation.quality.text import is_about_recording
 from kobench.data import AS_FOUND, ReadOptions
 from kobench.data.audio_paths import MissingAudio
 from kobench.data.benchmarks import BenchmarkSpec, load_benchmarks
 from kobench.data.item_files import items_or_faults
 from kobench.languages import get_language
+from kobench.languages.choices import parse_yes_no
 from kobench.languages.detect import detect_language
 from kobench.languages.packs import using_packs
-from kobench.languages.yes_no import parse_yes_no
 from kobench.stats import luck
 
 Progress = Callable[[int, int | None], None]

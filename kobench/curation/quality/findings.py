@@ -1,6 +1,7 @@
 """The faults that `kobench check` finds in items: bad keys, leaks, duplicates and pairs that disagree."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -13,14 +14,34 @@ from rapidfuzz import fuzz, process
 from kobench.core.builds import needs_review
 from kobench.core.errors import InputError
 from kobench.core.hashing import fingerprint
-from kobench.core.items import Item, letter
-from kobench.core.labels import LABEL_ASKED
+from kobench.core.items import LABEL_ASKED, Item, letter
 from kobench.core.verdicts import PAIR_DISAGREES, key_was_edited
 from kobench.curation.native.recipe import load_recipe
-from kobench.curation.quality.text import is_about_recording, option_form, squeezed
+from kobench.languages.choices import parse_yes_no
 from kobench.languages.matching import contains, words
 from kobench.languages.quantities import numbers_in
-from kobench.languages.yes_no import parse_yes_no
+
+# Signs, points and slashes beside a digit are part of a number: -1, 1.5 and 1/5 are not 1 and 15.
+_SPACE_OR_PUNCTUATION = re.compile(r"\s|[,!?'\"“”‘’…。、]|(?<!\d)[.:;·](?!\d)|\.(?!\d)")
+_LONGEST_CODE = 4
+
+
+def squeezed(text: str) -> str:
+    """Remove case, spacing and sentence punctuation from a text. Symbols stay, as `C` is not `C++`."""
+    return _SPACE_OR_PUNCTUATION.sub("", unicodedata.normalize("NFC", text).casefold())
+
+
+def option_form(option: str) -> str:
+    """Reduce an option to what makes it the same option. `Aa` is not `aa`, and `?` can be one."""
+    form = squeezed(option)
+    return "".join(option.split()) if not form or (form.isascii() and len(form) <= _LONGEST_CODE) else form
+
+
+def is_about_recording(item: Item) -> bool:
+    """Say whether the audio is the question's subject, and not the question read aloud."""
+    is_passage = bool(item.facts.original_audio or item.facts.evidence_quartile)
+    asks_in_text = bool(item.instruction) and (item.spoken is None or is_passage)
+    return asks_in_text or not item.question or item.task in ("asr", "translation", "speaker", "language_id")
 
 
 @dataclass(frozen=True)

@@ -11,12 +11,18 @@ from typing import Any
 import yaml
 
 from kobench import __version__
-from kobench.core.builds import SourceInfo, VoiceInfo, needs_review
+from kobench.core.builds import (
+    RELEASE_MANIFEST,
+    Release,
+    ReleaseManifest,
+    SourceInfo,
+    VoiceInfo,
+    needs_review,
+)
 from kobench.core.errors import InputError
 from kobench.core.escaping import markdown, markdown_table
 from kobench.core.hashing import file_digest
 from kobench.core.items import Item
-from kobench.core.releases import RELEASE_MANIFEST, Release, ReleaseManifest
 from kobench.curation.quality.findings import CheckReport
 from kobench.curation.release.contents import MOST_CONFIGS, config_name, has_corrected_key, stem_of
 from kobench.data.yaml_files import parse_yaml

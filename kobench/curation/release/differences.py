@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from kobench.core.builds import Build
+from kobench.core.builds import Build, Release, with_audio
 from kobench.core.errors import InputError
-from kobench.core.releases import Release, with_audio
 
 # How an item was made and checked is not what it is.
 _NOT_COMPARED = {"history", "origins", "check", "review", "flags", "metadata"}

@@ -11,11 +11,19 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from kobench.core import storage
-from kobench.core.builds import FLAGGED, Build, BuildManifest, SourceInfo
+from kobench.core.builds import (
+    FLAGGED,
+    RELEASE_MANIFEST,
+    Build,
+    BuildManifest,
+    Release,
+    ReleaseManifest,
+    SourceInfo,
+    with_audio,
+)
 from kobench.core.errors import InputError, KobenchError
 from kobench.core.hashing import file_digest, fingerprint
 from kobench.core.items import Item
-from kobench.core.releases import RELEASE_MANIFEST, Release, ReleaseManifest, with_audio
 from kobench.core.secrets import masked, redact
 from kobench.curation.packs import read_pack
 from kobench.curation.quality.checking import check_items, located

@@ -12,7 +12,7 @@ from kobench.core.builds import Build
 from kobench.core.content import content_path
 from kobench.core.items import CALL_FAILED, Item, Record
 from kobench.core.verdicts import Standing, edits_of
-from kobench.curation.rules.rulebook import Example, Trigger, text_of
+from kobench.curation.rules.rulebook import RuleExample, Trigger, text_of
 from kobench.curation.translated import checks, critic
 from kobench.data.yaml_files import read_yaml
 from kobench.languages import get_language
@@ -87,8 +87,8 @@ class Case:
     failed_checks: tuple[str, ...]
 
     @property
-    def example(self) -> Example:
-        return Example(source=text_of(self.source), target=self.corrected, wrong=self.wrong)
+    def example(self) -> RuleExample:
+        return RuleExample(source=text_of(self.source), target=self.corrected, wrong=self.wrong)
 
 
 def case_of(row: TranslatedRow) -> Case | None:

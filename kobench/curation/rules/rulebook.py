@@ -26,7 +26,7 @@ from kobench.core.hashing import fingerprint, seeded
 from kobench.core.items import Item, Record
 from kobench.curation.settings import BuildSettings
 from kobench.curation.translated.wording import has_other_script, without_verbatim
-from kobench.data.layouts.entries import aliases
+from kobench.data.layouts import aliases
 from kobench.data.tables import read_table
 from kobench.data.yaml_files import parse_yaml, read_yaml
 from kobench.languages import get_language
@@ -149,7 +149,7 @@ def _named(patterns: tuple[str, ...], name: str) -> bool:
     return any(fnmatchcase(name, pattern) for pattern in patterns)
 
 
-class Example(Record):
+class RuleExample(Record):
     """A source text with a translation to follow, or one to avoid."""
 
     source: str
@@ -165,7 +165,7 @@ class Rule(Record):
     action: Literal["adapt", "substitute", "redesign", "delete"]
     when: Trigger = Trigger()
     guidance: str
-    examples: tuple[Example, ...] = ()
+    examples: tuple[RuleExample, ...] = ()
     # A translation in which this is not found counts as changed in meaning.
     must_keep: Pattern = ""
 
@@ -232,7 +232,7 @@ class Rulebook(Record):
         rules = tuple(rule.for_item(item) for rule in self.rules if rule.when.holds_for(item))
         texts = [text_of(item), *(turn.reply for turn in item.turns), *item.answer_texts[:1]]
         examples = tuple(
-            Example(source=term, target=wording)
+            RuleExample(source=term, target=wording)
             for term in terms_of("\n".join(texts), self.terms)
             for wording in self.terms[term]
         )

@@ -7,12 +7,11 @@ from functools import cached_property, partial
 
 from kobench.audio.files import UnreadableAudio
 from kobench.backends.specs import is_paid
-from kobench.core.builds import Build
+from kobench.core.builds import Build, with_audio
 from kobench.core.cache import FILE_NAME
 from kobench.core.errors import InputError, warn
 from kobench.core.hashing import fingerprint
 from kobench.core.items import CALL_FAILED, Drop, Item
-from kobench.core.releases import with_audio
 from kobench.curation import packs
 from kobench.curation.costs import LARGE_BUILD, BuildEstimate, confirm, tokens_in
 from kobench.curation.driver import Builder, Outcome, Plan
@@ -21,7 +20,7 @@ from kobench.curation.settings import DEFAULT_LLM, NO_RECOGNIZER, BuildSettings
 from kobench.curation.translated import audit, checks, critic, translate
 from kobench.curation.translated.rows import SourceRows, digest, has_question, store_clip, unreadable
 from kobench.curation.translated.wording import words_of
-from kobench.data.layouts.entries import Entry
+from kobench.data.layouts import Entry
 from kobench.languages import get_language
 
 _WINDOW = 256

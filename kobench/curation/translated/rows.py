@@ -10,17 +10,16 @@ from typing import Literal
 
 from kobench.audio.files import UnreadableAudio, flac_bytes, read_audio
 from kobench.core import storage
-from kobench.core.builds import INPUTS, Build, SourceInfo
+from kobench.core.builds import INPUTS, Build, SourceInfo, with_audio
 from kobench.core.cache import Cache
 from kobench.core.errors import InputError
 from kobench.core.hashing import file_digest, fingerprint
 from kobench.core.items import Drop, Item, Record
-from kobench.core.releases import with_audio
 from kobench.curation.row_ids import Marks, Positions, RowIds
 from kobench.curation.settings import BuildSettings
 from kobench.curation.translated.translate import in_language
 from kobench.curation.voicing.voicer import has_words
-from kobench.data.layouts.entries import Entry, Provided
+from kobench.data.layouts import Entry, Provided
 from kobench.data.sources import open_source
 
 Audio = Path | bytes | str

@@ -20,7 +20,7 @@ from kobench.curation.translated.wording import (
     words_of,
 )
 from kobench.data.answer_keys import resolve_key
-from kobench.data.layouts.entries import Provided
+from kobench.data.layouts import Provided
 from kobench.languages.detect import language_name
 from kobench.languages.quantities import numbers_in
 

@@ -5,9 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from kobench.audio.clip import Clip
-from kobench.audio.faults import clip_faults
 from kobench.audio.files import flac_bytes, read_audio
-from kobench.audio.measure import normalize_loudness
+from kobench.audio.measure import clip_faults, normalize_loudness
 from kobench.audio.sound import Sound
 from kobench.backends.base import Message, Model, ModelSettings, Request, Synthesizer, Voice
 from kobench.backends.calls import ask

@@ -21,7 +21,7 @@ from kobench.curation.agents import Agents
 from kobench.curation.settings import NO_RECOGNIZER, BuildSettings
 from kobench.curation.voicing import reading
 from kobench.curation.voicing.takes import ClipMaker, Line, Take, open_checker
-from kobench.data.lexicon import read_lexicon
+from kobench.data.item_files import read_lexicon
 
 STAGE = "verify"
 _SYNTHESIZE, _RETAKE = "synthesize", "retake"

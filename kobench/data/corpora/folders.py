@@ -14,13 +14,12 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 from unicodedata import normalize
 
-from kobench.core.builds import Build
+from kobench.core.builds import Build, Release
 from kobench.core.errors import InputError
-from kobench.core.releases import Release
 from kobench.data import ReadOptions
 from kobench.data.audio_paths import find_audio, poses_as_pcm
 from kobench.data.tables import limits
-from kobench.data.tables.cells import as_text
+from kobench.data.tables.rows import as_text
 from kobench.data.tables.text import (
     encoding_of,
     text_lines,

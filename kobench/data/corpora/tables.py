@@ -22,8 +22,7 @@ from kobench.data.corpora.folders import (
     unreadable,
 )
 from kobench.data.tables import Row
-from kobench.data.tables.cells import as_text
-from kobench.data.tables.columns import AUDIO, ID, SPEAKER, TRANSCRIPT
+from kobench.data.tables.rows import AUDIO, ID, SPEAKER, TRANSCRIPT, as_text
 from kobench.data.tables.text import json_document, notice
 
 # Each field, and the columns that are read as it.

@@ -16,7 +16,7 @@ from kobench.data.corpora.folders import (
     marking_overlaps,
     unreadable,
 )
-from kobench.data.tables.cells import as_text
+from kobench.data.tables.rows import as_text
 
 _WORDS = re.compile(r"(?:(.*\S)\s*-\s*)?words?(?:\.ortho\.?)?", re.IGNORECASE)
 _NOT_TRANSCRIPT = re.compile(

@@ -9,13 +9,12 @@ from typing import Any, Literal
 from pydantic import ConfigDict, ValidationError, field_validator
 
 from kobench.core import storage
-from kobench.core.conditions import Mode
 from kobench.core.content import content_path
 from kobench.core.errors import InputError
-from kobench.core.items import Record
+from kobench.core.items import Mode, Record
 from kobench.core.runs import PaperProtocol
 from kobench.data.hub import HUB_ID
-from kobench.data.layouts.entries import TASKS
+from kobench.data.layouts import TASKS
 from kobench.data.yaml_files import load_yaml, read_yaml
 
 ALL_SPLITS = "*"

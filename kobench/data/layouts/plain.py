@@ -7,9 +7,18 @@ from typing import Any
 
 from kobench.core.errors import InputError
 from kobench.core.items import Item, letter
-from kobench.data.answer_keys import AnswerKeys, resolve_key
+from kobench.data.answer_keys import (
+    AnswerKeys,
+    counts_from_one,
+    option_columns,
+    read_options,
+    resolve_key,
+    statement_columns,
+    unread_options,
+    with_inline_options,
+)
 from kobench.data.audio_paths import unpacked
-from kobench.data.layouts.entries import (
+from kobench.data.layouts import (
     TASKS,
     Entry,
     Provided,
@@ -21,16 +30,8 @@ from kobench.data.layouts.entries import (
     segment_of,
     speaker_and_recording,
 )
-from kobench.data.layouts.options import (
-    counts_from_one,
-    option_columns,
-    read_options,
-    statement_columns,
-    unread_options,
-    with_inline_options,
-)
 from kobench.data.tables import Row
-from kobench.data.tables.columns import ANSWER, AUDIO, ID, LANGUAGE, OPTIONS, QUESTION, TRANSCRIPT
+from kobench.data.tables.rows import ANSWER, AUDIO, ID, LANGUAGE, OPTIONS, QUESTION, TRANSCRIPT
 from kobench.data.tables.text import notice
 
 _OTHER_COLUMNS = (

@@ -12,11 +12,10 @@ from typing import Any
 from kobench.core.errors import InputError, KobenchError
 from kobench.core.items import Item, Turn, letter
 from kobench.data import hub
-from kobench.data.answer_keys import resolve_key
+from kobench.data.answer_keys import read_options, resolve_key, split_inline, split_question
 from kobench.data.audio_paths import MissingAudio, unpacked
 from kobench.data.datasets import Dataset
-from kobench.data.layouts.definitions import ALL_SPLITS
-from kobench.data.layouts.entries import (
+from kobench.data.layouts import (
     Entry,
     Parsed,
     UnusableRow,
@@ -29,10 +28,9 @@ from kobench.data.layouts.entries import (
     segment_of,
     speaker_and_recording,
 )
-from kobench.data.layouts.options import read_options, split_inline, split_question
+from kobench.data.layouts.definitions import ALL_SPLITS
 from kobench.data.tables import Row
-from kobench.data.tables.cells import BadCell, loose_name
-from kobench.data.tables.columns import ANSWER, AUDIO, OPTIONS, TRANSCRIPT
+from kobench.data.tables.rows import ANSWER, AUDIO, OPTIONS, TRANSCRIPT, BadCell, loose_name
 
 _YES_NO = dict.fromkeys(("yes", "예", "네"), "yes") | dict.fromkeys(("no", "아니요", "아니오"), "no")
 _KEY = re.compile(r"\(?([A-J])[).]?")
@@ -441,7 +439,7 @@ def read_kaldi(dataset: Dataset) -> Parsed:
 
 def read_ksponspeech(dataset: Dataset) -> Parsed:
     """Read KsponSpeech. The reference is the spelled form of each dual transcription, without marks."""
-    from kobench.languages.ko.kspon import clean_transcript
+    from kobench.languages.ko.transcripts import clean_transcript
 
     def cleaned(row: Row) -> Row:
         row.require(*TRANSCRIPT)

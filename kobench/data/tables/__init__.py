@@ -8,9 +8,8 @@ from kobench.core.errors import InputError
 from kobench.data import AS_FOUND, ReadOptions
 from kobench.data.audio_paths import as_on_disk
 from kobench.data.tables import limits
-from kobench.data.tables.cells import is_blank
 from kobench.data.tables.grids import read_delimited, read_spreadsheet
-from kobench.data.tables.rows import Row
+from kobench.data.tables.rows import Row, is_blank
 from kobench.data.tables.text import encoding_of, open_text, read_json
 
 __all__ = ["TABLE_SUFFIXES", "Row", "read_table"]

@@ -14,9 +14,18 @@ from typing import Any
 
 from kobench.core.errors import InputError
 from kobench.data.tables import limits
-from kobench.data.tables.cells import column_name, is_blank, loose_name
-from kobench.data.tables.columns import AUDIO, ID, LANGUAGE, QUESTION, TRANSCRIPT, meanings
-from kobench.data.tables.rows import Row
+from kobench.data.tables.rows import (
+    AUDIO,
+    ID,
+    LANGUAGE,
+    QUESTION,
+    TRANSCRIPT,
+    Row,
+    column_name,
+    is_blank,
+    loose_name,
+    meanings,
+)
 from kobench.data.tables.text import notice, text_lines
 from kobench.languages.detect import language_code
 

@@ -1,24 +1,177 @@
-"""One row of a table, which knows where it came from."""
+"""A table's rows: the values of their cells, and the one list of column names that every reader knows.
 
+In each list of names the first is kobench's own, and an earlier name wins over a later one. Case, spaces,
+hyphens and underscores make no difference.
+"""
+
+import ast
+import datetime
+import json
+import math
+import re
+import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
 from kobench.core.errors import InputError
 from kobench.data.audio_paths import MissingAudio, find_audio, wav_of_samples
-from kobench.data.tables.cells import (
-    BadCell,
-    as_text,
-    as_texts,
-    clean,
-    column_name,
-    is_blank,
-    loose_name,
-    structured,
-    trimmed,
+from kobench.data.tables import limits
+
+# What `str.strip` leaves, and pasted text or fixed-width exports bring along.
+_INVISIBLE = "\0\ufeff\u200b\u200e\u200f\u2060"
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_QUOTED = r"""(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")"""
+# Python's `['a', 'b']` and NumPy's `['a' 'b']`, which pandas writes into CSV cells.
+_PRINTED_LIST = re.compile(rf"\[\s*+(?:(?:{_QUOTED}|-?[\d.]++)[\s,]*+)++\]", re.DOTALL)
+_PRINTED_MEMBER = re.compile(rf"{_QUOTED}|-?[\d.]+", re.DOTALL)
+
+
+class BadCell(ValueError):
+    """Says what is wrong with a value, in words that follow its column's name."""
+
+
+def clean(value: Any, depth: int = 0) -> Any:
+    """Normalize a cell: text becomes NFC, and any value but bytes becomes one that JSON can hold."""
+    if isinstance(value, str):
+        if len(value) > limits.FIELD_CHARACTERS:
+            raise BadCell(f"is longer than the limit of {limits.FIELD_CHARACTERS:,} characters")
+        return value if value.isascii() else unicodedata.normalize("NFC", _SURROGATE.sub("\ufffd", value))
+    if value is None or isinstance(value, int | bytes):
+        return value
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if isinstance(value, list | tuple | dict):
+        if depth >= limits.NESTING:
+            raise BadCell(f"is nested deeper than the limit of {limits.NESTING} levels")
+        if isinstance(value, dict):
+            return {clean(str(key)): clean(member, depth + 1) for key, member in value.items()}
+        return [clean(member, depth + 1) for member in value]
+    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
+        return value.date().isoformat()
+    return str(value)
+
+
+def trimmed(text: str) -> str:
+    """Strip spaces and invisible characters from both ends."""
+    return text.strip().strip(_INVISIBLE).strip()
+
+
+@lru_cache(maxsize=4096)
+def column_name(header: str) -> str:
+    """Give the name under which a row keeps a column: trimmed and in lower case."""
+    return trimmed(unicodedata.normalize("NFC", header)).lower()
+
+
+@lru_cache(maxsize=4096)
+def loose_name(header: str) -> str:
+    """Reduce a name for comparing, so that `Source ID`, `source-id` and `sourceId` are the same."""
+    return re.sub(r"[\s_.*:-]+", "", unicodedata.normalize("NFKC", column_name(header)))
+
+
+def is_blank(value: Any) -> bool:
+    """Say whether a cell holds nothing."""
+    return value is None or value == [] or (isinstance(value, str) and not trimmed(value))
+
+
+def as_text(value: Any) -> str:
+    """Turn a cell into text. A number reads as it was typed, though spreadsheets store 7 as 7.0."""
+    if isinstance(value, str):
+        return trimmed(value).replace("\u00a0", " ")
+    if value is None:
+        return ""
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, float):
+        return str(int(value)) if value.is_integer() else format(Decimal(f"{value:.15g}"), "f")
+    if isinstance(value, int):
+        return str(value)
+    raise BadCell("should be text or a number")
+
+
+def structured(value: Any) -> Any:
+    """Parse a list or object that a cell spells in JSON or as Python prints it. Other values pass."""
+    if not isinstance(value, str):
+        return value
+    text = trimmed(value)
+    if text[:1] + text[-1:] not in ("[]", "{}"):
+        return value
+    try:
+        return clean(_parse(text))
+    except BadCell:
+        raise
+    except (RecursionError, MemoryError):
+        raise BadCell(f"is nested deeper than the limit of {limits.NESTING} levels") from None
+    except (ValueError, SyntaxError, TypeError):
+        return value
+
+
+def _parse(text: str) -> Any:
+    try:
+        return json.loads(text, strict=False)
+    except ValueError:
+        if '"' not in text and "'" not in text:
+            # Word processors curl the quotes of a typed list.
+            text = text.translate(str.maketrans("“”‘’", "\"\"''"))
+    if _PRINTED_LIST.fullmatch(text):
+        return [ast.literal_eval(member) for member in _PRINTED_MEMBER.findall(text)]
+    return ast.literal_eval(text)
+
+
+def as_texts(value: Any) -> tuple[str, ...]:
+    """Turn a cell into its texts: those of a list, or its one value."""
+    parsed = structured(value)
+    if not isinstance(parsed, list):
+        parsed = [value]
+    return tuple(text for text in map(as_text, parsed) if text)
+
+
+def _names(text: str) -> tuple[str, ...]:
+    return tuple(text.split())
+
+
+ID = _names("id key item_id question_id utt_id utterance_id index doc_id 번호 문항번호 문제번호 아이디")
+# 문항 comes late, since beside one of the others it holds the number.
+QUESTION = _names(
+    "question questions prompt query 질문 문제 발문 질문내용 문제내용 문항내용 문항 問題 質問 问题 题目"
 )
+TRANSCRIPT = _names("text transcript sentence transcription 전사 전사문 텍스트 문장 대본")
+ANSWER = _names(
+    "answer answers reference ref references ground_truth gold correct_answer "
+    "정답 답 답안 모범답안 정답번호 참조 참조문 正解 答案"
+)
+# Beside a reply, `answer` may be that reply, so a column that can only be the key wins over it.
+REFERENCE = ("reference", "ref", *ANSWER, "answer_ko", "target")
+OPTIONS = _names("options choices 선택지 선지 보기")
+LANGUAGE = _names("language lang 언어")
+SPEAKER = _names("speaker speaker_id spk_id spk client_id 화자 화자id 화자번호 발화자")
+RECORDING = _names("recording recording_id dialogue_id original_sample_id")
+# These give a file's name rather than its path.
+AUDIO_NAME = _names("wav_filename audio_filename")
+AUDIO = (
+    *_names("audio audio_path audio_file audio_filepath file_name path wav 오디오"),
+    *AUDIO_NAME,
+    *_names("오디오파일 오디오경로 음성파일 음성파일명 음성경로 음성 녹음파일 파일 파일명 파일경로"),
+)
+PREDICTION = _names(
+    "prediction pred response model_prediction answer_prediction model_output hypothesis hyp "
+    "filtered_resps resps pred_text 예측 예측값 예측결과 응답 모델응답 모델답변 모델출력 인식결과"
+)
+
+_SYNONYMS = (ID, QUESTION, TRANSCRIPT, ANSWER, OPTIONS, LANGUAGE, SPEAKER, AUDIO, PREDICTION)
+_SINGLE_NAMES = _names("source_id question_ko answer_ko task instruction gender decision")
+_MEANINGS = {loose_name(name): names[0] for names in _SYNONYMS for name in names}
+_MEANINGS |= {loose_name(name): name for name in _SINGLE_NAMES}
+
+
+def meanings(header: Iterable[object]) -> list[str]:
+    """Give kobench's name for each different known column among these cells."""
+    names = {loose_name(cell) for cell in header if isinstance(cell, str) and len(cell) < 40}
+    return [_MEANINGS[name] for name in names if name in _MEANINGS]
+
 
 Value = TypeVar("Value")
 # A row's split, and its index in that split.

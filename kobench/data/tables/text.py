@@ -13,9 +13,7 @@ from typing import Any, TextIO
 from kobench.core.errors import InputError
 from kobench.core.escaping import printable
 from kobench.data.tables import limits
-from kobench.data.tables.cells import BadCell, clean
-from kobench.data.tables.columns import meanings
-from kobench.data.tables.rows import Row
+from kobench.data.tables.rows import BadCell, Row, clean, meanings
 
 _SAMPLE_BYTES = 200_000
 _FIX = 'Name its encoding with --encoding, or save it as UTF-8 (in Excel, "CSV UTF-8").'

@@ -11,6 +11,7 @@ from kobench.core.items import Item, letter
 from kobench.core.runs import Answer
 from kobench.evaluation.metrics.base import (
     Measurement,
+    MetricSettings,
     RuleMetric,
     no_rules,
     references,
@@ -18,18 +19,15 @@ from kobench.evaluation.metrics.base import (
     unscored,
     verdict,
 )
-from kobench.evaluation.metrics.settings import MetricSettings
 from kobench.languages import get_language, matching
-from kobench.languages.choices import parse_choice
+from kobench.languages.choices import after_a_negative_question, parse_choice, parse_yes_no, truth_value
 from kobench.languages.detect import language_code
-from kobench.languages.ko.word_edges import COPULA, PARTICLES
-from kobench.languages.mentions import Mention, decide
+from kobench.languages.ko.morphemes import COPULA, PARTICLES
 from kobench.languages.phrases import Text, tidy
 from kobench.languages.refusals import read_refusal
 from kobench.languages.replies import plain_text
 from kobench.languages.short_answers import read_short_answer
-from kobench.languages.wording import reply_wording
-from kobench.languages.yes_no import after_a_negative_question, parse_yes_no, truth_value
+from kobench.languages.wording import Mention, decide, reply_wording
 from kobench.stats import Floats
 
 _CLASSES_IN_A_BLOCK = 32

@@ -11,8 +11,7 @@ from rapidfuzz.distance import Levenshtein
 from kobench.core.errors import InputError
 from kobench.core.items import Item
 from kobench.core.runs import Answer
-from kobench.evaluation.metrics.base import Measurement, no_rules, rules_part
-from kobench.evaluation.metrics.settings import MetricSettings
+from kobench.evaluation.metrics.base import Measurement, MetricSettings, no_rules, rules_part
 from kobench.languages import get_language
 from kobench.languages.replies import strip_wrappers, transcripts_within
 from kobench.languages.transcripts import normalize_transcript, other_spellings

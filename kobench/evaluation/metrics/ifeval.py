@@ -9,12 +9,11 @@ from typing import Any
 from kobench.core.errors import InputError
 from kobench.core.items import Item
 from kobench.core.runs import Answer
-from kobench.evaluation.metrics.base import Measurement, no_rules, rules_part
-from kobench.evaluation.metrics.settings import MetricSettings
+from kobench.evaluation.metrics.base import Measurement, MetricSettings, no_rules, rules_part
 from kobench.languages import get_language, instructions
-from kobench.languages.cues import InstructionRules
 from kobench.languages.detect import detect_language
 from kobench.languages.en.counting import count_capital_words
+from kobench.languages.language import InstructionRules
 from kobench.languages.transcripts import normalize_transcript, other_spellings
 from kobench.languages.verbalize import verbalize
 from kobench.stats import Floats

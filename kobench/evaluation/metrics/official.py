@@ -12,7 +12,14 @@ from kobench.core.errors import InputError
 from kobench.core.items import Item, letter
 from kobench.core.runs import Answer
 from kobench.evaluation.metrics.answers import aliases, picked, right_option
-from kobench.evaluation.metrics.base import Measurement, Metric, ModelMetric, RuleMetric, verdict
+from kobench.evaluation.metrics.base import (
+    Measurement,
+    Metric,
+    MetricSettings,
+    ModelMetric,
+    RuleMetric,
+    verdict,
+)
 from kobench.evaluation.metrics.error_rates import (
     Cer,
     Mer,
@@ -25,7 +32,6 @@ from kobench.evaluation.metrics.error_rates import (
 from kobench.evaluation.metrics.ifeval import Checks, IfEval
 from kobench.evaluation.metrics.judges import Judge
 from kobench.evaluation.metrics.registry import is_judge
-from kobench.evaluation.metrics.settings import MetricSettings
 from kobench.evaluation.metrics.translation import Bleu
 from kobench.languages.detect import language_name
 from kobench.languages.en.transcripts import whisper_normalizer

@@ -17,8 +17,7 @@ from kobench.core.hashing import fingerprint
 from kobench.core.items import Item
 from kobench.core.runs import Answer
 from kobench.core.secrets import redact
-from kobench.evaluation.metrics.base import Measurement, Metric, ModelMetric
-from kobench.evaluation.metrics.settings import MetricSettings
+from kobench.evaluation.metrics.base import Measurement, Metric, MetricSettings, ModelMetric
 from kobench.languages import get_language
 from kobench.stats import Aggregate, MeanOfItems
 

@@ -10,9 +10,8 @@ from statistics import median
 
 import numpy as np
 
-from kobench.audio.dnsmos import dnsmos
 from kobench.audio.files import UnreadableAudio, read_audio
-from kobench.audio.measure import FRAME_SECONDS, frame_levels, speech_frames
+from kobench.audio.measure import FRAME_SECONDS, dnsmos, frame_levels, speech_frames
 from kobench.audio.sound import Sound
 from kobench.backends.base import Message, Request
 from kobench.backends.calls import ask
@@ -21,13 +20,19 @@ from kobench.core.hashing import fingerprint
 from kobench.core.items import Item
 from kobench.core.runs import Answer
 from kobench.core.scheduler import Lane, Scheduler
-from kobench.evaluation.metrics.base import Measurement, RuleMetric, rules_part, unscored, verdict
+from kobench.evaluation.metrics.base import (
+    Measurement,
+    MetricSettings,
+    RuleMetric,
+    rules_part,
+    unscored,
+    verdict,
+)
 from kobench.evaluation.metrics.error_rates import Cer
 from kobench.evaluation.metrics.judges import Judge
-from kobench.evaluation.metrics.settings import MetricSettings
 from kobench.languages import get_language
 from kobench.languages.detect import detect_language
-from kobench.languages.syllables import count_syllables
+from kobench.languages.verbalize import count_syllables
 from kobench.stats import Floats, MeanOfItems
 
 NO_AUDIO = "the reply has no audio"

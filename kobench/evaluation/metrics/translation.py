@@ -11,8 +11,7 @@ import numpy as np
 from kobench.core.errors import MissingExtra
 from kobench.core.items import Item
 from kobench.core.runs import Answer
-from kobench.evaluation.metrics.base import Measurement, references, rules_part
-from kobench.evaluation.metrics.settings import MetricSettings
+from kobench.evaluation.metrics.base import Measurement, MetricSettings, references, rules_part
 from kobench.languages import get_language
 from kobench.languages.detect import language_name
 from kobench.languages.replies import has_lead_in, without_lead_in

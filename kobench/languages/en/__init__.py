@@ -3,10 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from kobench.languages.cues import AnswerCues, OptionName
 from kobench.languages.en import counting, numbers, refusals, transcripts
-from kobench.languages.language import Language
-from kobench.languages.word_lists import word_list
+from kobench.languages.language import AnswerCues, Language, OptionName, word_list
 
 _NO_PLURAL = word_list("en", "no_plural")
 _ADVERB = r"(?:\w+ly|most|more|very|therefore|thus|then|also|indeed|of course|still|just|now|to be|going)"

@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Callable
 
 from kobench.languages.cldr import MOST_DIGITS, spell
+from kobench.languages.language import any_of, readings, word_list
 from kobench.languages.numerals import ROMAN_OR_GREEK, UNIT_LIKE
-from kobench.languages.word_lists import any_of, readings, word_list
 
 Match = re.Match[str]
 

@@ -2,7 +2,7 @@
 
 import re
 
-from kobench.languages.cues import InstructionRules
+from kobench.languages.language import InstructionRules
 
 _ABBREVIATIONS = re.compile(
     r"mrs?|ms|dr|prof|st|jr|sr|gen|col|lt|sen|rep|vs|inc|corp|co|ltd|ave|ft|jan|feb|aug|sept?|oct|nov|dec"

@@ -4,10 +4,9 @@ import re
 from collections.abc import Callable, Iterator
 from decimal import Decimal
 
-from kobench.languages.language import Amount, Negation
+from kobench.languages.language import Amount, Negation, any_of, readings, word_list
 from kobench.languages.numerals import DIGITS, Numeral, as_digits, total, with_figures
 from kobench.languages.quantities import numbers_in_words
-from kobench.languages.word_lists import any_of, readings, word_list
 
 CARDINALS = {word: int(value) for word, value in readings("en", "cardinals").items()}
 _ORDINALS = {word: int(value) for word, value in readings("en", "ordinals").items()}

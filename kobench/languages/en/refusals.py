@@ -1,6 +1,6 @@
 """How English replies refuse."""
 
-from kobench.languages.cues import RefusalCues
+from kobench.languages.language import RefusalCues
 
 _ACTS = (
     r"(?:help(?! but| \w+ing\b| it\b)|assist|provid|giv(?!e up)|offer|shar|writ|creat|generat|produc"

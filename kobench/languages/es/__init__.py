@@ -3,8 +3,16 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from kobench.languages.cues import QUOTES_OR_SPACE, AnswerCues, InstructionRules, OptionName, RefusalCues
-from kobench.languages.language import Amount, Language, Negation
+from kobench.languages.language import (
+    QUOTES_OR_SPACE,
+    Amount,
+    AnswerCues,
+    InstructionRules,
+    Language,
+    Negation,
+    OptionName,
+    RefusalCues,
+)
 from kobench.languages.quantities import numbers_in_words, plain_numbers
 
 _REFUSALS = RefusalCues(

@@ -4,8 +4,16 @@ import re
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
-from kobench.languages.cues import QUOTES_OR_SPACE, AnswerCues, InstructionRules, OptionName, RefusalCues
-from kobench.languages.language import Amount, Language, Negation
+from kobench.languages.language import (
+    QUOTES_OR_SPACE,
+    Amount,
+    AnswerCues,
+    InstructionRules,
+    Language,
+    Negation,
+    OptionName,
+    RefusalCues,
+)
 from kobench.languages.quantities import plain_numbers
 from kobench.languages.zh import han
 

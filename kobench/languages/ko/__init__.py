@@ -27,7 +27,7 @@ _PREAMBLE = (
 def read_aloud(text: str) -> tuple[str, list[str]]:
     """Give the text as it is said, and the pieces whose reading is a guess."""
     # These rules are slow to compile, and most scores need none.
-    from kobench.languages.ko.aloud.reader import read_aloud as by_rules
+    from kobench.languages.ko.aloud import read_aloud as by_rules
 
     return by_rules(text)
 

@@ -3,9 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from kobench.languages.cues import AnswerCues, OptionName
-from kobench.languages.ko.grammar import ASSERTED, gloss
-from kobench.languages.ko.word_edges import COPULA, PARTICLES
+from kobench.languages.ko.morphemes import ASSERTED, COPULA, PARTICLES, gloss
+from kobench.languages.language import AnswerCues, OptionName
 
 _FITS = r"(?:가장 )?(?:맞|옳|적절|적합|알맞|정확|타당)(?!하?지 ?[않는])"
 _LABEL_ENDS = rf"(?:(?![가-힣])|(?=(?:{PARTICLES}){{1,2}}(?![가-힣])|{COPULA}|이?거나|말고))"

@@ -7,8 +7,8 @@ from functools import lru_cache
 from typing import Any
 
 from kobench.languages import instructions
-from kobench.languages.cues import QUOTES_OR_SPACE, InstructionRules
 from kobench.languages.ko.morphemes import tokenize
+from kobench.languages.language import QUOTES_OR_SPACE, InstructionRules
 
 _JAMO_NAME = re.compile(r"HANGUL (?:LETTER|CHOSEONG|JUNGSEONG|JONGSEONG) (.+)")
 _PREDICATES = ("VV", "VA", "VX", "XSV", "XSA")

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from functools import cache, lru_cache
 from itertools import islice, product
 
-from kobench.languages.ko.word_edges import word_end
-from kobench.languages.word_lists import any_of, word_table
+from kobench.languages.ko.morphemes import word_end
+from kobench.languages.language import any_of, word_table
 
 _LETTER_NAMES = word_table("ko", "latin_letters")
 _DIGIT_NAMES = {"1": "원", "2": "투", "3": "쓰리", "4": "포"}

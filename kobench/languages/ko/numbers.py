@@ -9,11 +9,10 @@ import re
 from collections.abc import Iterator
 from decimal import Decimal
 
-from kobench.languages.ko.word_edges import COPULA, PARTICLES
-from kobench.languages.language import Amount, Negation
+from kobench.languages.ko.morphemes import COPULA, PARTICLES
+from kobench.languages.language import Amount, Negation, any_of, readings, word_list, word_table
 from kobench.languages.numerals import Numeral, as_digits, myriad_value, with_figures
 from kobench.languages.quantities import implied_numbers
-from kobench.languages.word_lists import any_of, readings, word_list, word_table
 
 NATIVE_COUNTERS = frozenset(word_list("ko", "native_counters"))
 SINO_COUNTERS = frozenset(word_list("ko", "sino_counters"))

@@ -2,8 +2,8 @@
 
 import re
 
-from kobench.languages.cues import RefusalCues
-from kobench.languages.ko.grammar import ASSERTED, gloss
+from kobench.languages.ko.morphemes import ASSERTED, gloss
+from kobench.languages.language import RefusalCues
 
 # All of these patterns read a gloss.
 _NEGATED = (

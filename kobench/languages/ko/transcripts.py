@@ -1,11 +1,35 @@
-"""What two Korean transcripts of the same speech may differ in: fillers, and how numbers are written."""
+"""What two Korean transcripts of the same speech may differ in: transcribers' marks, fillers and numbers."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
+from typing import Literal
 
-from kobench.languages.ko.kspon import clean_transcript
 from kobench.languages.ko.numbers import digit_by_digit, native, read_number
+
+# Spelling and pronunciation, with the mark of the whole word. Transcribers sometimes leave the slash out.
+_DUAL = re.compile(
+    r"\((?=[^()]*+\)\s*+/|[\dA-Za-z][^()]*+\)\([가-힣 ]++\))([^()]*+)\)\s*+/?\s*+\(([^()]*+)\)([+*/](?!\S))?"
+)
+# Breath, laughter, overlap, noise and unintelligible speech.
+_TAG = re.compile(r"(?<![A-Za-z0-9/])(?:[blonu]/)++(?![A-Za-z0-9])")
+# A repeated, unclear or filler word.
+_MARK = re.compile(r"(?<=[가-힣])[+*/]++(?=[\s.,?!]|$)|(?<=[가-힣][.,?!])[+*/](?!\S)")
+# Words that nobody caught, speech over speech, masked names, and notes such as `(박수)`.
+_DOUBT = re.compile(r"(?<![A-Za-z0-9])[ou]/(?![A-Za-z0-9](?!/))|[가-힣]\*|[(\[{<@]|&\w+&|#\w+#")
+
+
+def clean_transcript(text: str, dual_form: Literal["spelling", "pronunciation"] = "spelling") -> str:
+    """Remove the transcriber's marks, and keep one half of each pair such as `(3개)/(세 개)`."""
+    text = _DUAL.sub(r"\1" if dual_form == "spelling" else r"\2", unicodedata.normalize("NFC", text))
+    return " ".join(_MARK.sub("", _TAG.sub(" ", text.replace("\0", " "))).split())
+
+
+def is_exact(text: str) -> bool:
+    """Tell whether no mark says that the transcript misses words, or holds some that were not said."""
+    return not _DOUBT.search(_DUAL.sub(r"\2\3", unicodedata.normalize("NFC", text)))
+
 
 # The counterparts of the "um", "uh" and "hmm" that Whisper's English normalizer drops.
 _FILLER = re.compile(r"(?<!\S)(?:으*음+|어+|흠+|엄)(?![^\s,.…~?!])")
@@ -44,7 +68,7 @@ def _said(text: str) -> str:
 
 @lru_cache(maxsize=50_000)
 def _read_aloud(words: str) -> str:
-    from kobench.languages.ko.aloud.reader import read_aloud
+    from kobench.languages.ko.aloud import read_aloud
 
     return read_aloud(words)[0]
 

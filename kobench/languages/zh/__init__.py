@@ -3,8 +3,14 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from kobench.languages.cues import QUOTES_OR_SPACE, AnswerCues, InstructionRules, OptionName, RefusalCues
-from kobench.languages.language import Language
+from kobench.languages.language import (
+    QUOTES_OR_SPACE,
+    AnswerCues,
+    InstructionRules,
+    Language,
+    OptionName,
+    RefusalCues,
+)
 from kobench.languages.quantities import plain_numbers
 from kobench.languages.zh import han
 

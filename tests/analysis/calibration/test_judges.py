@@ -10,8 +10,8 @@ from kobench.core.cache import Cache
 from kobench.core.concurrency import run_sync
 from kobench.core.errors import InputError
 from kobench.core.scheduler import Scheduler
-from kobench.evaluation.metrics.rubrics import load_rubric
-from kobench.evaluation.metrics.settings import MetricSettings
+from kobench.evaluation.metrics.base import MetricSettings
+from kobench.evaluation.metrics.judges import load_rubric
 from tests.fakes.openai_server import FakeOpenAI, http_error
 from tests.support import kobench, kobench_json, write_jsonl
 

@@ -8,10 +8,9 @@ import pyarrow.parquet
 import pytest
 from huggingface_hub import HfApi
 
-from kobench.core.builds import Build
+from kobench.core.builds import Build, Release, audio_paths
 from kobench.core.errors import InputError, KobenchError
 from kobench.core.items import UNTRANSLATED, Constraint, Review, Turn
-from kobench.core.releases import Release, audio_paths
 from kobench.core.verdicts import Verdict
 from kobench.curation.packs import read_pack
 from kobench.curation.quality.checking import check_path

@@ -17,7 +17,7 @@ from kobench.curation.native.recipe import load_recipe
 from kobench.curation.native.recordings import Preparer, sample
 from kobench.data import ReadOptions
 from kobench.data.corpora import open_corpus
-from kobench.languages.ko.kspon import clean_transcript, is_exact
+from kobench.languages.ko.transcripts import clean_transcript, is_exact
 from tests.support import write_jsonl, write_tone
 
 RECIPE = load_recipe("kmmau", "ko")

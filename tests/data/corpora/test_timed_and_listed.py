@@ -10,7 +10,7 @@ import soundfile
 from kobench.core.errors import InputError
 from kobench.data import ReadOptions
 from kobench.data.corpora import open_corpus
-from kobench.languages.ko.kspon import clean_transcript, is_exact
+from kobench.languages.ko.transcripts import clean_transcript, is_exact
 from tests.data.corpora.test_corpora import textgrid, write
 from tests.fakes.datasets import write_split
 from tests.support import write_jsonl, write_tone

@@ -12,8 +12,8 @@ from kobench.core.items import Constraint, Item
 from kobench.core.runs import Answer
 from kobench.evaluation.file_scores import score_file
 from kobench.evaluation.graders import Grader
-from kobench.evaluation.metrics.referee import needs_judge
-from kobench.evaluation.metrics.settings import MetricSettings
+from kobench.evaluation.metrics.base import MetricSettings
+from kobench.evaluation.metrics.judges import needs_judge
 from tests.support import read_jsonl, shared
 
 CASES = Path(__file__).parent / "cases"

@@ -9,8 +9,8 @@ from kobench.core.errors import InputError
 from kobench.core.items import Constraint, Item
 from kobench.core.runs import Answer
 from kobench.evaluation.graders import Grader
+from kobench.evaluation.metrics.base import MetricSettings
 from kobench.evaluation.metrics.ifeval import Checks, IfEval
-from kobench.evaluation.metrics.settings import MetricSettings
 from kobench.languages.instructions import ARGUMENTS, constraint_problem
 from kobench.languages.ko import counting as korean
 

@@ -7,9 +7,9 @@ import pytest
 
 from kobench.core.items import Constraint, Item
 from kobench.core.runs import Answer
+from kobench.evaluation.metrics.base import MetricSettings
 from kobench.evaluation.metrics.ifeval import IfEval
 from kobench.evaluation.metrics.official import OfficialIfEval
-from kobench.evaluation.metrics.settings import MetricSettings
 from tests.support import read_jsonl, shared
 
 ORACLE = Path(sys.prefix) / "ifeval-oracle"

@@ -13,9 +13,9 @@ from kobench.core.items import Item, Turn
 from kobench.core.runs import Answer
 from kobench.core.scheduler import Limits, Scheduler
 from kobench.evaluation.graders import Grader
+from kobench.evaluation.metrics.base import MetricSettings
+from kobench.evaluation.metrics.judges import load_rubric, read_verdict, shipped_rubrics
 from kobench.evaluation.metrics.registry import get_metric
-from kobench.evaluation.metrics.rubrics import load_rubric, read_verdict, shipped_rubrics
-from kobench.evaluation.metrics.settings import MetricSettings
 from tests.fakes.openai_server import Completion, FakeOpenAI, http_error
 from tests.support import kobench_json, write_jsonl, write_tone
 

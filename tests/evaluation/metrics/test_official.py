@@ -10,9 +10,9 @@ from kobench.core.errors import InputError, MissingExtra
 from kobench.core.items import Constraint, Item, letter
 from kobench.core.runs import Answer
 from kobench.evaluation.metrics import translation
+from kobench.evaluation.metrics.base import MetricSettings
 from kobench.evaluation.metrics.official import NoOfficialScorer, official_scorer
 from kobench.evaluation.metrics.registry import get_metric
-from kobench.evaluation.metrics.settings import MetricSettings
 from kobench.stats import total_score
 from tests.support import read_jsonl, shared
 

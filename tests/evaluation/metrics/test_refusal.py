@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from kobench.core.items import Item
 from kobench.core.runs import Answer
 from kobench.evaluation.graders import Grader
-from kobench.evaluation.metrics.settings import MetricSettings
+from kobench.evaluation.metrics.base import MetricSettings
 from kobench.languages.refusals import read_refusal
 
 

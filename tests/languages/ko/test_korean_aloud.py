@@ -199,7 +199,7 @@ def test_does_not_load_the_morphological_analyzer():
     modules = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     ).stdout
-    assert "kobench.languages.ko.aloud.reader" in modules
+    assert "kobench.languages.ko.aloud" in modules
     assert "kiwipiepy" not in modules
 
 

@@ -31,8 +31,8 @@ from kobench.languages.ko.numbers import (
     read_number,
     sino,
 )
+from kobench.languages.language import any_of, word_list
 from kobench.languages.numerals import UNIT_LIKE
-from kobench.languages.word_lists import any_of, word_list
 
 _COUNTER = re.compile(any_of(NATIVE_COUNTERS | SINO_COUNTERS))
 # Above these, speakers turn to Sino-Korean: 십삼 시, 삼십 배, 백이십 명.

@@ -17,7 +17,7 @@ from kobench.languages.ko.aloud.draft import (
     starts_with_particle,
 )
 from kobench.languages.ko.numbers import CURRENCIES, digit_by_digit, native, sino
-from kobench.languages.word_lists import any_of, readings, word_list, word_table
+from kobench.languages.language import any_of, readings, word_list, word_table
 
 _SAME_AS = {"〜": "~", "∼": "~", "−": "-", "–": "-", "‐": "-", "‑": "-", "㎡": "m²", "㎢": "km²", "㎠": "cm²"}
 _SAME_AS |= {

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from kobench.languages.word_lists import any_of, word_list
+from kobench.languages.language import any_of, word_list
 
 # Two Unicode noncharacters mark where new words start (a space may be needed) and where they end (the
 # particle that follows may have to change). The reader settles and removes them last.

@@ -17,7 +17,7 @@ from kobench.languages.ko.aloud.draft import (
     starts_with_particle,
 )
 from kobench.languages.ko.numbers import UNITS, read_number
-from kobench.languages.word_lists import any_of, readings, word_list
+from kobench.languages.language import any_of, readings, word_list
 
 _OPERATORS = readings("ko", "operators")
 _COMPARISONS = {

@@ -1,18 +1,209 @@
-"""Models from transformers that write a reply: text models, and audio-language models."""
+"""Loading a transformers checkpoint, and running it as a recognizer, an encoder or a writer of replies.
+
+This module imports torch.
+"""
 
 import base64
+from collections.abc import Iterator
+from dataclasses import dataclass
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
 import torch
+import transformers
 from jinja2 import TemplateError
+from transformers.utils import find_adapter_config_file
 
-from kobench.audio.clip import Clip
+from kobench.audio.clip import Clip, Samples
 from kobench.audio.files import wav_bytes
+from kobench.audio.measure import split_at_pauses
 from kobench.backends.base import Reply, Request
-from kobench.backends.hf.loading import Loader, on_device
-from kobench.core.errors import CallFailed, InputError
+from kobench.backends.local import HfCheckpoint, no_gpu
+from kobench.core.errors import CallFailed, InputError, MissingExtra
 from kobench.core.hashing import seeded
+from kobench.core.secrets import redact
+
+# Used only in training, and left out of many checkpoints.
+_UNUSED_WEIGHTS = ("masked_spec_embed",)
+
+# Its bars would write over kobench's own.
+transformers.logging.disable_progress_bar()
+
+
+@dataclass(frozen=True)
+class CheckpointLoader:
+    """Loads a checkpoint's model and processors, and never runs code from the checkpoint."""
+
+    source: HfCheckpoint
+    device: str
+    dtype: str
+
+    def part(self, auto_class: str, **options: Any) -> Any:
+        """Load one part, such as `AutoTokenizer`."""
+        try:
+            return getattr(transformers, auto_class).from_pretrained(
+                self.source.name, revision=self.source.revision, trust_remote_code=False, **options
+            )
+        except Exception as error:  # Each file format's reader has errors of its own.
+            reason = redact(str(error).strip().partition("\n")[0])
+            if isinstance(error, ImportError):
+                raise MissingExtra(f"{reason} hf:{self.source.name}", "local") from None
+            raise InputError(f"hf:{self.source.name} cannot be loaded: {reason}") from None
+
+    def model(self, auto_class: str) -> Any:
+        """Load the weights, and refuse a checkpoint that lacks some."""
+        on_gpu = self._gpu_works()
+        self._has_adapter("")
+        dtype = "float32" if self.dtype == "auto" and not on_gpu else self.dtype
+        # Weights go straight to the GPUs, and are spread over all of them.
+        placement = {"device_map": "auto"} if on_gpu else {}
+        model, report = self.part(auto_class, dtype=dtype, output_loading_info=True, **placement)
+        # transformers fills these with random numbers, and the model would then be scored on noise.
+        missing = sorted(name for name in report["missing_keys"] if not name.endswith(_UNUSED_WEIGHTS))
+        if missing:
+            raise InputError(
+                f"hf:{self.source.name} has no weights for {missing[0]}. Name a model trained for this task."
+            )
+        return model.eval()
+
+    def add_adapter(self, model: Any, folder: str) -> bool:
+        """Load the LoRA adapter in that folder of the checkpoint, if there is one."""
+        has_adapter = self._has_adapter(folder)
+        if has_adapter:
+            where = {"subfolder": folder, "revision": self.source.revision}
+            model.load_adapter(self.source.name, adapter_name="added", adapter_kwargs=where)
+            model.set_adapter("added")
+            model.eval()
+        return has_adapter
+
+    def _has_adapter(self, folder: str) -> bool:
+        config_file = find_adapter_config_file(
+            self.source.name, subfolder=folder, revision=self.source.revision
+        )
+        # transformers would go on without the adapter, and the model would be scored without its hearing.
+        if config_file and not find_spec("peft"):
+            raise MissingExtra(f"The adapter of hf:{self.source.name}", "local")
+        return bool(config_file)
+
+    def _gpu_works(self) -> bool:
+        if self.device == "cpu" or (self.device == "auto" and not torch.cuda.is_available()):
+            return False
+        try:
+            # cuBLAS and cuDNN are looked for only on first use.
+            ones = torch.ones(1, 2, 2, device="cuda")
+            torch.nn.functional.conv1d(ones @ ones, ones).item()
+        except (RuntimeError, AssertionError, OSError) as error:
+            no_gpu(f"hf:{self.source.name}", error, asked_for=self.device == "cuda")
+            return False
+        return True
+
+
+def on_device(inputs: Any, model: Any) -> dict[str, Any]:
+    """Move a processor's tensors to the model's first device, with real numbers in the model's precision."""
+    moved = dict(inputs)
+    for name, value in moved.items():
+        if torch.is_tensor(value):
+            moved[name] = value.to(model.device, model.dtype if value.is_floating_point() else value.dtype)
+    return moved
+
+
+_LONGEST_PIECE = 30
+# Convolutional front ends fail on less than one frame.
+_SHORTEST_PIECE = 0.1
+# Whisper's 448 positions, less its prompt.
+_MOST_TOKENS = 440
+
+
+class Recognizer:
+    """Transcribes clips with a loaded CTC or sequence-to-sequence model, by greedy decoding."""
+
+    def __init__(self, loader: CheckpointLoader) -> None:
+        config = loader.source.config
+        self._name = f"hf:{loader.source.name}"
+        if config.get("adapter_attn_dim"):
+            raise InputError(f"{self._name} needs an adapter for each language. Use a python: model for it.")
+        self._is_whisper = config["model_type"] == "whisper"
+        self._is_ctc = loader.source.is_ctc or "conv_dim" in config
+        self._model = loader.model("AutoModelForCTC" if self._is_ctc else "AutoModelForSpeechSeq2Seq")
+        self._extractor = loader.part("AutoFeatureExtractor")
+        self._tokenizer = loader.part("AutoTokenizer")
+        self._multilingual = self._is_whisper and getattr(
+            self._model.generation_config, "is_multilingual", False
+        )
+
+    def respond(self, requests: list[Request]) -> list[Reply]:
+        """Transcribe each request's last clip, or translate it or name its language if that is the task."""
+        return list(map(self._hear, requests))
+
+    def _hear(self, request: Request) -> Reply:
+        sound = request.messages[-1].audio if request.messages else None
+        if sound is None:
+            raise CallFailed(f"{self._name} only listens, and this request has no audio.")
+        if request.task != "transcribe" and not self._multilingual:
+            raise InputError(f"{self._name} can only transcribe. Use a multilingual Whisper for this task.")
+        texts, truncated = [], False
+        for _, inputs in _pieces(sound.load(), self._extractor, self._model):
+            if request.task == "identify_language":
+                token = self._model.detect_language(inputs["input_features"])[0]
+                return Reply(self._tokenizer.convert_ids_to_tokens(int(token)).strip("<|>"))
+            if self._is_ctc:
+                # The blanks must still be there when repeats are merged, or "ll" would become "l".
+                text = self._tokenizer.decode(self._model(**inputs).logits[0].argmax(dim=-1))
+            else:
+                tokens = self._model.generate(**inputs, **self._decoding(request))[0]
+                truncated |= len(tokens) >= self._most_tokens()
+                text = self._tokenizer.decode(tokens, skip_special_tokens=True)
+            texts.append(text.strip())
+        return Reply(" ".join(filter(None, texts)), truncated=truncated)
+
+    def _most_tokens(self) -> int:
+        config = self._model.config
+        positions = getattr(config, "max_target_positions", None) or getattr(
+            config, "max_position_embeddings", 448
+        )
+        return min(_MOST_TOKENS, int(positions) - 8)
+
+    def _decoding(self, request: Request) -> dict[str, Any]:
+        options: dict[str, Any] = {"do_sample": False, "num_beams": 1, "max_new_tokens": self._most_tokens()}
+        if not self._multilingual:
+            return options
+        if request.language and f"<|{request.language}|>" not in self._model.generation_config.lang_to_id:
+            raise InputError(
+                f"{self._name} does not know the language '{request.language}'. Use another model."
+            )
+        return options | {"language": request.language, "task": request.task}
+
+
+class FrameEncoder:
+    """Gives the last hidden states of a speech model's encoder."""
+
+    def __init__(self, loader: CheckpointLoader) -> None:
+        model = loader.model("AutoModel")
+        self._model = model.get_encoder() if loader.source.config.get("is_encoder_decoder") else model
+        self._extractor = loader.part("AutoFeatureExtractor")
+
+    def frames(self, clip: Clip) -> Samples:
+        """Encode a clip into frames of shape (time, width), leaving out those that hold only padding."""
+        frames = []
+        # Whisper's extractor pads every piece to this many samples.
+        padded = getattr(self._extractor, "n_samples", None)
+        with torch.inference_mode():
+            for piece, inputs in _pieces(clip, self._extractor, self._model):
+                states = self._model(**inputs).last_hidden_state[0]
+                heard = -(-len(states) * len(piece.samples) // padded) if padded else len(states)
+                frames.append(states[:heard].float().cpu().numpy())
+        return np.concatenate(frames)
+
+
+def _pieces(clip: Clip, extractor: Any, model: Any) -> Iterator[tuple[Clip, dict[str, Any]]]:
+    rate = extractor.sampling_rate
+    longest = min(getattr(extractor, "chunk_length", None) or _LONGEST_PIECE, _LONGEST_PIECE)
+    for piece in split_at_pauses(clip.resampled(rate), longest):
+        samples = np.pad(piece.samples, (0, max(0, round(_SHORTEST_PIECE * rate) - len(piece.samples))))
+        inputs = extractor(samples, sampling_rate=rate, return_tensors="pt")
+        yield Clip(samples, rate), on_device(inputs, model)
+
 
 # Tokenizers with no limit state an enormous one.
 _NO_LIMIT = 10**9
@@ -34,7 +225,7 @@ Conversation = list[tuple[str, str, Clip | None]]
 class Writer:
     """Generates replies with a loaded model, in batches."""
 
-    def __init__(self, loader: Loader, temperature: float, max_tokens: int) -> None:
+    def __init__(self, loader: CheckpointLoader, temperature: float, max_tokens: int) -> None:
         self._name, self._family = f"hf:{loader.source.name}", loader.source.config["model_type"]
         self._temperature, self._max_tokens = temperature, max_tokens
         self._processor = loader.part("AutoProcessor") if loader.source.kind == "chat" else None
