@@ -10,7 +10,8 @@ from kobench.cli.app import JOBS, app
 from tests.docs.pages import DOCS, blocks, commands_in
 from tests.support import ROOT, kobench
 
-PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
+MANUAL = sorted(DOCS.glob("*.md"))
+PAGES = [*sorted(ROOT.glob("*.md")), *MANUAL]
 COMMANDS = typer.main.get_command(app)
 GENERATOR = runpy.run_path(DOCS / "generate.py")
 
@@ -43,7 +44,7 @@ def test_links_and_anchors_lead_somewhere():
 
 
 def test_the_readme_lists_every_page():
-    assert {f"docs/{page.name}" for page in PAGES[1:]} <= set(links(ROOT / "README.md"))
+    assert {f"docs/{page.name}" for page in MANUAL} <= set(links(ROOT / "README.md"))
 
 
 def test_pages_that_the_source_names_exist():
