@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from kobench.audio.clip import Clip, Samples
 from kobench.backends.base import Model, ModelSettings, Reply, Request
-from kobench.backends.local import BATCH_SIZE, Offloaded
+from kobench.backends.local import Offloaded
 from kobench.backends.whisper.checkpoint import Checkpoint
 from kobench.core.concurrency import usable_cores
 from kobench.core.content import cache_home
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 _ENGINE_VERSION = 3
 _MOST_WORKERS = 8
 _WIDEST_BEAM = 16
+# Larger batches of full windows take more memory, and are no faster on a CPU.
+_BATCH_SIZES = {"full": 4, "short": 8}
 # A clip in the decoder takes up to 0.5 GB, with the large models, so only this many batches are in hand.
 # Short windows take less, and come in several lengths that each need a batch of their own.
 _BATCHES_IN_HAND = {"full": 2, "short": 4}
@@ -49,7 +51,7 @@ class Decoding:
         beam_size = settings.number("beam_size", int, 1) or 1
         if beam_size > _WIDEST_BEAM:
             raise InputError(f"{settings.flag} beam_size must be at most {_WIDEST_BEAM}, not {beam_size}.")
-        batch_size = settings.number("batch_size", int, 1) or BATCH_SIZE
+        batch_size = settings.number("batch_size", int, 1) or _BATCH_SIZES[window]
         # In half precision a batch's rounding changes words, and a beam depends on the batch's token limit.
         if compute_type == "float16" or beam_size > 1:
             batch_size = 1
