@@ -23,12 +23,15 @@ from kobench.data.datasets import Dataset, NamedData, find, revision_of
 from kobench.data.item_files import ItemFilter
 from kobench.data.layouts.definitions import PLAIN, Definition, read_suite, with_authors_prompts
 from kobench.data.layouts.published import has_only_letters
-from kobench.data.loading import DatasetLoader, Sample, SampleUnit, sample_order, speaker_or_recording
+from kobench.data.loading import DatasetLoader
+from kobench.data.sampling import Sample, SampleUnit, sample_order
 from kobench.data.yaml_files import read_yaml
 from kobench.languages.detect import language_code
 from kobench.languages.packs import PACK_FILE, Pack
 
 _LANGUAGE_MARK = re.compile(r"(?:^|[-_. ])(?:en|eng|english|ko|kor|kr|korean|ja|es|zh)(?=$|[-_. ])", re.I)
+# The start of the revision of a plain file, which may pair with any other by its ids.
+_PLAIN_FILE = "file:"
 _TRAINING_SPLITS = ("train", "dev", "validation")
 # Ids are taken to pair when this many keys agree in every window of rows. Translators correct a few keys,
 # while ids that are off by one row agree a quarter or half of the time.
@@ -199,7 +202,8 @@ def _load_defined(
     try:
         if not datasets:
             raise missing[request.parts[0].name]
-        return [_load_datasets(request.name, datasets, spec, earlier)]
+        pair = _sampled_relative(datasets[0].definition.family or request.name, earlier)
+        return [_load_datasets(request.name, datasets, spec, pair)]
     except (MissingData, MissingAudio) as error:
         is_users_fault = isinstance(error, MissingAudio) and request.named.folder is not None
         if request.required or is_users_fault:
@@ -223,12 +227,15 @@ def _load_path(
         family = _LANGUAGE_MARK.sub("", part.name).strip("-_. ") or part.name
         dataset = request.named.dataset(part.replace(family=family), needs_audio=spec.needs_audio)
         try:
-            # This revision marks a plain file, which may also pair by its ids.
-            revision = dataset.revision.replace("files:", "file:")
+            revision = dataset.revision.replace("files:", _PLAIN_FILE)
         except InputError as error:
             hint = f" For a copy of a shipped benchmark, use --benchmark NAME --data {path}."
             raise InputError(f"{error}{hint if path.is_dir() else ''}") from None
-        benchmark = _load_datasets(part.name, [dataset], spec, earlier)
+        pair = _sampled_relative(family, earlier)
+        benchmark = _load_datasets(part.name, [dataset], spec, pair)
+        if pair is None and (pair := _sampled_file_in_other_language(benchmark, earlier)):
+            # A table's languages are known only once it has been read.
+            benchmark = _load_datasets(part.name, [dataset], spec, pair)
         benchmarks.append(replace(benchmark, info=benchmark.info.replace(revision=revision)))
     return benchmarks
 
@@ -289,13 +296,13 @@ class _StoredSelection:
 
     def choose(self, items: Iterable[Item]) -> None:
         """Look through all the items, and choose the questions to score."""
-        candidates = []
+        units = []
         for item in items:
             if not self._wanted.admits_subset(item.subset):
                 continue
             # Unfit items stay in the order, so that reviewing one does not change the rest of the sample.
             if self._spec.limit is not None:
-                candidates.append(SampleUnit(item.source_id, item.subset, speaker_or_recording(item)))
+                units.append(SampleUnit.of(item))
             if not self._wanted.admits_language(item.language):
                 continue
             reason = self._reason_to_leave_out(item)
@@ -310,7 +317,7 @@ class _StoredSelection:
         if not self._chosen:
             raise InputError(f"{self._folder} has no test items: {self._why_none()}")
         if self._spec.limit is not None and self._spec.limit < len(self._chosen):
-            order = [name for name in sample_order(candidates, self._spec.seed) if name in self._chosen]
+            order = [name for name in sample_order(units, self._spec.seed) if name in self._chosen]
             self._chosen, self.is_sample = set(order[: self._spec.limit]), True
 
     def takes(self, item: Item) -> bool:
@@ -352,17 +359,20 @@ class _StoredSelection:
 
 
 def _load_datasets(
-    name: str, datasets: list[Dataset], spec: BenchmarkSpec, earlier: list[Benchmark]
+    name: str, datasets: list[Dataset], spec: BenchmarkSpec, pair: Benchmark | None
 ) -> Benchmark:
-    """Read a benchmark's rows as items, and note how they differ from what was published."""
+    """Read a benchmark's rows as items, and note how they differ from what was published.
+
+    A sample takes the questions of `pair`, which is the same set in another language, before any other.
+    """
     definition = datasets[0].definition
     if definition.prompt_file and definition.files:
         definition = with_authors_prompts(definition, datasets[0].files()[0])
     if definition.protocol and "" in spec.reading.columns.values():
         # Hiding a column changes what the model is sent.
         definition = definition.replace(protocol=definition.protocol.replace(wording="changed"))
-    family, revision = definition.family or name, revision_of(datasets)
-    sample = Sample(spec.limit, spec.seed, _questions_of_pair(definition, family, earlier))
+    kept = {item.source_id: "" for item in pair.items()} if pair and definition.pairing != "none" else {}
+    sample = Sample(spec.limit, spec.seed, kept)
     # A limit holds for each language.
     languages = groupby(datasets, key=lambda dataset: dataset.language)
     loaders = [DatasetLoader(list(group), sample, spec.language) for _, group in languages]
@@ -393,9 +403,9 @@ def _load_datasets(
     route = "/streamed" if datasets[0].is_streamed else ""
     info = BenchmarkInfo(
         name=name,
-        family=family,
+        family=definition.family or name,
         paired=definition.pairing == "ids" and not any(count.lacks_ids for count in counts.values()),
-        revision=revision,
+        revision=revision_of(datasets),
         prompts=definition.prompts,
         protocol=definition.protocol,
         metric=definition.metric,
@@ -416,12 +426,21 @@ def _pack_on_hub(dataset: Dataset) -> Path | None:
     return hub.file_if_present(dataset.definition.source, dataset.revision, PACK_FILE)
 
 
-def _questions_of_pair(definition: Definition, family: str, earlier: list[Benchmark]) -> dict[str, str]:
-    """Give the source ids that were sampled from another language of this benchmark, to take them again."""
-    for other in earlier:
-        if other.info.family == family and other.info.sample and definition.pairing != "none":
-            return {item.source_id: "" for item in other.items()}
-    return {}
+def _sampled_relative(family: str, earlier: list[Benchmark]) -> Benchmark | None:
+    """Find a benchmark of this family from which a sample has already been drawn."""
+    return next((other for other in earlier if other.info.family == family and other.info.sample), None)
+
+
+def _sampled_file_in_other_language(table: Benchmark, earlier: list[Benchmark]) -> Benchmark | None:
+    """Find the sampled table that a gap would pair with this one by ids, whatever the two are called."""
+    if not (table.info.sample and table.info.paired):
+        return None
+    languages = {item.language for item in table.items()}
+    for other in reversed(earlier):
+        can_pair = other.info.revision.startswith(_PLAIN_FILE) and other.info.sample and other.info.paired
+        if can_pair and languages.isdisjoint(item.language for item in other.items()):
+            return other
+    return None
 
 
 @dataclass

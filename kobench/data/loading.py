@@ -1,17 +1,12 @@
-"""The one loader from a dataset's rows to entries, and the seeded sample that a limit takes from them.
+"""The one loader from a dataset's rows to entries.
 
-The loader runs the dataset's layout, makes ids unique, draws the sample, and keeps what came from the Hub.
-
-All questions are put in one order, and a limit takes the start of it, so a sample is contained in every
-larger one. The order depends on the questions' ids and not on their rows' positions, so two languages of
-one set get the same questions.
+It runs the dataset's layout, makes ids unique, draws the sample, and keeps what came from the Hub.
 """
 
-import hashlib
 import re
-from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
-from dataclasses import asdict, dataclass, field, replace
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -27,100 +22,8 @@ from kobench.data.datasets import Dataset
 from kobench.data.item_files import BenchmarkTable, SourceTable, is_blend, read_blend
 from kobench.data.layouts import Entry, Parsed, Provided, published
 from kobench.data.layouts.definitions import PLAIN
+from kobench.data.sampling import Sample, SampleUnit, sample_order
 from kobench.data.tables.rows import Position, Row
-
-# Multiples of this number, less their whole parts, spread over 0 to 1 as evenly as any sequence can.
-_GOLDEN_RATIO = (5**0.5 - 1) / 2
-# A sample that draws on N blocks takes up to N times this many questions from each: 48 from four blocks.
-_QUESTIONS_PER_BLOCK = 3
-
-
-@dataclass(frozen=True)
-class Sample:
-    """How many questions to take, and how to choose them. Without a limit, all are taken."""
-
-    limit: int | None = None
-    seed: int = 0
-    # Questions to take before any other, as their texts by source id. A text may be empty.
-    kept: Mapping[str, str] = field(default_factory=dict)
-    # Take as many questions from each subset, instead of a share that matches the subset's size.
-    equal_subsets: bool = False
-
-
-@dataclass(frozen=True, slots=True)
-class SampleUnit:
-    """What the sampler needs to know of one question."""
-
-    source_id: str
-    subset: str = ""
-    speaker: str = ""
-    # For a streamed set, the rows that are downloaded together with this one: a series, and a number in it.
-    block: tuple[str, int] | None = None
-    # Taken only once all other questions are, such as a second reading of a sentence.
-    is_reserve: bool = False
-
-
-def sample_order(
-    candidates: Iterable[SampleUnit], seed: int = 0, *, equal_subsets: bool = False
-) -> list[str]:
-    """Put source ids in the order in which a sample takes them.
-
-    Every start of the list holds each subset, and each speaker within a subset, in proportion to its size.
-    Where several candidates have one source id, the first describes the question.
-    """
-    questions: dict[str, SampleUnit] = {}
-    for candidate in candidates:
-        questions.setdefault(candidate.source_id, candidate)
-    regular = [candidate for candidate in questions.values() if not candidate.is_reserve]
-    regular.sort(key=lambda candidate: _draw(seed, candidate.source_id))
-    subsets = [_subset_order(subset, seed) for subset in _grouped(regular, lambda member: member.subset)]
-    reserves = [candidate for candidate in questions.values() if candidate.is_reserve]
-    ordered = _interleaved(subsets, seed, "subsets", equal_shares=equal_subsets) + reserves
-    return [candidate.source_id for candidate in ordered]
-
-
-def _subset_order(candidates: list[SampleUnit], seed: int) -> list[SampleUnit]:
-    """Order one subset so that the blocks to download grow only with the square root of the limit."""
-
-    def spread(block: list[SampleUnit]) -> float:
-        series, number = block[0].block or ("", 0)
-        return (_draw(seed, f"series {series}") + number * _GOLDEN_RATIO) % 1
-
-    blocks = sorted(_grouped(candidates, lambda member: member.block), key=spread)
-    turns = []
-    for block_rank, block in enumerate(blocks):
-        speakers = _grouped(block, lambda member: member.speaker)
-        for rank, candidate in enumerate(_interleaved(speakers, seed, "speakers")):
-            blocks_in_use = max(block_rank, rank // _QUESTIONS_PER_BLOCK)
-            turns.append(((blocks_in_use, rank, block_rank), candidate))
-    return [candidate for _, candidate in sorted(turns, key=lambda turn: turn[0])]
-
-
-def _interleaved(
-    groups: list[list[SampleUnit]], seed: int, kind: str, *, equal_shares: bool = False
-) -> list[SampleUnit]:
-    """Merge groups so that each one's members are evenly spaced, and stay in their order."""
-    turns = []
-    for group in groups:
-        # Drawn from a member and not from the group's name, which another language may translate.
-        start = _draw(seed, f"{kind} {group[0].source_id}")
-        spacing = 1 if equal_shares else 1 / len(group)
-        turns += [((start + rank) * spacing, candidate) for rank, candidate in enumerate(group)]
-    return [candidate for _, candidate in sorted(turns, key=lambda turn: turn[0])]
-
-
-def _grouped(candidates: list[SampleUnit], key: Callable[[SampleUnit], Hashable]) -> list[list[SampleUnit]]:
-    groups: dict[Hashable, list[SampleUnit]] = defaultdict(list)
-    for candidate in candidates:
-        groups[key(candidate)].append(candidate)
-    return list(groups.values())
-
-
-def _draw(seed: int, name: str) -> float:
-    """Draw a number from 0 to 1 that is the same for this seed and name on every machine."""
-    digest = hashlib.blake2b(f"{seed}/{name}".encode(errors="replace"), digest_size=8).digest()
-    return int.from_bytes(digest) / 2**64
-
 
 Layout = Callable[[Dataset], Parsed]
 
@@ -166,9 +69,11 @@ class _CachedRow(Record):
 
 @dataclass(frozen=True, slots=True)
 class _SurveyedRow:
+    """A row as the first pass saw it: where it is, and what decides whether the sample takes it."""
+
     dataset: int
     position: Position
-    candidate: SampleUnit
+    unit: SampleUnit
     is_usable: bool
     # How well it matches a question of `Sample.kept`. Rows that match better are taken first.
     likeness: int
@@ -279,15 +184,15 @@ class DatasetLoader:
     @cached_property
     def _chosen(self) -> list[frozenset[Position]]:
         """Choose the sample's rows in each dataset, from one pass over the text that touches no audio."""
-        candidates: list[SampleUnit] = []
+        units: list[SampleUnit] = []
         questions: dict[str, list[_SurveyedRow]] = {}
         for index in range(len(self.datasets)):
             for surveyed, is_wanted in self._survey(index):
                 # Other languages shape the order too, so that each language alone gets the same questions.
-                candidates.append(surveyed.candidate)
+                units.append(surveyed.unit)
                 if is_wanted:
-                    questions.setdefault(surveyed.candidate.source_id, []).append(surveyed)
-        order = sample_order(candidates, self.sample.seed, equal_subsets=self.sample.equal_subsets)
+                    questions.setdefault(surveyed.unit.source_id, []).append(surveyed)
+        order = sample_order(units, self.sample.seed, equal_subsets=self.sample.equal_subsets)
         ordered = [questions[source_id] for source_id in order if source_id in questions]
         ordered.sort(key=lambda rows: -rows[0].likeness)
         chosen: list[set[Position]] = [set() for _ in self.datasets]
@@ -318,13 +223,13 @@ class DatasetLoader:
                 return
             is_usable, is_wanted = isinstance(outcome, Entry), self._wants(outcome)
             usable += is_usable and is_wanted
-            candidate = _candidate(dataset, row, outcome, row_groups)
+            unit = _sample_unit(dataset, row, outcome, row_groups)
             text = ""
             if isinstance(outcome, Entry):
                 text = outcome.item.question or outcome.item.instruction
             # A question is known by its words before its id, since authors renumber their rows.
-            likeness = 2 * (text in kept_texts) + (candidate.source_id in self.sample.kept)
-            yield _SurveyedRow(index, row.position, candidate, is_usable, likeness), is_wanted
+            likeness = 2 * (text in kept_texts) + (unit.source_id in self.sample.kept)
+            yield _SurveyedRow(index, row.position, unit, is_usable, likeness), is_wanted
 
     def _read_cached(self) -> Iterator[tuple[int, Entry | Drop]]:
         """Read from the Hub once. The cache is kept by commit and by everything that decides the entries."""
@@ -363,31 +268,24 @@ class DatasetLoader:
         yield _CachedRow(summary=_ReadingSummary(is_sample=self.is_sample, notes=tuple(self.notes)))
 
 
-def _candidate(dataset: Dataset, row: Row, outcome: Entry | Drop, row_groups: dict[str, int]) -> SampleUnit:
+def _sample_unit(dataset: Dataset, row: Row, outcome: Entry | Drop, row_groups: dict[str, int]) -> SampleUnit:
     """Describe one row for the sampler. `row_groups` numbers a streamed set's row groups as they appear."""
     definition = dataset.definition
     if isinstance(outcome, Drop):
-        candidate = SampleUnit(outcome.source_id, definition.subset)
+        unit = SampleUnit(outcome.source_id, definition.subset, language=outcome.language)
     elif definition.layout != PLAIN and outcome.item.id != outcome.item.source_id:
         return SampleUnit(outcome.item.id, is_reserve=True)
     else:
-        item = outcome.item
-        candidate = SampleUnit(item.source_id, definition.subset or item.subset, speaker_or_recording(item))
+        unit = SampleUnit.of(outcome.item, definition.subset)
     if not row.block:
-        return candidate
+        return unit
     if row.block == hub.PAST_SURVEY:
-        return replace(candidate, is_reserve=True)
-    numbered = re.fullmatch(r"(.*?)(\d{1,9})", candidate.source_id)
+        return replace(unit, is_reserve=True)
+    numbered = re.fullmatch(r"(.*?)(\d{1,9})", unit.source_id)
     if numbered and definition.family and definition.pairing != "none":
         # The other language's row groups begin at other questions, but its ids are the same.
-        return replace(candidate, block=(numbered[1], int(numbered[2]) // _IDS_PER_BLOCK))
-    return replace(candidate, block=("", row_groups.setdefault(row.block, len(row_groups))))
-
-
-def speaker_or_recording(item: Item) -> str:
-    """Name the speaker or the recording over which a sample is spread, or return "" if there is neither."""
-    facts = item.facts
-    return facts.speaker or next(iter(facts.recordings), "")
+        return replace(unit, block=(numbered[1], int(numbered[2]) // _IDS_PER_BLOCK))
+    return replace(unit, block=("", row_groups.setdefault(row.block, len(row_groups))))
 
 
 def _cached_rows(path: Path) -> Iterator[_CachedRow]:

@@ -12,7 +12,8 @@ from kobench.data.datasets import NamedData, find, revision_of, table_files
 from kobench.data.layouts import Entry, Provided
 from kobench.data.layouts.definitions import NOT_STATED, PLAIN, Definition, shipped
 from kobench.data.layouts.published import has_only_letters
-from kobench.data.loading import DatasetLoader, Sample
+from kobench.data.loading import DatasetLoader
+from kobench.data.sampling import Sample
 from kobench.data.tables import read_table
 from kobench.languages.detect import language_name
 

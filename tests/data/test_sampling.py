@@ -14,7 +14,7 @@ from kobench.core.errors import InputError
 from kobench.core.items import Item
 from kobench.data import ReadOptions
 from kobench.data.benchmarks import BenchmarkSpec, load_benchmarks
-from kobench.data.loading import SampleUnit, sample_order
+from kobench.data.sampling import SampleUnit, sample_order
 from kobench.data.sources import SourceSpec, open_source
 from tests.fakes.datasets import PACKS, write_split
 from tests.support import write_jsonl, write_tone
@@ -154,3 +154,27 @@ def test_a_builds_language_pack_is_read_each_time_that_it_is_opened(tmp_path):
     for language in ("vi", "th"):
         shutil.copy(PACKS / f"{language}.yaml", folder / "language.yaml")
         assert load(folder)[0].info.language_pack["language"] == language
+
+
+@pytest.mark.parametrize("language", [None, "en"])
+def test_a_question_that_one_language_lacks_is_sampled_in_neither(tmp_path, language):
+    korean = [row for number, row in enumerate(quiz("ko")) if number % 3]
+    path = write_jsonl(tmp_path / "both.jsonl", quiz() + korean)
+    english = [item for item in load(path, limit=50, language=language)[0].items() if item.language == "en"]
+    assert {item.source_id for item in english} == ids(load(path, limit=50, language="ko")[0])
+    assert Counter(item.subset for item in english) == {"en-easy": 25, "en-hard": 20, "en-rare": 5}
+
+
+def test_a_subset_that_only_one_language_has_keeps_its_share(tmp_path):
+    path = write_jsonl(tmp_path / "both.jsonl", quiz() + quiz("ko", 100))
+    subsets = Counter(item.subset for item in load(path, limit=50)[0].items())
+    assert subsets == {"en-easy": 25, "ko-easy": 25, "en-hard": 20, "en-rare": 5}
+
+
+def test_tables_of_any_name_get_the_same_questions_only_if_their_languages_differ(tmp_path):
+    english = write_jsonl(tmp_path / "first.jsonl", quiz())
+    for language in ("ko", "en"):
+        recast = [row | {"Speaker ID": number % 7} for number, row in enumerate(quiz(language))]
+        other = write_jsonl(tmp_path / "second.jsonl", recast)
+        first, second = map(ids, load(english, other, limit=30))
+        assert second == (first if language == "ko" else ids(load(other, limit=30)[0]))
