@@ -269,3 +269,12 @@ def test_any_bytes_give_rows_or_an_input_error(tmp_path_factory, content, name):
         assert list(read_table(saved(tmp_path_factory.mktemp("bytes"), name, content)))
     except InputError as error:
         assert name in str(error)
+
+
+@pytest.mark.parametrize("ending", ["Which one’s the capital?,Seoul", "Which one is the capital?,②"])
+def test_english_that_korean_excel_saved_is_never_read_as_western_letters(tmp_path, ending):
+    text = "id,question,answer\n" + "".join(f"{n},Of these large cities: {ending}\n" for n in range(20))
+    path = saved(tmp_path, "a.csv", text.encode("cp949"))
+    with pytest.raises(InputError, match=r"could be cp949.*--encoding"):
+        next(read_table(path))
+    assert next(read_table(path, ReadOptions(encoding="cp949"))).text("answer") == ending.split(",")[1]

@@ -4,12 +4,13 @@ import math
 import os
 import re
 import unicodedata
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain, filterfalse
+from itertools import chain, filterfalse, islice
 from pathlib import Path, PurePosixPath
 from typing import Any
 from unicodedata import normalize
@@ -20,11 +21,7 @@ from kobench.data import ReadOptions
 from kobench.data.audio_paths import find_audio, poses_as_pcm
 from kobench.data.tables import limits
 from kobench.data.tables.rows import as_text
-from kobench.data.tables.text import (
-    encoding_of,
-    text_lines,
-    whole_text,
-)
+from kobench.data.tables.text import encoding_of, text_lines, whole_text
 
 AUDIO_SUFFIXES = (".wav", ".flac", ".mp3", ".m4a", ".ogg", ".opus", ".pcm", ".sph", ".aac", ".webm")
 
@@ -43,6 +40,7 @@ _UNKNOWN = re.compile(
 _OVERLAP_SECONDS = 0.1
 # A stated length beyond this is in another unit, such as milliseconds or bytes.
 _LONGEST_SECONDS = 1000
+_SHORT_TEXT_BYTES = 256
 
 
 @dataclass(frozen=True)
@@ -79,8 +77,14 @@ class Folder:
         return paths
 
     def encoding(self, path: Path) -> str:
-        """Name a transcript's encoding."""
-        return encoding_of(path, self.reading.encoding, f"Text in {self.root}")
+        """Name a transcript's encoding. One of a word or two is guessed together with the others."""
+        context = self._short_code_page_texts if _short_code_page_text(path) else b""
+        return encoding_of(path, self.reading.encoding, f"Text in {self.root}", context)
+
+    @cached_property
+    def _short_code_page_texts(self) -> bytes:
+        texts = filter(None, map(_short_code_page_text, self.ending(".txt", ".lab", ".srt", ".vtt", ".json")))
+        return b"".join(b"\n" + text for text in islice(texts, 30))
 
     def text(self, path: Path) -> str:
         """Read the whole of a transcript."""
@@ -121,6 +125,16 @@ class Folder:
         for path in self.ending(*AUDIO_SUFFIXES):
             index[nfc(path.stem)].append(path)
         return index
+
+
+def _short_code_page_text(path: Path) -> bytes:
+    """Read a file's bytes if it is short and is not in Unicode. Returns no bytes for any other file."""
+    if not path.is_file() or path.stat().st_size > _SHORT_TEXT_BYTES:
+        return b""
+    content = path.read_bytes()
+    is_utf_8 = content.decode(errors="ignore").encode() == content
+    is_utf_16 = b"\0" in content or content.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
+    return b"" if is_utf_8 or is_utf_16 else content
 
 
 def _is_left_out(folder: Path) -> bool:

@@ -24,6 +24,8 @@ _ENCODINGS = (
 )
 # Some code page can decode any bytes, such as damaged UTF-8, but chardet is then less sure than this.
 _LEAST_CONFIDENCE = 0.002
+# ASCII with CP949's symbols or Hangul. Among English words, chardet takes these for Western letters.
+_FITS_KOREAN = re.compile(rb"(?:[\x00-\x7f]|[\xa1-\xac\xb0-\xc8][\xa1-\xfe])++")
 
 _CHUNK = 1 << 16
 # Between rows, commas are optional, and comments and the fence of pasted Markdown are skipped.
@@ -31,9 +33,10 @@ _BETWEEN_ROWS = re.compile(r"(?:[\s,\ufeff\x1a]++|```\w*|(?://|#)[^\n]*+\n)*+")
 _ROW_LISTS = ("data", "rows", "items", "records", "examples", "questions", "predictions", "results")
 
 
-def encoding_of(path: Path, given: str | None = None, name: str = "") -> str:
+def encoding_of(path: Path, given: str | None = None, name: str = "", context: bytes = b"") -> str:
     """Name a file's encoding: the one that is given, or else chardet's guess.
 
+    `context` is more text that was saved in the same way, for a file that is too short to guess from.
     The user is told of a guess that is not Unicode, once for all the files that share a `name`.
     """
     if given:
@@ -44,12 +47,15 @@ def encoding_of(path: Path, given: str | None = None, name: str = "") -> str:
         return given
     import chardet
 
-    guess = chardet.detect(_sample(path), include_encodings=_ENCODINGS.split(), compat_names=False)
+    sample = _sample(path) + context
+    guess = chardet.detect(sample, include_encodings=_ENCODINGS.split(), compat_names=False)
     encoding = guess["encoding"]
     if not encoding or guess["confidence"] < _LEAST_CONFIDENCE:
         raise InputError(f"{path} is damaged, mixes encodings or is not a text file. {_FIX}")
     if encoding == "ascii":
         return "utf-8"
+    if encoding.startswith(("cp125", "cp874")) and _FITS_KOREAN.fullmatch(sample):
+        raise InputError(f"{path} is not UTF-8, and could be cp949 (Korean Windows) or {encoding}. {_FIX}")
     if not encoding.startswith("utf"):
         notice(f"{name or path} is not UTF-8 and was read as {encoding}. If that is wrong, give --encoding.")
     return encoding

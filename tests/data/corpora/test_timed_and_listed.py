@@ -269,3 +269,11 @@ def test_ai_hubs_labels_may_misspell_the_suffix_and_state_the_length(tmp_path):
     write_jsonl(tmp_path / "labels" / "a.json", [{"발화정보": said}])
     expected = clips(tmp_path / "sounds", "a.wav")
     assert (read(tmp_path, "audio"), read(tmp_path, "labelled_seconds")) == (expected, [2.5])
+
+
+def test_transcripts_of_one_word_in_a_code_page_are_guessed_together(tmp_path):
+    texts = ["네", "어", "음", "응", "예", "아", "왜", "뭐", "그", "한국의 수도는 서울입니다", "Größe"]
+    for number, text in enumerate(texts):
+        path = clips(tmp_path, f"{number:02}.wav")[0].with_suffix(".txt")
+        write(path, text, "utf-8" if text == "Größe" else "cp949")
+    assert read(tmp_path) == texts
