@@ -129,6 +129,22 @@ def flac_bytes(clip: Clip) -> bytes:
     return buffer.getvalue()
 
 
+def flac_segment(source: Path, offset: float, duration: float) -> bytes:
+    """Cut `duration` seconds from a recording as a FLAC file, without decoding what lies before `offset`."""
+    buffer = io.BytesIO()
+    with _binary(source) as (file, size):
+        try:
+            with soundfile.SoundFile(_with_all_samples(file, file.read(wav.HEAD_BYTES), size)) as sound:
+                if duration <= 0 or not 0 <= offset < sound.frames / sound.samplerate:
+                    raise ValueError("the segment is not inside the recording")
+                sound.seek(round(offset * sound.samplerate))
+                samples = sound.read(round(duration * sound.samplerate), dtype="float32")
+                soundfile.write(buffer, samples, sound.samplerate, format="FLAC")
+        except soundfile.SoundFileError:
+            raise _BadAudio("is damaged, or cannot be read from the middle. Save it as WAV or FLAC") from None
+    return buffer.getvalue()
+
+
 def _pcm(clip: Clip) -> np.ndarray[Any, np.dtype[np.int16]]:
     scaled = clip.samples * np.float32(32768)
     return np.clip(np.rint(scaled, out=scaled), -32768, 32767, out=scaled).astype("<i2")

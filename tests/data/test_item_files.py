@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from kobench.audio.files import read_audio
 from kobench.core.errors import InputError
 from kobench.data.benchmarks import BenchmarkSpec, load_benchmarks
 from tests.fakes.datasets import clip, write_parquet
@@ -153,3 +154,12 @@ def test_altered_facts(tmp_path):
     extra = {"original_audio": "o.wav", "original_answers": "Daegu", "evidence_quartile": "2"}
     (item,) = items(tmp_path, {"options": CITIES, "answer": "A", **extra})
     assert item.metadata == {"original_audio": audio, "original_answers": ["C"], "evidence_quartile": 2}
+
+
+def test_a_segment_is_cut_from_the_whole_of_a_streamed_recording(tmp_path):
+    content = write_tone(tmp_path / "talk.wav", seconds=3).read_bytes()
+    rate = read_audio(content).rate
+    (tmp_path / "talk.wav").write_bytes(content[:40] + (2 * rate).to_bytes(4, "little") + content[44:])
+    row = {"question": "Why?", "answer": "a", "audio": "talk.wav", "offset": 0.5, "duration": 2}
+    (benchmark,) = load_benchmarks(BenchmarkSpec((str(write_jsonl(tmp_path / "a.jsonl", [row])),)))
+    assert read_audio(Path(next(benchmark.items()).audio)).seconds == 2

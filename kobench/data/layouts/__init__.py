@@ -1,6 +1,5 @@
 """How rows become items: what a layout makes of a row, and the readers of cells that layouts share."""
 
-import io
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import product
@@ -100,20 +99,13 @@ def segment_of(audio: Path | bytes | None, row: Row) -> Path | bytes | None:
     """Cut the part of a long recording that a row's `offset` and `duration` select, in seconds."""
     if row.is_skimmed or not isinstance(audio, Path) or not _is_segment(row):
         return audio
-    import soundfile
+    from kobench.audio.files import UnreadableAudio, flac_segment
 
-    buffer = io.BytesIO()
     try:
-        offset, duration = float(row.text("offset")), float(row.text("duration"))
-        with soundfile.SoundFile(audio) as file:
-            if duration <= 0 or not 0 <= offset < file.frames / file.samplerate:
-                raise ValueError("the segment is not inside the recording")
-            file.seek(round(offset * file.samplerate))
-            samples = file.read(round(duration * file.samplerate), dtype="float32")
-            soundfile.write(buffer, samples, file.samplerate, format="FLAC")
-    except (ValueError, OverflowError, soundfile.SoundFileError) as error:
-        raise row.error(f"'offset' and 'duration' cannot be cut from {audio.name}: {error}.") from None
-    return buffer.getvalue()
+        return flac_segment(audio, float(row.text("offset")), float(row.text("duration")))
+    except (ValueError, OverflowError, UnreadableAudio) as error:
+        reason = str(error).rstrip(".")
+        raise row.error(f"'offset' and 'duration' cannot be cut from {audio.name}: {reason}.") from None
 
 
 def _is_segment(row: Row) -> bool:
