@@ -36,6 +36,7 @@ subsets:
     rows: 457
     metadata: {noise: clean}
     clips: ASR/clean/zeroth_korean
+    named_by_speaker: true
     published:
       scores:
         gemini-2.5-flash-lite: 13.60
@@ -46,6 +47,7 @@ subsets:
     rows: 457
     metadata: {noise: noisy}
     clips: ASR/noise/zeroth_korean
+    named_by_speaker: true
     published:
       scores:
         gemini-2.5-flash-lite: 14.56

@@ -444,3 +444,11 @@ def test_the_list_command():
     table = kobench("list").stdout.partition("What was checked against what")[2].splitlines()
     assert ["zeroth", "prompt,", "scorer", "nothing"] in [line.split() for line in table]
     assert all(set(entry["checked"]) == {"prompt", "scorer", "data"} for entry in listed["benchmarks"])
+
+
+def test_koalas_zeroth_clips_are_known_by_their_speakers():
+    spec = BenchmarkSpec(
+        ("koala-asr/zeroth",), needs_audio=False, reading=ReadOptions(data=shared("koala-bench"))
+    )
+    speakers = Counter(item.facts.speaker for item in load_benchmarks(spec)[0].items())
+    assert 5 < len(speakers) <= 10 and speakers["104"] > 20

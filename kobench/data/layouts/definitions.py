@@ -110,6 +110,8 @@ class Definition(Record):
     sheets: tuple[str, ...] = ()
     # For KoALa-Bench, the folder of its Hub dataset that holds the clips.
     clips: str | None = None
+    # For KoALa-Bench, whether a clip's file name starts with its speaker and an underscore.
+    named_by_speaker: bool = False
     # How many rows the published dataset has.
     rows: int | None = None
 

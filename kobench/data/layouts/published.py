@@ -279,6 +279,8 @@ class _KoalaManifest:
         row.require_each("index", said, reference or said)
         if not row.text(reference or said):
             raise UnusableRow("no_answer", f"{reference or said!r} is blank.")
+        if self.dataset.definition.named_by_speaker:
+            row = row.with_values(speaker=Path(row.text("raw")).name.partition("_")[0])
         item = item.replace(
             task=task,
             question=row.text(said),
