@@ -46,7 +46,7 @@ class BadRow:
 
 def items_or_faults(path: Path, reading: ReadOptions = AS_FOUND) -> Iterator[Item | BadRow]:
     """Read a benchmark file to its end, going on after each bad row, so that one check names them all."""
-    layout = PlainLayout(read_table(path, reading))
+    layout = PlainLayout(lambda: read_table(path, reading))
     positions: Counter[str] = Counter()
     for number, row in enumerate(read_table(path, reading), start=1):
         try:
@@ -126,11 +126,7 @@ class _ItemTable:
     def __init__(self, dataset: Dataset) -> None:
         self._dataset = dataset
         self._named_languages: set[str] = set()
-        self._layout = PlainLayout(map(self._noting_language, self._preview()), dataset.definition.task)
-
-    def _noting_language(self, row: Row) -> Row:
-        self._named_languages.add(language_of(row))
-        return row
+        self._layout = PlainLayout(self._preview, dataset.definition.task)
 
     def _rows(self, dataset: Dataset) -> Iterator[Row]:
         options = list(dataset.definition.options)
@@ -138,8 +134,11 @@ class _ItemTable:
             yield replace(row, values={"options": options} | row.values) if options else row
 
     def _preview(self) -> Iterator[Row]:
+        """Yield the rows without their audio, and remember which languages they name."""
         most = _STREAMED_PREVIEW if self._dataset.is_streamed else None
-        return islice(self._rows(self._dataset.skimmed()), most)
+        for row in islice(self._rows(self._dataset.skimmed()), most):
+            self._named_languages.add(language_of(row))
+            yield row
 
     def _named_rows(
         self, dataset: Dataset, default_language: str, wanted: ItemFilter

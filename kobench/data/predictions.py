@@ -38,7 +38,9 @@ from kobench.data.tables.rows import (
     PREDICTION,
     QUESTION,
     REFERENCE,
+    SUBJECT_ID,
     BadCell,
+    id_columns,
     loose_name,
     meanings,
 )
@@ -106,7 +108,7 @@ def read_replies(path: Path, reading: ReadOptions = AS_FOUND) -> Iterator[Predic
     file = read_predictions(path, "", None, reading)
     for row in file.rows():
         text = _reply(row, file.columns(row)[0], file.has_nulls)
-        yield PredictionRow(row, _id(row, ""), language_of(row), text)
+        yield PredictionRow(row, _id(row, ID, ""), language_of(row), text)
 
 
 def read_predictions(
@@ -151,8 +153,9 @@ class Predictions:
             self._learn_keys()
         places: dict[tuple[str, str], int] = {}
         others: Counter[str] = Counter()
+        ids = id_columns(self.rows, SUBJECT_ID)
         for number, row in enumerate(self.rows(), start=1):
-            name, language = _id(row, str(number)), self._language(row)
+            name, language = _id(row, ids, str(number)), self._language(row)
             if self.language not in ("", language):
                 others[language] += 1
                 continue
@@ -203,9 +206,9 @@ class Predictions:
     def _question(self, row: Row) -> str:
         if self.metric == "ifeval":
             return row.text("prompt", *_QUESTION)
-        # AudioBench's logs have the question, with its options, in `text`.
-        if row.column("model_prediction") and row.column("answer") and not row.column(*_QUESTION):
-            return row.text("text")
+        # AudioBench's logs have the question, with its options, in `text` or in `instruction`.
+        if row.column("model_prediction") and not row.column(*_QUESTION):
+            return row.text("text", "instruction")
         return row.text(*_QUESTION)
 
     def _language(self, row: Row) -> str:
@@ -229,10 +232,12 @@ class Predictions:
         """Find the column of references. A file with none is an error if the metric needs them."""
         reference = row.column(*REFERENCE)
         if self.metric in _TRANSCRIPTS and reference in (None, "answer_ko"):
-            # KoALa's, HiKE's and NeMo's names for the true transcript.
+            # KoALa's and HiKE's names for the true transcript.
             reference = row.column("question_ko") or reference or row.column("text_normalized", "text")
-        if reference is None and self.metric in _TRANSLATIONS and row.column("pred_text"):
-            reference = row.column("text")
+        # NeMo's name for it. Its manifests for Canary models also have an `answer`, which is "na" if unused.
+        is_nemo = row.column("pred_text") and self.metric in (*_TRANSCRIPTS, *_TRANSLATIONS)
+        if is_nemo and (reference is None or row.get(reference) == "na"):
+            reference = row.column("text") or reference
         if reference is None and self.metric in _NEED_REFERENCE and not row.column("all_of"):
             row.require(*REFERENCE)
         # Some toolkits keep the answer that they found in a reply beside the true one.
@@ -321,8 +326,8 @@ class Predictions:
         return key
 
 
-def _id(row: Row, default: str) -> str:
-    column = row.column(*ID)
+def _id(row: Row, names: tuple[str, ...], default: str) -> str:
+    column = row.column(*names)
     if column is None:
         return default
     name = row.text(column)
@@ -399,25 +404,40 @@ def _from_harness_log(rows: Iterable[Row]) -> Iterator[Row]:
 
 
 def _harness_row(row: Row) -> Row:
-    """Move a logged sample's reply, question and options into the columns where other files have them."""
+    """Move a logged sample's id, reply, question and options into the columns where other files have them."""
+    document = row.get("doc")
+    if not isinstance(document, dict):
+        document = {}
+    row = row.with_values(id=row.get(*ID))
     if _first_value(row.get("filtered_resps")) == _NOT_EXTRACTED and row.column("resps"):
         row = row.with_values(filtered_resps=row.get("resps"))
-    document = row.get("doc")
-    if isinstance(document, dict) and not row.column(*QUESTION):
-        question = next((document[name] for name in QUESTION if name in document), None)
-        row = row.with_values(question=question if isinstance(question, str) else None)
-    likelihoods, options = _likelihoods(row), _continuations(row)
-    if len(likelihoods) == len(options) > 1:
-        # The model wrote nothing: its answer is the continuation that it found likeliest.
-        best = likelihoods.index(max(likelihoods))
-        row = row.with_values(filtered_resps=f"({letter(best)})", resps=None, options=options)
-        target = row.text("target")
-        if target.isdecimal() and int(target) < len(options):
-            row = row.with_values(target=f"({letter(int(target))}) {options[int(target)]}")
-    elif isinstance(document, dict) and not row.column(*OPTIONS):
-        options = next((document[name] for name in OPTIONS if name in document), [])
-        if isinstance(options, list) and len(options) > 1 and all(isinstance(text, str) for text in options):
-            row = row.with_values(options=options)
+    question = next((document[name] for name in QUESTION if name in document), None)
+    if isinstance(question, str) and not row.column(*QUESTION):
+        row = row.with_values(question=question)
+    if "instruction_id_list" in document:
+        return row.with_values(**{name: document.get(name) for name in ("instruction_id_list", "kwargs")})
+    likelihoods, continuations = _likelihoods(row), _continuations(row)
+    if len(likelihoods) == len(continuations) > 1:
+        return _with_likeliest_option(row, likelihoods, continuations)
+    options = next((document[name] for name in OPTIONS if name in document), [])
+    are_options = isinstance(options, list) and len(options) > 1
+    if are_options and all(isinstance(text, str) for text in options) and not row.column(*OPTIONS):
+        return row.with_values(options=options)
+    return row
+
+
+def _with_likeliest_option(row: Row, likelihoods: list[float], options: list[str]) -> Row:
+    """Make the continuation that the model found likeliest its reply, since it wrote nothing."""
+    if len(set(options)) == 1:
+        raise row.error(
+            "every option of this task ends in the same words, as in WinoGrande, so the log does not say "
+            "which is right. Use the harness's own score."
+        )
+    best = likelihoods.index(max(likelihoods))
+    row = row.with_values(filtered_resps=f"({letter(best)})", resps=None, options=options)
+    target = row.text("target")
+    if target.isdecimal() and int(target) < len(options):
+        return row.with_values(target=f"({letter(int(target))}) {options[int(target)]}")
     return row
 
 

@@ -204,3 +204,51 @@ def test_the_word_a_as_a_key_follows_the_other_rows():
     rows = [{"options": ["the", "a", "an"], "reference": word, "prediction": ""} for word in ("a", "an")]
     file = read_predictions(rows, "choice", "en")
     assert [file.item(row).answers for row in file] == [("B",), ("C",)]
+
+
+@pytest.mark.parametrize("column", ["doc_id", "utt_id", "utterance_id"])
+def test_a_clip_or_document_that_several_questions_share_is_not_their_id(tmp_path, column):
+    rows = [{column: n // 2, "question": f"왜 {n}?", "prediction": "a", "reference": "a"} for n in range(4)]
+    path = write_jsonl(tmp_path / "a.jsonl", rows)
+    (benchmark,) = load_benchmarks(BenchmarkSpec((str(path),)))
+    for reader in (benchmark.items(), read_predictions(path, "exact", "ko")):
+        assert [row.id for row in reader] == ["1", "2", "3", "4"]
+    assert [item.metadata[column] for item in benchmark.items()] == [0, 0, 1, 1]
+
+
+def test_a_scripts_number_that_every_speaker_repeats_is_not_a_clips_id(tmp_path):
+    rows = [{"번호": 1, "audio": write_tone(tmp_path / f"{name}.wav").name} for name in ("kim", "lee")]
+    corpus = open_corpus(str(write_jsonl(tmp_path / "a.jsonl", rows)))
+    assert [utterance.id for utterance in corpus.utterances()] == ["kim", "lee"]
+
+
+def test_a_harness_log_that_holds_a_sample_twice_is_refused():
+    with pytest.raises(InputError, match="count twice"):
+        replies(*[{"doc_id": 0, "target": "a", "filtered_resps": ["a"]}] * 2)
+
+
+def test_a_harness_task_whose_options_differ_only_in_their_prompts_is_refused():
+    requests = [["Ann", " was sad."], ["Bo", " was sad."]]
+    row = {"doc_id": 0, "target": "was sad.", "arguments": requests, "filtered_resps": [[-1, 0], [-2, 0]]}
+    with pytest.raises(InputError, match="does not say which is right"):
+        replies(row, metric="choice")
+
+
+IFEVAL = {"prompt": "No commas.", "instruction_id_list": ["punctuation:no_comma"], "kwargs": [{"x": None}]}
+CHOICES = "Question:\nWho?\n Choices:\n(A) The cat\n(B) The dog"
+
+
+@pytest.mark.parametrize(
+    ("row", "metric", "score"),
+    [
+        ({"doc_id": 0, "doc": IFEVAL, "target": "0", "filtered_resps": ["Hi there"]}, "ifeval", 100),
+        ({"doc_id": 0, "doc": IFEVAL, "target": "0", "filtered_resps": ["Hi, there"]}, "ifeval", 0),
+        ({"instruction": CHOICES, "reference": "(B) The dog", "model_prediction": "the dog"}, "choice", 100),
+        ({"answer": "na", "text": "hello there", "pred_text": "hello there"}, "wer", 0),
+        ({"answer": "good day", "text": "guten Tag", "pred_text": "good day"}, "chrf", 100),
+    ],
+    ids=["harness ifeval", "harness ifeval failed", "audiobench", "canary", "canary translation"],
+)
+def test_other_shapes_of_toolkits_logs(tmp_path, row, metric, score):
+    path = write_jsonl(tmp_path / "log.jsonl", [row])
+    assert kobench_json("score", path, "--metric", metric, "--language", "en")["score"] == score

@@ -22,7 +22,7 @@ from kobench.data.corpora.folders import (
     unreadable,
 )
 from kobench.data.tables import Row
-from kobench.data.tables.rows import AUDIO, ID, SPEAKER, TRANSCRIPT, as_text
+from kobench.data.tables.rows import AUDIO, ID, SPEAKER, TRANSCRIPT, as_text, id_columns
 from kobench.data.tables.text import json_document, notice
 
 # Each field, and the columns that are read as it.
@@ -41,6 +41,8 @@ COLUMNS = {
     "end": ("end", "끝", "종료"),
     "channel": ("channel", "channel_selector", "채널"),
 }
+# These may number a script's lines, which every speaker then repeats.
+_SCRIPT_ID = set(ID) - {"id", "utt_id", "utterance_id"}
 # Where AI Hub's common corpora, and then NIKL's dialogue corpus, keep each field. A place of birth or
 # residence is not a dialect, so none is assumed.
 _USUAL_PATHS = {
@@ -75,7 +77,8 @@ _SIDES = {"a": 0, "l": 0, "left": 0, "왼쪽": 0, "b": 1, "r": 1, "right": 1, "�
 
 def read_rows(rows: Callable[[], Iterable[Row]], columns: Mapping[str, str]) -> Iterator[Utterance]:
     """Read a table of clips: kobench's corpus file, Common Voice, a NeMo manifest or a Hub dataset."""
-    names = COLUMNS | {field: (column,) if column else () for field, column in columns.items()}
+    names = COLUMNS | {"id": id_columns(rows, _SCRIPT_ID)}
+    names |= {field: (column,) if column else () for field, column in columns.items()}
 
     @cache
     def first_channel() -> int:

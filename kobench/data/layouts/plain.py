@@ -1,6 +1,6 @@
 """kobench's own columns: the benchmark and source files of docs/input-files.md."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -31,7 +31,16 @@ from kobench.data.layouts import (
     speaker_and_recording,
 )
 from kobench.data.tables import Row
-from kobench.data.tables.rows import ANSWER, AUDIO, ID, LANGUAGE, OPTIONS, QUESTION, TRANSCRIPT
+from kobench.data.tables.rows import (
+    ANSWER,
+    AUDIO,
+    LANGUAGE,
+    OPTIONS,
+    QUESTION,
+    SUBJECT_ID,
+    TRANSCRIPT,
+    id_columns,
+)
 from kobench.data.tables.text import notice
 
 _OTHER_COLUMNS = (
@@ -64,15 +73,16 @@ _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0"
 class PlainLayout:
     """Turns the rows of one table into entries.
 
-    It is given all the rows first, because only together do they show how the table writes its keys.
+    It reads all the rows first, because only together do they show how the table writes its keys and ids.
     """
 
-    def __init__(self, rows: Iterable[Row], task: str | None = None) -> None:
+    def __init__(self, read_rows: Callable[[], Iterable[Row]], task: str | None = None) -> None:
         self._task = task
+        self._id_columns = id_columns(read_rows, SUBJECT_ID)
         self._keys = AnswerKeys()
         self.has_ids = self._has_answers = False
-        for row in map(self._with_inline_options, rows):
-            self.has_ids |= row.filled(*ID, "source_id") is not None
+        for row in map(self._with_inline_options, read_rows()):
+            self.has_ids |= row.filled(*self._id_columns, "source_id") is not None
             self._has_answers |= row.column(*ANSWER) is not None
             options = read_options(row)
             if options:
@@ -101,7 +111,7 @@ class PlainLayout:
 
     def ids(self, row: Row, position: int) -> tuple[str, str]:
         """Read a row's id and source id. Without an id column, both are its position in its language."""
-        item_id = row.text(*ID) or row.text("source_id")
+        item_id = row.text(*self._id_columns) or row.text("source_id")
         if not item_id and self.has_ids:
             raise row.error("the id is blank, though other rows have one. Fill it in, or delete the row.")
         item_id = item_id or str(position)
@@ -221,7 +231,7 @@ class PlainLayout:
 
     def _metadata(self, row: Row, options: tuple[str, ...]) -> dict[str, Any]:
         """Keep the columns that no field took as metadata, checking those that kobench reads later."""
-        groups = (ID, QUESTION, ANSWER, AUDIO, LANGUAGE, OPTIONS)
+        groups = (self._id_columns, QUESTION, ANSWER, AUDIO, LANGUAGE, OPTIONS)
         used = {row.filled(*names) for names in groups} | {row.column(name) for name in _OTHER_COLUMNS}
         if not row.filled(*QUESTION):
             used.add(row.filled(*TRANSCRIPT))

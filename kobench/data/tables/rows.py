@@ -10,7 +10,7 @@ import json
 import math
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import lru_cache
@@ -134,6 +134,8 @@ def _names(text: str) -> tuple[str, ...]:
 
 
 ID = _names("id key item_id question_id utt_id utterance_id index doc_id 번호 문항번호 문제번호 아이디")
+# These name what a question is about, so they are its id only in a table where they do not repeat.
+SUBJECT_ID = _names("utt_id utterance_id doc_id")
 # 문항 comes late, since beside one of the others it holds the number.
 QUESTION = _names(
     "question questions prompt query 질문 문제 발문 질문내용 문제내용 문항내용 문항 問題 質問 问题 题目"
@@ -303,6 +305,23 @@ class Row:
             return convert(self.get(*names))
         except BadCell as problem:
             raise self.error(f"{self.filled(*names)!r} {problem}.") from None
+
+
+def id_columns(read_rows: Callable[[], Iterable[Row]], may_repeat: Collection[str]) -> tuple[str, ...]:
+    """List the columns that may hold a table's ids: those of `ID`, less any of `may_repeat` that does.
+
+    Several questions can be about one `doc_id`, and several speakers can read one `번호`.
+    """
+    names = list(ID)
+    first = next(iter(read_rows()), Row("", {}))
+    for name in filter(first.column, ID):
+        if name not in may_repeat:
+            break
+        values = [hash((row.text(*LANGUAGE), str(row.get(name)))) for row in read_rows()]
+        if len(set(values)) == len(values):
+            break
+        names.remove(name)
+    return tuple(names)
 
 
 @lru_cache(maxsize=4096)
