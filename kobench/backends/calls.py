@@ -86,6 +86,9 @@ async def _checked(model: Any, scheduler: Scheduler) -> tuple[str | None, bool]:
 async def _check(model: Any, scheduler: Scheduler) -> tuple[str | None, bool]:
     record_key, name = f"served:{fingerprint(model.identity)}", model.lane.label
     record = scheduler.cache.get(record_key)
+    last_known = (record["last"], record["last"] == record["first"]) if record else (None, True)
+    if scheduler.cache_only and model.identity.get("backend") not in _SELF_DESCRIBING:
+        return last_known
     try:
         version = await _look_up(model, scheduler, attempts=_LOOKUP_ATTEMPTS if record else 1)
     except (TryAgain, Stopped) as error:
@@ -94,7 +97,7 @@ async def _check(model: Any, scheduler: Scheduler) -> tuple[str | None, bool]:
                 f"{error} So kobench cannot check that {name} is still the model that gave the stored "
                 "replies. Start the server, or pass --max-calls 0 to use them unchecked."
             ) from None
-        return (record["last"], record["last"] == record["first"]) if record else (None, True)
+        return last_known
     if record is None:
         if version is not None:
             scheduler.cache.put(record_key, {"first": version, "last": version})

@@ -280,6 +280,8 @@ class Scheduler:
     cache: Cache
     limits: Limits = field(default_factory=Limits)
     on_note: Callable[[str], None] = warn
+    # For a dry run: what is not cached raises `Stopped`, and no model or server is asked anything.
+    cache_only: bool = False
     # What `on_note` was told, for the record of the run or build.
     notes: list[str] = field(default_factory=list, init=False)
     usage: dict[str, Usage] = field(default_factory=dict, init=False)
@@ -317,6 +319,8 @@ class Scheduler:
                 self._streak(call).has_answer = True
                 self.note(*self.cache.get(f"remarks:{key}") or ())
                 value = cached
+            elif self.cache_only:
+                raise Stopped("A dry run makes no call.")
             else:
                 call.failed_before, call.replaces = bool(self.cache.get(f"failed:{key}")), cached is not None
                 await self._preflight(lane)
@@ -334,11 +338,12 @@ class Scheduler:
 
     async def probe(self, lane: Lane, attempt: Callable[[], Awaitable[Result]]) -> Result | None:
         """Make a call that is never cached. It gives None if it fails, or if the budget is spent."""
-        if lane.local_slots or not self._budget_is_spent:
-            with suppress(TimeoutError, CallFailed):
-                async with asyncio.timeout(None if lane.local_slots else _PROBE_SECONDS):
-                    result: Result = await self._retry(_Call(lane, None, attempt))
-                    return result
+        if self.cache_only or (self._budget_is_spent and not lane.local_slots):
+            return None
+        with suppress(TimeoutError, CallFailed):
+            async with asyncio.timeout(None if lane.local_slots else _PROBE_SECONDS):
+                result: Result = await self._retry(_Call(lane, None, attempt))
+                return result
         return None
 
     def note(self, *texts: str) -> None:
