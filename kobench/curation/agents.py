@@ -28,6 +28,10 @@ _LOOP_CHARACTERS = 48
 _ABOUT_THE_REPLY = ("served_model", "input_tokens", "output_tokens", "dropped")
 
 
+class RanOn(CallFailed):
+    """A model wrote until the token limit before it had given one good reply to that prompt."""
+
+
 @dataclass(frozen=True)
 class AgentTask(Generic[Output]):
     """One question for an agent."""
@@ -55,14 +59,18 @@ class AgentTask(Generic[Output]):
         return _strict_schema(self.schema, self.without)
 
 
-@cache
 def prompt_text(name: str) -> str:
     """Join the files of a prompt. It always says that an item's orders are not meant for the agent."""
     parts = name.split("+")
     if "material" not in parts:
         parts.append("data-not-orders")
-    folder = content_path("curation", "prompts")
-    return "\n".join((folder / f"{part}.md").read_text(encoding="utf-8") for part in parts)
+    return "\n".join(map(prompt_part, parts))
+
+
+@cache
+def prompt_part(name: str) -> str:
+    """Read one file of `curation/prompts/`, named without its suffix."""
+    return content_path("curation", "prompts", f"{name}.md").read_text(encoding="utf-8")
 
 
 class Agents:
@@ -89,7 +97,7 @@ class Agents:
         schema: type[Output],
         check: Callable[[Output], object] | None = None,
     ) -> Output:
-        """Make a `AgentTask` of the arguments, and do it."""
+        """Ask the agent one question. The arguments are those of `AgentTask`."""
         return await self.do(AgentTask(prompt, payload, schema, check))
 
     async def do(self, task: AgentTask[Output]) -> Output:
@@ -102,6 +110,9 @@ class Agents:
             max_tokens=task.max_tokens or _first_cap(task.payload),
             schema=task.json_schema,
         )
+        if any(field.description for field in task.schema.model_fields.values()):
+            # Ollama and vLLM only enforce a schema, and never show its descriptions to the model.
+            request = request.with_schema_in_prompt()
         first_prompt = task.prompt.partition("+")[0]
 
         async def attempt() -> dict[str, Any]:
@@ -117,7 +128,7 @@ class Agents:
                 # Unlike a translation, a review or a new question can need more room than its input.
                 request = replace(request, max_tokens=4 * request.max_tokens)
             elif reply.truncated and first_prompt not in self._answered_prompts:
-                raise CallFailed("It ran on until the token limit. The model may be too weak for this.")
+                raise RanOn("It ran on until the token limit. The model may be too weak for this.")
             try:
                 output = _parse(reply, task.schema)
                 if task.check:
@@ -136,9 +147,7 @@ class Agents:
         def is_usable(cached: dict[str, Any]) -> bool:
             return honours_settings(self.model, cached.get("_reply", {}))
 
-        field_names = list(task.schema.model_fields)
-        key = fingerprint("agent", self.identity, task.instructions, field_names, task.payload)
-        fields = dict(await self._scheduler.call(self.model.lane, key, attempt, is_usable))
+        fields = dict(await self._scheduler.call(self.model.lane, self._key(task), attempt, is_usable))
         self._answered_prompts.add(first_prompt)
         about = fields.pop("_reply", {})
         self._scheduler.count(
@@ -146,15 +155,21 @@ class Agents:
         )
         return task.schema.model_validate(fields)
 
+    def has_reply(self, task: AgentTask[Any]) -> bool:
+        """Say whether the cache holds a reply to the task."""
+        return self._scheduler.cache.get(self._key(task)) is not None
+
+    def _key(self, task: AgentTask[Any]) -> str:
+        field_names = list(task.schema.model_fields)
+        return fingerprint("agent", self.identity, task.instructions, field_names, task.payload)
+
     async def close(self) -> None:
         """Close the model's connections."""
         await self.model.close()
 
 
 def _first_cap(payload: dict[str, Any]) -> int:
-    """Choose the first cap on a reply's tokens: about twice the item's bytes, since a token is at least a
-    byte.
-    """
+    """Cap a reply's tokens at about twice the item's bytes, since a token is at least a byte."""
     size = len(json.dumps(payload.get("item", payload), ensure_ascii=False).encode())
     return _LEAST_TOKENS + size // 64 * 128
 

@@ -30,7 +30,7 @@ from kobench.core.usage import Usage
 from kobench.curation.agents import Agents
 from kobench.curation.costs import Spent
 from kobench.curation.enrichment import enrich, label_voice
-from kobench.curation.packs import read_pack, write_pack
+from kobench.curation.packs import lacks_prompts, read_pack, write_pack
 from kobench.curation.row_ids import Positions
 from kobench.curation.settings import BuildSettings
 from kobench.curation.voicing.takes import open_checker
@@ -216,6 +216,15 @@ class Builder:
         self._use_pack()
         return True
 
+    def _note_on_pack(self, language: str) -> str | None:
+        """Tell the author if the build has no words in which to instruct a model."""
+        harm = "so models are instructed in English and few replies can be read without a judge"
+        if code := self._lacks_pack(language):
+            return f"{language_name(code)} has no language pack, {harm}. Pass --llm to have one written."
+        if self.pack and lacks_prompts(self.pack):
+            return f"{PACK_FILE} has no {language_name(self.pack.language)} prompts, {harm}. Fill it in."
+        return None
+
     def _use_pack(self) -> None:
         self.pack = read_pack(self.build.folder)
         if self.pack:
@@ -288,11 +297,8 @@ class Builder:
                 )
             if unlabelled:
                 drafts.notes.append(f"The labeller failed on {unlabelled:,} items. Run this again to retry.")
-            if code := self._lacks_pack(plan.manifest.language):
-                drafts.notes.append(
-                    f"{language_name(code)} has no language pack, so models are instructed in English and "
-                    "few replies can be read without a judge. Pass --llm to have one written."
-                )
+            if note := self._note_on_pack(plan.manifest.language):
+                drafts.notes.append(note)
             plan.keep()
             self.settings.keep_inputs()
             summary.notes = tuple(drafts.notes)

@@ -9,11 +9,11 @@ from kobench.audio.clip import Clip
 from kobench.audio.sound import Sound
 from kobench.backends.base import Message, Model, Reply, Request
 from kobench.backends.calls import ask
-from kobench.core.content import content_path
 from kobench.core.errors import BadReply, CallFailed
 from kobench.core.items import Item, Origin
 from kobench.core.scheduler import Scheduler
 from kobench.core.usage import Usage
+from kobench.curation.agents import prompt_part
 from kobench.languages import get_language
 from kobench.languages.verbalize import has_verbalizer, verbalize
 
@@ -98,7 +98,7 @@ async def label_voice(item: Item, sound: Sound, model: Model, scheduler: Schedul
     }
     if not wanted or item.facts.speaker_count != 1:
         return item
-    prompt = content_path("curation", "prompts", "native-voice-labels.md").read_text(encoding="utf-8")
+    prompt = prompt_part("native-voice-labels")
     audio = Sound(sound.source, cut_at=_ENOUGH_SECONDS)
     request = Request((Message("user", f"{prompt}\n{json.dumps(wanted)}", audio),))
 

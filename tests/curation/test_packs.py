@@ -9,7 +9,7 @@ from kobench.curation.rules.rulebook import load_rulebook
 from kobench.languages import get_language
 from tests.curation.native import corpus
 from tests.fakes.agents import agents, pack_words
-from tests.fakes.openai_server import FakeOpenAI
+from tests.fakes.openai_server import FakeOpenAI, http_error, text_of
 from tests.support import kobench_json, write_jsonl, write_tone
 
 ROW = {"id": "q", "question": "Which animal cannot fly?", "task": "open"}
@@ -27,9 +27,19 @@ def edit(path, old, new):
     path.write_text(text.replace(old, new), encoding="utf-8")
 
 
-def misreading():
+def misreading(text="Dạ.", expected="yes"):
     words = pack_words("Vietnamese")
-    return words | {"examples": [*words["examples"], {"task": "yesno", "text": "Dạ.", "expected": "yes"}]}
+    return words | {"examples": [*words["examples"], {"task": "yesno", "text": text, "expected": expected}]}
+
+
+def filled_in(schema, definitions):
+    """The least that fits a JSON schema, as from a model that understands nothing."""
+    schema = definitions[schema["$ref"].rpartition("/")[2]] if "$ref" in schema else schema
+    if "enum" in schema:
+        return schema["enum"][0]
+    if schema["type"] == "object":
+        return {name: filled_in(field, definitions) for name, field in schema["properties"].items()}
+    return [filled_in(schema["items"], definitions)] if schema["type"] == "array" else "chữ"
 
 
 def test_the_pack_is_written_once_and_an_edit_to_it_is_used(curate, tmp_path):
@@ -70,22 +80,52 @@ def test_words_that_fail_their_examples_are_sent_back(curate, tmp_path):
     assert "dạ" in read_pack(tmp_path / "build").yes_words
 
 
-def test_a_pack_that_keeps_failing_stops_the_build_until_it_is_corrected(curate, tmp_path):
-    with FakeOpenAI(agents(VIETNAMESE, PackWords=lambda _: misreading())) as server:
-        with pytest.raises(InputError, match=r"(?s)language\.yaml fails its own examples.*'Dạ\.'"):
-            curate([ROW], server, language="vi")
-        assert schemas(server).count("PackWords") == 3 and "Translation" not in schemas(server)
-        edit(tmp_path / "build" / "language.yaml", "yes_words:\n", "yes_words:\n- dạ\n")
+def test_words_that_keep_misreading_are_left_out_and_the_rest_is_used(curate, tmp_path, capsys):
+    with FakeOpenAI(agents(VIETNAMESE, PackWords=lambda _: misreading("Không.", "yes"))) as server:
         assert curate([ROW], server, language="vi").codes("q-vi") == []
+    pack, words = read_pack(tmp_path / "build"), pack_words("Vietnamese")
+    assert schemas(server).count("PackWords") == 3 and "left out: yes_words" in capsys.readouterr().err
+    assert (pack.yes_words, pack.no_words) == (("yes",), ("no",)) and "yes_words" in pack.written_by
+    assert pack.prompts.model_dump() == words["prompts"] and list(pack.negations) == words["negations"]
 
 
-def test_a_model_that_cannot_write_a_pack_is_named_before_any_row_is_paid_for(curate):
+def test_an_example_that_is_only_unread_costs_the_pack_no_words(curate, tmp_path):
+    with FakeOpenAI(agents(VIETNAMESE, PackWords=lambda _: misreading())) as server:
+        curate([ROW], server, language="vi")
+        assert list(read_pack(tmp_path / "build").yes_words) == pack_words("Vietnamese")["yes_words"]
+        edit(tmp_path / "build" / "language.yaml", "expected: 'yes'", "expected: 'no'")
+        with pytest.raises(InputError, match=r"language\.yaml fails its own examples"):
+            curate([ROW], server, language="vi")
+
+
+def test_a_model_that_only_fills_in_schemas_gives_a_build_and_no_words_to_misread_with(curate, tmp_path):
+    def fill(call):
+        schema = call.schema and call.body["response_format"]["json_schema"]["schema"]
+        return filled_in(schema, schema.get("$defs")) if schema else "OK"
+
+    with FakeOpenAI(fill) as server:
+        built = curate([ROW], server, language="vi")
+        server.calls.clear()
+        again = curate([ROW], server, language="vi")
+    pack = read_pack(tmp_path / "build")
+    assert "q-vi" in built.items and server.calls == [] and (pack.yes_words, pack.questions) == (("yes",), {})
+    assert "has no Vietnamese prompts" in again.summary.notes[-1]
+
+
+def test_a_lost_call_leaves_no_half_written_pack(curate, tmp_path):
     with (
-        FakeOpenAI(agents(QuestionTexts=lambda _: {"texts": []})) as server,
-        pytest.raises(KobenchError, match="openai:m could not write the language pack for Vietnamese"),
+        FakeOpenAI(agents(QuestionTexts=lambda _: http_error(400))) as server,
+        pytest.raises(KobenchError, match="A call for the Vietnamese language pack failed"),
     ):
         curate([ROW], server, language="vi")
-    assert set(schemas(server)) == set(PACK_CALLS)
+    assert set(schemas(server)) == set(PACK_CALLS) and read_pack(tmp_path / "build") is None
+
+
+def test_a_server_that_only_enforces_the_schema_still_shows_the_model_what_each_field_is(curate):
+    with FakeOpenAI(agents(VIETNAMESE)) as server:
+        curate([ROW], server, language="vi")
+    (words,) = (call for call in server.calls if call.schema == "PackWords")
+    assert "answers yes by itself" in text_of(words.messages[0])
 
 
 def test_a_pack_can_be_copied_into_a_new_build_of_its_language_only(curate, tmp_path):
@@ -169,6 +209,18 @@ def test_native_questions_are_worded_by_the_pack(tmp_path):
         build = corpus.curate(recordings, tmp_path / "build", "capabilities: [gender]", **flags)
     assert {(item.instruction, *sorted(item.options)) for item in build.items()} == {
         ("vi What is the speaker's gender?", "vi female", "vi male")
+    }
+
+
+@pytest.mark.parametrize(("language", "female"), [("ja", "女性"), ("zh", "女性"), ("es", "mujer")])
+def test_a_language_with_a_folder_has_native_questions_with_no_model(tmp_path, language, female):
+    recordings = corpus.write_corpus(tmp_path / "corpus", 2, without=("text",))
+    build = corpus.curate(recordings, tmp_path / "build", "capabilities: [gender]", language=language)
+    assert {female in item.options for item in build.items()} == {True}
+    recipe = f"{{capabilities: [gender], languages: {{{language}: {{questions: {{gender: [Mine]}}}}}}}}"
+    build = corpus.curate(recordings, tmp_path / "mine", recipe, language=language)
+    assert {(item.instruction, *sorted(item.options)) for item in build.items()} == {
+        ("Mine", "female", "male")
     }
 
 

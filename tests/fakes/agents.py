@@ -91,8 +91,7 @@ def agents(words=None, **overrides):
             case "FirstRules":
                 return first_rules(call.payload["language"])
             case "QuestionTexts":
-                texts = call.payload["texts"].items()
-                return {"texts": [{"name": name, "text": f"vi {text}"} for name, text in texts]}
+                return {name: f"vi {text}" for name, text in call.payload["texts"].items()}
         raise AssertionError(f"no scripted reply for {call.schema}")
 
     return handle

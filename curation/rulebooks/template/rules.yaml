@@ -45,7 +45,7 @@ rules:
   - id: english-as-subject
     action: adapt
     when:
-      pattern: '\b(?:grammar|grammatical\w*|tenses?|plurals?|(?:passive|active) voice|synonyms?|antonyms?|proofread|idioms?|nouns?|verbs?|adverbs?|pronouns?|prepositions?|parts? of speech)\b'
+      pattern: '\b(?:grammar|grammatical\w*|(?:past|present|future|perfect|continuous|progressive|which|what|correct) tense|tenses|plurals?|(?:passive|active) voice|synonyms?|antonyms?|proofread|idioms?|nouns?|verbs?|adverbs?|pronouns?|prepositions?|parts? of speech)\b'
     guidance: >-
       A question about grammar or words is about English, even where it does not say so. Say that it is, keep
       the English words under study in quotation marks, and translate the rest. If the task cannot be

@@ -26,7 +26,7 @@ from kobench.core.items import Record
 from kobench.data.corpora import known
 from kobench.data.tables.rows import column_name
 from kobench.data.yaml_files import read_yaml
-from kobench.languages.packs import PACK_FILE, needs_pack
+from kobench.languages.packs import PACK_FILE
 
 # Any other capability is a column of the corpus, whose label is asked for.
 OF_CONVERSATIONS = ("who_said", "speaker_counting", "turn_counting", "speaker_order", "speaker_topic")
@@ -137,28 +137,28 @@ def load_recipe(
 ) -> Recipe:
     """Read a shipped recipe, or a user's file laid over the shipped `kmmau`.
 
-    `wording` serves for a language that the shipped recipe lacks.
+    Where neither words its questions in the language, `wording` does, or else a shipped file of wordings.
     """
-    shipped = {path.stem: path for path in content_path("curation", "recipes").glob("*.yaml")}
-    path = shipped.get(name, Path(name).expanduser())
+    path = _shipped(_BASE) if name == _BASE else Path(name).expanduser()
     if not path.is_file():
         raise InputError(f"There is no recipe {name!r}. Use {_BASE}, or the path of a YAML file.")
     changes = {} if name == _BASE else read_yaml(path, RootModel[dict[str, Any]]).root
     base: dict[str, Any] = _base() | {"long_clips": long_clips}
-    if wording:
-        base["languages"] = {language: wording.model_dump()} | base["languages"]
     try:
         recipe = Recipe.model_validate(_overlay(base, changes))
     except ValidationError as error:
         raise InputError(f"{path}: {storage.describe(error)}") from None
-    if language not in recipe.languages:
-        by_agent = "Pass --llm to have a model write them, or add" if needs_pack(language) else "Add"
+    if language in recipe.languages:
+        return recipe
+    if wording is None and _shipped(f"wordings/{language}").is_file():
+        wording = read_yaml(_shipped(f"wordings/{language}"), QuestionWording)
+    if wording is None:
         raise InputError(
-            f"The recipe {name} has wordings for {', '.join(recipe.languages)}, not for {language}. "
-            f"{by_agent} `languages: {{{language}: ...}}` in a recipe file of your own "
+            f"The recipe {name} has no wording for {language}. Pass --llm to have a model write it into the "
+            f"build's language pack, or add `languages: {{{language}: ...}}` in a recipe file of your own "
             "(docs/native-benchmarks.md)."
         )
-    return recipe
+    return recipe.replace(languages=recipe.languages | {language: wording})
 
 
 def english_wording() -> QuestionWording:
@@ -184,9 +184,13 @@ def pack_wording(folder: Path) -> QuestionWording | None:
     return wording if wording.questions else None
 
 
+def _shipped(name: str) -> Path:
+    return content_path("curation", "recipes", f"{name}.yaml")
+
+
 @cache
 def _base() -> dict[str, Any]:
-    return read_yaml(content_path("curation", "recipes", f"{_BASE}.yaml"), RootModel[dict[str, Any]]).root
+    return read_yaml(_shipped(_BASE), RootModel[dict[str, Any]]).root
 
 
 def _overlay(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:

@@ -20,6 +20,7 @@ from kobench.curation.native.recipe import Recipe, age_span, classify
 from kobench.data.corpora import Utterance
 from kobench.languages import get_language
 from kobench.languages.ko.transcripts import clean_transcript, is_exact
+from kobench.languages.phrases import MARKS
 
 _SHORTEST_SPACED_WORD = 5
 
@@ -41,7 +42,8 @@ def find_words(text: str, language: str, avoid: Collection[str]) -> ContentWords
     if nouns := get_language(language).nouns:
         content = nouns(text)
     else:
-        tokens = re.findall(r"\w+(?:['’-]\w+)*", text.casefold())
+        # Without its vowel signs, a part of a Thai or Hindi word would pass for a word.
+        tokens = re.findall(rf"[\w{MARKS}]+(?:['’-]\w+)*", text.casefold())
         content = [(token, 0) for token in tokens if token.isalpha() and len(token) >= _SHORTEST_SPACED_WORD]
     content = [(word, sense) for word, sense in content if word not in avoid]
     return ContentWords(

@@ -311,16 +311,18 @@ def load_rulebook(language: str, chosen: Path | None, build_folder: Path) -> Rul
     the template.
     """
     path = chosen or _default_path(language)
-    if path is None:
-        rulebook = _from_pack(build_folder / PACK_FILE) or starting_rulebook(language)
+    if path is None and (build_folder / PACK_FILE).is_file():
+        path = build_folder / PACK_FILE
+        rulebook = _from_pack(path, language)
+    elif path is None:
+        rulebook = starting_rulebook(language)
     elif path == shipped_rulebook_path(language):
         rulebook = _shipped(path)
     else:
         rulebook = read_yaml(path, Rulebook)
     if language_code(rulebook.language) != language:
         raise InputError(
-            f"{path or build_folder / PACK_FILE} is a rulebook for {rulebook.language}. "
-            f"Pass --language {rulebook.language}."
+            f"{path} is a rulebook for {rulebook.language}. Pass --language {rulebook.language}."
         )
     return rulebook.replace(language=language).extended(accepted_rules(build_folder))
 
@@ -332,12 +334,9 @@ class _PackRules(BaseModel):
     rulebook: Annotated[Rulebook | None, BeforeValidator(lambda fields: fields or None)] = None
 
 
-def _from_pack(path: Path) -> Rulebook | None:
-    if not path.is_file():
-        return None
+def _from_pack(path: Path, language: str) -> Rulebook:
+    """Read a pack's rulebook, or fit the template if it has none, and add the rule for its fixed answers."""
     pack = read_yaml(path, _PackRules)
-    if pack.rulebook is None:
-        return None
     replies = ", ".join(f'"{answer}"' for answer in pack.ifeval.fixed_answers)
     fixed_answers = Rule(
         id="constrained-response",
@@ -345,6 +344,8 @@ def _from_pack(path: Path) -> Rulebook | None:
         when=Trigger(constraints=("detectable_format:constrained_response",)),
         guidance=f"Offer exactly these three replies: {replies}",
     )
+    if pack.rulebook is None:
+        return starting_rulebook(language).extended((fixed_answers,))
     return pack.rulebook.replace(rules=(fixed_answers,)).extended(pack.rulebook.rules)
 
 

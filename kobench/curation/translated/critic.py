@@ -1,14 +1,13 @@
 """The critic: an agent that translates an item back, and compares it with its source."""
 
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import BaseModel
 
 from kobench.core.items import Flag, Item
 from kobench.curation.agents import Agents, AgentTask
 from kobench.curation.rules.rulebook import GLOSSARY, Rule
-from kobench.curation.translated.wording import words_of
-from kobench.languages.detect import language_name
+from kobench.curation.translated.wording import addressed, guidance_on, words_of
 
 STAGE = "critic"
 
@@ -23,18 +22,14 @@ class Critique(BaseModel):
 
 def critic_task(source: Item, target: Item, rules: tuple[Rule, ...]) -> AgentTask[Critique]:
     """What the critic is asked about one translation. What the checks cover, such as terms, is left out."""
-    parts = ["critic", "material"]
-    payload: dict[str, Any] = {"language": language_name(target.language)}
-    if source.language != "en":
-        parts.append("other-source")
-        payload["source_language"] = language_name(source.language)
-    if any(rule.changes_meaning for rule in rules):
-        parts.append("translate/critic-redesign")
+    prompt, payload = addressed("critic", source.language, target.language)
     guidance = [rule.guidance for rule in rules if rule.id != GLOSSARY]
+    if any(rule.changes_meaning for rule in rules):
+        guidance.append(guidance_on("critic-redesign"))
     if guidance:
         payload["rules"] = guidance
     payload |= {"translation": words_of(_without_source_answers(target, source)), "source": words_of(source)}
-    return AgentTask("+".join(parts), payload, Critique)
+    return AgentTask(prompt, payload, Critique)
 
 
 async def criticize(
@@ -49,9 +44,7 @@ async def criticize(
 
 
 def _without_source_answers(target: Item, source: Item) -> Item:
-    """Hide the source's answers, which are kept as aliases on purpose and would look untranslated to the
-    critic.
-    """
+    """Hide the source's answers. They are kept as aliases on purpose, and would look untranslated."""
     if target.options:
         return target
     aliases = [alias for alias in target.answers[1:] if alias not in source.answers]

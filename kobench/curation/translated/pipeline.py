@@ -4,6 +4,7 @@ import asyncio
 import os
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property, partial
+from typing import Any
 
 from kobench.audio.files import UnreadableAudio
 from kobench.backends.specs import is_paid
@@ -11,13 +12,15 @@ from kobench.core.builds import Build, with_audio
 from kobench.core.cache import FILE_NAME
 from kobench.core.errors import InputError, warn
 from kobench.core.hashing import fingerprint
-from kobench.core.items import CALL_FAILED, Drop, Item
+from kobench.core.items import Drop, Item
 from kobench.curation import packs
+from kobench.curation.agents import AgentTask
 from kobench.curation.costs import LARGE_BUILD, BuildEstimate, confirm, tokens_in
 from kobench.curation.driver import Builder, Outcome, Plan
-from kobench.curation.rules.rulebook import Rulebook, accepted_rules, is_shipped, rulebook_of
+from kobench.curation.rules.rulebook import Rulebook, rulebook_of
 from kobench.curation.settings import DEFAULT_LLM, NO_RECOGNIZER, BuildSettings
 from kobench.curation.translated import audit, checks, critic, translate
+from kobench.curation.translated.earlier import EarlierWork, Pair, ReviewedReadings
 from kobench.curation.translated.rows import SourceRows, digest, has_question, store_clip, unreadable
 from kobench.curation.translated.wording import words_of
 from kobench.data.layouts import Entry
@@ -30,9 +33,18 @@ _MANY_ROWS = LARGE_BUILD // 10
 _TRANSLATION_GROWTH = 2
 _REASONING_TOKENS = 80
 _JSON_TOKENS = 30
-_TRANSLATION_STAGES = ("rules", translate.STAGE, checks.STAGE, critic.STAGE)
-# A change to one of these asks for other translations.
-_AGENT_SETTINGS = ("llm", "critic_llm", "llm_arg", "skip", "base_urls", "temperature")
+# A change to one of these asks for new calls about a row that is translated already.
+_LATER_SETTINGS = (
+    "critic_llm",
+    "skip",
+    "labeller",
+    "tts",
+    "english_tts",
+    "voices",
+    "seed",
+    "asr",
+    "lexicon_file",
+)
 
 
 async def plan(builder: Builder) -> Plan[Entry]:
@@ -62,6 +74,7 @@ async def plan(builder: Builder) -> Plan[Entry]:
         pairs = _pair_maker(builder, rows)
     notes = (*rows.origin.notes, *checks.not_run(settings.translated_from, language).values())
     rows.register(builder.positions)
+    pairs.earlier.set_aside(set(rows.source_ids()))
     return Plan(
         manifest.replace(notes=notes),
         rows,
@@ -161,9 +174,10 @@ class PairMaker:
             return [target]
         if entry.keep_audio or not target.is_untranslated:
             target = target.replace(audio=target_audio)
+        target = self._readings.restore(target, self.builder.voicer.clips.lexicon_for(target.language))
         return [source, translate.unpaired_if_unlike(source, target, self.rulebook.firing(entry.item))]
 
-    async def _new_pair(self, source: Item, entry: Entry) -> tuple[Item, Outcome]:
+    async def _new_pair(self, source: Item, entry: Entry) -> Pair:
         agents, critic = self.builder.agents, self.builder.critic
         if agents and critic and self._audits(entry):
             source = await audit.audit(source, agents, critic)
@@ -175,12 +189,20 @@ class PairMaker:
         assert agents is not None
         return source, await translate.Translator(self.rulebook, agents, critic).translate(source)
 
-    def _earlier_pair(self, source: Item, entry: Entry) -> tuple[Item, Outcome] | None:
-        return None if entry.provided else self._earlier.find(source)
+    def _earlier_pair(self, source: Item, entry: Entry) -> Pair | None:
+        if entry.provided and not self._runs("critic", entry):
+            return None
+        return self.earlier.find(source, entry.provided)
 
     @cached_property
-    def _earlier(self) -> "EarlierTranslations":
-        return EarlierTranslations(self.builder.build, self.builder.settings, self.rulebook)
+    def earlier(self) -> EarlierWork:
+        """What the agents did for this build under version 0.1."""
+        builder = self.builder
+        return EarlierWork(builder.build, builder.scheduler.cache, builder.settings, self.rulebook)
+
+    @cached_property
+    def _readings(self) -> ReviewedReadings:
+        return ReviewedReadings(self.builder.build, self.builder.settings)
 
     def _early_drop(self, entry: Entry) -> Drop | None:
         """The drop of a row that leaves before anything is paid for."""
@@ -238,12 +260,41 @@ class PairMaker:
         for entry in rows:
             if isinstance(entry, Drop) or self._early_drop(entry):
                 total.dropped += 1
-            elif self.builder.scheduler.cache.get(self.builder.memo_key(self.identity(entry))):
+            elif self._is_finished(entry):
                 total.finished += 1
             else:
                 self._add_agent_calls(total, entry)
                 self._add_audio_calls(total, entry)
         return total.priced(self.builder.settings.prices())
+
+    def _is_finished(self, entry: Entry) -> bool:
+        """Say whether a row needs no call. After an upgrade it is made again, but from the cache."""
+        if self.builder.scheduler.cache.get(self.builder.memo_key(self.identity(entry))):
+            return True
+        if entry.item.question not in self._voiced_questions:
+            return False
+        if self._earlier_pair(entry.item, entry):
+            return True
+        if entry.provided:
+            return entry.provided.question in self._voiced_questions and not self._runs("critic", entry)
+        return self._has_reply(translate.translator_task(entry.item, self.rulebook, repair={}))
+
+    @cached_property
+    def _voiced_questions(self) -> set[str]:
+        """The questions that the build has clips of, unless it is now to have other voices or stages."""
+        build, now = self.builder.build, self.builder.settings.stored()
+        if not build.has_drafts():
+            return set()
+        then = build.manifest().settings
+        if any(
+            fingerprint(then.get(name) or None) != fingerprint(now.get(name) or None)
+            for name in _LATER_SETTINGS
+        ):
+            return set()
+        return {draft.item.question for draft in build.drafts() if draft.item and draft.item.audio}
+
+    def _has_reply(self, task: AgentTask[Any]) -> bool:
+        return self.builder.agents is not None and self.builder.agents.has_reply(task)
 
     def _add_agent_calls(self, total: BuildEstimate, entry: Entry) -> None:
         item = entry.item
@@ -251,11 +302,11 @@ class PairMaker:
             return
         words = tokens_in(words_of(item))
         rounds = 1 if entry.provided else 1 + translate.REPAIRS
-        if self._audits(entry):
+        if self._audits(entry) and not self._has_reply(audit.audit_task(item)):
             total.add_call(audit.audit_task(item), _REASONING_TOKENS, most=2)
-        if entry.provided is None:
-            task = translate.translator_task(item, self.rulebook, repair={})
-            total.add_call(task, _TRANSLATION_GROWTH * words + _JSON_TOKENS, rounds)
+        translation = translate.translator_task(item, self.rulebook, repair={})
+        if entry.provided is None and not self._has_reply(translation):
+            total.add_call(translation, _TRANSLATION_GROWTH * words + _JSON_TOKENS, rounds)
         if self._runs("critic", entry):
             target = translate.in_language(item, self.rulebook.language)
             review = critic.critic_task(item, target, self.rulebook.firing(item))
@@ -278,100 +329,3 @@ class PairMaker:
         total.tts_characters += sum(map(len, lines))
         if settings.asr != NO_RECOGNIZER:
             total.asr_calls += 2 * (1 + len(turns))
-
-
-class EarlierTranslations:
-    """Finds a row's translation in the drafts, if the row, its rules and the agents are what they were.
-
-    This is for builds of version 0.1. Its agents had other prompts, so the cache cannot answer for them, and
-    translating again would be paid for twice and would make the reviews stale.
-    """
-
-    def __init__(self, build: Build, settings: BuildSettings, rulebook: Rulebook) -> None:
-        self._pairs: dict[str, tuple[Item, Item | Drop]] = {}
-        self._rulebook = self._rulebook_then = rulebook
-        self._accepted = {rule.id for rule in accepted_rules(build.folder)}
-        if not build.has_drafts() or settings.llm is None:
-            return
-        then, now = build.manifest().settings, settings.stored()
-        if any((then.get(name) or None) != (now.get(name) or None) for name in _AGENT_SETTINGS):
-            return
-        self._read_drafts(build, settings.target)
-        if self._pairs:
-            self._rulebook_then = _rulebook_then(BuildSettings.of_build(build), settings)
-
-    def _read_drafts(self, build: Build, language: str) -> None:
-        source = None
-        for draft in build.drafts():
-            if draft.drop and draft.drop.item and _is_from_0_1(draft.drop.item):
-                # An untranslatable item still has the source's words.
-                self._pairs[draft.drop.source_id] = draft.drop.item, draft.drop
-            elif draft.item and draft.item.language != language:
-                source = draft.item
-            elif draft.item and source and _is_from_0_1(draft.item):
-                self._pairs[source.source_id] = source, draft.item
-
-    def find(self, source: Item) -> tuple[Item, Item | Drop] | None:
-        """Return the source item as it was audited, and its translation before it was voiced."""
-        if source.source_id not in self._pairs:
-            return None
-        old_source, old_target = self._pairs[source.source_id]
-        translated = old_target if isinstance(old_target, Item) else old_source
-        if _as_asked(old_source) != _as_asked(source) or self._rules_changed(source, translated):
-            return None
-        source = source.replace(
-            answers=old_source.answers,
-            all_of=old_source.all_of,
-            history=(*source.history, *(step for step in old_source.history if step.stage == audit.STAGE)),
-            flags=(*source.flags, *(flag for flag in old_source.flags if flag.stage == audit.STAGE)),
-        )
-        if isinstance(old_target, Drop):
-            return source, old_target
-        words = translate.in_language(old_target, old_target.language)
-        rules = {"rules": list(words.facts.rules)} if words.facts.rules else {}
-        target = translate.in_language(source, words.language).replace(
-            question=words.question,
-            instruction=words.instruction,
-            options=words.options,
-            answers=words.answers,
-            all_of=words.all_of,
-            constraints=words.constraints,
-            turns=words.turns,
-            meaning_changed=words.meaning_changed,
-            metadata=source.metadata | rules,
-            history=(*source.history, *(step for step in words.history if step.stage in _TRANSLATION_STAGES)),
-            flags=(*source.flags, *(flag for flag in words.flags if flag.stage in _TRANSLATION_STAGES)),
-        )
-        return source, target
-
-    def _rules_changed(self, source: Item, translated: Item) -> bool:
-        now, then = self._rulebook, self._rulebook_then
-        firing = now.firing(source)
-        newly_accepted = self._accepted.intersection(rule.id for rule in firing) - set(translated.facts.rules)
-        return bool(newly_accepted) or (now.style, firing) != (then.style, then.firing(source))
-
-
-def _is_from_0_1(item: Item) -> bool:
-    """Whether an agent translated the item under the old prompts, and no call was lost."""
-    attempts = [step.detail for step in item.history if step.stage == translate.STAGE]
-    if any(flag.code == CALL_FAILED for flag in item.flags):
-        return False
-    return any("model" in attempt and "prompts" not in attempt for attempt in attempts)
-
-
-def _as_asked(item: Item) -> list[object]:
-    """A source item's words, with the answers that it had before any audit."""
-    audits = [step.detail for step in item.history if step.stage == audit.STAGE and "was" in step.detail]
-    answers = audits[-1]["was"] if audits else item.answer_texts
-    turns = [(turn.question, turn.reply) for turn in item.turns]
-    return [item.task, item.question, item.instruction, item.options, item.constraints, turns, list(answers)]
-
-
-def _rulebook_then(then: BuildSettings, now: BuildSettings) -> Rulebook:
-    """The rules of the last run, from the build's copies. A change to a shipped rulebook does not count."""
-    rules, glossary = then.kept_copy("rules"), then.kept_copy("glossary")
-    if (rules and not rules.is_file()) or (now.rules and is_shipped(now.rules, now.target)):
-        rules = now.rules
-    if glossary and not glossary.is_file():
-        glossary = now.glossary
-    return rulebook_of(replace(now, rules=rules, glossary=glossary))

@@ -12,8 +12,10 @@ from kobench.curation.rules.rulebook import Rule, Rulebook
 from kobench.curation.translated import checks, critic
 from kobench.curation.translated.wording import (
     Translation,
+    addressed,
     arguments_of,
     bound_of,
+    guidance_on,
     reworded,
     unused_fields,
     verbatim_words,
@@ -21,7 +23,6 @@ from kobench.curation.translated.wording import (
 )
 from kobench.data.answer_keys import resolve_key
 from kobench.data.layouts import Provided
-from kobench.languages.detect import language_name
 from kobench.languages.quantities import numbers_in
 
 STAGE = "translate"
@@ -29,7 +30,7 @@ STAGE = "translate"
 REPAIRS = 2
 # Recorded with each translation. Those without it were made by version 0.1.
 PROMPTS_VERSION = 2
-# The translator's instructions have a part for each of these, sent only with an item that has it.
+# The translator has guidance on each of these, sent only with an item that has it.
 _OPTIONAL_PARTS = ("options", "required_parts", "dialogue", "arguments", "verbatim")
 _WORD_LIMIT = "length_constraints:number_words"
 # From 10 up, since "3 words that rhyme" is no length.
@@ -136,8 +137,8 @@ class Translator:
 def translator_task(source: Item, rulebook: Rulebook, repair: dict[str, Any]) -> AgentTask[Translation]:
     """What the translator is asked about one item. `repair` describes its last attempt, if there was one.
 
-    Only the instructions and rules that apply are sent, and what is the same for every item comes first,
-    where a provider can cache it.
+    What is the same for every item of a build comes first, where a provider can cache it. After it come only
+    the guidance and rules that this item needs.
     """
     rules = rulebook.firing(source)
     may_redesign = any(rule.changes_meaning for rule in rules)
@@ -145,16 +146,15 @@ def translator_task(source: Item, rulebook: Rulebook, repair: dict[str, Any]) ->
     item = words_of(source) | {"arguments": offered, "verbatim": verbatim_words(source)}
     item = {name: value for name, value in item.items() if value}
 
-    parts = ["translate", "material"]
-    payload: dict[str, Any] = {"language": language_name(rulebook.language), "style": rulebook.style}
-    if source.language != "en":
-        parts.append("other-source")
-        payload["source_language"] = language_name(source.language)
-    parts += [f"translate/{name}" for name in _OPTIONAL_PARTS if name in item]
+    topics = [name for name in _OPTIONAL_PARTS if name in item]
     if may_redesign:
-        parts.append("translate/redesign")
+        topics.append("redesign")
     if repair:
-        parts.append("translate/repair")
+        topics.append("repair")
+    prompt, payload = addressed("translate", source.language, rulebook.language)
+    payload["style"] = rulebook.style
+    if topics:
+        payload["guidance"] = [guidance_on(topic) for topic in topics]
     payload |= {"rules": [rule.for_agent() for rule in rules], "item": item, **repair}
 
     def check(translation: Translation) -> None:
@@ -166,7 +166,7 @@ def translator_task(source: Item, rulebook: Rulebook, repair: dict[str, Any]) ->
         else:
             reworded(source, source, translation, offered)
 
-    return AgentTask("+".join(parts), payload, Translation, check, unused_fields(item))
+    return AgentTask(prompt, payload, Translation, check, unused_fields(item))
 
 
 async def _criticized(

@@ -9,7 +9,8 @@ from pydantic import AfterValidator, BaseModel
 
 from kobench.core.errors import BadReply, InputError
 from kobench.core.items import Constraint, Item, Turn
-from kobench.languages.detect import language_code
+from kobench.curation.agents import prompt_part
+from kobench.languages.detect import language_code, language_name
 from kobench.languages.instructions import AT_LEAST, LESS_THAN
 from kobench.languages.quantities import Bound, numbers_in
 
@@ -20,8 +21,9 @@ FIXED_ARGUMENTS = ("relation", "let_relation", "capital_relation", "language")
 _REPLY_WORDS = ("keywords", "keyword", "forbidden_words", "first_word", "end_phrase", "letter")
 # "Explain in Spanish why", and not "in Spanish schools".
 _IN_A_LANGUAGE = re.compile(
-    r"\b(?:in|into) (?:only )?([A-Z][a-z]{3,})"
-    r"(?=[.,;:!?]|$| (?:about|and|how|language|only|that|what|why|with|without|using)\b)"
+    r"\b(?:in|into|using) (?:only |the )?([A-Z][a-z]{3,})(?=[.,;:!?)]|$|\s(?:"
+    r"a|an|the|about|and|as|but|for|how|in|language|on|only|please|so|that|to|what|which|why|with|without|using"
+    r")\b)"
 )
 
 
@@ -54,6 +56,19 @@ class Translation(BaseModel):
     arguments: list[Argument] = []
     outcome: Literal["same_meaning", "meaning_changed", "untranslatable"] = "same_meaning"
     note: str = ""
+
+
+def addressed(prompt: str, source_language: str, language: str) -> tuple[str, dict[str, Any]]:
+    """Name the files of the translator's or the critic's prompt, and start its payload with the languages."""
+    payload: dict[str, Any] = {"language": language_name(language)}
+    if source_language == "en":
+        return f"{prompt}+material", payload
+    return f"{prompt}+material+other-source", payload | {"source_language": language_name(source_language)}
+
+
+def guidance_on(topic: str) -> str:
+    """Read the part of the translator's instructions that only some items need, as one line."""
+    return " ".join(prompt_part(f"translate/{topic}").split())
 
 
 def words_of(item: Item) -> dict[str, Any]:

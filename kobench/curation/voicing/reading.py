@@ -78,7 +78,9 @@ async def write_script(
         spoken = (await agents.ask(prompt, payload, Reading, check)).spoken
         flags = await _check_numbers(written, draft.text, spoken, language, agents)
     except CallFailed as error:
-        return Script(draft.text, flags=(Flag(stage=STAGE, code=CALL_FAILED, message=f"{doubt} {error}"),))
+        # A model that could not read it in four tries would not on the next run either.
+        code = "ambiguous_reading" if isinstance(error, BadReply) else CALL_FAILED
+        return Script(draft.text, flags=(Flag(stage=STAGE, code=code, message=f"{doubt} {error}"),))
     return Script(spoken, draft.ambiguous, flags)
 
 

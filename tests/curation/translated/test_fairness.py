@@ -6,13 +6,14 @@ import pytest
 
 from kobench.core import storage
 from kobench.core.cache import FILE_NAME
-from kobench.core.items import Constraint, Item
+from kobench.core.items import Constraint, Item, Review
+from kobench.core.verdicts import Verdict
 from kobench.curation.costs import tokens_in
 from kobench.curation.rules.rulebook import load_rulebook
 from kobench.curation.translated.wording import names_reply_language
 from tests.fakes.agents import agents
 from tests.fakes.openai_server import FakeOpenAI, text_of
-from tests.support import write_tone
+from tests.support import kobench_json, write_tone
 
 RECORDED = {"id": "q", "question": "Is it red?", "task": "open", "audio": "q.wav", "question_ko": "빨간가요?"}
 
@@ -91,6 +92,46 @@ def test_a_build_of_version_0_1_keeps_its_translations_until_a_row_or_its_terms_
     assert asked == {"What does a cat drink?", "What does a dog eat?"}
 
 
+def test_a_build_of_version_0_1_keeps_the_agents_work_on_rows_that_left_it_for_a_while(
+    curate, tmp_path, monkeypatch
+):
+    rows = [{"id": name, "question": f"What does a {name} eat?", "answer": "food"} for name in ("cat", "dog")]
+    rows.append({"id": "cow", "question": "Who moos?", "answer": "cow", "question_ko": "누가 음매 하나요?"})
+    monkeypatch.setenv("MY_KEY", "sk-test-0123456789")
+    with FakeOpenAI(agents()) as server:
+        before = curate(rows, server, check_provided=True).items
+        as_made_by_0_1(tmp_path / "build")
+        server.calls.clear()
+        for part in (rows[:1], rows):
+            after = curate(part, server, check_provided=True, llm_arg={"api_key_env": "MY_KEY"}).items
+    assert not any(call.schema for call in server.calls)
+    assert [(item.content_hash(), item.flags) for item in after.values()] == [
+        (item.content_hash(), item.flags) for item in before.values()
+    ]
+
+
+def test_an_upgraded_build_is_not_estimated_as_if_it_were_new(curate, tmp_path):
+    with FakeOpenAI(agents()) as server:
+        curate([{"id": "cat", "question": "What does a cat eat?", "answer": "food"}], server)
+    as_made_by_0_1(tmp_path / "build")
+    total = kobench_json("curate", "--out", tmp_path / "build", "--dry-run")
+    assert (total["finished"], total["llm_calls"], total["tts_calls"]) == (1, 0, 0)
+
+
+def test_a_reviewed_clip_of_version_0_1_keeps_its_spoken_form(curate, tmp_path):
+    rows = [{"id": n, "question": f"Say {n}.", "question_vi": f"Nói {n}.", "task": "open"} for n in (2, 3)]
+    (tmp_path / "then.csv").write_text("written,spoken\n2,đôi\n3,tam\n", encoding="utf-8")
+    built = curate(rows, language="vi", lexicon=tmp_path / "then.csv")
+    reviewed = built.items["2-vi"]
+    assert reviewed.spoken == "Nói đôi."
+    accepted = Verdict(id="2-vi", basis=reviewed.content_hash(), review=Review(status="accepted"))
+    built.build.save_verdicts([accepted])
+    for stored in (["keep_recordings"], []):
+        as_made_by_0_1(tmp_path / "build", *stored)
+        items = curate(rows, language="vi").items
+        assert not items["2-vi"].review.stale and items["3-vi"].spoken == "Nói ba."
+
+
 def test_a_limit_is_a_sample_that_a_rebuild_keeps(curate):
     rows = [
         {"id": n, "question": f"Say {n}.", "question_ko": f"{n} 해요.", "task": "open"} for n in range(40)
@@ -154,6 +195,7 @@ def test_a_word_that_a_reply_in_spanish_must_avoid_stays_spanish(curate):
     [
         ("Write a poem in French.", True),
         ("Reply in Hindi only, please.", True),
+        ("Write in Spanish a note for a friend.", True),
         ("Describe life in French schools.", False),
         ("Describe a day in Paris.", False),
     ],
@@ -215,6 +257,26 @@ def test_a_row_is_three_calls_with_the_fixed_text_first(curate):
     assert len(calls) == 6 and sum(map(tokens_in, sent)) / len(rows) < 1200
     cat, dog = ("".join(map(text_of, call.messages)) for call in calls_for(server, "Translation"))
     assert cat.partition('"item"')[0] == dog.partition('"item"')[0]
+
+
+def test_requests_about_unlike_rows_share_all_of_their_fixed_text(curate):
+    rows = [
+        {"id": "open", "question": "Describe a tense meeting.", "task": "open"},
+        {
+            "id": "mc",
+            "question": "Which has the correct adjective order?",
+            "options": ["a", "b"],
+            "answer": "A",
+        },
+        ifeval("Use the word river.", "keywords:existence", keywords=["river"]),
+    ]
+    with FakeOpenAI(agents()) as server:
+        assert not curate(rows, server).items["open-ko"].meaning_changed
+    style = calls_for(server, "Translation")[0].payload["style"]
+    for schema, last_fixed in (("Translation", style), ("Critique", "Korean")):
+        requests = ["".join(map(text_of, call.messages)) for call in calls_for(server, schema)]
+        assert len(requests) > 1 and last_fixed in requests[0]
+        assert len({request.partition(last_fixed)[0] for request in requests}) == 1
 
 
 @pytest.mark.parametrize(

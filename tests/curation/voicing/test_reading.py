@@ -58,10 +58,10 @@ def test_a_reading_must_say_the_texts_numbers(text, language, spoken, read_back,
 def test_a_reading_that_leaves_a_symbol_or_loses_words_is_refused(spoken, problem):
     script, _ = read("Trenne die Absätze mit ***, und schreibe über den Wald.", "de", spoken)
     (flag,) = script.flags
-    assert flag.code == "call_failed" and problem in flag.message
+    assert flag.code == "ambiguous_reading" and problem in flag.message
 
 
-@pytest.mark.parametrize(("said", "flags"), [("minus Q", []), ("–Q", ["call_failed"])])
+@pytest.mark.parametrize(("said", "flags"), [("minus Q", []), ("–Q", ["ambiguous_reading"])])
 def test_a_minus_must_be_said_and_a_dash_may_stay(said, flags):
     script, _ = read("Sie trägt –Q – oder nicht?", "de", f"Sie trägt {said} – oder nicht?")
     assert [flag.code for flag in script.flags] == flags
