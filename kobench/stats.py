@@ -36,6 +36,9 @@ _COST_OF_A_COUNT = 8
 _TIE = 1e-9
 # A sample may miss a scorer's rare errors, so a variance always allows for this many: the rule of three.
 _UNSEEN_ERRORS = 2
+# Speakers widen an interval once their scores differ at this p-value. It is lenient, since a difference
+# that is missed leaves the interval too narrow.
+_SPEAKERS_DIFFER = 0.15
 # The metadata that says whose voice a clip holds, or where it was cut from. The first one present counts.
 _SOURCES_OF_AUDIO = ("speaker", "speakers", "recording", "recordings")
 
@@ -92,7 +95,7 @@ class Estimate:
 class Difference(Estimate):
     """One score minus another, with its 95% interval and its test against zero."""
 
-    # Under 0.05 exactly when the interval excludes 0.
+    # Under 0.05 only if the interval excludes 0.
     p_value: float
     # Equal to `p_value` until `apply_holm` has seen the whole table.
     p_holm: float
@@ -338,8 +341,8 @@ def _speaker_effect(
     """Estimate the cluster-robust variance of a score, by each row's jackknife influence on it.
 
     A pair has a speaker on each side, and these may cross, so the groupings are combined by inclusion and
-    exclusion, as in two-way clustering. Chance can make the result smaller than the variance of
-    independent questions; nothing is added then.
+    exclusion, as in two-way clustering. Nothing is added where the speakers differ no more than chance
+    often makes them.
     """
     groupings = [_numbered(side) for side in speakers if side.any()]
     # One speaker for all the rows, or one for each, says nothing about how speakers differ.
@@ -361,8 +364,12 @@ def _speaker_effect(
         for count in (1, 2, 3)
         for crossed in combinations([by_question, *groupings], count)
     )
-    independent = variance(by_question)
-    return _SpeakerEffect(independent, max(0, clustered - independent), min(map(_freedom, groupings)))
+    independent, freedom = variance(by_question), min(map(_freedom, groupings))
+    from scipy.special import chdtri
+
+    if clustered * freedom <= independent * chdtri(freedom, _SPEAKERS_DIFFER):
+        return _SpeakerEffect(independent)
+    return _SpeakerEffect(independent, clustered - independent, freedom)
 
 
 def _numbered(speakers: Integers) -> Integers:

@@ -24,7 +24,7 @@ def test_intervals_cover_the_truth_when_ten_speakers_differ():
 def test_speakers_who_are_alike_hardly_widen_an_interval():
     scenario = SCENARIOS["ten speakers who are alike"]
     named, unnamed = (coverage(scenario, trials=100, name_speakers=named)["width"] for named in (True, False))
-    assert unnamed <= named < 1.15 * unnamed
+    assert unnamed <= named < 1.08 * unnamed
 
 
 def test_noise_seldom_fails_a_gate_of_fifteen_subsets_and_a_collapse_of_one_does():
