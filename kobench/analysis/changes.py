@@ -1,14 +1,14 @@
-"""What changed from the first checkpoint to the last, and whether a release gate lets that pass."""
+"""What changed from the first checkpoint to the last: in each score, subset and question."""
 
-import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from kobench.analysis.gate import Gate, check_gate
 from kobench.analysis.pairing import MODES, OF_THE_MODEL, Pairing, Side, scored_in_all, signature_differences
 from kobench.analysis.study import Study, distinct_names, pad_statistics
 from kobench.analysis.trials import MISSING, Questions, ScoredTrial, ScoreTable, TableReader
@@ -23,6 +23,7 @@ from kobench.stats import (
     apply_holm,
     difference,
     difference_json,
+    luck,
 )
 
 if TYPE_CHECKING:
@@ -34,6 +35,9 @@ _ScoreKey = tuple[str, str, str, Mode, str]
 _PLENTY = 1000
 # One or two questions that all get worse are never taken for a collapse.
 _FEWEST_TO_COLLAPSE = 3
+# Flips are lopsided if this many questions got worse for each that got better, with a p-value under this.
+_LOPSIDED_RATIO = 3
+_LOPSIDED_P = 0.005
 # A whole number, such as a step, perhaps in thousands. A version such as 2.5 is left as part of the name.
 _STEP = re.compile(r"(?<!\d)(?<!\d\.)(\d+)(?!\.?\d)(k\b)?")
 
@@ -52,7 +56,7 @@ class Flip:
     after: float
 
 
-@dataclass(frozen=True)
+@dataclass
 class SubsetChange:
     """The change on one subset's questions."""
 
@@ -60,9 +64,11 @@ class SubsetChange:
     before: float
     after: float
     change: Difference
-    # How many of its questions got worse, and how many changed at all.
+    # How many of its questions got worse, and how many better.
     worse: int
-    flipped: int
+    better: int
+    # As for a `Change`.
+    lopsided: bool = False
 
 
 @dataclass(frozen=True)
@@ -74,7 +80,7 @@ class CheckpointScore:
     change: Difference | None
 
 
-@dataclass(frozen=True)
+@dataclass
 class Change:
     """The last checkpoint minus the first, on the questions that both have a score for."""
 
@@ -88,13 +94,11 @@ class Change:
     gated: bool
     # The parts of the signatures that differ.
     unlike: tuple[str, ...]
-    curve: tuple[CheckpointScore, ...]
+    curve: tuple[CheckpointScore, ...] = ()
     # How many of the first checkpoint's questions lack a score in either.
     missing: int = 0
-    # The change with those counted against the last checkpoint, in all and in each subset that has any.
-    # There is none if the metric cannot say what they could have scored.
-    worst: Difference | None = None
-    worst_by_subset: dict[str, Difference] = field(default_factory=dict)
+    # The same comparison with those counted right before and wrong now, if the metric says what that scores.
+    at_worst: "Change | None" = None
     before: Estimate | None = None
     after: Estimate | None = None
     change: Difference | None = None
@@ -103,6 +107,13 @@ class Change:
     subsets: tuple[SubsetChange, ...] = ()
     worse: tuple[Flip, ...] = field(default=(), repr=False)
     better: tuple[Flip, ...] = field(default=(), repr=False)
+    # Far more questions got worse than better, which shows a fall where few questions or few speakers leave
+    # the interval too wide to.
+    lopsided: bool = False
+
+    @property
+    def worst(self) -> Difference | None:
+        return self.at_worst.change if self.at_worst else None
 
     @property
     def pairs(self) -> int:
@@ -161,6 +172,13 @@ def _measure_change(
     """Compare one score across checkpoints. Each has its name and its table; the first one's must exist."""
     mode, degradation, table = key[3], key[4], tables[0]
     assert table is not None
+    signatures = (signature for one in tables if one for signature in one.signatures[mode])
+    unmeasured = Change(
+        *key,
+        higher_is_better=table.metric.higher_is_better,
+        gated=mode in MODES and table.has_direction,
+        unlike=tuple(signature_differences(signatures, OF_THE_MODEL)),
+    )
     checkpoints = [one.under(mode, degradation) if one else {} for one in tables]
     first, last = checkpoints[0], checkpoints[-1]
     curve: list[CheckpointScore] = []
@@ -169,42 +187,44 @@ def _measure_change(
         pairing = Pairing.of(table, questions, first, ids)
         score = pairing.first.estimate(seed) if ids else None
         curve.append(CheckpointScore(name, score, pairing.difference(seed) if ids and curve else None))
-    signatures = (signature for one in tables if one for signature in one.signatures[mode])
-    row = Change(
-        *key,
-        higher_is_better=table.metric.higher_is_better,
-        gated=mode in MODES and table.has_direction,
-        unlike=tuple(signature_differences(signatures, OF_THE_MODEL)),
-        curve=tuple(curve),
-    )
-    row = _with_missing(row, table, first, last, set(ids), seed)
-    if not ids:
-        return row
-    worse, better = _flips(pairing)
-    return replace(
-        row,
-        before=pairing.second.estimate(seed),
-        after=curve[-1].score,
-        change=curve[-1].change,
-        collapse=_collapse(pairing.second, seed),
-        subsets=_subset_changes(pairing, worse, better, seed),
-        worse=worse,
-        better=better,
-    )
+    # The loop ends on the last checkpoint, so `ids` and `pairing` are now its own.
+    row = replace(unmeasured, curve=tuple(curve), after=curve[-1].score, change=curve[-1].change)
+    if ids:
+        row.before, row.collapse = pairing.second.estimate(seed), _collapse(pairing.second, seed)
+        _add_flips_and_subsets(row, pairing, seed)
+    # Where the metric did not apply to the first checkpoint's reply, the last has nothing to answer for.
+    asked = {
+        source_id: trials
+        for source_id, trials in first.items()
+        if all(trial.status == "scored" or trial.doubt for trial in trials)
+    }
+    row.missing = len(asked) - len(ids)
+    if row.missing and (worst := _worst_case(table, asked, last)):
+        row.at_worst = replace(unmeasured, change=worst.difference(seed))
+        _add_flips_and_subsets(row.at_worst, worst, seed)
+    return row
 
 
-def _adjust_p_values(rows: Sequence[Change]) -> None:
-    """Apply Holm's correction to the scores, to the checkpoints in between, and to the subsets."""
-    apply_holm(row.change for row in rows)
-    apply_holm(step.change for row in rows for step in row.curve[1:-1])
-    for gated in (True, False):
-        # A subset in which too few questions changed cannot give a false finding, so it need not weaken the
-        # others' tests.
-        subsets = [part for row in rows if row.gated == gated for part in row.subsets]
-        testable = [part.change for part in subsets if part.flipped >= FEWEST_TO_DETECT]
-        apply_holm(testable)
-        at_worst = [change for row in rows if row.gated == gated for change in row.worst_by_subset.values()]
-        apply_holm([*at_worst, *(replace(change) for change in testable)])
+def _worst_case(table: ScoreTable, first: Questions, last: Questions) -> Pairing | None:
+    """Pair all of the first checkpoint's questions, with missing replies right before and wrong now.
+
+    It is None if the metric cannot say what a missing reply could have scored.
+    """
+
+    def as_failed(trial: ScoredTrial) -> ScoredTrial:
+        ends = trial.wrong_and_right or table.wrong_and_right
+        return replace(trial, status="error", doubt="failed", wrong_and_right=ends)
+
+    later = {}
+    for source_id, trials in first.items():
+        if source_id in last:
+            later[source_id] = [one if one.status == "scored" else as_failed(one) for one in last[source_id]]
+        else:
+            later[source_id] = list(map(as_failed, trials))
+    ids = scored_in_all(later, first, or_missing=True)
+    if len(ids) < len(first):
+        return None
+    return Pairing(Side(table, later, ids), Side(table, first, ids, right=MISSING))
 
 
 def _collapse(first: Side, seed: int) -> Difference | None:
@@ -212,64 +232,52 @@ def _collapse(first: Side, seed: int) -> Difference | None:
     if first.table.wrong_and_right is None or len(first.ids) > _PLENTY:
         return None
     all_wrong = np.tile(first.table.wrong_and_right[0], (len(first.ids), 1))
-    speakers = first.speakers, first.speakers
-    return difference(first.table.metric.aggregate, all_wrong, first.rows, speakers=speakers, seed=seed)
+    return difference(first.table.metric.aggregate, all_wrong, first.rows, seed=seed)
 
 
-def _by_subset(questions: Questions, ids: Iterable[str]) -> dict[str, list[str]]:
-    """Group the ids by subset. A benchmark with only one has none."""
-    subsets = defaultdict(list)
-    for source_id in ids:
-        subsets[questions[source_id][0].item.subset].append(source_id)
-    return dict(sorted(subsets.items())) if len(subsets) > 1 else {}
-
-
-def _subset_changes(
-    whole: Pairing, worse: Sequence[Flip], better: Sequence[Flip], seed: int
-) -> tuple[SubsetChange, ...]:
+def _add_flips_and_subsets(row: Change, whole: Pairing, seed: int) -> None:
+    """Fill in which questions changed, and the change in each subset if there are several."""
     last, first = whole.first, whole.second
-    fell, flipped = Counter(flip.subset for flip in worse), Counter(flip.subset for flip in (*worse, *better))
-    changes = []
-    for name, ids in _by_subset(first.questions, first.ids).items():
-        pairing = Pairing.of(first.table, last.questions, first.questions, ids)
+    row.worse, row.better = _flips(whole)
+    subsets = defaultdict(list)
+    for source_id in first.ids:
+        subsets[first.questions[source_id][0].item.subset].append(source_id)
+    if len(subsets) < 2:
+        return
+    worse, better = Counter(flip.subset for flip in row.worse), Counter(flip.subset for flip in row.better)
+    for name, ids in sorted(subsets.items()):
+        pairing = Pairing(replace(last, ids=ids), replace(first, ids=ids))
         scores = pairing.second.score, pairing.first.score
-        changes.append(SubsetChange(name, *scores, pairing.difference(seed), fell[name], flipped[name]))
-    return tuple(changes)
+        row.subsets += (SubsetChange(name, *scores, pairing.difference(seed), worse[name], better[name]),)
 
 
-def _with_missing(
-    row: Change, table: ScoreTable, first: Questions, last: Questions, paired: set[str], seed: int
-) -> Change:
-    """Add how many questions lack a score, and the change if they were right before and are wrong now."""
-    # Where the metric did not apply to the first checkpoint's reply, the last has nothing to answer for.
-    asked = [
-        source_id
-        for source_id, trials in first.items()
-        if all(trial.status == "scored" or trial.doubt for trial in trials)
-    ]
-    if len(asked) == len(paired):
-        return row
+def _test_together(rows: Sequence[Change]) -> None:
+    """Test the subsets and the flips of these scores, allowing for how many of them there are."""
+    subsets = [part for row in rows for part in row.subsets]
+    # A subset in which too few questions changed cannot give a false finding, so it need not weaken the
+    # others' tests.
+    apply_holm(part.change for part in subsets if part.worse + part.better >= FEWEST_TO_DETECT)
 
-    def as_failed(trial: ScoredTrial) -> ScoredTrial:
-        ends = trial.wrong_and_right or table.wrong_and_right
-        return replace(trial, status="error", doubt="failed", wrong_and_right=ends)
+    def is_lopsided(worse: int, better: int) -> bool:
+        if worse < max(FEWEST_TO_DETECT, _LOPSIDED_RATIO * better):
+            return False
+        return luck(worse, worse + better, 0.5) * (len(rows) + len(subsets)) < _LOPSIDED_P
 
-    later = {}
-    for source_id in asked:
-        if source_id in last:
-            later[source_id] = [one if one.status == "scored" else as_failed(one) for one in last[source_id]]
-        else:
-            later[source_id] = [as_failed(trial) for trial in first[source_id]]
-    row = replace(row, missing=len(asked) - len(paired))
-    ids = scored_in_all(later, first, or_missing=True)
-    if len(ids) < len(asked):
-        return row
+    for row in rows:
+        row.lopsided = is_lopsided(len(row.worse), len(row.better))
+        for part in row.subsets:
+            part.lopsided = is_lopsided(part.worse, part.better) or _has_collapsed(row, part, len(subsets))
 
-    def at_worst(ids: Sequence[str]) -> Difference:
-        return Pairing(Side(table, later, ids), Side(table, first, ids, right=MISSING)).difference(seed)
 
-    subsets = {name: at_worst(part) for name, part in _by_subset(first, ids).items() if set(part) - paired}
-    return replace(row, worst=at_worst(ids), worst_by_subset=subsets)
+def _has_collapsed(row: Change, part: SubsetChange, subsets: int) -> bool:
+    """Whether a subset lost every question, at odds that the other subsets' flips would not give.
+
+    This catches a subset that is too small for a test of its own to find anything.
+    """
+    if part.worse < max(part.change.n, _FEWEST_TO_COLLAPSE):
+        return False
+    chance_of_falling = (len(row.worse) - part.worse + 1) / (row.pairs - part.worse + 2)
+    return chance_of_falling**part.worse * subsets < ALPHA / 2
 
 
 def _flips(pairing: Pairing) -> tuple[tuple[Flip, ...], tuple[Flip, ...]]:
@@ -296,131 +304,10 @@ def _change_json(change: Difference | None) -> dict[str, Any]:
     return {"pairs": change.n if change else 0, **difference_json("change", "", change)}
 
 
-# The gate
-
-
-@dataclass(frozen=True)
-class Gate:
-    """The verdict on whether any score, or any subset's, is worse by more than `points`."""
-
-    points: float
-    # Why the last checkpoint should not replace the first. Empty if it may.
-    reasons: tuple[str, ...]
-
-    @property
-    def passed(self) -> bool:
-        return not self.reasons
-
-    def to_json(self) -> dict[str, Any]:
-        return {"points": self.points, "passed": self.passed, "reasons": list(self.reasons)}
-
-
-def check_gate(changes: Sequence[Change], points: float, *, allow_unlike: bool, is_one_run: bool) -> Gate:
-    """Give the verdict on a comparison's changes, or refuse if they could not show a fall."""
-    if not 0 <= points < math.inf:
-        raise InputError("--fail-if-worse takes a number of points, 0 or more.")
-    rows = [row for row in changes if row.gated]
-    if not rows:
-        raise InputError("These runs hold no score under speech, text or transcript for a gate to check.")
-    if is_one_run:
-        return Gate(points, ())
-    for row in rows:
-        if row.unlike and not allow_unlike:
-            raise InputError(
-                f"{row.label} was not measured alike in the runs: they differ in {'; '.join(row.unlike)}. "
-                "Evaluate both in the same way, or pass --allow-unlike."
-            )
-    subsets = sum(len(row.subsets) for row in rows)
-    reasons = []
-    for row in rows:
-        reasons += [*_falls(row, points, subsets)] or [*_hidden_falls(row, points)]
-    for row in rows:
-        if not reasons and _is_too_small(row, points):
-            raise InputError(
-                f"{row.label} cannot be a gate: on its {row.pairs} questions, even getting every one wrong "
-                "would not be a clear change. Evaluate both runs on more questions."
-            )
-    return Gate(points, tuple(reasons))
-
-
-def _falls(row: Change, points: float, subsets: int) -> Iterator[str]:
-    """Describe each clear fall of more than `points`, in a score or in one of its subsets.
-
-    A score's interval must exclude 0. Subsets are many, so theirs must survive Holm's correction too.
-    """
-    if row.change and _is_clear_fall(row, row.change, points):
-        yield f"{row.label} changed by {_with_interval(row.change)}."
-    for part in row.subsets:
-        if row.loss(part.change.value) <= points:
-            continue
-        subset = f"{row.label}: the subset {part.subset} changed by {_with_interval(part.change)}"
-        if part.change.significant:
-            yield f"{subset}."
-        elif _has_collapsed(row, part, subsets):
-            yield f"{subset}, with every one of its {part.worse} questions worse."
-
-
-def _has_collapsed(row: Change, part: SubsetChange, subsets: int) -> bool:
-    """Whether a subset lost every question, at odds that the other subsets' flips would not give.
-
-    This catches a subset that is too small for a test of its own to find anything.
-    """
-    if part.worse < max(part.change.n, _FEWEST_TO_COLLAPSE):
-        return False
-    chance_of_falling = (len(row.worse) - part.worse + 1) / (row.pairs - part.worse + 2)
-    return chance_of_falling**part.worse * subsets < ALPHA / 2
-
-
-def _hidden_falls(row: Change, points: float) -> Iterator[str]:
-    """Describe the missing replies, if they alone could cost more than `points` or make a fall clear."""
-    if not row.missing:
-        if not row.change:
-            yield f"{row.label}: no question has a score in both runs."
-        return
-    lacking = f"{row.label}: {row.missing} questions lack a score in one of the runs"
-    if not row.worst:
-        yield f"{lacking}, and cannot be checked."
-        return
-    known_loss = max(0, row.loss(row.change.value)) if row.change else 0
-    could_cost = round(row.loss(row.worst.value) - known_loss, 9)
-    if not row.change or could_cost > points or _is_clear_fall(row, row.worst, points):
-        yield f"{lacking}, and could hide a change of {row.worst.value:+.1f} points."
-        return
-    for subset, worst in row.worst_by_subset.items():
-        if worst.significant and row.loss(worst.value) > points:
-            yield f"{lacking}, and could hide a change of {worst.value:+.1f} points in the subset {subset}."
-
-
-def _is_too_small(row: Change, points: float) -> bool:
-    """Whether the gate would pass these questions whatever the last checkpoint answered."""
-    if row.pairs < FEWEST_TO_DETECT:
-        return True
-    if not row.change or not row.collapse:
-        return False
-    has_points_to_lose = row.loss(row.collapse.value) > points
-    rules_out_a_fall = max(map(row.loss, row.change.ci95)) <= points
-    return has_points_to_lose and not rules_out_a_fall and not _is_clear_fall(row, row.collapse, points)
-
-
-def _is_clear_fall(row: Change, change: Difference, points: float) -> bool:
-    low, high = change.ci95
-    return row.loss(change.value) > points and not low <= 0 <= high
-
-
-def _with_interval(change: Difference) -> str:
-    low, high = change.ci95
-    return f"{change.value:+.1f} points [{low:+.1f}, {high:+.1f}]"
-
-
 # Which runs are checkpoints, and in which order
 
 
-def are_checkpoints(names: Sequence[str]) -> bool:
-    """Whether there are several names, and they differ only in their numbers."""
-    return len(names) > 1 and len(set(map(_without_steps, names))) == 1
-
-
-def by_step(name: str) -> tuple[int, ...]:
+def _by_step(name: str) -> tuple[int, ...]:
     """Give a key that sorts `step-500` before `step-1000` and `step-2k`."""
     return tuple(int(digits) * (1000 if thousands else 1) for digits, thousands in _STEP.findall(name))
 
@@ -437,15 +324,15 @@ def order_by_step(names: Sequence[str]) -> list[int]:
     order = list(range(len(names)))
     for positions in series.values():
         given = [names[position] for position in positions]
-        is_reversed = given == sorted(given, key=by_step, reverse=True) and given != sorted(given)
+        is_reversed = given == sorted(given, key=_by_step, reverse=True) and given != sorted(given)
         if len(positions) > 2 and not is_reversed:
-            in_order = sorted(positions, key=lambda position: by_step(names[position]))
+            in_order = sorted(positions, key=lambda position: _by_step(names[position]))
             for position, moved in zip(positions, in_order, strict=True):
                 order[position] = moved
     return order
 
 
-def order_of_checkpoints(names: Sequence[str], folders: Sequence[str], warnings: list[str]) -> list[int]:
+def _order_of_checkpoints(names: Sequence[str], folders: Sequence[str], warnings: list[str]) -> list[int]:
     """Order checkpoints by the numbers in their names, or else their folders'. Warn if any moves."""
     as_given = list(range(len(names)))
     has_series = len(set(map(_without_steps, names))) < len(names) - 1
@@ -456,13 +343,13 @@ def order_of_checkpoints(names: Sequence[str], folders: Sequence[str], warnings:
     return order
 
 
-def group_by_checkpoint(runs: Sequence[Run]) -> list[list[Run]]:
+def _group_by_checkpoint(runs: Sequence[Run]) -> list[list[Run]]:
     """Join the runs that only add languages, benchmarks or conditions to one model's."""
     groups: list[list[Run]] = []
     for run in runs:
-        model, scores = run.manifest().model, stored_scores([run])
+        model, scores = run.manifest().model, _stored_scores([run])
         for group in groups:
-            if group[0].manifest().model == model and not stored_scores(group) & scores:
+            if group[0].manifest().model == model and not _stored_scores(group) & scores:
                 group.append(run)
                 break
         else:
@@ -470,7 +357,7 @@ def group_by_checkpoint(runs: Sequence[Run]) -> list[list[Run]]:
     return groups
 
 
-def stored_scores(runs: Sequence[Run]) -> set[tuple[str, ...]]:
+def _stored_scores(runs: Sequence[Run]) -> set[tuple[str, ...]]:
     """Name each score that the runs hold, by benchmark, language, metric, mode and degradation."""
     return {
         (result.benchmark, result.language, result.metric, result.condition, result.degradation)
@@ -521,13 +408,13 @@ def compare_runs(
     """
     if len(runs) < 2:
         raise InputError("Name at least two runs: the earlier checkpoint, then the later one.")
-    groups = group_by_checkpoint(runs) if len(runs) > 2 else [[run] for run in runs]
+    groups = _group_by_checkpoint(runs) if len(runs) > 2 else [[run] for run in runs]
     if len(groups) < 2:
         raise InputError("These runs are parts of one checkpoint. Add the runs of another.")
     folders = [min(run.folder.resolve() for run in group) for group in groups]
     names = distinct_names([group[0].manifest().model for group in groups], folders)
     warnings: list[str] = []
-    order = order_of_checkpoints(names, list(map(str, folders)), warnings)
+    order = _order_of_checkpoints(names, list(map(str, folders)), warnings)
     groups, names = [groups[position] for position in order], [names[position] for position in order]
     _check_overlap(groups[0], groups[-1])
     studies = _read_studies(groups)
@@ -540,7 +427,7 @@ def compare_runs(
     return replace(comparison, gate=gate)
 
 
-def compare_models(study: Study, models: Sequence[str], *, seed: int = 0) -> Comparison:
+def _compare_models(study: Study, models: Sequence[str], *, seed: int = 0) -> Comparison:
     """Find what changed across a study's models, taken as checkpoints in this order."""
     tables = [[table for table in study.tables if table.model == model] for model in models]
     return compare_tables(models, tables, [], seed)
@@ -560,13 +447,15 @@ def compare_checkpoints(
             raise InputError("--checkpoints needs the runs of at least two checkpoints, earliest first.")
         folders = {member.model: str(member.run.folder.resolve()) for member in reversed(study.members)}
         warnings: list[str] = []
-        order = order_of_checkpoints(models, [folders[model] for model in models], warnings)
-        comparison = compare_models(study, [models[position] for position in order], seed=seed)
+        order = _order_of_checkpoints(models, [folders[model] for model in models], warnings)
+        comparison = _compare_models(study, [models[position] for position in order], seed=seed)
         return replace(comparison, warnings=(*warnings, *comparison.warnings))
     stored_names = {member.manifest.model for member in study.members if member.model in models}
-    if not are_checkpoints(models) and (len(models) != 2 or len(stored_names) > 1):
+    is_series = len(models) > 1 and len(set(map(_without_steps, models))) == 1
+    is_one_model_twice = len(models) == 2 and len(stored_names) == 1
+    if not is_series and not is_one_model_twice:
         return None
-    comparison = compare_models(study, sorted(models, key=lambda model: (by_step(model), model)), seed=seed)
+    comparison = _compare_models(study, sorted(models, key=lambda model: (_by_step(model), model)), seed=seed)
     return comparison if any(row.change for row in comparison.changes) else None
 
 
@@ -574,9 +463,9 @@ def _check_overlap(first: Sequence[Run], last: Sequence[Run]) -> None:
     """Raise `InputError` unless the first and the last checkpoint have a score in common."""
 
     def listed(runs: Sequence[Run]) -> str:
-        return ", ".join(sorted({" ".join(key[:4]) for key in stored_scores(runs)})[:6]) or "none"
+        return ", ".join(sorted({" ".join(key[:4]) for key in _stored_scores(runs)})[:6]) or "none"
 
-    if not stored_scores(first) & stored_scores(last):
+    if not _stored_scores(first) & _stored_scores(last):
         raise InputError(
             f"The runs share no score to compare: the first holds {listed(first)}, "
             f"and the last {listed(last)}."
@@ -613,7 +502,12 @@ def compare_tables(
         warnings.append(
             f"{benchmark} ({language}, {mode}, {metric}) is in one run only, and is not compared."
         )
-    _adjust_p_values(rows)
+    apply_holm(row.change for row in rows)
+    apply_holm(step.change for row in rows for step in row.curve[1:-1])
+    # The worst cases come first: a score with no missing reply is among them, and must keep its own test.
+    _test_together([row.at_worst or row for row in rows if row.gated])
+    _test_together([row for row in rows if row.gated])
+    _test_together([row for row in rows if not row.gated])
     return Comparison(tuple(names), tuple(rows), tuple(dict.fromkeys(warnings)))
 
 

@@ -479,8 +479,8 @@ def _against_the_recognizer(
     pair: LanguagePair, pairings: dict[Mode, Pairing], all_tables: Sequence[ScoreTable], seed: int
 ) -> Iterator[tuple[ScoreTable, Difference]]:
     """Yield how far each model that heard the same clips leads this model's reading of their transcripts."""
-    for language in ("first", "second"):
-        transcripts: Side = getattr(pairings["transcript"], language)
+    for side in ("first", "second"):
+        transcripts: Side = getattr(pairings["transcript"], side)
         for table in all_tables:
             if not _has_same_clips(table, transcripts.table):
                 continue
@@ -489,10 +489,10 @@ def _against_the_recognizer(
             if not ids:
                 continue
             pairing = Pairing.of(table, speech, transcripts.questions, ids)
-            heard, read = _question_scores(pairing.first), _question_scores(pairing.second)
+            heard, read = pairing.first.question_scores, pairing.second.question_scores
             if "text" in pairings:
                 # A model that knows more does not hear better: count only what this one knows from the text.
-                known = _question_scores(Side(table, getattr(pairings["text"], language).questions, ids))
+                known = Side(table, getattr(pairings["text"], side).questions, ids).question_scores
                 heard, read = np.minimum(heard, known), np.minimum(read, known)
             rows = (np.column_stack([scores / 100, np.ones(len(ids))]) for scores in (heard, read))
             yield table, difference(SHARE.aggregate, *rows, speakers=pairing.speakers, seed=seed)
@@ -500,8 +500,3 @@ def _against_the_recognizer(
 
 def _has_same_clips(table: ScoreTable, other: ScoreTable) -> bool:
     return table.key[1:] == other.key[1:] and table.benchmark.revision == other.benchmark.revision
-
-
-def _question_scores(side: Side) -> Floats:
-    with np.errstate(all="ignore"):
-        return np.nan_to_num(side.table.oriented_score(side.rows))

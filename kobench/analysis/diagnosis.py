@@ -7,8 +7,10 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from statistics import fmean
 
+import numpy as np
+
 from kobench.analysis.decomposition import Conclusion, Gap
-from kobench.analysis.pairing import model_differences
+from kobench.analysis.pairing import MODES, model_differences
 from kobench.analysis.study import PEOPLE
 from kobench.analysis.trials import MISSING, Doubt, ScoredTrial
 from kobench.core.items import Mode
@@ -136,6 +138,8 @@ def _by_parts(gap: Gap) -> Conclusion:
         return _in_doubt(gap, f"leave its cause open: they put the {cause} part", bounds)
     if cause == "language" and (rival := _rival_to_language(gap)):
         return rival
+    if cause == "audio" and (rival := _rival_to_audio(gap, part)):
+        return rival
     if cause == "hearing" and (voices := _unlike_voices(gap)):
         return Conclusion(
             "voices",
@@ -181,6 +185,24 @@ def _rival_to_language(gap: Gap) -> Conclusion | None:
             f"No cause is named: flagged items that nobody has reviewed could account for {points}.",
         )
     return None
+
+
+def _rival_to_audio(gap: Gap, part: Difference) -> Conclusion | None:
+    """Clear the clips if the model and the recognizer fail on different ones, as two weak listeners do."""
+    pairings = (gap.sides.pairing(gap.sides.under(mode), gap.questions) for mode in MODES)
+    heard, read, transcribed = (
+        (pairing.second if part.value > 0 else pairing.first).question_scores for pairing in pairings
+    )
+    lost_by_ear, lost_by_recognizer = np.maximum(read - heard, 0), np.maximum(read - transcribed, 0)
+    lost_by_both = np.minimum(lost_by_ear, lost_by_recognizer)
+    if lost_by_both.sum() >= _MOST * lost_by_ear.sum():
+        return None
+    return Conclusion(
+        "speech",
+        f"The cause is speech, but the clips are not shown to be at fault: {gap.recognizer} loses "
+        f"{abs(part.value):.1f} points too, yet it hears many of the clips that the model does not. "
+        "Name another, stronger recognizer with --asr.",
+    )
 
 
 def _cause_in_words(gap: Gap, cause: str, part: Difference) -> str:

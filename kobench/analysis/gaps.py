@@ -147,7 +147,10 @@ def _rank(gaps: list[Gap], seed: int) -> Ranking | None:
         if (source_ranks[one] - source_ranks[other]) * (target_ranks[one] - target_ranks[other]) < 0
     ]
     p_values = [
-        max(_p_of_lead(source[one], source[other], seed), _p_of_lead(target[other], target[one], seed))
+        max(
+            Pairing(source[one], source[other]).p_of_sure_lead(seed),
+            Pairing(target[other], target[one]).p_of_sure_lead(seed),
+        )
         for one, other in swaps
     ]
     return Ranking(
@@ -163,12 +166,6 @@ def _rank(gaps: list[Gap], seed: int) -> Ranking | None:
             for (one, other), p_value, adjusted in zip(swaps, p_values, holm(p_values), strict=True)
         ),
     )
-
-
-def _p_of_lead(ahead: Side, behind: Side, seed: int) -> float:
-    """Test a lead as if every reply that the model behind lacks had been right."""
-    lead = Pairing(ahead, behind.counting_right(MISSING)).lead(seed)
-    return lead.p_value if lead.value > 0 else 1.0
 
 
 # Degraded audio

@@ -9,7 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from kobench.analysis.pairing import OF_THE_MODEL, Pairing, how_measured, scored_in_all, signature_differences
+from kobench.analysis.pairing import (
+    OF_THE_MODEL,
+    RESCORE,
+    Pairing,
+    how_measured,
+    scored_in_all,
+    signature_differences,
+)
 from kobench.analysis.study import Study
 from kobench.analysis.trials import Questions, ReplySummary, ScoreTable, flatten, with_scores
 from kobench.core import storage
@@ -322,18 +329,25 @@ def _ranked(rivals: Sequence[_Rival], seed: int) -> list[LeaderboardEntry]:
     leader, *others = sorted(rivals, key=lambda rival: places.get(rival.table.model, len(rivals) + 1))
     entries = []
     for rival in (leader, *others):
-        model, behind = rival.table.model, None
-        if rival is not leader and model in places:
-            ids = scored_in_all(leader.questions, rival.questions, or_missing=True)
-            behind = (
-                Pairing.of(rival.table, leader.questions, rival.questions, ids).lead(seed) if ids else None
-            )
+        rank = places.get(rival.table.model)
+        behind = _behind(leader, rival, seed) if rank and rival is not leader else None
+        metric = rival.table.metric
         entries.append(
-            LeaderboardEntry(
-                model, rival.result, rival.table.metric.higher_is_better, places.get(model), behind
-            )
+            LeaderboardEntry(rival.table.model, rival.result, metric.higher_is_better, rank, behind)
         )
     return entries
+
+
+def _behind(leader: _Rival, rival: _Rival, seed: int) -> Difference | None:
+    """Work out the leader's lead. It is significant only if the rival's missing replies could not undo it."""
+    ids = scored_in_all(leader.questions, rival.questions, or_missing=True)
+    if not ids:
+        return None
+    pairing = Pairing.of(rival.table, leader.questions, rival.questions, ids)
+    lead = pairing.lead(seed)
+    if rival.result.errors or rival.result.unscored:
+        lead.p_value = max(lead.p_value, pairing.p_of_sure_lead(seed))
+    return lead
 
 
 def _warnings(label: str, groups: Sequence[Sequence[_Rival]]) -> Iterator[str]:
@@ -341,8 +355,11 @@ def _warnings(label: str, groups: Sequence[Sequence[_Rival]]) -> Iterator[str]:
     if len(groups) > 1:
         signatures = (one for rival in rivals for one in rival.table.signatures[rival.result.condition])
         differences = signature_differences(signatures, OF_THE_MODEL)
-        why = f"signatures differ in {'; '.join(differences)}" if differences else "items are not the same"
-        yield f"{label}: the models' {why}. Only those that took the same test are ranked against each other."
+        apart = "Only those that took the same test are ranked against each other."
+        if differences:
+            yield f"{label}: the models' signatures differ in {'; '.join(differences)}. {apart} {RESCORE}"
+        else:
+            yield f"{label}: the models' items are not the same. {apart}"
     for rival in rivals:
         model, result = rival.table.model, rival.result
         if result.errors:

@@ -14,6 +14,7 @@ import numpy as np
 
 from kobench.analysis.trials import (
     DOUBTS,
+    MISSING,
     PLAIN_FILES,
     Doubt,
     Questions,
@@ -33,8 +34,9 @@ OF_THE_MODEL = frozenset({"decode"})
 OF_THE_SELECTION = frozenset({"sample", "flagged"})
 # The conditions that a gap is measured under. The first that a run has is the main one.
 MODES: tuple[Mode, ...] = ("speech", "text", "transcript")
+RESCORE = "If only the scorer differs, as after an upgrade, run `kobench score RUN` on each."
 # The parts of a signature that follow from the language, or that pairing the questions makes harmless.
-_BY_LANGUAGE = frozenset({"lang", "norm", "tok", "units", "rules", "spaces", *OF_THE_SELECTION})
+_BY_LANGUAGE = frozenset({"lang", "norm", "tok", "units", "rules", "pack", "spaces", *OF_THE_SELECTION})
 # The part that names the judge. Earlier releases called it `unparsed` where it stood behind rules.
 _JUDGES = ("judge", "unparsed")
 
@@ -78,6 +80,12 @@ class Side:
     @property
     def oriented_score(self) -> float:
         return float(self.table.oriented_score(self.rows.sum(axis=0)))
+
+    @property
+    def question_scores(self) -> Floats:
+        """Each question's own score, negated for an error rate so that more is always better."""
+        with np.errstate(all="ignore"):
+            return np.nan_to_num(self.table.oriented_score(self.rows))
 
     def estimate(self, seed: int) -> Estimate:
         """Give the score with its interval."""
@@ -133,6 +141,11 @@ class Pairing:
             return score(totals[..., :width]) - score(totals[..., width:])
 
         return difference(change, first, second, paired=self.paired, speakers=self.speakers, seed=seed)
+
+    def p_of_sure_lead(self, seed: int) -> float:
+        """Test the first side's lead as if every reply that the second lacks had been right."""
+        lead = replace(self, second=self.second.counting_right(MISSING)).lead(seed)
+        return lead.p_value if lead.value > 0 else 1.0
 
     def lead_bounds(self) -> Range:
         """Give the least and the most that the lead could be, whatever the replies in doubt were."""

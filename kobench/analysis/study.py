@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from operator import attrgetter
 from pathlib import Path
-from typing import Any, get_args
+from typing import get_args
 
 from kobench.analysis.pairing import model_differences
 from kobench.analysis.trials import ScoredTrial, ScoreTable, TableReader
@@ -282,13 +282,18 @@ def _read(member: Member, reader: TableReader) -> list[ScoreTable]:
 
 
 def _hears_with_the_reference(manifest: RunManifest) -> bool:
-    """Whether the model is the reference recognizer, or a cascade that starts with it."""
-    first_part: dict[str, Any] = manifest.identity.get("parts", [manifest.identity])[0]
+    """Whether the model is the reference recognizer, or a cascade that starts with it.
+
+    The same weights make the same mistakes, however they are decoded and wherever they are served.
+    """
+    listener = manifest.identity.get("parts", [manifest.identity])[0]
     reference = manifest.settings.get("reference_asr") or {}
-    # The same weights make the same mistakes, however they are decoded and wherever they are served.
-    return any(
-        first_part.get(name) and first_part[name] == reference.get(name) for name in ("model", "checkpoint")
-    )
+    if not listener.get("model") or not reference.get("model"):
+        return False
+    if listener.get("checkpoint") and reference.get("checkpoint"):
+        return any(listener[name] == reference[name] for name in ("model", "checkpoint"))
+    # A file has many paths, and a server often leaves the owner out of a Hub id.
+    return Path(listener["model"]).name.casefold() == Path(reference["model"]).name.casefold()
 
 
 @dataclass(frozen=True)

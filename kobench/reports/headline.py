@@ -99,7 +99,10 @@ def _gap_scope(row: Gap, rows: Sequence[Gap]) -> str:
     ]
     if all(row.voices):
         english, other = (", ".join(names) for names in row.voices)
-        sentences.append(f"The voices: {english} in English, {other} in {language_name(row.language)}.")
+        if english == other:
+            sentences.append(f"The voices: {english} in both languages.")
+        else:
+            sentences.append(f"The voices: {english} in English, {other} in {language_name(row.language)}.")
     if row.sides.source.rescored or row.sides.target.rescored:
         sentences.append(RESCORED)
     if reasons := left_out(row):
@@ -177,13 +180,20 @@ def _left_open(row: Change) -> str:
 
 
 def _inner_changes(row: Change) -> Iterator[tuple[str, Difference]]:
-    """Describe the clear changes that first against last hides: at a checkpoint between, or in a subset."""
+    """Describe the changes that the score's interval hides: on the way, in a subset, or in the flips."""
+    if row.change and row.lopsided and not row.change.significant:
+        yield "far more of its answers got worse than better", row.change
     for step in row.curve[1:-1]:
         if step.change and step.change.significant:
             yield f"on the way, at {step.checkpoint}, it is {_amount(step.change.value)}", step.change
     for part in row.subsets:
         if part.change.significant:
             yield f"in the subset {part.subset} it is {_amount(part.change.value)}", part.change
+        elif part.lopsided:
+            yield (
+                f"{part.worse} of {part.change.n} answers got worse in the subset {part.subset}",
+                part.change,
+            )
 
 
 def _verdict(row: Change, change: Difference | None) -> int:
@@ -248,7 +258,9 @@ def reply_caveats(tables: Sequence[ScoreTable]) -> Iterator[str]:
 
 
 def _would_miss(noun: str, figure: Difference) -> str:
-    size = f"a {noun} under {figure.detectable:.0f} points" if figure.detectable else f"any {noun}"
+    size = f"any {noun}"
+    if figure.detectable and figure.detectable < 100:
+        size = f"a {noun} under {figure.detectable:.0f} points"
     return f"With {figure.n:,} questions, {size} would often be missed."
 
 

@@ -51,6 +51,32 @@ def test_an_independent_recognizer_that_fails_too_blames_the_audio(tmp_path, los
     assert (gap["diagnosis"]["code"], parts(gap)) == ("audio", [0, 50, 50, 0])
 
 
+@pytest.mark.parametrize(("shift", "code"), [(5, "audio"), (15, "speech"), (30, "speech")])
+def test_two_listeners_that_fail_on_different_clips_do_not_blame_the_audio(tmp_path, shift, code):
+    run = planted(speech=HALF_RIGHT, text=ALL_RIGHT, transcript=HALF_RIGHT[shift:] + HALF_RIGHT[:shift])
+    assert first_gap(written(run, tmp_path))["diagnosis"]["code"] == code
+
+
+@pytest.mark.parametrize(
+    ("listener", "reference", "code"),
+    [
+        ({"model": "asr.py:hear"}, {"model": "models/asr.py:hear"}, "speech"),
+        ({"model": "whisper-small"}, {"model": "openai/Whisper-small", "checkpoint": "1"}, "speech"),
+        ({"model": "asr.py:hear"}, {"model": "asr.py:check"}, "audio"),
+        ({"model": "a/final", "checkpoint": "1"}, {"model": "b/final", "checkpoint": "2"}, "audio"),
+    ],
+)
+def test_a_recognizer_is_known_under_another_spelling(tmp_path, loses_by_ear, listener, reference, code):
+    run = written(loses_by_ear, tmp_path, hears_with=listener, reference=reference)
+    assert first_gap(run)["diagnosis"]["code"] == code
+
+
+def test_a_language_pack_does_not_make_the_languages_unlike(tmp_path):
+    with_pack = HALF_RIGHT, {"score": {"signature": "metric:contains|lang:ko|pack:12ab34cd"}}
+    gap = first_gap(written(planted(speech=with_pack, text=with_pack), tmp_path))
+    assert gap["diagnosis"]["code"] == "language"
+
+
 @pytest.mark.parametrize("recognizer", [WEAK, WEAK | {"decode": "beam"}])
 def test_a_cascades_own_recognizer_clears_nobody(tmp_path, loses_by_ear, recognizer):
     gap = first_gap(written(loses_by_ear, tmp_path, hears_with=recognizer))

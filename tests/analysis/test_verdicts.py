@@ -59,6 +59,35 @@ def test_missing_replies_that_could_hide_a_subsets_fall_fail_the_gate(gate):
     assert "in the subset s0" in gate(in_subsets(before, 10), in_subsets(after, 10)).reasons[0]
 
 
+@pytest.mark.parametrize("after", [["error"] * 5 + [1] * 395, [1] * 395], ids=["failed", "not asked"])
+def test_a_small_subset_with_no_reply_at_all_fails_the_gate(gate, after):
+    def run(outcomes):
+        subset = lambda n: {"subset": "rest" if n >= 5 else "tiny"}  # noqa: E731
+        return Planted().add("ko", outcomes, start=400 - len(outcomes), item=subset)
+
+    [reason] = gate(run([1] * 400), run(after)).reasons
+    assert "could hide a change of -100.0 points in the subset tiny" in reason
+
+
+def by_speakers(outcomes, speakers, **about):
+    return Planted(**about).add("ko", outcomes, item=lambda n: {"metadata": {"speaker": n * speakers // 200}})
+
+
+@pytest.mark.parametrize(("speakers", "lost"), [(2, 100), (4, 50), (10, 60)])
+def test_a_fall_on_some_speakers_fails_the_gate_though_their_interval_holds_zero(write, speakers, lost):
+    before = by_speakers([1] * 200, speakers, model="a")
+    after = by_speakers([0] * lost + [1] * (200 - lost), speakers, model="b")
+    comparison = compare_runs(write(before, after), fail_if_worse=2)
+    assert not comparison.changes[0].change.significant
+    assert f"with {lost} questions worse and 0 better" in comparison.gate.reasons[0]
+    assert "far more of its answers got worse" in change_headline(comparison).finding
+
+
+def test_speakers_who_move_both_ways_do_not_fail_the_gate(gate):
+    before, after = [1] * 60 + [0] * 40 + [1] * 100, [0] * 60 + [1] * 140
+    assert gate(by_speakers(before, 10), by_speakers(after, 10)).passed
+
+
 def test_one_missing_reply_does_not_turn_noise_into_a_failure(gate):
     assert gate(Planted().add("ko", right(90, 100)), Planted().add("ko", [*right(87, 99), "error"])).passed
 
@@ -97,6 +126,11 @@ def test_a_drop_in_the_middle_is_the_headline(write):
 def test_a_subsets_collapse_is_the_headline(write):
     runs = write(in_subsets(right(20, 40), 20, model="a"), in_subsets(right(20, 40)[::-1], 20, model="b"))
     assert "in the subset s0 it is 100.0 points lower" in change_headline(compare_runs(runs)).finding
+
+
+def test_the_collapse_of_a_subset_too_small_for_a_star_is_the_headline(write):
+    runs = write(in_subsets([1] * 200, 4, model="a"), in_subsets([0] * 4 + [1] * 196, 4, model="b"))
+    assert "4 of 4 answers got worse in the subset s0" in change_headline(compare_runs(runs)).finding
 
 
 def test_a_rise_in_the_middle_is_the_headline_before_a_larger_unclear_change(write):
@@ -193,6 +227,12 @@ def test_replies_with_no_verdict_gain_no_place(write):
         Planted(model="b").add("ko", right(9, 20)),
     )
     assert ranks(write(*runs)) == {"b": (None, 1), "a": (None, 2)}
+
+
+@pytest.mark.parametrize(("rest", "starred"), [([1] * 30, False), ([0] * 30, True)])
+def test_a_lead_has_a_star_only_if_missing_replies_could_not_undo_it(write, rest, starred):
+    runs = write(Planted(model="a").add("ko", [1] * 50), Planted(model="b").add("ko", ["error"] * 20 + rest))
+    assert find_leaderboard(runs).entries[1].behind.significant == starred
 
 
 def test_missing_replies_make_no_change_of_places_significant(write):
