@@ -46,6 +46,12 @@ def gap_tables(gaps: Gaps, *, slices: bool = True) -> list[Table]:
     ]
 
 
+def printed_gap_tables(gaps: Gaps, *, slices: bool = False) -> list[Table]:
+    """Make the tables that a terminal shows. A single row of voices is left to the headline."""
+    tables = gap_tables(gaps, slices=slices)
+    return [table for table in tables if table.name != "voices" or len(table.rows) > 1]
+
+
 def prominence(row: Gap) -> tuple[bool, bool, bool, float]:
     """Give a key that is highest for the widest significant gap. Accuracies come before error rates."""
     table = row.sides.target
@@ -71,14 +77,14 @@ def gap_table(rows: Sequence[Gap]) -> Table:
             "Bounds": row.main.bounds,
             "Pairs": _pairs(row),
             "p (Holm)": p_value(row.main.gap),
-            "Detectable": row.main.gap.detectable,
+            "Detectable": _detectable(row),
         }
         for row in rows
     ]
     worse = "the target language" if target == "Target" else target
     rates = any(not row.sides.target.metric.higher_is_better for row in rows)
     notes = [f"A positive gap means worse in {worse}{', for error rates too' if rates else ''}.", STAR]
-    if any(row.main.gap.detectable is not None for row in rows):
+    if any(map(_detectable, rows)):
         notes.append("Detectable: the smallest true gap that this many questions would find 80% of the time.")
     if not all(row.sides.paired for row in rows):
         notes.append(
@@ -264,9 +270,8 @@ def ranking_table(rankings: Sequence[Ranking]) -> Table:
         for ranking in rankings
         for place in ranking.places
     ]
-    return Table.of(
-        "ranks", "Rankings", cells, ["On the questions that every model was asked.", _FAILED], keys=5
-    )
+    notes = ["On the questions that every model was asked.", *_note_on_failures(cells)]
+    return Table.of("ranks", "Rankings", cells, notes, keys=5)
 
 
 def reversals_table(rankings: Sequence[Ranking]) -> Table:
@@ -302,7 +307,7 @@ def curves_table(gaps: Gaps) -> Table:
         for curve in gaps.curves
         for point in curve.points
     ]
-    return Table.of("degradations", "Degraded audio", cells, [STAR, _FAILED], keys=6)
+    return Table.of("degradations", "Degraded audio", cells, [STAR, *_note_on_failures(cells)], keys=6)
 
 
 def robustness_table(gaps: Gaps) -> Table:
@@ -318,7 +323,16 @@ def robustness_table(gaps: Gaps) -> Table:
         if len(mean.degradations) > 1
     ]
     note = "The mean score at the harshest level run of each kind."
-    return Table.of("robustness", "Robustness", cells, [note, _FAILED], keys=4)
+    return Table.of("robustness", "Robustness", cells, [note, *_note_on_failures(cells)], keys=4)
+
+
+def _note_on_failures(cells: Sequence[Row]) -> list[str]:
+    return [_FAILED] if any(row["Failed"] for row in cells) else []
+
+
+def _detectable(row: Gap) -> float | None:
+    """Give the size of gap that could have been missed, which matters only where none was found."""
+    return None if row.main.gap.significant else row.main.gap.detectable
 
 
 def _pairs(row: Gap) -> int | str:

@@ -40,18 +40,6 @@ def result_tables(results: Sequence[Result]) -> list[Table]:
         }
         for result in results
     ]
-    subsets = [
-        {
-            **about_result(result),
-            "Subset": name,
-            "Score [95% interval]": score_cell(result.metric, subset.score, subset.ci95),
-            "Bounds": subset.bounds,
-            "n": subset.n,
-        }
-        for result in results
-        if len(result.subsets) > 1
-        for name, subset in result.subsets.items()
-    ]
     parts = [
         {**about_result(result), **{name.replace("_", " "): score for name, score in result.parts.items()}}
         for result in results
@@ -62,9 +50,26 @@ def result_tables(results: Sequence[Result]) -> list[Table]:
         Table.of("scores", "Scores", scores, notes, keys=4),
         _official_table(("", result) for result in results),
         Table.of("parts", "Parts", parts, keys=4),
-        Table.of("subsets", "Subsets", subsets, keys=5),
+        _subsets_table(results),
         _usage_table(("", result) for result in results),
     ]
+
+
+def _subsets_table(results: Sequence[Result]) -> Table:
+    """Tabulate each subset's score, with a column for each condition."""
+    rows: dict[tuple[str, ...], dict[str, object]] = {}
+    for result in results:
+        if len(result.subsets) < 2:
+            continue
+        condition = condition_of(result)
+        for name, subset in sorted(result.subsets.items()):
+            keys = {**about_result(result), "Condition": None, "Subset": name}
+            row = rows.setdefault((result.benchmark, result.metric, result.language, name), keys)
+            row.setdefault("n", subset.n)
+            row[condition] = score_cell(result.metric, subset.score, subset.ci95)
+            row[f"{condition}, n"] = None if subset.n == row["n"] else subset.n
+            row[f"{condition}, bounds"] = subset.bounds
+    return Table.of("subsets", "Subsets", list(rows.values()), keys=5)
 
 
 def _official_table(results: Iterable[tuple[str, Result]]) -> Table:
@@ -156,7 +161,7 @@ def leaderboard_table(board: Leaderboard, *, signatures: bool = True) -> Table:
     if any(entry.group for entry in board.entries):
         notes.append(_GROUPS)
     if any(entry.result.bounds for entry in board.entries):
-        notes.append(f"{BOUNDS} Ranks count them wrong.")
+        notes.append(f"{BOUNDS} Ranks count them wrong, and a lead that missing ones could undo has no star.")
     if rates := sorted({entry.result.metric for entry in board.entries if not entry.higher_is_better}):
         notes.append(f"Lower is better for {' and '.join(rates)}.")
     return Table.of("leaderboard", "Leaderboard", cells, notes, keys=5)

@@ -10,7 +10,7 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from kobench.analysis.gaps import Gaps
-from kobench.reports.gap_tables import gap_tables
+from kobench.reports.gap_tables import printed_gap_tables
 from kobench.reports.headline import Headline, gap_headline
 from kobench.reports.tables import Cell, Number, Table, one_line, shown, wrapped
 
@@ -20,7 +20,7 @@ _UNLIMITED = 10_000
 
 def print_gaps(gaps: Gaps) -> None:
     """Print the gaps' tables and headline to stdout, and their warnings to stderr."""
-    print_tables(gap_tables(gaps, slices=False), gap_headline(gaps.rows) if gaps.rows else None)
+    print_tables(printed_gap_tables(gaps), gap_headline(gaps.rows) if gaps.rows else None)
     for warning in gaps.warnings:
         _console(stderr=True).print(Text(one_line(f"warning: {warning}")))
 
@@ -42,7 +42,8 @@ def print_tables(tables: Iterable[Table], headline: Headline | None = None) -> N
     if headline:
         console.print()
         console.print(Text(one_line(headline.finding), style="bold"))
-        console.print(Text(one_line(f"{headline.explanation} {headline.scope}")))
+        console.print(Text(one_line(headline.explanation)))
+        console.print(Text(one_line(headline.scope), style="dim"))
 
 
 def _console(*, stderr: bool = False) -> Console:

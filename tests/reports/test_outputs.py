@@ -78,7 +78,7 @@ def test_the_results_table_shows_degradations_prompts_and_subsets(capsys):
     assert re.search(
         r"b, ko, speech\+white:10, cer\n.*\n.*\n *3\.39 \[3\.00, 4\.00\] +4 +3 +0 +0 +3\.33 +0\.11", printed
     )
-    assert re.search(r"역사 +1\.00 \[0\.00, 2\.00\] +4", printed)
+    assert re.search(r"역사 +4 +1\.00 \[0\.00, 2\.00\]", printed)
 
 
 def test_every_format_holds_the_gap_and_keeps_names_as_text(tmp_path):

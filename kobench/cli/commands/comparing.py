@@ -86,7 +86,7 @@ def gap(
     """Show what a model loses outside English, and how much is language, audio or hearing."""
     from kobench.analysis.gaps import gaps_as_named
     from kobench.reports import charts
-    from kobench.reports.gap_tables import gap_tables
+    from kobench.reports.gap_tables import gap_tables, printed_gap_tables
     from kobench.reports.headline import gap_headline
 
     gaps = gaps_as_named(flags.open(), include_changed=settings.include_changed, seed=settings.seed)
@@ -99,7 +99,8 @@ def gap(
         *charts.parts_figures(gaps.rows),
         *charts.degradation_figures(gaps.curves),
     ]
-    flags.present(gaps.to_json(), gap_tables(gaps), gap_tables(gaps, slices=slices), headline, figures)
+    printed = printed_gap_tables(gaps, slices=slices)
+    flags.present(gaps.to_json(), gap_tables(gaps), printed, headline, figures)
 
 
 def compare(
