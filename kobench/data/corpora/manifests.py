@@ -33,11 +33,11 @@ from kobench.data.tables.text import encoding_of, json_rows, read_json
 _WORD = re.compile(r"""\||(?:"[^"]*"|'[^']*'|[^\s|])+""")
 _SOX_FORMAT = (
     r"(?:-[tbcrev] ?\S+|--(?:type|bits|channels|rate|encoding|endian)[ =]\S+"
-    r"|-[qRDGLsu12]|-V\d?|--ignore-length)"
+    r"|-[qRDGLsu12]|-V\d?|--(?:ignore-length|no-dither|no-show-progress|guard|norm(?:=\S+)?))"
 )
 _FFMPEG_FORMAT = (
     r"(?:-(?:f|ar|ac|ab|b:a|acodec|c:a|codec:a|sample_fmt|loglevel|v|threads) \S+"
-    r"|-(?:y|vn|nostdin|nostats|hide_banner|bitexact)|-(?:af|filter:a) aresample=[\w=:]+)"
+    r"|-(?:y|vn|nostdin|nostats|hide_banner|bitexact)|-map 0:a(?::0)?|-(?:af|filter:a) aresample=[\w=:]+)"
 )
 # For each program, the arguments with which it changes nothing but the format, the rate or the channels.
 # FILE stands for the input. Anything else, such as `trim` or `speed`, makes another sound than the file's.
@@ -46,16 +46,21 @@ _PLAIN_DECODING = {
     "flac": r"(?:-[cdsf]+ |--(?:decode|stdout|silent|totally-silent|force) |-o - |FILE )+",
     "sph2pipe": r"(?:-f \w+ |-p |-c (?P<from_one>[12]) |FILE )+",
     "mpg123": r"(?:-q |-m |-r \d+ |-w - |FILE )+",
+    "lame": r"(?:--decode |--quiet |--silent |-S |- |FILE )+",
+    "oggdec": r"(?:-Q |--quiet |-o - |FILE )+",
     "opusdec": r"(?:--quiet |--force-wav |--rate \d+ |- |FILE )+",
     "sox": (
-        rf"(?:{_SOX_FORMAT} )*(?:FILE|-) (?:{_SOX_FORMAT} )*- "
-        r"(?:rate (?:-\w )*[\d.]+k? |channels 1 |dither |remix (?:-|(?P<from_one>\d)) )*"
+        rf"(?:{_SOX_FORMAT} )*(?:FILE|-) (?:{_SOX_FORMAT} )*(?:-|/dev/stdout) "
+        r"(?:rate (?:-\w )*[\d.]+k? |channels 1 |dither |remix (?:-|1[,-]2|(?P<from_one>\d)) )*"
     ),
     "ffmpeg": (
         rf"(?:{_FFMPEG_FORMAT} )*-i (?:FILE|-|pipe:0?) "
         rf"(?:{_FFMPEG_FORMAT} |-map_channel 0\.0\.(?P<from_zero>\d) |(?:-|pipe:1?|/dev/stdout) )+"
     ),
 }
+# Containers that are read only where a command names them, since in a folder they may be videos of anything.
+_OTHER_SUFFIXES = (".mp4", ".mov", ".mkv", ".wma", ".amr", ".aiff")
+_SILENCING = re.compile(r"(?:2>|<) ?/dev/null ")
 # An input rate that is not the 16 kHz at which kobench reads headerless samples.
 _OTHER_RAW_RATE = re.compile(r"(?:-r ?|-ar |--rate[ =])(?!16000 |16k )\d.*FILE")
 
@@ -88,6 +93,7 @@ def read_kaldi(folder: Folder, place: Path) -> Iterator[Utterance]:
     traits = {name: values(f"spk2{name}", speakers.values()) for name in ("gender", "age", "dialect")}
 
     def utterance(name: str, recording_id: str) -> Utterance:
+        """Make an utterance of a whole recording, with its speaker's traits."""
         speaker, recording = speakers.get(name, ""), _scp_entry(sources.get(recording_id, ""), place)
         fields = described(lambda label: traits.get(label, {}).get(speaker, ""))
         # Kaldi's way of saying that speakers are unknown is to name each after its utterance or file.
@@ -134,7 +140,7 @@ def _scp_entry(entry: str, folder: Path) -> _ScpEntry:
     if not entry.endswith("|"):
         return _ScpEntry(find_upwards(entry, folder))
     words = [word.strip("'\"") for word in _WORD.findall(entry)]
-    files = [word for word in words if word.lower().endswith(AUDIO_SUFFIXES)]
+    files = [word for word in words if word.lower().endswith(AUDIO_SUFFIXES + _OTHER_SUFFIXES)]
     if len(files) != 1 or len(words) > 60:
         return _ScpEntry()
     commands = " ".join("FILE" if word == files[0] else word for word in words)
@@ -144,7 +150,7 @@ def _scp_entry(entry: str, folder: Path) -> _ScpEntry:
     for command in commands.split("|")[:-1]:
         program, _, arguments = command.lstrip().partition(" ")
         pattern = _PLAIN_DECODING.get(Path(program).name)
-        match = pattern and re.fullmatch(pattern, arguments.replace("2>/dev/null ", ""))
+        match = pattern and re.fullmatch(pattern, _SILENCING.sub("", arguments))
         if not match:
             return _ScpEntry()
         if match.groupdict().get("from_one"):

@@ -210,6 +210,9 @@ def test_start_time_cuts_only_a_recording_that_rows_share(tmp_path, second, star
         ("sox a.wav -t wav - rate 16k |", None),
         ("sox a.wav -r 16000 -b 16 -c 1 -t wav - remix 2 rate -v 8000 dither|", 1),
         ("cat a.wav | sox -t wav - -t wav -r 16k - |", None),
+        ("sox --norm a.wav --no-dither -t wav /dev/stdout remix 1,2 2> /dev/null |", None),
+        ("ffmpeg -i a.wav -map 0:a -f wav - < /dev/null |", None),
+        ("lame --decode a.wav - |", None),
     ],
 )
 def test_a_command_that_only_decodes_or_resamples_stands_for_its_file(tmp_path, command, channel):
