@@ -1,6 +1,7 @@
 """Each shipped benchmark on a small copy in its published schema."""
 
 import json
+import shutil
 from collections import Counter
 from pathlib import Path
 
@@ -236,6 +237,12 @@ def test_koalas_prompts_come_from_the_users_copy_for_each_condition(tmp_path):
         assert info(data).protocol.wording == "authors"
         assert info(data).prompts == ("{question}\n\nListen\n\n질문: {instruction}\n\n{options}>",)
         assert info(data).protocol.prompts_under["silence"][0].startswith("Recall\n")
+    flat = tmp_path / "flat"
+    shutil.copytree(manifest.parent, flat)
+    shutil.copy(tmp_path / "prompts.yaml", flat)
+    assert info(flat).protocol.wording == "authors"
+    (tmp_path / "prompts.yaml").write_text("asr: [{prompt: Write}]")
+    assert info(tmp_path).protocol.wording == "paraphrased"
     (tmp_path / "prompts.yaml").write_text("kdisentqa: [{prompt_speech: Listen}]")
     with pytest.raises(InputError, match="no text for 'prompt_text_only'"):
         info(tmp_path)

@@ -194,19 +194,21 @@ class Definition(Record):
 
 
 def with_authors_prompts(definition: Definition, manifest: Path) -> Definition:
-    """Replace a definition's prompts with its authors', if the copy that holds `manifest` has their file."""
+    """Replace a definition's prompts with its authors', if the copy that holds `manifest` has them."""
     recipe = definition.prompt_file
     if recipe is None:
         return definition
     # The file is at the top of the published tree, which is above the folder that each pattern starts with.
     tops = {PurePosixPath(pattern).parts[0] for pattern in definition.files}
     manifest = manifest.absolute()
-    places = [step.parent / recipe.path for step in (manifest, *manifest.parents) if step.name in tops]
-    path = next(filter(Path.is_file, places), None)
+    folders = [*(step.parent for step in manifest.parents if step.name in tops), manifest.parent]
+    path = next(filter(Path.is_file, (folder / recipe.path for folder in folders)), None)
     if path is None:
         return definition
     document = load_yaml(path).value
-    variants = document.get(recipe.section) if isinstance(document, dict) else None
+    if isinstance(document, dict) and recipe.section not in document:
+        return definition
+    variants = document[recipe.section] if isinstance(document, dict) else None
     if not variants or not isinstance(variants, list):
         raise InputError(
             f"{path} has no list of prompts under {recipe.section!r}. Restore the authors' file."
