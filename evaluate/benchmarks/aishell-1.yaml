@@ -2,7 +2,6 @@ version: 1
 title: AISHELL-1, read Mandarin
 source: TwinkStart/AISHELL-1
 licence: Apache-2.0
-citation: not stated
 layout: corpus
 language: zh
 task: asr

@@ -1,8 +1,6 @@
 version: 1
 title: AISHELL-2 iOS test set, read Mandarin
 source: its publisher, AISHELL
-licence: not stated
-citation: not stated
 layout: kaldi
 language: zh
 task: asr

@@ -1,8 +1,6 @@
 version: 1
 title: ClothoAQA, questions about everyday sounds
 source: lmms-lab-audio/ClothoAQA
-licence: not stated
-citation: not stated
 layout: labels
 language: en
 config: clotho_aqa

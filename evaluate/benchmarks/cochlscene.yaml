@@ -1,8 +1,6 @@
 version: 1
 title: CochlScene, acoustic scenes
 source: its authors
-licence: not stated
-citation: not stated
 layout: labels
 language: en
 # Each clip's folder is its label.

@@ -2,7 +2,6 @@ version: 1
 title: CoVoST 2, speech translation (it has no Korean)
 source: fixie-ai/covost2
 licence: CC BY-NC 4.0
-citation: not stated
 layout: corpus
 task: translation
 metric: bleu

@@ -1,7 +1,6 @@
 version: 1
 title: KoALa-Bench, does speech override memory
 source: https://github.com/scai-research/KoALa-Bench
-licence: not stated
 citation: "KoALa-Bench: Evaluating Large Audio Language Models on Korean Speech Understanding and Faithfulness. arXiv:2604.19782"
 tested: text of 30 clean rows
 layout: koala-sca-qa

@@ -1,8 +1,6 @@
 version: 1
 title: KsponSpeech, spontaneous Korean
 source: AI Hub
-licence: not stated
-citation: not stated
 layout: ksponspeech
 language: ko
 task: asr

@@ -1,7 +1,6 @@
 version: 1
 title: MMAR, reasoning about speech, sound, music and their mix
 source: BoJack/MMAR
-licence: not stated
 citation: "Ma et al. (2025). MMAR: A Challenging Benchmark for Deep Reasoning in Speech, Audio, Music, and Their Mix. arXiv:2505.13032"
 layout: mmau
 language: en

@@ -1,8 +1,6 @@
 version: 1
 title: Nonspeech7k, human sounds that are not speech
 source: its authors
-licence: not stated
-citation: not stated
 layout: labels
 language: en
 files: metadata of test set.csv

@@ -1,7 +1,6 @@
 version: 1
 title: OpenAudioBench, spoken knowledge and open questions
 source: baichuan-inc/OpenAudioBench
-licence: not stated
 citation: "Baichuan-Audio: A Unified Framework for End-to-End Speech Interaction. arXiv:2502.17239"
 layout: openaudiobench
 language: en

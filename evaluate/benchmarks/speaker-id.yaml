@@ -2,7 +2,6 @@ version: 1
 title: Speaker identification, on your own table
 source: your own recordings (columns audio, answer and, to offer names, options)
 licence: that of your data
-citation: not stated
 task: speaker
 metric: macro_f1
 instruction: Who is speaking?

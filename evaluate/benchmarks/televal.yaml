@@ -1,7 +1,6 @@
 version: 1
 title: TELEVAL, Chinese spoken interaction
 source: Tele-AI/TELEVAL
-licence: not stated
 citation: TELEVAL. github.com/Tele-AI/TELEVAL
 layout: televal
 language: zh

@@ -1,8 +1,6 @@
 version: 1
 title: TUT Acoustic Scenes 2017, evaluation set
 source: its authors
-licence: not stated
-citation: not stated
 layout: labels
 language: en
 files: meta.txt

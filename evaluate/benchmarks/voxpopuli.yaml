@@ -2,7 +2,6 @@ version: 1
 title: VoxPopuli, European Parliament speeches
 source: facebook/voxpopuli
 licence: CC0 1.0
-citation: not stated
 layout: corpus
 task: asr
 metric: wer

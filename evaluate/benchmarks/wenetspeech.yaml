@@ -1,8 +1,6 @@
 version: 1
 title: WenetSpeech, Mandarin from the web and from meetings
 source: lmms-lab-audio/WenetSpeech
-licence: not stated
-citation: not stated
 layout: corpus
 language: zh
 task: asr

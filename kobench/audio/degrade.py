@@ -41,7 +41,8 @@ _LINE_BAND = (300, 3400)
 # Makes a given number of samples at a given rate, on any scale.
 Noise = Callable[[int, int, Generator], Signal]
 
-_RATE = 16_000
+# The rate at which voices and streets are synthesized.
+_NOISE_RATE = 16_000
 # Longer noise repeats.
 _LONGEST_SECONDS = 30
 _SCENE_RT60 = 1.0
@@ -205,6 +206,7 @@ def _filtered(clip: Clip, hertz: float | tuple[int, int], shape: str) -> Signal:
 
 
 def _through_codec(pcm: Any, codec: str) -> Any:
+    """Encode 16-bit samples at the telephone's rate with one of FFmpeg's codecs, and decode them again."""
     import av
 
     encoder: Any = av.CodecContext.create(codec, "w")
@@ -236,16 +238,16 @@ def scene(size: int, rate: int, random: Generator) -> Signal:
 def reverberant_scene(size: int, rate: int, random: Generator) -> Signal:
     """Make the noise of a synthetic street as it is heard in an echoing hall."""
     street = _street(_synthetic_length(size, rate), random)
-    return _resized(heard_in_room(street, _RATE, _SCENE_RT60, 3.0, random), size, rate)
+    return _resized(heard_in_room(street, _NOISE_RATE, _SCENE_RT60, 3.0, random), size, rate)
 
 
 def _synthetic_length(size: int, rate: int) -> int:
-    return _RATE * min(size // rate + 2, _LONGEST_SECONDS)
+    return _NOISE_RATE * min(size // rate + 2, _LONGEST_SECONDS)
 
 
 def _resized(noise: Signal, size: int, rate: int) -> Signal:
     # The first half second is left out: every source starts there at once.
-    return np.resize(soxr.resample(noise[_RATE // 2 :], _RATE, rate), size)
+    return np.resize(soxr.resample(noise[_NOISE_RATE // 2 :], _NOISE_RATE, rate), size)
 
 
 def _at_unit_power(signal: Signal) -> Signal:
@@ -264,40 +266,41 @@ def _voice(length: int, random: Generator) -> Signal:
             part = voice[position : position + len(syllable)]
             part += syllable[: len(part)]
             position += len(syllable)
-        position += round(random.uniform(0.1, 0.35) * _RATE)
+        position += round(random.uniform(0.1, 0.35) * _NOISE_RATE)
     return _at_unit_power(voice)
 
 
 def _syllable(pitch: float, formant_scale: float, random: Generator) -> Signal:
     """Synthesize a hiss followed by a random vowel at this pitch."""
-    size = round(random.uniform(0.11, 0.24) * _RATE)
+    size = round(random.uniform(0.11, 0.24) * _NOISE_RATE)
     glide = np.linspace(random.uniform(0.93, 1.07), random.uniform(0.93, 1.07), size)
-    cycles = np.cumsum(pitch * glide) / _RATE
+    cycles = np.cumsum(pitch * glide) / _NOISE_RATE
     pulses = np.diff(np.floor(cycles), prepend=0)
-    hertz = np.fft.rfftfreq(4096, 1 / _RATE)
+    hertz = np.fft.rfftfreq(4096, 1 / _NOISE_RATE)
     # The glottis and the lips together fall by 6 dB an octave, and each formant is a resonance.
     response = 1j * hertz / (100 + 1j * hertz) ** 2
     formants = np.r_[random.choice(_VOWELS), 3500, 4500] * formant_scale * random.uniform(0.93, 1.07, 5)
     for centre, width in zip(formants, (80, 100, 140, 200, 250), strict=True):
         response *= centre**2 / (centre**2 - hertz**2 + 1j * hertz * width)
     vowel = _at_unit_power(np.fft.irfft(np.fft.rfft(pulses, 4096) * response)[:size])
-    hiss = 0.15 * _at_unit_power(np.diff(random.standard_normal(round(random.uniform(0.01, 0.08) * _RATE))))
+    hiss_size = round(random.uniform(0.01, 0.08) * _NOISE_RATE)
+    hiss = 0.15 * _at_unit_power(np.diff(random.standard_normal(hiss_size)))
     parts = [part * np.sqrt(np.hanning(len(part))) for part in (hiss, vowel)]
     return np.asarray(np.concatenate(parts) * random.uniform(0.5, 1))
 
 
 def _street(length: int, random: Generator) -> Signal:
     """Synthesize a street: passing traffic, a machine's hum, far voices, and some clatter and beeps."""
-    seconds = np.arange(length) / _RATE
-    hertz = np.fft.rfftfreq(length, 1 / _RATE)
+    seconds = np.arange(length) / _NOISE_RATE
+    hertz = np.fft.rfftfreq(length, 1 / _NOISE_RATE)
     pink = np.fft.irfft(np.fft.rfft(random.standard_normal(length)) * np.sqrt(hertz) / (hertz + 80), length)
     traffic = pink * (1 + 0.6 * np.sin(2 * np.pi * (random.uniform(0.1, 0.3) * seconds + random.random())))
     motor = random.uniform(50, 130)
     hum = np.sum([np.sin(2 * np.pi * motor * order * seconds) / order for order in range(1, 7)], axis=0)
     voices = np.sum([_voice(length, random) for _ in range(3)], axis=0)
     events = np.zeros(length)
-    for start in random.integers(length - _RATE // 4, size=2 * length // _RATE):
-        time = seconds[: _RATE // 4]
+    for start in random.integers(length - _NOISE_RATE // 4, size=2 * length // _NOISE_RATE):
+        time = seconds[: _NOISE_RATE // 4]
         tones = random.uniform(600, 4000, random.integers(1, 6))
         # One steady tone is a beep, and several that die away are something struck.
         envelope = 0.3 * np.hanning(len(time)) if len(tones) == 1 else np.exp(-time * random.uniform(20, 60))

@@ -249,6 +249,8 @@ def _try_soundfile(file: IO[bytes]) -> Any:
 
 @contextmanager
 def _soundfile_stream(sound: Any) -> Iterator[_Stream]:
+    """Decode a file that libsndfile has opened, and close it afterwards."""
+
     def blocks() -> Iterator[Samples]:
         while len(block := sound.read(_BLOCK, dtype="float32", always_2d=True)):
             yield block
@@ -262,6 +264,8 @@ def _soundfile_stream(sound: Any) -> Iterator[_Stream]:
 
 @contextmanager
 def _raw_stream(file: IO[bytes], size: int) -> Iterator[_Stream]:
+    """Decode 16-bit samples that have no header."""
+
     def blocks() -> Iterator[Samples]:
         file.seek(0)
         # KsponSpeech's evaluation files end in a stray byte.

@@ -33,6 +33,28 @@ _PITCH_RANGE = (60, 500)
 _PITCH_WINDOW = 256
 _PERIODIC = 0.2
 _MOST_FRAMES = 6_000
+_PAUSE_FRAMES = 12
+
+# The thresholds of `clip_faults`.
+_LEAST_SPEECH = 0.06
+_LONGEST_PAUSE = 3.0
+_CLIPPED_SHARE = 0.002
+# A voice that ends by itself fades at least this many dB under its usual level, or into the background.
+_FADE, _ABOVE_BACKGROUND = 12.0, 9.0
+# Syllables a second, well outside what people and synthesizers do, and the slack for very short texts.
+_SLOWEST, _FASTEST = 1.8, 11.0
+_SLACK_SECONDS = 1.0
+_LETTERS_A_SYLLABLE = 3.0
+
+_DNSMOS_RATE = 16_000
+_DNSMOS_SECONDS = 9.01
+_DNSMOS_SAMPLES = 144_160
+# Microsoft's fit of the network's outputs to ratings, for the speech, the background and the whole.
+_DNSMOS_FITS = (
+    (-0.08397278, 1.22083953, 0.0052439),
+    (-0.13166888, 1.60915514, -0.39604546),
+    (-0.06766283, 1.11546468, 0.04602535),
+)
 
 
 def frame_levels(clip: Clip) -> Floats:
@@ -141,9 +163,6 @@ def _spread(frames: Floats) -> Floats:
     return frames[:: -(-len(frames) // _MOST_FRAMES)]
 
 
-_PAUSE_FRAMES = 12
-
-
 def split_at_pauses(clip: Clip, longest: float) -> Iterator[Clip]:
     """Cut a clip at its pauses into pieces of at most `longest` seconds, which join up to the whole."""
     most = int(longest * clip.rate)
@@ -163,17 +182,6 @@ def quietest_point(clip: Clip, start: int, end: int) -> int:
         return (start + end) // 2
     frame = int(np.convolve(levels, np.ones(_PAUSE_FRAMES), "valid").argmin()) + _PAUSE_FRAMES // 2
     return start + frame * round(FRAME_SECONDS * clip.rate)
-
-
-_LEAST_SPEECH = 0.06
-_LONGEST_PAUSE = 3.0
-_CLIPPED_SHARE = 0.002
-# A voice that ends by itself fades at least this many dB under its usual level, or into the background.
-_FADE, _ABOVE_BACKGROUND = 12.0, 9.0
-# Syllables a second, well outside what people and synthesizers do, and the slack for very short texts.
-_SLOWEST, _FASTEST = 1.8, 11.0
-_SLACK_SECONDS = 1.0
-_LETTERS_A_SYLLABLE = 3.0
 
 
 def clip_faults(clip: Clip, text: str, language: str) -> tuple[str, ...]:
@@ -234,17 +242,6 @@ def _syllables(text: str, language: str) -> tuple[float, float]:
     return fewest, most
 
 
-_RATE = 16_000
-_WINDOW_SECONDS = 9.01
-_WINDOW = 144_160
-# Microsoft's fit of the network's outputs to ratings, for the speech, the background and the whole.
-_FITS = (
-    (-0.08397278, 1.22083953, 0.0052439),
-    (-0.13166888, 1.60915514, -0.39604546),
-    (-0.06766283, 1.11546468, 0.04602535),
-)
-
-
 @dataclass(frozen=True)
 class OpinionScores:
     """The mean opinion scores that DNSMOS predicts, each from 1 (bad) to 5 (excellent)."""
@@ -261,24 +258,24 @@ def dnsmos(clip: Clip, official: bool = False) -> OpinionScores:
     Microsoft's script drops the windows whose end it rounds down, those that start at 7 to 23 seconds among
     them. `official` drops them too.
     """
-    samples = np.clip(clip.resampled(_RATE).samples, -1, 1)
+    samples = np.clip(clip.resampled(_DNSMOS_RATE).samples, -1, 1)
     if not len(samples):
         return OpinionScores(1.0, 1.0, 1.0)
-    while len(samples) < _WINDOW:
+    while len(samples) < _DNSMOS_SAMPLES:
         samples = np.tile(samples, 2)
-    starts = [
-        second * _RATE
-        for second in range(max(1, len(samples) // _RATE - 9))
-        if not official or int((second + _WINDOW_SECONDS) * _RATE) - second * _RATE == _WINDOW
-    ]
-    windows = (samples[np.newaxis, start : start + _WINDOW] for start in starts)
-    outputs = np.array([_network().run(None, {"input_1": window})[0][0] for window in windows])
-    means = (np.polyval(fit, column).mean() for fit, column in zip(_FITS, outputs.T, strict=True))
+    starts = [second * _DNSMOS_RATE for second in range(max(1, len(samples) // _DNSMOS_RATE - 9))]
+    if official:
+        ends = [int((start // _DNSMOS_RATE + _DNSMOS_SECONDS) * _DNSMOS_RATE) for start in starts]
+        starts = [start for start, end in zip(starts, ends, strict=True) if end - start == _DNSMOS_SAMPLES]
+    windows = (samples[np.newaxis, start : start + _DNSMOS_SAMPLES] for start in starts)
+    outputs = np.array([_dnsmos_network().run(None, {"input_1": window})[0][0] for window in windows])
+    means = (np.polyval(fit, column).mean() for fit, column in zip(_DNSMOS_FITS, outputs.T, strict=True))
     return OpinionScores(*(float(np.clip(mean, 1, 5)) for mean in means))
 
 
 @cache
-def _network() -> Any:
+def _dnsmos_network() -> Any:
+    """Load DNSMOS's ONNX model, once."""
     import onnxruntime
 
     options = onnxruntime.SessionOptions()

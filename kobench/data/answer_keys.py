@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import lru_cache
 from itertools import takewhile
-from string import ascii_lowercase, ascii_uppercase
+from string import ascii_lowercase
 from string import ascii_uppercase as LETTERS
 
 from kobench.data.tables import Row
@@ -25,6 +25,42 @@ _LABELLED = re.compile(
 _NUMBER = re.compile(r"-?\d{1,15}(\.\d+)?", re.ASCII)
 _BY_NAME = frozenset({"letter", "text"})
 _KEY_STYLES = ("letter", "text", "from 0", "from 1")
+
+_NUMBERS = [str(number) for number in range(1, 27)]
+_CIRCLED = "①②③④⑤⑥⑦⑧⑨⑩"
+# Each style is its labels and how one is written. A bare `A.` must stand apart, unlike the end of `U.S.A.`.
+_STYLES: tuple[tuple[Sequence[str], str], ...] = (
+    (LETTERS, r"\({}\)"),
+    (LETTERS, r"(?<![^\s?:,;？：，；。]){}[.):、．：](?![A-Z]\.)"),
+    (ascii_lowercase, r"(?<!\S)\(?{}[.)](?=\s)"),
+    (_NUMBERS, r"\({}\)"),
+    (_NUMBERS, r"(?<!\S){}(?:\)|\.(?=\s))"),
+    (_CIRCLED, "{}"),
+    (("에이", "비", "[씨시]", "디", "이"), r"(?<!\S)\(?{}(?:\s?번)?[.,):]"),
+)
+# In a question these name its passages and its people. Only among options are they labels.
+_CELL_STYLES = (*_STYLES, (_NUMBERS, r"(?<!\S){}번[.:)]?(?=\s)"), (HANGUL_LABELS, r"(?<!\S){}[.)](?=\s)"))
+_LEAD_IN = re.compile(
+    r"(?:^|(?<=[\s.?!]))(?:options|choices|answer choices|보기|선택지)\s*:\s*$", re.IGNORECASE
+)
+# In the order of preference: beside 선택지1, a column 보기1 is a statement.
+_OPTION_NOUNS = "option choice opt op 선택지 선지 답지 선택 選択肢 选项 보기"
+_COLUMN_STYLES = [
+    [form.format(label) for label in labels]
+    for noun in (*_OPTION_NOUNS.split(), "")
+    for form in (f"{noun}{{}}", f"{noun}{{}}번", f"{{}}번{noun}", f"{noun}({{}})", f"{noun}{{}})")
+    for labels in (ascii_lowercase, _NUMBERS, ["0", *_NUMBERS], HANGUL_LABELS)
+]
+_STATEMENTS = re.compile(r"\s*(?:\(?ㄱ[.)]|\(가\)|㉠)")
+_FIRST_OF_NUMBERED = re.compile(r"[\s\['\"]*(?:①|\(1\)|1\)|1\.\s|1번)")
+# What follows the options and says how to answer. kobench's own prompt takes its place.
+_CLOSING = re.compile(
+    r"\s(?:What is the answer to the above|Select one of the following"
+    r"|(?:Please )?[Aa]nswer (?:with|the question|\(?A\b)"
+    r"|위의? (?:객관식|사지선다|문제|질문)|다음 중 하나를)"
+)
+# In other words, a closing is known by asking or ordering, where the other options do neither.
+_ASKS = re.compile(r"\?|(?:세요|시오|나요|니까)(?:[.!]|$)")
 
 
 def resolve_key(reference: str, options: Sequence[str]) -> int | None:
@@ -68,10 +104,10 @@ class AnswerKeys:
         readings = _readings(reference, options)
         answer = f"the answer {reference[:80]!r}"
         if readings.keys() >= _BY_NAME:
-            as_text = LETTERS[readings["text"]]
+            other = LETTERS[readings["text"]]
             return (
-                f"{answer} is both one option's letter and the text of option {as_text}, and the other rows "
-                f"do not show which is meant. Write it with both, such as '{as_text}. {reference}'."
+                f"{answer} is both one option's letter and the text of option {other}, and the other rows "
+                f"do not show which is meant. Write it with both, such as '{other}. {reference}'."
             )
         if self._from_one and readings.keys() >= {"text", "from 1"}:
             return (
@@ -84,6 +120,7 @@ class AnswerKeys:
 
 
 def _agreed(readings: dict[str, int], styles: set[str] | frozenset[str]) -> int | None:
+    """Give the option that these ways of reading a key agree on, or None."""
     meant = {index for style, index in readings.items() if style in styles}
     return meant.pop() if len(meant) == 1 else None
 
@@ -141,56 +178,7 @@ def _folded(text: str) -> str | Decimal:
     return Decimal(text) if _NUMBER.fullmatch(text) else text
 
 
-_NUMBERS = [str(number) for number in range(1, 27)]
-_CIRCLED = "①②③④⑤⑥⑦⑧⑨⑩"
-# Each style is its labels and how one is written. A bare `A.` must stand apart, unlike the end of `U.S.A.`.
-_STYLES: tuple[tuple[Sequence[str], str], ...] = (
-    (ascii_uppercase, r"\({}\)"),
-    (ascii_uppercase, r"(?<![^\s?:,;？：，；。]){}[.):、．：](?![A-Z]\.)"),
-    (ascii_lowercase, r"(?<!\S)\(?{}[.)](?=\s)"),
-    (_NUMBERS, r"\({}\)"),
-    (_NUMBERS, r"(?<!\S){}(?:\)|\.(?=\s))"),
-    (_CIRCLED, "{}"),
-    (("에이", "비", "[씨시]", "디", "이"), r"(?<!\S)\(?{}(?:\s?번)?[.,):]"),
-)
-# In a question these name its passages and its people. Only among options are they labels.
-_CELL_STYLES = (*_STYLES, (_NUMBERS, r"(?<!\S){}번[.:)]?(?=\s)"), (HANGUL_LABELS, r"(?<!\S){}[.)](?=\s)"))
-_LEAD_IN = re.compile(
-    r"(?:^|(?<=[\s.?!]))(?:options|choices|answer choices|보기|선택지)\s*:\s*$", re.IGNORECASE
-)
-# In the order of preference: beside 선택지1, a column 보기1 is a statement.
-_COLUMN_STYLES = [
-    [form.format(label) for label in labels]
-    for noun in (
-        "option",
-        "choice",
-        "opt",
-        "op",
-        "선택지",
-        "선지",
-        "답지",
-        "선택",
-        "選択肢",
-        "选项",
-        "보기",
-        "",
-    )
-    for form in (f"{noun}{{}}", f"{noun}{{}}번", f"{{}}번{noun}", f"{noun}({{}})", f"{noun}{{}})")
-    for labels in (ascii_lowercase, _NUMBERS, ["0", *_NUMBERS], HANGUL_LABELS)
-]
-_STATEMENTS = re.compile(r"\s*(?:\(?ㄱ[.)]|\(가\)|㉠)")
-_FIRST_OF_NUMBERED = re.compile(r"[\s\['\"]*(?:①|\(1\)|1\)|1\.\s|1번)")
-# What follows the options and says how to answer. kobench's own prompt takes its place.
-_CLOSING = re.compile(
-    r"\s(?:What is the answer to the above|Select one of the following"
-    r"|(?:Please )?[Aa]nswer (?:with|the question|\(?A\b)"
-    r"|위의? (?:객관식|사지선다|문제|질문)|다음 중 하나를)"
-)
-# In other words, a closing is known by asking or ordering, where the other options do neither.
-_ASKS = re.compile(r"\?|(?:세요|시오|나요|니까)(?:[.!]|$)")
-
-
-def split_inline(text: str, in_cell: bool = False) -> tuple[str, tuple[str, ...]] | None:
+def split_inline(text: str, *, in_cell: bool = False) -> tuple[str, tuple[str, ...]] | None:
     """Split a question from the labelled options that follow it. Returns None without at least two."""
     styles = _CELL_STYLES if in_cell else _STYLES
     # Labels that start their lines are surer than labels anywhere, such as the end of "vitamin A."
@@ -277,6 +265,7 @@ def option_columns(row: Row, suffix: str = "") -> list[str]:
 
 @lru_cache(maxsize=256)
 def _option_columns(columns: tuple[str, ...], suffix: str) -> list[str]:
+    """Find the longest run of a header's columns that are named like options."""
     row = Row("", dict.fromkeys(columns))
     runs = [
         [column for column in takewhile(bool, (row.column(name + suffix) for name in names)) if column]
@@ -337,7 +326,7 @@ def read_options(row: Row, suffix: str = "") -> tuple[str, ...]:
         raise row.error(
             f"option {options.index('') + 1} is blank, which would shift the letters. Fill it in."
         )
-    if len(options) == 1 or len(options) > len(ascii_uppercase):
+    if len(options) == 1 or len(options) > len(LETTERS):
         raise row.error(
             f'there should be 2 to 26 options, not {len(options)}. Write them like ["Seoul", "Busan"].'
         )
@@ -350,9 +339,9 @@ def _in_cell(text: str) -> list[str]:
         raise BadCell
     for separator in (r"\n", r"\|"):
         parts = re.split(separator, text)
-        if len(parts) > 1 and not split_inline(parts[0], True):
+        if len(parts) > 1 and not split_inline(parts[0], in_cell=True):
             return [part.strip() for part in parts if part.strip() or separator != r"\n"]
-    inline = split_inline(text, True)
+    inline = split_inline(text, in_cell=True)
     if inline and not inline[0]:
         return list(inline[1])
     # A comma between digits may be a thousands separator.
@@ -364,6 +353,7 @@ def _in_cell(text: str) -> list[str]:
 
 
 def _unlabelled(options: list[str]) -> tuple[str, ...]:
+    """Take the labels off the options, if all of them bear labels of one style in order."""
     for labels, form in (*_STYLES, _CELL_STYLES[-1]):
         marks = [re.match(form.format(label), option) for label, option in zip(labels, options, strict=False)]
         texts = tuple(mark.string[mark.end() :].strip() for mark in marks if mark)

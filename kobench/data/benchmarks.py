@@ -195,6 +195,7 @@ def _load_defined(
     for part in request.parts:
         try:
             dataset = request.named.dataset(part, needs_audio=spec.needs_audio, alone=is_one_dataset)
+            # Asking for its revision shows whether it is there.
             revision_of([dataset])
             datasets.append(dataset)
         except MissingData as error:
@@ -334,6 +335,7 @@ class _StoredSelection:
         return True
 
     def _reason_to_leave_out(self, item: Item) -> str | None:
+        """Give `FLAGGED`, or the end of a sentence on why such items are not scored, or None."""
         split, held = self._spec.reading.split, self._held.get(item.source_id)
         if split and (item.facts.split or "test") != split:
             return f"items outside the {split} split are not scored"
@@ -346,6 +348,7 @@ class _StoredSelection:
         return f"items are not scored, because they or their pairs are held back: {held}"
 
     def _why_none(self) -> str:
+        """Explain why no item is left to score, and what to do."""
         reasons = [f"{count} {why}" for why, count in self.left_out.items()]
         if not self.flagged_items:
             return ("; ".join(reasons) or "`kobench status` shows why") + "."

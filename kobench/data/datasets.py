@@ -98,7 +98,7 @@ class Dataset:
                 f"{definition.group} is not fetched from the Hub. Get it from {definition.source} "
                 "and give its folder with --data."
             )
-        return hub.commit(definition.source, definition.revision)
+        return self._commit
 
     @cached_property
     def _folder(self) -> Path:
@@ -292,7 +292,7 @@ def copy_files(copy: Path, config: str | None, split: str | None) -> list[Path]:
         return [copy]
     wanted = split or "test"
     files = table_files(copy)
-    declared = _declared(copy, files, config, wanted)
+    declared = _files_in_card(copy, files, config, wanted)
     if declared:
         return declared
     files = _of_config(files, copy, config)
@@ -388,7 +388,7 @@ def _one_table(files: list[Path], copy: Path) -> list[Path]:
     return files
 
 
-def _declared(copy: Path, files: list[Path], config: str | None, split: str) -> list[Path]:
+def _files_in_card(copy: Path, files: list[Path], config: str | None, split: str) -> list[Path]:
     """Find the files that the dataset card's `configs` assign to a subset and split."""
     readme = copy / "README.md"
     try:

@@ -47,7 +47,8 @@ def stream(
 
     `wants_audio` says, by a row's index, whether to download its audio. Other rows may lack theirs.
     """
-    builder, splits = _builder(name, config, revision), split_names(name, config, revision)
+    builder = _builder(name, config, revision)
+    splits = split_names(name, config, revision)
     label = " ".join(filter(None, (name, config, split)))
     if split is None:
         split = splits[0] if len(splits) == 1 else "test"
@@ -71,6 +72,7 @@ def stream(
             yield replace(row, root=nowhere, block=block)
 
 
+@cache
 def download(name: str, revision: str | None, pattern: str) -> Path:
     """Fetch some of a dataset's files, and return its folder in the Hub's cache."""
     from huggingface_hub import snapshot_download

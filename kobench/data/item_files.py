@@ -235,6 +235,7 @@ class BenchmarkTable(_ItemTable):
         return language
 
     def _with_answer_language(self, entry: Entry, row: Row) -> Entry:
+        """Set the language of an item's reply: the row's, the definition's, or that of its reference."""
         item, shared = entry.item, self._dataset.definition.answer_language
         if not (item.answer_language or shared or item.task == "translation"):
             return entry

@@ -34,12 +34,12 @@ LAYOUTS: dict[str, Layout] = {
     "openaudiobench": published.read_openaudiobench,
     "mmau": published.read_mmau,
     "televal": published.read_televal,
-    "corpus": published.read_corpus,
+    "corpus": published.read_transcribed_clips,
     "fleurs": published.read_fleurs,
     "hike": published.read_hike,
-    "kaldi": published.read_kaldi,
+    "kaldi": published.read_kaldi_transcripts,
     "ksponspeech": published.read_ksponspeech,
-    "labels": published.read_labels,
+    "labels": published.read_labelled_clips,
     "koala": published.read_koala,
     "koala-sca-qa": published.read_koala,
     "koala-pa-qa": published.read_koala,
@@ -75,8 +75,8 @@ class _SurveyedRow:
     position: Position
     unit: SampleUnit
     is_usable: bool
-    # How well it matches a question of `Sample.kept`. Rows that match better are taken first.
-    likeness: int
+    # Whether its text, and whether its id, is that of a question in `Sample.kept`. Such rows are taken first.
+    likeness: tuple[bool, bool]
 
 
 @dataclass
@@ -106,6 +106,7 @@ class DatasetLoader:
             yield self.datasets[index], outcome
 
     def _read(self) -> Iterator[tuple[int, Entry | Drop]]:
+        """Read the datasets themselves, and yield each wanted entry or drop with its dataset's index."""
         for index, dataset in enumerate(self.datasets):
             if self.sample.limit is None:
                 outcomes = (outcome for _, outcome in self._parse(index, dataset))
@@ -194,7 +195,7 @@ class DatasetLoader:
                     questions.setdefault(surveyed.unit.source_id, []).append(surveyed)
         order = sample_order(units, self.sample.seed, equal_subsets=self.sample.equal_subsets)
         ordered = [questions[source_id] for source_id in order if source_id in questions]
-        ordered.sort(key=lambda rows: -rows[0].likeness)
+        ordered.sort(key=lambda rows: rows[0].likeness, reverse=True)
         chosen: list[set[Position]] = [set() for _ in self.datasets]
         taken = 0
         for rows in ordered:
@@ -202,7 +203,8 @@ class DatasetLoader:
             if taken == self.sample.limit:
                 self.is_sample |= is_usable
                 continue
-            taken += is_usable
+            if is_usable:
+                taken += 1
             for row in rows:
                 chosen[row.dataset].add(row.position)
         return [frozenset(positions) for positions in chosen]
@@ -222,13 +224,14 @@ class DatasetLoader:
                 )
                 return
             is_usable, is_wanted = isinstance(outcome, Entry), self._wants(outcome)
-            usable += is_usable and is_wanted
+            if is_usable and is_wanted:
+                usable += 1
             unit = _sample_unit(dataset, row, outcome, row_groups)
             text = ""
             if isinstance(outcome, Entry):
                 text = outcome.item.question or outcome.item.instruction
             # A question is known by its words before its id, since authors renumber their rows.
-            likeness = 2 * (text in kept_texts) + (unit.source_id in self.sample.kept)
+            likeness = (text in kept_texts, unit.source_id in self.sample.kept)
             yield _SurveyedRow(index, row.position, unit, is_usable, likeness), is_wanted
 
     def _read_cached(self) -> Iterator[tuple[int, Entry | Drop]]:

@@ -278,6 +278,7 @@ class Predictions:
         return Row("", {name: None for row in self.rows() for name in row.values})
 
     def _learn_keys(self) -> None:
+        """Look through all the rows, to learn how keys are written and how many options there may be."""
         for row in self.rows():
             column = self.columns(row)[1]
             row = self._with_inline_options(row, column)
@@ -419,9 +420,9 @@ def _harness_row(row: Row) -> Row:
     likelihoods, continuations = _likelihoods(row), _continuations(row)
     if len(likelihoods) == len(continuations) > 1:
         return _with_likeliest_option(row, likelihoods, continuations)
-    options = next((document[name] for name in OPTIONS if name in document), [])
-    are_options = isinstance(options, list) and len(options) > 1
-    if are_options and all(isinstance(text, str) for text in options) and not row.column(*OPTIONS):
+    options: Any = next((document[name] for name in OPTIONS if name in document), None)
+    is_list_of_texts = isinstance(options, list) and all(isinstance(text, str) for text in options)
+    if is_list_of_texts and len(options) > 1 and not row.column(*OPTIONS):
         return row.with_values(options=options)
     return row
 

@@ -130,6 +130,7 @@ def _check(root: yaml.Node, path: Path) -> None:
 
 
 def _check_keys(mapping: yaml.MappingNode, path: Path) -> None:
+    """Refuse a key that appears twice, of which YAML would silently keep the last."""
     seen = set()
     for key, _ in mapping.value:
         if isinstance(key, yaml.ScalarNode) and key.tag != f"{_TAG}merge":

@@ -6,7 +6,8 @@ import pytest
 from kobench.core.errors import InputError
 from kobench.core.items import Constraint, Drop
 from kobench.data import ReadOptions
-from kobench.data.sources import Entry, Provided, SourceSpec, open_source
+from kobench.data.layouts import Entry, Provided
+from kobench.data.sources import SourceSpec, open_source
 from tests.fakes.datasets import choice_prompt, clip, write_parquet, write_voicebench
 from tests.support import shared, write_jsonl, write_tone
 

@@ -63,6 +63,7 @@ def open_corpus(name: str, reading: ReadOptions = AS_FOUND) -> Corpus:
 
 
 def _of_datasets(named: NamedData) -> Iterator[Utterance]:
+    """Read a corpus that is a dataset: on the Hub, or a downloaded copy of one."""
     parts = named.parts
     datasets = [named.dataset(part.replace(columns={})) for part in parts]
     columns = {field: column for field, column in parts[0].columns.items() if field in COLUMNS}
@@ -171,6 +172,7 @@ def _of_texts(folder: Folder) -> Iterator[Utterance]:
 
 
 def _of_subtitles(folder: Folder, paths: list[Path]) -> Iterator[Utterance]:
+    """Read subtitled recordings, and then the clips that have no subtitles."""
     by_audio: dict[Path | None, dict[str, Path]] = {}
     for path in paths:
         by_audio.setdefault(audio_of(folder, path), {}).setdefault(path.stem, path)

@@ -277,6 +277,7 @@ def marking_overlaps(segments: Iterable[Utterance]) -> Iterator[Utterance]:
 
 
 def _of_one_track(segments: list[Utterance]) -> Iterator[Utterance]:
+    """Sort one channel's segments by time, and mark those that another speaker overlaps."""
     ordered = sorted(segments, key=lambda segment: segment.start)
     spoken_over: set[int] = set()
     for index, segment in enumerate(ordered):

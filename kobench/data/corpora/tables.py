@@ -83,11 +83,10 @@ def read_rows(rows: Callable[[], Iterable[Row]], columns: Mapping[str, str]) -> 
     @cache
     def first_channel() -> int:
         used = {known(row.text(*names["channel"])) for row in rows()}
-        first = int("0" not in used and "2" in used)
-        if "0" not in used:
-            notice(
-                f"Channel {first} is read as a file's first. --column channel= mixes the channels instead."
-            )
+        if "0" in used:
+            return 0
+        first = 1 if "2" in used else 0
+        notice(f"Channel {first} is read as a file's first. --column channel= mixes the channels instead.")
         return first
 
     for number, row in enumerate(rows(), start=1):

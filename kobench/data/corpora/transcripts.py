@@ -51,9 +51,8 @@ def read_librispeech(folder: Folder, paths: list[Path]) -> Iterator[Utterance]:
     genders: dict[str, str] = {}
     for table, column in (("SPEAKERS.TXT", 1), ("AUDIO_INFO", 2)):
         # The speaker table lies above the folder of a single split.
-        for path in filter(
-            Path.is_file, (folder.root.resolve().parent / table, *folder.ending(table.lower()))
-        ):
+        places = (folder.root.resolve().parent / table, *folder.ending(table.lower()))
+        for path in filter(Path.is_file, places):
             rows = (re.split(r"\s*\|\s*", line) for _, line in folder.lines(path) if not line.startswith(";"))
             genders |= {cells[0]: known(cells[column]) for cells in rows if len(cells) > column}
     for path in paths:

@@ -219,6 +219,7 @@ class PlainLayout:
         return tuple(dict.fromkeys((*answers, *aliases(row, "aliases"))))
 
     def _key(self, row: Row, answers: tuple[str, ...], options: tuple[str, ...]) -> tuple[str, ...]:
+        """Give the letter of the one option that a row's answers name."""
         keys = {self._keys.resolve(answer, options) for answer in answers}
         letters = sorted(letter(key) for key in keys if key is not None)
         if answers and not letters:

@@ -63,7 +63,7 @@ def read_voicebench(dataset: Dataset) -> Parsed:
         question = row.text("prompt", "transcription")
         if not question:
             raise UnusableRow("no_question", "the question is blank.")
-        subject = {"subject": split} if definition.split == ALL_SPLITS else {}
+        subject = {"subject": row.position[0]} if definition.split == ALL_SPLITS else {}
         item = item.replace(question=question, metadata=subject | metadata_of(row, "key", "capability"))
         if task == "ifeval" or (task is None and row.filled("instruction_id_list")):
             row.require_each("instruction_id_list", "kwargs")
@@ -168,11 +168,11 @@ def read_openaudiobench(dataset: Dataset) -> Parsed:
         row.require("audio_filename")
         if task == "qa":
             row.require(*whole, *joined)
-            parts = (
-                part for name in joined for text in row.texts(name) for part in re.split(joined[name], text)
-            )
-            answers = filter(None, (*row.texts(*whole), *map(str.strip, parts)))
-            item = item.replace(answers=tuple(dict.fromkeys(answers)))
+            answers = list(row.texts(*whole))
+            for name, separator in joined.items():
+                for text in row.texts(name):
+                    answers += map(str.strip, re.split(separator, text))
+            item = item.replace(answers=tuple(dict.fromkeys(filter(None, answers))))
             if not item.answers:
                 raise UnusableRow("no_answer", "the answer is blank.")
         return Entry(item.replace(task=task, question=row.text(*questions)), row.audio("audio_filename"))
@@ -329,13 +329,16 @@ class _KoalaManifest:
         if options.count(options[altered]) > 1 or options.count(options[original]) > 1:
             raise UnusableRow("bad_key", "its options repeat the original answer or the altered one.")
         clip = unpacked(self._audio(row, "original_raw")) if row.filled("original_raw") else None
+        metadata: dict[str, Any] = {"original_answers": [letter(original)]}
+        if clip:
+            metadata["original_audio"] = clip
         item = item.replace(
             task="choice",
             question=row.text("new_context"),
             instruction=row.text("question"),
             options=options,
             answers=(letter(altered),),
-            metadata={"original_answers": [letter(original)]} | ({"original_audio": clip} if clip else {}),
+            metadata=metadata,
         )
         return Entry(item, self._audio(row))
 
@@ -383,7 +386,7 @@ def _koala_options(row: Row, column: str) -> tuple[str, ...]:
     return split[1] if split and not split[0] else ()
 
 
-def read_corpus(dataset: Dataset, rows: Iterable[Row] | None = None) -> Parsed:
+def read_transcribed_clips(dataset: Dataset, rows: Iterable[Row] | None = None) -> Parsed:
     """Read clips with transcripts, to be recognized, translated or named by language."""
     definition = dataset.definition
     task, translations = definition.task or "asr", None
@@ -410,9 +413,9 @@ def read_corpus(dataset: Dataset, rows: Iterable[Row] | None = None) -> Parsed:
 def read_fleurs(dataset: Dataset) -> Parsed:
     """Read FLEURS, without the glosses in Korean sentences, which their readers do not say."""
     if dataset.language != "ko":
-        return read_corpus(dataset)
+        return read_transcribed_clips(dataset)
     spoken = (row.with_values(text=_GLOSS.sub("", row.text(*TRANSCRIPT))) for row in dataset.rows())
-    return read_corpus(dataset, spoken)
+    return read_transcribed_clips(dataset, spoken)
 
 
 def read_hike(dataset: Dataset) -> Parsed:
@@ -430,13 +433,13 @@ def read_hike(dataset: Dataset) -> Parsed:
     return convert_rows(dataset.rows(), dataset.language, convert, id_column="sample_id")
 
 
-def read_kaldi(dataset: Dataset) -> Parsed:
+def read_kaldi_transcripts(dataset: Dataset) -> Parsed:
     """Read transcripts by id, with the clips' paths in the `wav.scp` beside them."""
     listing = dataset.files()[0].with_name("wav.scp")
     listed = dataset.rows_of(listing, ("id", "audio")) if listing.is_file() else ()
     clips = {row.text("id"): row.text("audio") for row in listed}
     rows = (row.with_values(audio=clips.get(row.text("id"))) for row in dataset.rows())
-    return read_corpus(dataset, rows if clips else None)
+    return read_transcribed_clips(dataset, rows if clips else None)
 
 
 def read_ksponspeech(dataset: Dataset) -> Parsed:
@@ -451,7 +454,7 @@ def read_ksponspeech(dataset: Dataset) -> Parsed:
             audio = audio.strip().removeprefix("KsponSpeech_eval/")
         return replace(row, values={"audio": audio, "text": clean_transcript(row.text(*TRANSCRIPT))})
 
-    return read_corpus(dataset, map(cleaned, dataset.rows()))
+    return read_transcribed_clips(dataset, map(cleaned, dataset.rows()))
 
 
 def _speaker(row: Row) -> dict[str, Any]:
@@ -460,7 +463,7 @@ def _speaker(row: Row) -> dict[str, Any]:
     return traits | speaker_and_recording(row)
 
 
-def read_labels(dataset: Dataset) -> Parsed:
+def read_labelled_clips(dataset: Dataset) -> Parsed:
     """Read clips with a label: one of the definition's options, or the answer to the row's own question."""
     options, columns = dataset.definition.options, (*ANSWER, "classname", "emotion", "label")
     keys = {_label(option): letter(index) for index, option in enumerate(options)}

@@ -50,8 +50,8 @@ def with_columns(rows: Iterable[Row], columns: Mapping[str, str]) -> Iterator[Ro
 
 def check_size(path: Path) -> None:
     """Refuse a text table that is over the size limit."""
-    size, is_packed = path.stat().st_size, path.suffix.lower() in _PACKED_SUFFIXES
-    if size > limits.TEXT_FILE_BYTES and not is_packed:
+    size = path.stat().st_size
+    if size > limits.TEXT_FILE_BYTES and path.suffix.lower() not in _PACKED_SUFFIXES:
         raise InputError(
             f"{path} is {limits.size_text(size)}, over the limit of "
             f"{limits.size_text(limits.TEXT_FILE_BYTES)} for a text table. Split it, or save it as Parquet."

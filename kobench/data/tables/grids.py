@@ -164,16 +164,10 @@ def _has_quoted_cells(path: Path, encoding: str) -> bool:
             return True
     except InputError:
         return False
-    return (
-        len(
-            {
-                len(cells)
-                for _, cells in _delimited_lines(path, encoding, "\t", quoted=False)
-                if len(cells) > 1
-            }
-        )
-        != 1
-    )
+    # A quoted cell with both tabs and line ends may be rows that stray quotes joined. Such rows are
+    # all equally wide when quotes are taken as text.
+    unquoted = _delimited_lines(path, encoding, "\t", quoted=False)
+    return len({len(cells) for _, cells in unquoted if len(cells) > 1}) != 1
 
 
 def read_spreadsheet(path: Path, wanted: tuple[str, ...]) -> Iterator[Row]:
@@ -187,7 +181,7 @@ def read_spreadsheet(path: Path, wanted: tuple[str, ...]) -> Iterator[Row]:
                 book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
             visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
             headers = {}
-            for sheet in _named(book, wanted, path) or visible:
+            for sheet in _named_sheets(book, wanted, path) or visible:
                 header, _ = _split_header(_sheet_lines(sheet))
                 if header:
                     headers[sheet.title] = header
@@ -198,7 +192,7 @@ def read_spreadsheet(path: Path, wanted: tuple[str, ...]) -> Iterator[Row]:
                 lines = _sheet_lines(book[title], source, exact)
                 return _grid_rows(lines, source, path.parent, "Give that column a name.")
 
-            titles = [*headers] if wanted or len(headers) < 2 else _tables(book, headers, path)
+            titles = [*headers] if wanted or len(headers) < 2 else _data_sheets(book, headers, path)
             if len(titles) > 1 and _restart_ids(map(rows, titles)):
                 yield from _with_sheet_names({title: rows(title) for title in titles}, path)
             else:
@@ -207,7 +201,7 @@ def read_spreadsheet(path: Path, wanted: tuple[str, ...]) -> Iterator[Row]:
         raise InputError(f"{path} is not a readable XLSX workbook ({error}). Save it again.") from None
 
 
-def _named(book: Any, wanted: tuple[str, ...], path: Path) -> list[Any]:
+def _named_sheets(book: Any, wanted: tuple[str, ...], path: Path) -> list[Any]:
     """Find the sheets that the user named, by their exact titles or else regardless of case and spacing."""
     by_name = {loose_name(sheet.title): sheet for sheet in book.worksheets}
     by_name |= {sheet.title: sheet for sheet in book.worksheets}
@@ -258,7 +252,7 @@ def _is_example(sheet: Any) -> bool:
     return bool(_EXAMPLE.search(sheet.title)) or (len(lines) <= _MOST_EXAMPLES and all(marked))
 
 
-def _tables(book: Any, headers: dict[str, tuple[str, ...]], path: Path) -> list[str]:
+def _data_sheets(book: Any, headers: dict[str, tuple[str, ...]], path: Path) -> list[str]:
     """Choose the first sheet of data that is no example, and every other that has the same columns."""
     usual = [title for title, header in headers.items() if len(meanings(header)) >= 2] or [*headers]
     titles = [title for title in usual if not _is_example(book[title])] or usual
@@ -277,6 +271,7 @@ def _tables(book: Any, headers: dict[str, tuple[str, ...]], path: Path) -> list[
 
 
 def _check_expansion(path: Path) -> None:
+    """Refuse a workbook that would be too large once unzipped."""
     with zipfile.ZipFile(path) as archive:
         parts = archive.infolist()
     total = sum(part.file_size for part in parts)

@@ -110,6 +110,7 @@ def structured(value: Any) -> Any:
 
 
 def _parse(text: str) -> Any:
+    """Parse a list or an object that is written as JSON, Python or NumPy writes it."""
     try:
         return json.loads(text, strict=False)
     except ValueError:
