@@ -21,7 +21,13 @@ from kobench.core.settings import Settings
 from kobench.curation.settings import BuildSettings
 from kobench.data.benchmarks import Benchmark
 from kobench.evaluation.estimates import estimate_rescoring, estimate_run
-from kobench.evaluation.file_scores import FileScore, PredictionSource, estimate_judging, score_with_metrics
+from kobench.evaluation.file_scores import (
+    FileScore,
+    PredictionSource,
+    estimate_judging,
+    score_with_metrics,
+    texts_of,
+)
 from kobench.evaluation.prompts import as_answered
 from kobench.evaluation.results import remarks_on_run, spending
 from kobench.evaluation.run_folders import failure_reasons
@@ -74,6 +80,9 @@ class EvaluationResult:
         return _table(result.model_dump() for result in self.results)
 
 
+RunOrFolder = str | Path | EvaluationResult
+
+
 class FileScores(dict[str, FileScore]):
     """A file's scores under several metrics, by the metric's name."""
 
@@ -83,10 +92,13 @@ class FileScores(dict[str, FileScore]):
 
     def to_pandas(self, *, items: bool = False) -> "DataFrame":
         """Give a table with a row for each metric, or with `items`, for each item under each metric."""
-        if items:
-            return _table({"metric": name, **row} for name, score in self.items() for row in score.items)
-        summaries = (vars(score).items() for score in self.values())
-        return _table({name: value for name, value in summary if name != "items"} for summary in summaries)
+        if not items:
+            return _table(score.to_json() for score in self.values()).drop(columns="items")
+        return _table(
+            {"metric": name, **scored, **texts}
+            for name, score in self.items()
+            for scored, texts in zip(score.items, score.texts, strict=True)
+        )
 
 
 @dataclass(frozen=True)
@@ -106,7 +118,8 @@ def _with_keywords_of(record: type[Settings]) -> Callable[[Function], Function]:
 
     def decorate(function: Function) -> Function:
         signature = inspect.signature(function)
-        named = [one for one in signature.parameters.values() if one.kind is not one.VAR_KEYWORD]
+        # The last parameter is `**keywords`, whose place these take.
+        *named, _ = signature.parameters.values()
         keywords = [
             inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=declaration.default)
             for name, declaration in record.declarations().items()
@@ -202,15 +215,15 @@ def score(
             return _evaluation_result(run, run_sync(rescore_run(run, settings, notes.append)), notes)
         if settings.dry_run:
             return estimate_judging(source, settings)
-        scores = score_with_metrics(source, settings)
-        notes += dict.fromkeys(note for one in scores for note in _notes_on(one))
+        scores = score_with_metrics(source, settings, keep_texts=True)
+        notes += dict.fromkeys(note for scored in scores for note in _notes_on(scored))
         if isinstance(metric, str) and len(scores) == 1:
             return scores[0]
         return FileScores(zip(dict.fromkeys(settings.metric), scores, strict=True))
 
 
 @_with_keywords_of(GapSettings)
-def gap(*runs: str | Path | EvaluationResult, **keywords: Any) -> Gaps:
+def gap(*runs: RunOrFolder, **keywords: Any) -> Gaps:
     """Measure what each model loses outside English, as `kobench gap` does.
 
     The result has `.to_json()` and `.to_pandas()`, as those of `compare` and `leaderboard` do.
@@ -222,14 +235,14 @@ def gap(*runs: str | Path | EvaluationResult, **keywords: Any) -> Gaps:
 
 
 @_with_keywords_of(CompareSettings)
-def compare(*runs: str | Path | EvaluationResult, **keywords: Any) -> Comparison:
+def compare(run_a: RunOrFolder, run_b: RunOrFolder, *later_runs: RunOrFolder, **keywords: Any) -> Comparison:
     """Find what changed from the first run to the last, as `kobench compare` does.
 
     With `fail_if_worse`, the result's `.gate.passed` says whether the gate passed. A failure raises nothing.
     """
     with _called_with(CompareSettings, keywords) as (settings, notes):
         comparison = compare_runs(
-            _opened(runs),
+            _opened([run_a, run_b, *later_runs]),
             seed=settings.seed,
             fail_if_worse=settings.fail_if_worse,
             allow_unlike=settings.allow_unlike,
@@ -239,7 +252,7 @@ def compare(*runs: str | Path | EvaluationResult, **keywords: Any) -> Comparison
 
 
 @_with_keywords_of(ComparingSettings)
-def leaderboard(*runs: str | Path | EvaluationResult, **keywords: Any) -> Leaderboard:
+def leaderboard(*runs: RunOrFolder, **keywords: Any) -> Leaderboard:
     """Rank the runs' models on each benchmark, as `kobench leaderboard` does."""
     with _called_with(ComparingSettings, keywords) as (settings, notes):
         board = find_leaderboard(_opened(runs), seed=settings.seed)
@@ -296,15 +309,8 @@ def _scored_replies(run: Run) -> Iterator[dict[str, Any]]:
     replies = {}
     for item, prediction in run.answered():
         shown = as_answered(item, prediction, presentation)
-        answers = shown.answers
-        replies[prediction.key] = {
-            "subset": shown.subset,
-            "question": shown.question,
-            "instruction": shown.instruction,
-            "options": list(shown.options),
-            "reference": answers[0] if len(answers) == 1 else list(answers) or None,
-            "prediction": prediction.text,
-        }
+        texts = texts_of(shown, prediction.text)
+        replies[prediction.key] = {"subset": shown.subset, "instruction": shown.instruction, **texts}
     for scored in run.scores():
         yield {
             **scored.model_dump(exclude={"statistics", "official_statistics", "if_wrong", "if_right"}),
@@ -320,7 +326,7 @@ def _notes_on(scored: FileScore) -> Iterator[str]:
     for count, state in (
         (scored.unparsed, "could not be read and count as wrong"),
         (scored.blank, "are blank"),
-        (scored.unscored, f"are unscored and not in the score: {scored.naming('unscored')}"),
+        (scored.unscored, f"are unscored and not in the score: {scored.describe('unscored')}"),
         (scored.errors, "are null or failed, and not in the score"),
     ):
         if count:
@@ -342,7 +348,7 @@ def _source_of(predictions: Any) -> PredictionSource:
     return rows
 
 
-def _opened(runs: Sequence[str | Path | EvaluationResult]) -> list[Run]:
+def _opened(runs: Sequence[RunOrFolder]) -> list[Run]:
     if not runs:
         raise InputError("Name one run or more: a folder, or what `evaluate` returned.")
     return [Run.open(run.run if isinstance(run, EvaluationResult) else Path(run)) for run in runs]

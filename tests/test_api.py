@@ -117,6 +117,9 @@ def test_score_takes_several_metrics_and_a_run(quiz, tmp_path):
     rows = [{"prediction": "서울입니다", "reference": "서울"}]
     scored = kobench.score(rows, ["cer", "contains"], "ko")
     assert (scored["cer"].score, list(scored.to_pandas().score)) == (150, [150, 100])
+    for result in (scored, scored["cer"]):
+        first = result.to_pandas(items=True).iloc[0]
+        assert (first.reference, first.prediction, first.score) == ("서울", "서울입니다", 150)
     printed = kobench_json(
         "score", write_jsonl(tmp_path / "p.jsonl", rows), "--metric", "cer,contains", "--language", "ko"
     )

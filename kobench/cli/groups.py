@@ -19,16 +19,18 @@ def grouped(command: Callable[..., None]) -> Callable[..., None]:
     A record is a `Settings` class, or a plain dataclass whose fields are declared as Typer parameters are.
     """
     parameters = inspect.signature(command).parameters
-    records = {name: one.annotation for name, one in parameters.items() if is_dataclass(one.annotation)}
+    kinds = {name: parameter.annotation for name, parameter in parameters.items()}
+    records = {name: kind for name, kind in kinds.items() if is_dataclass(kind)}
     flags = {_CONTEXT: _keyword(_CONTEXT, typer.Context, inspect.Parameter.empty)}
     for name, parameter in parameters.items():
-        for flag in _flags_of(records[name]) if name in records else [parameter]:
+        spread_into = _flags_of(records[name]) if name in records else [parameter]
+        for flag in spread_into:
             flags[flag.name] = flag.replace(kind=flag.KEYWORD_ONLY)
 
     @functools.wraps(command)
     def spread(**values: Any) -> None:
-        made = {name: _record_from(record, values) for name, record in records.items()}
-        command(**{name: (values | made)[name] for name in parameters})
+        values |= {name: _record_from(record, values) for name, record in records.items()}
+        command(**{name: values[name] for name in parameters})
 
     spread.__signature__ = inspect.Signature(list(flags.values()))  # type: ignore[attr-defined]
     spread.__annotations__ = {name: flag.annotation for name, flag in flags.items()}

@@ -2,12 +2,11 @@
 
 import os
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object on stdout.")]
-Seed = Annotated[int, typer.Option(help="Seed for every random choice.")]
 BaseUrls = Annotated[
     list[str] | None,
     typer.Option(
@@ -18,11 +17,6 @@ BaseUrls = Annotated[
 Lexicon = Annotated[
     Path | None, typer.Option(help="A table of your own readings, with the columns written and spoken.")
 ]
-
-
-def in_panel(panel: str, help: str, *names: str, **settings: Any) -> Any:
-    """Declare an option under a heading of its own in the help."""
-    return typer.Option(*names, help=help, rich_help_panel=panel, **settings)
 
 
 def with_ray_address(arguments: list[str]) -> list[str]:

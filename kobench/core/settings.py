@@ -50,7 +50,10 @@ class Option:
 
 def setting(default: Any, help: str, group: str | None = None, **more: Any) -> Any:
     """Declare a field of a settings record. `more` are the other fields of `Option`."""
-    return field(default_factory=lambda: default, metadata={"option": Option(help, group, **more)})
+    # A dataclass refuses a dictionary as a plain default.
+    return field(
+        default_factory=lambda: default, metadata={"setting": (default, Option(help, group, **more))}
+    )
 
 
 @dataclass(frozen=True)
@@ -147,9 +150,9 @@ class Settings:
     def declarations(cls) -> dict[str, Declaration]:
         """List the record's settings by name: its own first, and then those of each group it inherits."""
         declared = {
-            one.name: Declaration(one.name, one.type, one.default_factory(), one.metadata["option"])
-            for one in fields(cls)
-            if "option" in one.metadata and callable(one.default_factory)
+            member.name: Declaration(member.name, member.type, *member.metadata["setting"])
+            for member in fields(cls)
+            if "setting" in member.metadata
         }
         order = [name for base in cls.__mro__ for name in vars(base).get("__annotations__", ())]
         return {name: declared[name] for name in order if name in declared}

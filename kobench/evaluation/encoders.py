@@ -246,23 +246,25 @@ def _recording(item: Item) -> _Clip:
 
 
 def _pool(query_language: str, target_language: str, recordings: dict[str, list[_Clip]]) -> Pool:
+    """Pair two languages' clips. A target is right if it says what any translation of the query says."""
     asked, offered = recordings[query_language], recordings[target_language]
     shared = {clip.source_id for clip in asked} & {clip.source_id for clip in offered}
-    asked, offered = ([clip for clip in clips if clip.source_id in shared] for clips in (asked, offered))
-    queries, targets = ({clip.digest: clip for clip in clips} for clips in (asked, offered))
+    asked = [clip for clip in asked if clip.source_id in shared]
+    offered = [clip for clip in offered if clip.source_id in shared]
+    queries, targets = {clip.digest: clip for clip in asked}, {clip.digest: clip for clip in offered}
     numbers = {digest: number for number, digest in enumerate(targets)}
-    saying: dict[str, set[int]] = defaultdict(set)
+    targets_by_words: dict[str, set[int]] = defaultdict(set)
     for clip in offered:
-        saying[clip.words].add(numbers[clip.digest])
-    of_source: dict[str, set[int]] = defaultdict(set)
+        targets_by_words[clip.words].add(numbers[clip.digest])
+    targets_by_source: dict[str, set[int]] = defaultdict(set)
     for clip in offered:
-        of_source[clip.source_id] |= saying[clip.words]
-    of_words: dict[str, set[int]] = defaultdict(set)
+        targets_by_source[clip.source_id] |= targets_by_words[clip.words]
+    translations: dict[str, set[int]] = defaultdict(set)
     for clip in asked:
-        of_words[clip.words] |= of_source[clip.source_id]
+        translations[clip.words] |= targets_by_source[clip.source_id]
     right: dict[str, set[int]] = defaultdict(set)
     for clip in asked:
-        right[clip.digest] |= of_words[clip.words]
+        right[clip.digest] |= translations[clip.words]
     return Pool(
         query_language,
         target_language,

@@ -1,7 +1,8 @@
 """`--dry-run`: what a run would send and cost, and how many replies would go to the judge, with no call."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -11,19 +12,17 @@ from kobench.audio.files import audio_seconds
 from kobench.backends.base import Message
 from kobench.core.cache import Cache
 from kobench.core.errors import CallFailed
-from kobench.core.items import Condition, Item
+from kobench.core.items import Condition
 from kobench.core.runs import Prediction, Run
 from kobench.core.scheduler import Scheduler
-from kobench.core.secrets import masked
 from kobench.core.usage import AUDIO_NOT_PRICED, TOKEN_COUNTS, Prices, Usage
 from kobench.evaluation.graders import Graders
 from kobench.evaluation.predicting import Asking
-from kobench.evaluation.prompts import Prompter, as_answered, awaits_reply
-from kobench.evaluation.run_folders import stored_manifest
+from kobench.evaluation.prompts import as_answered, awaits_reply
 from kobench.evaluation.runner import Evaluation
 from kobench.evaluation.scoring import RunScorer
 from kobench.evaluation.settings import ScoringSettings
-from kobench.evaluation.trials import Presentation, TrialPlan, presented, using_language_packs
+from kobench.evaluation.trials import Presentation, presented, using_language_packs
 
 # Rough rates, for a folder that has no counted replies yet. The one for audio is OpenAI's.
 _BYTES_A_TOKEN = 4
@@ -58,74 +57,83 @@ class JudgeCount:
 
 
 @dataclass
-class _LanguageTotal:
-    requests: int = 0
+class _Group:
+    """The trials of one benchmark, language and mode, whose requests are taken to be of one size."""
+
     answered: int = 0
+    unanswered: int = 0
+    requests: int = 0
     seconds: float = 0.0
-    tokens: dict[str, float] = field(default_factory=lambda: dict.fromkeys(TOKEN_COUNTS, 0.0))
-    judging: JudgeCount = field(default_factory=JudgeCount)
+    # The tokens of the unanswered trials by the rough rates.
+    guessed: dict[str, float] = field(default_factory=lambda: dict.fromkeys(TOKEN_COUNTS, 0.0))
+    # The tokens that the server reported, and the number of replies that they are of.
+    reported: Usage = field(default_factory=Usage)
+    reports: int = 0
 
-    def row(self, language: str, prices: Prices | None) -> dict[str, Any]:
-        tokens = {name: round(count) for name, count in self.tokens.items()}
-        return {
-            "language": language,
-            "requests": self.requests,
-            "answered": self.answered,
-            **tokens,
-            "audio_minutes": self.seconds / 60,
-            "cost": prices.cost(Usage([], **tokens)) if prices else None,
-            **vars(self.judging),
-        }
+    def add_reply(self, prediction: Prediction) -> None:
+        self.answered += 1
+        if prediction.input_tokens is not None:
+            self.reported.add(prediction)
+            self.reports += 1
 
+    def add_request(self, messages: tuple[Message, ...], condition: Condition) -> None:
+        seconds = sum(map(_seconds_played, messages))
+        self.unanswered += 1
+        self.requests += 1 + sum(map(awaits_reply, messages))
+        self.seconds += seconds
+        text_bytes = sum(len(message.text.encode()) for message in messages)
+        self.guessed["input_tokens"] += text_bytes / _BYTES_A_TOKEN + seconds * _TOKENS_A_SECOND
+        self.guessed["output_tokens"] += _TOKENS_A_REPLY
+        # Under `transcript` the speech reaches the model as text.
+        if condition.mode != "transcript":
+            self.guessed["input_audio_tokens"] += seconds * _TOKENS_A_SECOND
 
-@dataclass
-class _EarlierRun:
-    """What the same model has answered in the folder already."""
-
-    # By each trial's hash, the calls to a judge that its reply takes.
-    judge_calls: dict[int, int] = field(default_factory=dict)
-    # By benchmark, language and mode: the server's token counts, and under `replies` how many they are of.
-    tokens: dict[tuple[str, str, str], Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
+    def tokens_left(self, kind: str) -> float:
+        """Estimate the unanswered trials' tokens of one kind, from the server's counts where it gave any."""
+        if self.reports:
+            return float(getattr(self.reported, kind) / self.reports * self.unanswered)
+        return self.guessed[kind]
 
 
 async def estimate_run(evaluation: Evaluation) -> RunEstimate:
     """Work out what an evaluation has still to ask, and what that would take."""
     prices = Prices.parse(evaluation.settings.price)
+    # By language, and then by benchmark and mode.
+    groups: dict[str, dict[tuple[str, str], _Group]] = defaultdict(lambda: defaultdict(_Group))
+    judging: dict[str, JudgeCount] = defaultdict(JudgeCount)
     async with evaluation.planned() as (plan, prompter, graders):
         scorer = RunScorer(graders, evaluation.out)
-        earlier = await _replies_at_hand(evaluation, plan, prompter, scorer)
-        totals: dict[str, _LanguageTotal] = defaultdict(_LanguageTotal)
-        guessed = 0
-        for benchmark, item, condition in plan.trials():
-            total = totals[item.language]
-            judge_calls = earlier.judge_calls.get(_trial_hash(benchmark, item, condition))
-            if judge_calls is not None:
-                total.answered += 1
-                total.judging.add(judge_calls)
-                continue
-            if not evaluation.source.calls_model:
-                continue
-            try:
-                messages = prompter.messages(benchmark, item, condition)
-                seconds = sum(_seconds_played(message) for message in messages)
-            except CallFailed:
-                continue
-            total.requests += 1 + sum(map(awaits_reply, messages))
-            total.seconds += seconds
-            total.judging.add(scorer.judge_calls(plan.infos[benchmark], presented(item, condition), None))
-            counted = earlier.tokens.get((benchmark, item.language, condition.mode))
-            if counted:
-                tokens = {name: counted[name] / counted["replies"] for name in TOKEN_COUNTS}
-            else:
-                guessed += 1
-                tokens = _guessed_tokens(messages, seconds, condition)
-            for name, count in tokens.items():
-                total.tokens[name] += count
+        has_cache = evaluation.cache.is_file()
+        # Looking a reply up reads its clips, which a first dry run need not wait for.
+        may_have_replies = has_cache or not evaluation.source.calls_model
+        with Cache(evaluation.cache if has_cache else None) as cache:
+            scheduler = Scheduler(cache, on_note=plan.advice.append, cache_only=True)
+            asking = Asking(prompter, scheduler, evaluation.out, evaluation.recognizer)
+            for benchmark, item, condition in plan.trials():
+                group, info = groups[item.language][benchmark, condition.mode], plan.infos[benchmark]
+                prediction = None
+                if may_have_replies:
+                    prediction = await evaluation.source.predict(asking, benchmark, item, condition)
+                if prediction and prediction.status == "ok":
+                    group.add_reply(prediction)
+                    shown = as_answered(item, prediction, plan.presentation)
+                    answer = prediction.answer(evaluation.out)
+                    judging[item.language].add(scorer.judge_calls(info, shown, answer))
+                elif evaluation.source.calls_model:
+                    # An item whose messages cannot be built fails without a request.
+                    with suppress(CallFailed):
+                        group.add_request(prompter.messages(benchmark, item, condition), condition)
+                        judging[item.language].add(scorer.judge_calls(info, presented(item, condition), None))
 
-    rows = [total.row(language, prices) for language, total in totals.items()]
+    rows = [
+        {"language": language, **_totals(list(of_language.values()), prices), **vars(judging[language])}
+        for language, of_language in groups.items()
+    ]
     notes = [*plan.notes, *plan.advice, *_notes_on_judging(rows, evaluation.settings)]
     if prices and any(row["cost"] is None for row in rows):
         notes.append(AUDIO_NOT_PRICED)
+    every_group = (group for of_language in groups.values() for group in of_language.values())
+    guessed = sum(group.unanswered for group in every_group if not group.reports)
     if guessed:
         notes.append(
             f"Tokens are a guess for {guessed:,} requests: {_BYTES_A_TOKEN} bytes of text a token, "
@@ -156,63 +164,21 @@ def judging_estimate(counts: dict[str, JudgeCount]) -> RunEstimate:
     return RunEstimate(rows, [_VERDICTS_ARE_CACHED])
 
 
-async def _replies_at_hand(
-    evaluation: Evaluation, plan: TrialPlan, prompter: Prompter, scorer: RunScorer
-) -> _EarlierRun:
-    """Read the replies that need no request: those in a file of replies, or in the folder's finished run."""
-    earlier = _EarlierRun()
-
-    def count(item: Item, prediction: Prediction) -> None:
-        if prediction.status == "ok" and prediction.benchmark in plan.infos:
-            shown = as_answered(item, prediction, plan.presentation)
-            answer = prediction.answer(evaluation.out)
-            calls = scorer.judge_calls(plan.infos[prediction.benchmark], shown, answer)
-            earlier.judge_calls[_trial_hash(prediction.benchmark, item, prediction.condition)] = calls
-
-    if not evaluation.source.calls_model:
-        with Cache() as cache:
-            predict = evaluation.source.start(Asking(prompter, Scheduler(cache), evaluation.out))
-            for benchmark, item, condition in plan.trials():
-                count(item, await predict(benchmark, item, condition))
-        return earlier
-
-    run = Run(evaluation.out)
-    manifest = stored_manifest(run)
-    if not (manifest and manifest.complete and manifest.identity == masked(evaluation.source.identity)):
-        return earlier
-    stored = Prompter.of(run)
-    # More conditions repeat no request. Any other change in how items are put may repeat them all.
-    conditions: dict[str, Any] = {"conditions": (), "degradations": (), "noise_folders": {}}
-    is_put_alike = stored.presentation.replace(**conditions) == plan.presentation.replace(**conditions)
-    for item, prediction in run.answered():
-        trial = (prediction.benchmark, item, prediction.condition)
-        is_still_asked = is_put_alike and prediction.benchmark in plan.infos
-        if is_still_asked and stored.text(*trial) == prompter.text(*trial):
-            count(item, prediction)
-        if prediction.input_tokens is not None:
-            tokens = {name: getattr(prediction, name) or 0 for name in TOKEN_COUNTS}
-            earlier.tokens[prediction.benchmark, item.language, prediction.condition.mode].update(
-                tokens, replies=1
-            )
-    return earlier
-
-
-def _trial_hash(benchmark: str, item: Item, condition: Condition) -> int:
-    return hash((benchmark, item.language, item.id, item.question, item.audio, condition))
+def _totals(groups: list[_Group], prices: Prices | None) -> dict[str, Any]:
+    tokens = {kind: round(sum(group.tokens_left(kind) for group in groups)) for kind in TOKEN_COUNTS}
+    return {
+        "requests": sum(group.requests for group in groups),
+        "answered": sum(group.answered for group in groups),
+        **tokens,
+        "audio_minutes": sum(group.seconds for group in groups) / 60,
+        "cost": prices.cost(Usage([], **tokens)) if prices else None,
+    }
 
 
 def _seconds_played(message: Message) -> float:
     if message.audio is None:
         return 0.0
     return message.audio.cut_at or _audio_seconds(Path(str(message.audio.source)))
-
-
-def _guessed_tokens(messages: tuple[Message, ...], seconds: float, condition: Condition) -> dict[str, float]:
-    text = sum(len(message.text.encode()) for message in messages) / _BYTES_A_TOKEN
-    speech = seconds * _TOKENS_A_SECOND
-    # Under `transcript` the speech reaches the model as text.
-    audio = 0.0 if condition.mode == "transcript" else speech
-    return {"input_tokens": text + speech, "input_audio_tokens": audio, "output_tokens": _TOKENS_A_REPLY}
 
 
 def _notes_on_judging(rows: list[dict[str, Any]], settings: ScoringSettings) -> Iterator[str]:

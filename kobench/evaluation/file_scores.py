@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 PredictionSource = Path | Sequence[Mapping[str, Any]]
 _NO_PREDICTION = "the prediction is null"
 _IDS_SHOWN = 5
+_FIGURES = ("score", "ci95", "n", "unparsed", "blank", "judged", "errors", "unscored", "bounds", "parts")
 
 
 @dataclass(frozen=True)
@@ -54,8 +55,14 @@ class FileScore:
     # `id` and `score` in the order given, and where they apply `unparsed`, `blank`, `error` and `unscored`.
     items: list[dict[str, Any]]
     notes: tuple[str, ...]
+    # Each item's question, reference and prediction. Only the Python API keeps them.
+    texts: list[dict[str, Any]] = field(default_factory=list, repr=False)
 
-    def naming(self, kind: str) -> str:
+    def to_json(self) -> dict[str, Any]:
+        """Give what `kobench score --json` prints."""
+        return {name: value for name, value in vars(self).items() if name not in ("notes", "texts")}
+
+    def describe(self, kind: str) -> str:
         """Say how many items are `unparsed`, `blank`, `unscored` or an `error`, with some ids and reasons."""
         entries = [entry for entry in self.items if kind in entry]
         ids = ", ".join(repr(entry["id"]) for entry in entries[:_IDS_SHOWN])
@@ -64,11 +71,12 @@ class FileScore:
         reasons = list(dict.fromkeys(entry[kind] for entry in entries if isinstance(entry[kind], str)))
         return f"{len(entries):,} of {len(self.items):,} ({'; '.join([f'id {ids}', *reasons[:_IDS_SHOWN]])})"
 
-    def to_pandas(self) -> "DataFrame":
-        """Give a table with a row for each item."""
+    def to_pandas(self, *, items: bool = False) -> "DataFrame":
+        """Give a table of the items' scores, and with `items`, their questions, references and replies."""
         import pandas
 
-        return pandas.DataFrame(self.items)
+        table = pandas.DataFrame(self.items)
+        return table.join(pandas.DataFrame(self.texts)) if items else table
 
 
 @dataclass
@@ -78,6 +86,7 @@ class _ScoredRows:
     graders: Graders
     metric: str
     entries: list[dict[str, Any]] = field(default_factory=list)
+    texts: list[dict[str, Any]] = field(default_factory=list)
     _scored: list[dict[str, Any]] = field(default_factory=list)
     _by_language: dict[str, Grader] = field(default_factory=dict)
     _tally: Tally | None = None
@@ -120,7 +129,7 @@ class _ScoredRows:
             official_score = grader.on_papers_scale(figures["score"])
             if grader.scorer.caveat:
                 notes.append(f"In this official score, {grader.scorer.caveat}.")
-        signatures = (one.signature(language) for language, one in self._by_language.items())
+        signatures = (self.grader(language).signature(language) for language in self._by_language)
         return FileScore(
             metric=grader.metric.name,
             signature=" ".join(dict.fromkeys(signatures)),
@@ -128,7 +137,8 @@ class _ScoredRows:
             languages={language: result.model_dump() for language, result in figures["subsets"].items()},
             items=self.entries,
             notes=tuple(notes),
-            **{name: figures[name] for name in figures.keys() & {one.name for one in fields(FileScore)}},
+            texts=self.texts,
+            **{name: figures[name] for name in _FIGURES},
         )
 
 
@@ -138,9 +148,11 @@ def score_file(source: PredictionSource, metric: str, language: str | None, **se
     return score_with_metrics(source, ScoreSettings.given(keywords))[0]
 
 
-def score_with_metrics(source: PredictionSource, settings: ScoreSettings) -> list[FileScore]:
+def score_with_metrics(
+    source: PredictionSource, settings: ScoreSettings, *, keep_texts: bool = False
+) -> list[FileScore]:
     """Score a predictions file, or rows with its columns, under each metric that the settings name."""
-    return run_sync(_score_with_metrics(source, settings))
+    return run_sync(_score_with_metrics(source, settings, keep_texts))
 
 
 def estimate_judging(source: PredictionSource, settings: ScoreSettings) -> "RunEstimate":
@@ -158,7 +170,9 @@ def estimate_judging(source: PredictionSource, settings: ScoreSettings) -> "RunE
     return judging_estimate(counts)
 
 
-async def _score_with_metrics(source: PredictionSource, settings: ScoreSettings) -> list[FileScore]:
+async def _score_with_metrics(
+    source: PredictionSource, settings: ScoreSettings, keep_texts: bool
+) -> list[FileScore]:
     async with Graders(settings) as graders:
         metrics = _metrics(settings)
         for metric in metrics:
@@ -170,7 +184,7 @@ async def _score_with_metrics(source: PredictionSource, settings: ScoreSettings)
                 )
         # Every row passes the rules of every metric first, so that a bad one shows before a call is paid for.
         read = [_read(source, metric, settings) for metric in metrics]
-        by_rules = [_grade_by_rules(*pair, graders) for pair in zip(read, metrics, strict=True)]
+        by_rules = [_grade_by_rules(*pair, graders, keep_texts) for pair in zip(read, metrics, strict=True)]
         if not by_rules[0].entries:
             where = source if isinstance(source, Path) else "The input"
             raise InputError(f"{where} has no rows. Give one for each item: id, prediction and reference.")
@@ -178,9 +192,20 @@ async def _score_with_metrics(source: PredictionSource, settings: ScoreSettings)
         for predictions, rows in zip(read, by_rules, strict=True):
             grader = rows.grader(rows.entries[0]["language"])
             if grader.needs_model or grader.referee:
-                rows = await _grade_with_judge(predictions, rows.metric, graders, settings)
+                rows = await _grade_with_judge(predictions, rows, settings)
             scores.append(rows.summary(settings.seed, predictions.notes))
         return scores
+
+
+def texts_of(item: Item, reply: str | None) -> dict[str, Any]:
+    """Give an item's question and reference with a reply, as columns of a table."""
+    answers = item.answers
+    return {
+        "question": item.question,
+        "options": list(item.options),
+        "reference": answers[0] if len(answers) == 1 else list(answers) or None,
+        "prediction": reply,
+    }
 
 
 def _metrics(settings: ScoreSettings) -> list[str]:
@@ -195,10 +220,12 @@ def _read(source: PredictionSource, metric: str, settings: ScoreSettings) -> Pre
     return read_predictions(source, read_as, settings.language, settings.reading())
 
 
-def _grade_by_rules(predictions: Predictions, metric: str, graders: Graders) -> _ScoredRows:
+def _grade_by_rules(predictions: Predictions, metric: str, graders: Graders, keep_texts: bool) -> _ScoredRows:
     rows = _ScoredRows(graders, metric)
     for row in predictions:
         item, answer, grader = predictions.item(row), row.answer(), rows.grader(row.language)
+        if keep_texts:
+            rows.texts.append(texts_of(item, row.text))
         try:
             if row.text is None or grader.needs_model:
                 rows.add((item, grader.failed(item, _NO_PREDICTION)))
@@ -210,9 +237,10 @@ def _grade_by_rules(predictions: Predictions, metric: str, graders: Graders) -> 
 
 
 async def _grade_with_judge(
-    predictions: Predictions, metric: str, graders: Graders, settings: ScoreSettings
+    predictions: Predictions, by_rules: _ScoredRows, settings: ScoreSettings
 ) -> _ScoredRows:
-    rows = _ScoredRows(graders, metric)
+    graders = by_rules.graders
+    rows = _ScoredRows(graders, by_rules.metric, texts=by_rules.texts)
 
     async def grade(row: PredictionRow) -> tuple[Item, Grade]:
         item, grader = predictions.item(row), rows.grader(row.language)

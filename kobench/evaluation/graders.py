@@ -21,6 +21,8 @@ from kobench.evaluation.settings import ScoringSettings
 from kobench.stats import MeanOfItems
 
 _CLASSIFIED = ("emotion", "dialect")
+# Zero-width characters, which `str.strip` leaves.
+_INVISIBLE = "\u200b\u200c\u200d\u2060\ufeff"
 
 
 class Grader:
@@ -77,9 +79,9 @@ class Grader:
             return int(self.metric.calls_per_reply)
         if self.needs_model:
             return 0
-        return int(self._is_passed_on(item, answer))
+        return int(self._goes_to_judge(item, answer))
 
-    def _is_passed_on(self, item: Item, answer: Answer | None) -> bool:
+    def _goes_to_judge(self, item: Item, answer: Answer | None) -> bool:
         measured = Measurement(None) if answer is None else self.by_rules(item, answer)
         return needs_judge(self.name, measured)
 
@@ -135,7 +137,7 @@ class OfficialGrader(Grader):
         """Turn a score on 0-100 into the figure that the paper would print."""
         return None if score is None else score * self.scorer.top / 100
 
-    def _is_passed_on(self, item: Item, answer: Answer | None) -> bool:
+    def _goes_to_judge(self, item: Item, answer: Answer | None) -> bool:
         return False
 
 
@@ -174,7 +176,9 @@ class Graders:
         # Why a judge could not go on, if it could not.
         self.stopped: Stopped | None = None
         self._defaults: dict[tuple[str, str], Grader] = {}
-        self._official: dict[tuple[str, str, str], OfficialGrader | str] = {}
+        # By metric, language and benchmark: the authors' grader, or else why there is none.
+        self._official: dict[tuple[str, str, str], OfficialGrader | None] = {}
+        self._why_no_official: dict[tuple[str, str, str], str] = {}
 
     def get(self, name: str, language: str, info: BenchmarkInfo | None = None) -> Grader:
         """Give the grader of a metric: kobench's own, or under the official profile the authors'.
@@ -184,14 +188,15 @@ class Graders:
         if not self.is_official:
             return self.default(name, info)
         official = self.official(name, language, info)
-        if not isinstance(official, str):
+        if official:
             return official
         if name in OF_DELIVERY:
             # These say how a reply sounds, and are no part of any benchmark's score.
             return self.default(name, info)
         of_benchmark = f" for {info.name}" if info else ""
+        reason = self.why_no_official(name, language, info)
         raise InputError(
-            f"There is no official {name} score{of_benchmark}: {official}. Leave out --profile for "
+            f"There is no official {name} score{of_benchmark}: {reason}. Leave out --profile for "
             "kobench's own."
         )
 
@@ -209,14 +214,26 @@ class Graders:
             self._defaults[key] = Grader(name, settings)
         return self._defaults[key]
 
-    def official(self, name: str, language: str, info: BenchmarkInfo | None = None) -> OfficialGrader | str:
-        """Give the authors' counterpart of a metric, or else the reason why kobench has none."""
+    def official(self, name: str, language: str, info: BenchmarkInfo | None = None) -> OfficialGrader | None:
+        """Give the authors' counterpart of a metric, or None where kobench has none."""
         key = (name, language, info.name if info else "")
         if key not in self._official:
-            # A misspelt metric is an error, and not a reason.
+            from kobench.evaluation.metrics.official import NoOfficialScorer
+
+            # This raises for a misspelt metric, which is an error and not a missing scorer.
             self.default(name, info)
-            self._official[key] = self._open_official(name, language, info)
+            try:
+                scorer = self._named_scorer or _scorer_in_protocol(name, info)
+                self._official[key] = OfficialGrader(name, scorer, language, self.settings)
+            except NoOfficialScorer as reason:
+                self._official[key] = None
+                if name not in OF_DELIVERY:
+                    self._why_no_official[key] = str(reason).rstrip(".")
         return self._official[key]
+
+    def why_no_official(self, name: str, language: str, info: BenchmarkInfo | None = None) -> str:
+        """Say why `official` gave None. It is empty where no official score is expected."""
+        return self._why_no_official.get((name, language, info.name if info else ""), "")
 
     def preflight(self, scheduler: Scheduler) -> None:
         """Have the judge and the other scoring models tried once, before the evaluated model is paid."""
@@ -235,24 +252,6 @@ class Graders:
             self.stopped = self.stopped or error
             return grader.failed(item, redact(str(error)))
 
-    def _open_official(self, name: str, language: str, info: BenchmarkInfo | None) -> OfficialGrader | str:
-        from kobench.evaluation.metrics.official import NoOfficialScorer
-
-        scorer, protocol = self._named_scorer, None
-        if info:
-            # Imported late, so that scoring a file does not load the readers of benchmarks.
-            from kobench.evaluation.trials import stored_or_shipped_protocol
-
-            protocol = stored_or_shipped_protocol(info)
-        if scorer is None and protocol and name not in OF_DELIVERY:
-            if protocol.scorer is None:
-                return protocol.why_no_scorer.rstrip(".")
-            scorer = protocol.scorer
-        try:
-            return OfficialGrader(name, scorer, language, self.settings)
-        except NoOfficialScorer as reason:
-            return str(reason).rstrip(".")
-
     def _models(self) -> Iterator[Any]:
         """List the models that were opened here."""
         if self.settings.judge:
@@ -270,5 +269,24 @@ class Graders:
             await model.close()
 
 
+def _scorer_in_protocol(metric: str, info: BenchmarkInfo | None) -> str | None:
+    """Name the scorer of a benchmark's authors, or raise where it has no counterpart of this metric."""
+    if info is None or metric in OF_DELIVERY:
+        return None
+    # Imported late, so that scoring a file does not load the readers of benchmarks.
+    from kobench.evaluation.metrics.official import NoOfficialScorer
+    from kobench.evaluation.trials import stored_or_shipped_protocol
+
+    protocol = stored_or_shipped_protocol(info)
+    if protocol is None:
+        return None
+    if protocol.scorer is None:
+        raise NoOfficialScorer(protocol.why_no_scorer)
+    if info.metric and is_judge(metric) != is_judge(info.metric):
+        raise NoOfficialScorer(f"the authors score it by {info.metric}, and not by {metric}")
+    return protocol.scorer
+
+
 def _is_blank(answer: Answer) -> bool:
-    return not (answer.text.strip() or answer.audio or answer.option_logprobs)
+    has_text = answer.text.strip().strip(_INVISIBLE).strip()
+    return not (has_text or answer.audio or answer.option_logprobs)

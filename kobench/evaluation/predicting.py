@@ -1,13 +1,11 @@
 """Where a run's replies come from, and asking a model one item under one condition."""
 
-from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import Any, Protocol
 
 from kobench.backends.base import Message, Model, Reply, Request
-from kobench.backends.calls import ask, preflight, served_version
+from kobench.backends.calls import ask, served_version
 from kobench.backends.specs import Cascade
 from kobench.core.errors import CallFailed, InputError, Stopped
 from kobench.core.items import SOURCE_LANGUAGE, Condition, Item, letter
@@ -17,7 +15,7 @@ from kobench.core.secrets import redact
 from kobench.core.storage import store_by_content
 from kobench.core.usage import TOKEN_COUNTS
 from kobench.evaluation.prompts import Prompter, awaits_reply, filled
-from kobench.evaluation.settings import DEFAULT_METRIC, EvalSettings
+from kobench.evaluation.settings import DEFAULT_METRIC
 from kobench.evaluation.trials import Presentation, TrialPlan, protocol_of
 
 _READ_CONDITIONS = {"text", "transcript"}
@@ -32,15 +30,18 @@ class Asking:
     scheduler: Scheduler
     # Spoken replies are kept here.
     folder: Path
+    # Hears the clips under `transcript`.
+    recognizer: Model | None
     # Why no more requests are sent. From then on, a trial that is not cached is recorded as an error.
     stopped: Stopped | None = None
 
 
-Predict = Callable[[str, Item, Condition], Awaitable[Prediction]]
-
-
 class ReplySource(Protocol):
     """Gives a run its replies: a model that is asked, or a file of replies that were made elsewhere."""
+
+    @property
+    def name(self) -> str:
+        """The source's name in results, unless the user gives another."""
 
     @property
     def calls_model(self) -> bool:
@@ -63,8 +64,8 @@ class ReplySource(Protocol):
     async def version(self, scheduler: Scheduler) -> str | None:
         """Find out what is served behind the source's name now. None where that cannot be told."""
 
-    def start(self, asking: Asking) -> Predict:
-        """Give the function that answers one trial."""
+    async def predict(self, asking: Asking, benchmark: str, item: Item, condition: Condition) -> Prediction:
+        """Answer one trial. A request that fails gives a prediction with the status `error`."""
 
     async def close(self) -> None:
         """Free the source's connections and memory."""
@@ -76,9 +77,9 @@ class ModelSource:
 
     model: Model | Cascade
     name: str
-    settings: EvalSettings
-    # Hears the clips under `transcript`.
-    recognizer: Model | None
+    # The metrics that the user named, which decide what a request asks for.
+    metrics: tuple[str, ...]
+    temperature: float
     calls_model = True
 
     @property
@@ -87,7 +88,7 @@ class ModelSource:
 
     @property
     def only_transcribes(self) -> bool:
-        return self.model.kind == "recognizer" and set(self.settings.metric) <= _TRANSCRIPT_METRICS
+        return self.model.kind == "recognizer" and set(self.metrics) <= _TRANSCRIPT_METRICS
 
     def adapt(self, presentation: Presentation) -> Presentation:
         conditions = set(presentation.conditions)
@@ -104,7 +105,7 @@ class ModelSource:
         return presentation
 
     async def check(self, plan: TrialPlan, prompter: Prompter) -> None:
-        if plan.presentation.samples > 1 and not self._temperature:
+        if plan.presentation.samples > 1 and not self.temperature:
             plan.advice.append(
                 "At temperature 0 an item's samples are likely to be equal. See --temperature."
             )
@@ -112,33 +113,23 @@ class ModelSource:
     async def version(self, scheduler: Scheduler) -> str | None:
         return await served_version(self.model, scheduler)
 
-    def start(self, asking: Asking) -> Predict:
-        preflight(asking.scheduler, self.recognizer)
-        return partial(self._predict, asking, self._temperature)
-
     async def close(self) -> None:
         await self.model.close()
 
-    @property
-    def _temperature(self) -> float:
-        return replace(self.settings, ray=None).model_settings().temperature
-
-    async def _predict(
-        self, asking: Asking, temperature: float, benchmark: str, item: Item, condition: Condition
-    ) -> Prediction:
+    async def predict(self, asking: Asking, benchmark: str, item: Item, condition: Condition) -> Prediction:
         trial = Trial.fields_of(benchmark, item, condition)
         presentation, info = asking.prompter.presentation, asking.prompter.infos[benchmark]
         # What every request of this trial has in common.
         request = Request(
             (),
             item.language,
-            seed=presentation.seed_for(condition, temperature),
+            seed=presentation.seed_for(condition, self.temperature),
             benchmark_max_tokens=protocol_of(info).max_tokens,
         )
         try:
             messages = list(asking.prompter.messages(benchmark, item, condition))
-            replies, texts = await self._fill_in(messages, request, item, condition, asking.scheduler)
-            wants_logprobs = "choice_logprob" in (*self.settings.metric, info.metric)
+            replies, texts = await self._fill_in(messages, request, item, condition, asking)
+            wants_logprobs = "choice_logprob" in (*self.metrics, info.metric)
             request = self._for_task(replace(request, messages=tuple(messages)), item, wants_logprobs)
             reply = await self._ask(request, item, asking.scheduler)
         except CallFailed as error:
@@ -149,7 +140,7 @@ class ModelSource:
         # Earlier turns that are scored have predictions, and so tokens, of their own.
         paid = [reply] if presentation.scores_each_turn(info) else [*replies, reply]
         tokens = {
-            name: sum(getattr(one, name) or 0 for one in paid)
+            name: sum(getattr(paid_reply, name) or 0 for paid_reply in paid)
             for name in TOKEN_COUNTS
             if getattr(reply, name) is not None
         }
@@ -170,12 +161,7 @@ class ModelSource:
         )
 
     async def _fill_in(
-        self,
-        messages: list[Message],
-        request: Request,
-        item: Item,
-        condition: Condition,
-        scheduler: Scheduler,
+        self, messages: list[Message], request: Request, item: Item, condition: Condition, asking: Asking
     ) -> tuple[list[Reply], dict[int, str]]:
         """Put into `messages` the transcripts and the model's earlier replies that they await.
 
@@ -183,13 +169,14 @@ class ModelSource:
         """
         replies: list[Reply] = []
         texts: dict[int, str] = {}
+        recognizer, scheduler = asking.recognizer, asking.scheduler
         for position, message in enumerate(messages):
             if awaits_reply(message):
                 so_far = replace(request, messages=tuple(messages[:position]))
                 replies.append(await self._ask(so_far, item, scheduler))
                 texts[position] = replies[-1].text
-            elif message.audio and self.recognizer and condition.mode == "transcript":
-                texts[position] = await transcribe(self.recognizer, message, item.language, scheduler)
+            elif message.audio and recognizer and condition.mode == "transcript":
+                texts[position] = await transcribe(recognizer, message, item.language, scheduler)
             else:
                 continue
             messages[position] = filled(message, texts[position])

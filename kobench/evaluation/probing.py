@@ -2,8 +2,8 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from kobench.audio.clip import Samples
-from kobench.backends.base import ModelSettings, Reply, Request
+from kobench.backends.base import Reply, Request
 from kobench.backends.hf import HuggingFaceModel
 from kobench.backends.local import HfCheckpoint
 from kobench.core import storage
@@ -44,21 +44,14 @@ _SECONDS_BETWEEN_SAVES = 60
 _WARM_UP = 0.1
 # A transcript may run this much denser than any that was trained on before it is cut off.
 _DENSER = 1.25
-_DEFAULTS = ProbeSettings()
+# The settings that shape a training, and so are part of the connector's identity.
+_SCHEDULE = ("steps", "batch_size", "learning_rate", "held_out", "seed")
 
 
-class Schedule(Record):
-    """The settings that shape a training, in the form that a probe's run stores."""
-
-    steps: int = _DEFAULTS.steps
-    batch_size: int = _DEFAULTS.batch_size
-    learning_rate: float = _DEFAULTS.learning_rate
-    held_out: float = _DEFAULTS.held_out
-    seed: int = _DEFAULTS.seed
-
-    def rate_at(self, step: int) -> float:
-        """Give a step's learning rate, which rises over the first tenth of the steps and then falls to 0."""
-        return self.learning_rate * min((step + 1) / max(1, _WARM_UP * self.steps), 1 - step / self.steps)
+def _learning_rate(settings: ProbeSettings, step: int) -> float:
+    """Give a step's learning rate, which rises over the first tenth of the steps and then falls to 0."""
+    rising, falling = (step + 1) / max(1, _WARM_UP * settings.steps), 1 - step / settings.steps
+    return settings.learning_rate * min(rising, falling)
 
 
 @dataclass(frozen=True)
@@ -85,27 +78,24 @@ class Trainer:
         )
 
     def train(
-        self,
-        items: Sequence[Item],
-        schedule: Schedule,
-        save: Callable[[], None],
-        on_progress: Callable[[int, int | None], None],
+        self, items: Sequence[Item], settings: ProbeSettings, save: Callable[[], None], on_progress: Progress
     ) -> None:
-        """Train from the probe's last saved step to the end of the schedule, saving now and then."""
+        """Train from the probe's last saved step to the end, saving now and then."""
         saved_at, epoch, order = time.monotonic(), -1, list(items)
-        for step in range(len(self.probe.losses), schedule.steps):
+        for step in range(len(self.probe.losses), settings.steps):
             batch = []
             # A batch depends on its step alone, so a resumed training equals an unbroken one.
-            for place in range(step * schedule.batch_size, (step + 1) * schedule.batch_size):
+            for place in range(step * settings.batch_size, (step + 1) * settings.batch_size):
                 if epoch != place // len(items):
                     epoch = place // len(items)
-                    order = seeded("epoch", schedule.seed, epoch).sample(items, len(items))
+                    order = seeded("epoch", settings.seed, epoch).sample(items, len(items))
                 batch.append(order[place % len(items)])
-            self.probe.step([(self.frames(item), item.answers[0]) for item in batch], schedule.rate_at(step))
-            if step + 1 == schedule.steps or time.monotonic() - saved_at > _SECONDS_BETWEEN_SAVES:
+            examples = [(self.frames(item), item.answers[0]) for item in batch]
+            self.probe.step(examples, _learning_rate(settings, step))
+            if step + 1 == settings.steps or time.monotonic() - saved_at > _SECONDS_BETWEEN_SAVES:
                 save()
                 saved_at = time.monotonic()
-            on_progress(step + 1, schedule.steps)
+            on_progress(step + 1, settings.steps)
 
     def loss(self, items: Sequence[Item], heard: Sequence[Item] | None = None) -> float:
         """Measure the transcripts' cross-entropy a token, given their own clips or those of `heard`."""
@@ -201,18 +191,6 @@ def _words(item: Item) -> str:
     return "".join(normalize_transcript(item.answers[0], item.language).split())
 
 
-@dataclass(frozen=True)
-class Probing:
-    """An encoder and an LLM to join, the speech to train on, and where the results go."""
-
-    encoder: str
-    llm: str
-    benchmarks: Sequence[Benchmark]
-    out: Path
-    schedule: Schedule = field(default_factory=Schedule)
-    settings: ModelSettings = field(default_factory=ModelSettings)
-
-
 class Measured(Record):
     """The losses and scores of the connector at one step. A loss is the cross-entropy a token, in nats."""
 
@@ -264,29 +242,28 @@ class _Transcriber:
 Stages = Callable[[str], AbstractContextManager[Progress]]
 
 
-async def run_probe(probing: Probing, stage: Stages = lambda _: nullcontext(lambda *_: None)) -> ProbeSummary:
+async def run_probe(
+    settings: ProbeSettings, benchmarks: Sequence[Benchmark], out: Path, stage: Stages
+) -> ProbeSummary:
     """Train a connector, and score its transcripts before and after. `stage` opens a progress bar."""
-    out, schedule, settings = probing.out, probing.schedule, probing.settings
-    source, encoder = _llm_source(probing.llm), open_encoder(probing.encoder, settings)
-    items = (
-        _renamed(item, benchmark, probing) for benchmark in probing.benchmarks for item in benchmark.items()
-    )
-    split = split_items(items, schedule.held_out, schedule.seed)
+    model_settings = settings.model_settings()
+    source, encoder = _llm_source(settings.llm), open_encoder(settings.encoder, model_settings)
+    split = split_items(_all_items(benchmarks), settings.held_out, settings.seed)
     check_destination(out, _COMMAND, SUMMARY, CONNECTOR, UNTRAINED, _FRAMES)
 
     from kobench.backends.hf.inference import CheckpointLoader
     from kobench.evaluation.connector import Probe
 
-    dtype = settings.choice("dtype", "auto", "float32", "float16", "bfloat16")
-    loader = CheckpointLoader(source, settings.choice("device", "auto", "cpu", "cuda"), dtype)
-    name = f"probe:{probing.encoder}+{probing.llm}"
+    dtype = model_settings.choice("dtype", "auto", "float32", "float16", "bfloat16")
+    loader = CheckpointLoader(source, model_settings.choice("device", "auto", "cpu", "cuda"), dtype)
+    name = f"probe:{settings.encoder}+{settings.llm}"
     identity = {
         "backend": _COMMAND,
         "version": _VERSION,
         "encoder": encoder.identity,
         "llm": [source.name, source.version, dtype],
         "data": _revision(split.train),
-        **schedule.model_dump(),
+        **{setting: getattr(settings, setting) for setting in _SCHEDULE},
     }
     # The runner locks the folder itself while it scores.
     with storage.locked(out / _FRAMES), Cache(out / _FRAMES / FILE_NAME) as cache:
@@ -297,7 +274,7 @@ async def run_probe(probing: Probing, stage: Stages = lambda _: nullcontext(lamb
         finally:
             await encoder.close()
         width = encodings.of(Path(clips[0].audio or "")).shape[1]
-        probe = Probe(loader, width, schedule.learning_rate, schedule.seed)
+        probe = Probe(loader, width, settings.learning_rate, settings.seed)
         trainer = Trainer(probe, encodings)
         trainer.check_lengths(clips)
         Run(out).save(RunManifest(model=name, identity=identity))
@@ -308,14 +285,14 @@ async def run_probe(probing: Probing, stage: Stages = lambda _: nullcontext(lamb
             evaluation = Evaluation.open(
                 EvalSettings(name=label, out=folder, same_model=True),
                 model=model,
-                benchmarks=[_held_out_benchmark(probing, split)],
+                benchmarks=[_held_out_benchmark(benchmarks, split)],
             )
             with stage("Transcribing") as on_progress:
                 await run_evaluation(evaluation, on_progress)
             key = fingerprint("losses", model.identity, _revision(split.held_out))
             losses = cache.get(key)
             if losses is None:
-                losses = _losses(trainer, split, schedule.seed)
+                losses = _losses(trainer, split, settings.seed)
                 cache.put(key, losses)
             return Measured(**losses, results=Run(folder).manifest().results)
 
@@ -323,7 +300,7 @@ async def run_probe(probing: Probing, stage: Stages = lambda _: nullcontext(lamb
         key = fingerprint(identity)
         probe.resume(out / CONNECTOR, key)
         with stage("Training") as on_progress:
-            trainer.train(split.train, schedule, lambda: probe.save(out / CONNECTOR, key), on_progress)
+            trainer.train(split.train, settings, lambda: probe.save(out / CONNECTOR, key), on_progress)
         summary = ProbeSummary(
             model=name,
             parameters=probe.parameters,
@@ -332,8 +309,8 @@ async def run_probe(probing: Probing, stage: Stages = lambda _: nullcontext(lamb
             held_out_speakers=tuple(sorted({name for item in split.held_out for name in speakers_of(item)})),
             step_losses=tuple(probe.losses),
             untrained=untrained,
-            trained=await measured(name, schedule.steps, out),
-            notes=(*(note for benchmark in probing.benchmarks for note in benchmark.notes), *split.notes),
+            trained=await measured(name, settings.steps, out),
+            notes=(*(note for benchmark in benchmarks for note in benchmark.notes), *split.notes),
         )
         storage.write_json(out / SUMMARY, summary.model_dump(mode="json"))
     return summary
@@ -351,18 +328,20 @@ def _llm_source(spec: str) -> HfCheckpoint:
     )
 
 
-def _renamed(item: Item, benchmark: Benchmark, probing: Probing) -> Item:
-    """Put the benchmark's name before an item's id where there are several, as ids may repeat across them."""
-    return item.replace(id=f"{benchmark.info.name}/{item.id}") if len(probing.benchmarks) > 1 else item
+def _all_items(benchmarks: Sequence[Benchmark]) -> Iterator[Item]:
+    """List the items, with their benchmark's name before each id where there are several benchmarks."""
+    for benchmark in benchmarks:
+        for item in benchmark.items():
+            yield item.replace(id=f"{benchmark.info.name}/{item.id}") if len(benchmarks) > 1 else item
 
 
 def _revision(items: Sequence[Item]) -> str:
     return fingerprint([(file_digest(Path(item.audio or "")), item.answers[0]) for item in items])[:12]
 
 
-def _held_out_benchmark(probing: Probing, split: Split) -> Benchmark:
-    name = f"{probing.benchmarks[0].info.family} (held out)"
-    paired = all(benchmark.info.paired for benchmark in probing.benchmarks)
+def _held_out_benchmark(benchmarks: Sequence[Benchmark], split: Split) -> Benchmark:
+    name = f"{benchmarks[0].info.family} (held out)"
+    paired = all(benchmark.info.paired for benchmark in benchmarks)
     info = BenchmarkInfo(name=name, family=name, paired=paired, revision=_revision(split.held_out))
     return Benchmark(info, ItemStore(split.held_out), tuple(split.notes))
 

@@ -4,22 +4,24 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
 from kobench.backends.base import ABORTED_REASONS, BLOCKED_REASONS, CUT_OFF_REASONS, Message
 from kobench.core.errors import CallFailed, InputError
-from kobench.core.items import Condition, Item, Mode
+from kobench.core.items import Condition, Item, Mode, letter
 from kobench.core.runs import Prediction, Trial
 from kobench.core.scheduler import Scheduler
 from kobench.core.secrets import redact
 from kobench.core.storage import name_by_content
 from kobench.core.usage import TOKEN_COUNTS
 from kobench.data import ReadOptions
+from kobench.data.answer_keys import read_options
 from kobench.data.predictions import PredictionRow, read_replies
 from kobench.data.tables import Row
-from kobench.evaluation.predicting import Asking, Predict
+from kobench.evaluation.predicting import Asking
 from kobench.evaluation.prompts import Prompter, awaits_reply
 from kobench.evaluation.trials import PlannedTrial, Presentation, TrialPlan, presented
 
@@ -47,10 +49,14 @@ class _ReplyRow:
     language: str
     # The fields of a `Prediction` that the row gives.
     reply: dict[str, Any]
-    # What the row says that it was asked, where it does: each message's text and clip, or these columns.
+    # What the row says that it was asked, where it does. An exported row has each message's text and clip.
     messages: tuple[tuple[str | None, str | None], ...]
     question: str
+    # The whole text that a script sent, which may have the options in it.
+    prompt: str
     options: tuple[str, ...]
+    # The words of the clip, which find a row's item where it has no id. They may be a recognizer's.
+    transcription: str
     # The benchmark of the trial that it was matched with.
     matched: str | None = None
 
@@ -68,15 +74,19 @@ class _Mismatches:
 class ReplyFile:
     """A file as the source of a run's replies. It is read on every run, and never cached."""
 
+    PREFIX = "replies:"
     calls_model = False
     only_transcribes = False
 
-    def __init__(self, path: Path, arguments: Mapping[str, str]) -> None:
+    def __init__(self, spec: str, arguments: Mapping[str, str]) -> None:
         """`arguments` are `encoding`, `sheet`, and the file's names for columns, as in prediction=output."""
         self.identity: dict[str, Any] = {"backend": "replies"}
-        self._path = path
+        self.name = spec
+        self._path = path = Path(spec.removeprefix(self.PREFIX)).expanduser()
         self._rows: dict[_ReplyKey, list[_ReplyRow]] = defaultdict(list)
         self._names_benchmarks = False
+        # Texts that the rows of several items carry, such as an instruction. They identify no item.
+        self._shared_texts: set[str] = set()
         columns = dict(arguments)
         encoding, sheet = columns.pop("encoding", None), columns.pop("sheet", None)
         try:
@@ -128,17 +138,23 @@ class ReplyFile:
         ids = {key.id for key in self._rows}
         if not any(asked.item.id in ids for asked in plan.items()):
             self._take_ids_from_questions(plan)
+        ids_and_texts = {(key.id, row.question) for key, row in self._all_rows() if row.question}
+        uses = Counter(text for _, text in ids_and_texts)
+        self._shared_texts = {text for text, items in uses.items() if items > 1}
         mismatches = _Mismatches()
         for trial in plan.trials():
             await self._match(trial, prompter, mismatches)
+        self._report(mismatches, plan)
 
+    def _report(self, mismatches: _Mismatches, plan: TrialPlan) -> None:
+        """Refuse a file that conflicts with itself or answers nothing, and note its other mismatches."""
         if mismatches.conflicting:
             raise InputError(
                 f"{self._path} has repeated ids with different replies: {_listed(mismatches.conflicting)}. "
                 "Keep one of each, or tell them apart in a 'condition', 'language' or 'sample' column."
             )
         extra = [
-            _label(key.id or row.question[:40], key.condition, row.language)
+            _label(key.id or (row.question or row.transcription)[:40], key.condition, row.language)
             for key, row in self._all_rows()
             if not row.matched
         ]
@@ -173,13 +189,10 @@ class ReplyFile:
     async def version(self, scheduler: Scheduler) -> None:
         return None
 
-    def start(self, asking: Asking) -> Predict:
-        return self._predict
-
     async def close(self) -> None:
         pass
 
-    async def _predict(self, benchmark: str, item: Item, condition: Condition) -> Prediction:
+    async def predict(self, asking: Asking, benchmark: str, item: Item, condition: Condition) -> Prediction:
         trial = Trial.fields_of(benchmark, item, condition)
         rows = self._rows_for(benchmark, item, condition)
         if not rows:
@@ -209,13 +222,14 @@ class ReplyFile:
         # A question that several items ask is answered by its rows in order.
         seen: Counter[tuple[object, ...]] = Counter()
         for key, row in as_read:
-            if not key.id and not row.question:
+            question = row.question or row.transcription
+            if not key.id and not question:
                 raise InputError(
                     f"{row.place}: there is no 'id', and no question to find the item by. Add an 'id' column."
                 )
-            ids = ids_by_question.get(row.question)
+            ids = ids_by_question.get(question)
             if ids:
-                asked_as = (row.question, key.condition, key.prompt, key.sample)
+                asked_as = (question, key.condition, key.prompt, key.sample)
                 key = key._replace(id=ids[seen[asked_as] % len(ids)])
                 seen[asked_as] += 1
             self._rows[key].append(row)
@@ -238,23 +252,48 @@ class ReplyFile:
             mismatches.conflicting.append(label)
         elif len(rows) > 1:
             mismatches.copied.append(label)
-        if not await _was_asked_as_now(rows[0], trial, prompter):
+        if not await self._was_asked_as_now(rows[0], trial, prompter):
             mismatches.outdated.append(label)
             rows[0].reply = {"status": "error", "error": _OUTDATED}
 
-
-async def _was_asked_as_now(row: _ReplyRow, trial: PlannedTrial, prompter: Prompter) -> bool:
-    """Compare what a row says that it was asked with what its trial asks now."""
-    _, item, condition = trial
-    if not row.messages:
-        shown = tuple(map(_plain, presented(item, condition).options))
+    async def _was_asked_as_now(self, row: _ReplyRow, trial: PlannedTrial, prompter: Prompter) -> bool:
+        """Compare what a row says that it was asked with what its trial asks now."""
+        if row.messages:
+            return await _has_same_messages(row, trial, prompter)
+        _, item, condition = trial
+        options = tuple(map(_plain, presented(item, condition).options))
+        if _have_options_moved(row, options):
+            return False
+        if not row.question or row.question in self._shared_texts:
+            return True
+        # Under `speech`, the text that was sent may be little more than the options.
+        if options and condition.mode != "text" and all(option in row.question for option in options):
+            return True
         # Each toolkit wraps the question in its own way, so only one that shares no wording is another.
         wordings = [_plain(text) for text in (item.question, item.spoken, item.instruction) if text]
-        is_same = any(text in row.question or row.question in text for text in wordings)
-        has_moved = bool(set(row.options) & set(shown)) and row.options != shown
-        return (is_same or not wordings) and not has_moved
+        if not wordings or row.question == _plain(prompter.text(*trial)):
+            return True
+        return any(text in row.question or row.question in text for text in wordings)
+
+
+def _have_options_moved(row: _ReplyRow, options: tuple[str, ...]) -> bool:
+    """Say whether a row has an item's options at other letters, in a column or inside its text."""
+    if set(row.options) & set(options) and row.options != options:
+        return True
+    text = row.prompt or row.question
+    if not options or not text:
+        return False
+    longest_first = "|".join(map(re.escape, sorted(options, key=len, reverse=True)))
+    # A letter's last use counts, since solved examples come ahead of the question.
+    by_letter = dict(re.findall(rf"\b([A-Z])[.):] ?({longest_first})(?!\w)", text))
+    return any(by_letter.get(letter(index), option) != option for index, option in enumerate(options))
+
+
+async def _has_same_messages(row: _ReplyRow, trial: PlannedTrial, prompter: Prompter) -> bool:
+    """Compare an exported row's messages and clips with those of its trial now."""
+    condition = trial[2]
     try:
-        messages = prompter.messages(*trial)
+        messages = [message for message in prompter.messages(*trial) if message.role != "system"]
         if len(row.messages) < len(messages):
             return False
         # A script may have appended the reply as one more message.
@@ -263,7 +302,8 @@ async def _was_asked_as_now(row: _ReplyRow, trial: PlannedTrial, prompter: Promp
                 return False
     except CallFailed:
         # The clips are not on this machine, so the messages cannot be built. The text still can.
-        return _plain(row.messages[-1][0] or "").endswith(_plain(prompter.text(*trial)))
+        now = _plain(prompter.text(*trial))
+        return any(_plain(text or "").endswith(now) for text, _ in row.messages[-2:])
     return True
 
 
@@ -292,22 +332,44 @@ def _key_of(prediction: PredictionRow) -> _ReplyKey:
 
 def _read_row(prediction: PredictionRow) -> _ReplyRow:
     row = prediction.row
-    messages = row.structured("messages")
-    is_exported = isinstance(messages, list) and all(
-        isinstance(message, dict) and isinstance(message.get("text", 0), str | None) for message in messages
-    )
+    messages = _messages_in(row)
+    is_exported = all(isinstance(message.get("text", 0), str | None) for message in messages)
+    prompt = _text_in(row, "prompt") or _plain(_last_chat_text(messages))
+    options: tuple[str, ...] = ()
+    # Scoring uses the benchmark's options, so a column of them that cannot be read is only not checked.
+    with suppress(InputError):
+        options = read_options(row)
     # Beside `question_ko`, a plain `question` is the source's and not what was asked.
     is_bilingual = any(_TRANSLATED_QUESTION.fullmatch(column) for column in row.values)
-    options = row.structured("options", "choices")
+    question = _text_in(row, "question") or prompt
     return _ReplyRow(
         place=row.place,
         benchmark=row.text("benchmark"),
         language=prediction.language,
         reply=_reply_in(prediction),
-        messages=tuple((one["text"], one.get("audio")) for one in messages) if is_exported else (),
-        question="" if is_bilingual else _plain(_text_in(row, "question", "prompt", "transcription")),
-        options=tuple(_plain(str(option)) for option in options) if isinstance(options, list) else (),
+        messages=tuple((message["text"], message.get("audio")) for message in messages if is_exported),
+        question="" if is_bilingual else question,
+        prompt=prompt,
+        options=tuple(map(_plain, options)),
+        transcription=_text_in(row, "transcription"),
     )
+
+
+def _messages_in(row: Row) -> list[dict[str, Any]]:
+    """Read a row's messages without the system prompt, which a script may add and which moves no option."""
+    messages = row.structured("messages")
+    if not isinstance(messages, list):
+        return []
+    return [message for message in messages if isinstance(message, dict) and message.get("role") != "system"]
+
+
+def _last_chat_text(messages: list[dict[str, Any]]) -> str:
+    """Give the text of the last user's message, of messages in OpenAI's format."""
+    contents = [message.get("content") for message in messages if message.get("role") == "user"]
+    content = contents[-1] if contents else None
+    if isinstance(content, list):
+        return " ".join(str(part.get("text") or "") for part in content if isinstance(part, dict))
+    return content if isinstance(content, str) else ""
 
 
 def _reply_in(prediction: PredictionRow) -> dict[str, Any]:
@@ -329,9 +391,9 @@ def _reply_in(prediction: PredictionRow) -> dict[str, Any]:
     }
 
 
-def _text_in(row: Row, *columns: str) -> str:
-    value = row.get(*columns)
-    return value if isinstance(value, str) else ""
+def _text_in(row: Row, column: str) -> str:
+    value = row.get(column)
+    return _plain(value) if isinstance(value, str) else ""
 
 
 def _number(row: Row, column: str) -> float | None:

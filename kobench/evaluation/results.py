@@ -231,14 +231,22 @@ def remarks_on_run(run: Run, results: Iterable[Result], spent: Mapping[str, Any]
     has_audio_tokens = spent["input_audio_tokens"] or spent["output_audio_tokens"]
     if has_audio_tokens and spent["cost"] is None and prices_of(run.manifest()):
         yield AUDIO_NOT_PRICED
-    yield from dict.fromkeys(_on_official_score(result) for result in results if result.official_reason)
+    yield from _on_official_scores(results)
 
 
-def _on_official_score(result: Result) -> str:
-    reason = result.official_reason.rstrip(".")
-    if result.official_score is None:
-        return f"{result.benchmark} has no official score: {reason}."
-    return f"In the official score of {result.benchmark}, {reason}."
+def _on_official_scores(results: Iterable[Result]) -> Iterator[str]:
+    """Say why official scores are missing or depart from the authors', once for each reason."""
+    benchmarks: dict[tuple[str, bool], list[str]] = defaultdict(list)
+    for result in results:
+        if result.official_reason:
+            is_missing = result.official_score is None
+            benchmarks[result.official_reason.rstrip("."), is_missing].append(result.benchmark)
+    for (reason, is_missing), names in benchmarks.items():
+        listed = ", ".join(dict.fromkeys(names))
+        if is_missing:
+            yield f"There is no official score for {listed}: {reason}."
+        else:
+            yield f"In the official score of {listed}, {reason}."
 
 
 def remarks_on(results: Iterable[Result], truncated: int) -> Iterator[str]:

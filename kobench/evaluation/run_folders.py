@@ -7,6 +7,9 @@ from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import NDArray
+
 from kobench.core import runs, storage
 from kobench.core.cache import Cache
 from kobench.core.configs import CONFIG
@@ -29,7 +32,7 @@ def stored_manifest(run: Run) -> RunManifest | None:
 def holds_fuller_run(run: Run, plan: TrialPlan) -> bool:
     """Say whether a folder's finished run has more items than a plan, or all of a set that it samples."""
     manifest = stored_manifest(run)
-    if manifest is None or not _has_scores(manifest):
+    if manifest is None or not manifest.complete or not _reply_count(manifest):
         return False
     # A run before version 3 does not say whether it is of the whole set.
     whole = {info.name for info in manifest.benchmarks if not info.sample and manifest.version >= 3}
@@ -87,25 +90,25 @@ def check_name(
 def refuse_broken_run(
     run: Run, earlier: RunManifest | None, pending: Run, new: RunManifest, stopped: Stopped | None
 ) -> None:
-    """Raise where a run that broke down would replace a finished one that has more scores."""
-    scored = sum(result.n for result in new.results)
-    has_failed = not scored and any(result.errors for result in new.results)
-    if not (earlier and earlier.complete and scored < sum(result.n for result in earlier.results)):
+    """Raise where a run that broke down would replace a finished one that has more replies."""
+    replies = _reply_count(new)
+    if earlier is None or not earlier.complete or replies >= _reply_count(earlier):
         return
     if stopped:
         raise Stopped(f"{stopped} {run.folder} keeps its earlier run.")
-    if has_failed:
+    if not replies and any(result.errors for result in new.results):
         commonest = failure_reasons(pending).most_common(1)[0][0]
         raise KobenchError(f"Every request failed: {commonest} {run.folder} keeps its earlier run.")
 
 
-def keep_replaced_run(run: Run, earlier: RunManifest | None, new: RunManifest) -> Path | None:
+def keep_replaced_run(run: Run, earlier: RunManifest | None, pending: Run, new: RunManifest) -> Path | None:
     """Copy a finished run aside unless the new one repeats or extends it. Returns where it is kept."""
-    if earlier is None or not _has_scores(earlier):
+    if earlier is None or not earlier.complete or not _reply_count(earlier):
         return None
     is_same_model = (earlier.model, earlier.identity) == (new.model, new.identity)
     is_same_version = earlier.served_version in (None, new.served_version)
-    if is_same_model and is_same_version and _item_counts(earlier) <= _item_counts(new):
+    is_same_snapshot = set(earlier.served_models) <= set(new.served_models)
+    if is_same_model and is_same_version and is_same_snapshot and _has_all_replies(pending, of=run):
         return None
     run.claim(EARLIER_RUNS)
     kept = _copy_aside(run, EARLIER_RUNS, _FILES_OF_A_RUN)
@@ -128,17 +131,24 @@ def failure_reasons(run: Run) -> Counter[str]:
     return Counter(sorted(reason for _, reason in failed))
 
 
-def _has_scores(manifest: RunManifest) -> bool:
-    return manifest.complete and any(result.n for result in manifest.results)
+def _reply_count(manifest: RunManifest) -> int:
+    """Count a run's replies under each metric, with those that still await a judge."""
+    return sum(result.n + result.unscored for result in manifest.results)
 
 
-def _item_counts(manifest: RunManifest) -> Counter[tuple[object, ...]]:
-    """Count the items that a run scored in each benchmark, language and condition."""
-    counts: Counter[tuple[object, ...]] = Counter()
-    for result in manifest.results:
-        asked = (result.benchmark, result.language, result.condition, result.degradation, result.rotation)
-        counts[asked] = max(counts[asked], result.n)
-    return counts
+def _has_all_replies(new: Run, *, of: Run) -> bool:
+    """Say whether a new run has every reply of an earlier one."""
+    try:
+        return bool(np.isin(_reply_hashes(of), _reply_hashes(new)).all())
+    except InputError:
+        # The earlier predictions are damaged, and the same command is how they are restored.
+        return True
+
+
+def _reply_hashes(run: Run) -> NDArray[np.int64]:
+    """Hash each reply with its trial, so that two runs can be compared in little memory."""
+    replies = (prediction for prediction in run.predictions() if prediction.status == "ok")
+    return np.fromiter((hash((reply.key, reply.text)) for reply in replies), dtype=np.int64)
 
 
 def _copy_aside(run: Run, kind: str, names: tuple[str, ...]) -> Path:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from kobench.backends.base import Model
+from kobench.backends.calls import preflight
 from kobench.backends.specs import Cascade, model_name, open_agent_model, open_system
 from kobench.core import runs, storage
 from kobench.core.cache import FILE_NAME, Cache
@@ -33,7 +34,6 @@ from kobench.evaluation.trials import PlannedTrial, Presentation, TrialPlan, usi
 # Called with the number done, and the total if it is known.
 Progress = Callable[[int, int | None], None]
 OnNote = Callable[[str], None]
-_REPLIES = "replies:"
 
 
 @dataclass(frozen=True)
@@ -75,23 +75,12 @@ class Evaluation:
         if benchmarks is None:
             settings = settings.with_default_benchmark()
         presentation = Presentation.from_settings(settings)
-        spec = settings.model if isinstance(settings.model, str) else ""
-        name = redact(settings.name or spec)
-        source: ReplySource
-        if spec.startswith(_REPLIES):
-            source = ReplyFile(Path(spec.removeprefix(_REPLIES)).expanduser(), settings.model_arg)
-            presentation = source.adapt(presentation)
-            is_named = "transcript" in presentation.conditions and settings.asr
-            recognizer = settings.open_recognizer() if is_named else None
-        else:
-            if model is None and spec:
-                model = open_system(spec, settings.model_settings())
-            elif model is None:
-                model = open_agent_model(settings.model, settings.model_settings())
-                name = name or model.lane.name
-            recognizer = settings.open_recognizer() if "transcript" in presentation.conditions else None
-            source = ModelSource(model, name, settings, recognizer)
-            presentation = source.adapt(presentation)
+        source = _open_source(settings, model)
+        presentation = source.adapt(presentation)
+        name = redact(settings.name or source.name)
+        # A file's transcripts were made elsewhere, and are credited only to a recognizer that is named.
+        has_recognizer = "transcript" in presentation.conditions and (source.calls_model or settings.asr)
+        recognizer = settings.open_recognizer() if has_recognizer else None
 
         needs_audio = presentation.needs_audio and source.calls_model
         if benchmarks is None:
@@ -116,10 +105,8 @@ class Evaluation:
         try:
             async with Graders(self.settings, self.recognizer) as graders:
                 with using_language_packs(benchmark.info for benchmark in self.benchmarks):
-                    source = self.source
-                    plan = TrialPlan(
-                        self.benchmarks, self.presentation, source.only_transcribes, self.settings.max_tokens
-                    )
+                    source, max_tokens = self.source, self.settings.max_tokens
+                    plan = TrialPlan(self.benchmarks, self.presentation, source.only_transcribes, max_tokens)
                     plan.check(RunScorer(graders, self.out).check, plays_audio=source.calls_model)
                     prompter = Prompter.for_plan(plan, plan.draw_examples(self.examples))
                     await source.check(plan, prompter)
@@ -133,8 +120,8 @@ class Evaluation:
     def _advice(self) -> Iterator[str]:
         settings = self.settings
         judge = settings.judge if isinstance(settings.judge, str) else ""
-        has_own_server = "base_url" in settings.judge_arg or "@http" in judge
-        shares_server = judge.startswith("openai:") and settings.base_url and not has_own_server
+        names_server = "base_url" in settings.judge_arg or "@http" in judge
+        shares_server = judge.startswith("openai:") and settings.base_url and not names_server
         if shares_server and self.source.calls_model:
             yield "The judge is asked at --base-url too. For another server, pass --judge-arg base_url=URL."
         if self.recognizer and not settings.asr:
@@ -176,7 +163,9 @@ async def run_evaluation(
                 run.save(manifest)
 
             graders.preflight(scheduler)
-            asking = Asking(prompter, scheduler, run.folder)
+            if evaluation.source.calls_model:
+                preflight(scheduler, evaluation.recognizer)
+            asking = Asking(prompter, scheduler, run.folder, evaluation.recognizer)
             served_models = await _predict(evaluation, plan, asking, pending, on_progress)
             with storage.replacing(pending.folder / runs.SCORES) as file:
                 manifest = await RunScorer(graders, run.folder).score(
@@ -188,14 +177,14 @@ async def run_evaluation(
 
             stopped = asking.stopped or graders.stopped
             run_folders.refuse_broken_run(run, earlier, pending, manifest, stopped)
-            kept = run_folders.keep_replaced_run(run, earlier, manifest)
-            if kept:
-                on_note(f"{run.folder} held a run that this one does not repeat. It is kept in {kept}.")
             manifest = manifest.replace(
                 served_models=served_models,
                 usage={lane: asdict(usage) for lane, usage in scheduler.usage.items()},
                 notes=(*manifest.notes, *scheduler.notes),
             )
+            kept = run_folders.keep_replaced_run(run, earlier, pending, manifest)
+            if kept:
+                on_note(f"{run.folder} held a run that this one does not repeat. It is kept in {kept}.")
             run_folders.commit(run, pending, manifest)
             return FinishedEvaluation(run, stopped)
 
@@ -240,6 +229,22 @@ async def _score_again(run: Run, pending: Run, scorer: RunScorer, scheduler: Sch
 
     with storage.replacing(pending.folder / runs.SCORES) as file:
         return await scorer.score(run, run.manifest(), scheduler, save)
+
+
+def _open_source(settings: EvalSettings, model: Model | Cascade | None) -> ReplySource:
+    """Open the file of replies or the model that the settings name, unless the caller gives a `model`."""
+    spec = settings.model
+    if isinstance(spec, str) and spec.startswith(ReplyFile.PREFIX):
+        return ReplyFile(spec, settings.model_arg)
+    model_settings = settings.model_settings()
+    if model is not None:
+        name = settings.name or spec
+    elif isinstance(spec, str):
+        model, name = open_system(spec, model_settings), spec
+    else:
+        model = open_agent_model(spec, model_settings)
+        name = model.lane.name
+    return ModelSource(model, redact(name), settings.metric, model_settings.temperature)
 
 
 def _default_folder(model: str, settings: EvalSettings) -> Path:
@@ -309,7 +314,7 @@ async def _predict(
     evaluation: Evaluation, plan: TrialPlan, asking: Asking, pending: Run, on_progress: Progress
 ) -> tuple[str, ...]:
     """Write the items and their predictions. Returns the names that the server gave for the model."""
-    predict, done = evaluation.source.start(asking), count(1)
+    done = count(1)
     plays_audio = evaluation.source.calls_model and plan.presentation.needs_audio
     served_models: list[str] = []
 
@@ -321,7 +326,7 @@ async def _predict(
             yield asked
 
     async def answer(trial: PlannedTrial) -> Prediction:
-        prediction = await predict(*trial)
+        prediction = await evaluation.source.predict(asking, *trial)
         if not asking.stopped:
             on_progress(next(done), plan.trial_count)
         return prediction

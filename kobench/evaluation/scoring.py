@@ -38,8 +38,9 @@ class _Group:
     first: Score
     reply_language: str
     grader: Grader
-    # The authors' scorer, or why there is none. None for a benchmark that is not a published one.
-    official: OfficialGrader | str | None
+    # The authors' scorer, or why there is none. A benchmark that is not a published one has neither.
+    official: OfficialGrader | None
+    why_no_official: str
     spending: Spending = field(default_factory=Spending)
     tasks: set[str] = field(default_factory=set)
     differing: int = 0
@@ -49,9 +50,7 @@ class _Group:
 
     def __post_init__(self) -> None:
         self.tally = Tally(self.grader.metric)
-        self.official_tally = None
-        if isinstance(self.official, OfficialGrader):
-            self.official_tally = Tally(self.official.metric)
+        self.official_tally = Tally(self.official.metric) if self.official else None
 
     def add(self, item: Item, prediction: Prediction, graded: _Graded) -> None:
         prompt = prediction.condition.prompt
@@ -68,8 +67,8 @@ class _Group:
 
     def official_figures(self, info: BenchmarkInfo) -> dict[str, Any]:
         """Give the authors' score of these replies, or why there is none, as fields of a `Result`."""
-        if not isinstance(self.official, OfficialGrader) or self.official_tally is None:
-            return {"official_reason": self.official or ""}
+        if self.official is None or self.official_tally is None:
+            return {"official_reason": self.why_no_official}
         if self.official_failures:
             return {"official_reason": "some calls to its judge failed; run the same command again"}
         over_prompts = protocol_of(info).over_prompts
@@ -99,6 +98,7 @@ class RunScorer:
     folder: Path
     # The benchmarks in which some reply has audio.
     _spoken: set[str] = field(default_factory=set)
+    # The kinds of item that have been scored once with an empty reply, to show that they can be.
     _tried: set[tuple[str, str, str, bool]] = field(default_factory=set)
 
     def metrics_for(self, info: BenchmarkInfo, item: Item) -> list[str]:
@@ -132,7 +132,7 @@ class RunScorer:
             grader = self.graders.get(name, item.reply_language, info)
             official = self._official(name, item, info)
             calls += grader.judge_calls(item, answer)
-            if isinstance(official, OfficialGrader) and official is not grader:
+            if official and official is not grader:
                 calls += official.judge_calls(item, answer)
         return calls
 
@@ -160,7 +160,8 @@ class RunScorer:
                 if key not in groups:
                     grader = self.graders.get(name, item.reply_language, info)
                     official = self._official(name, item, info)
-                    groups[key] = _Group(graded.score, item.reply_language, grader, official)
+                    reason = self.graders.why_no_official(name, item.reply_language, info)
+                    groups[key] = _Group(graded.score, item.reply_language, grader, official, reason)
                 groups[key].add(item, prediction, graded)
 
         self._survey_spoken_replies(run, infos)
@@ -173,8 +174,8 @@ class RunScorer:
         }
         return manifest.replace(results=results, settings={**manifest.settings, "scoring": scoring})
 
-    def _official(self, name: str, item: Item, info: BenchmarkInfo) -> OfficialGrader | str | None:
-        """Give the authors' scorer that runs beside a metric, or why none does, where one is expected."""
+    def _official(self, name: str, item: Item, info: BenchmarkInfo) -> OfficialGrader | None:
+        """Give the authors' scorer that runs beside a metric of a published benchmark, if there is one."""
         if name in OF_DELIVERY or not (info.protocol or self.graders.is_official):
             return None
         return self.graders.official(name, item.reply_language, info)
@@ -189,7 +190,7 @@ class RunScorer:
         answer = prediction.answer(self.folder)
         grade = await self.graders.grade(grader, item, answer, scheduler)
         score, official = _stored(prediction, grader, grade), self._official(name, item, info)
-        if not isinstance(official, OfficialGrader):
+        if official is None:
             return _Graded(grade, None, score)
         by_authors = grade
         if official is not grader:

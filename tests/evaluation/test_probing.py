@@ -8,7 +8,8 @@ from kobench.core.errors import InputError
 from kobench.core.runs import Run
 from kobench.data.benchmarks import BenchmarkSpec, load_benchmarks
 from kobench.evaluation import probing
-from kobench.evaluation.probing import Probing, run_probe, split_items
+from kobench.evaluation.probing import run_probe, split_items
+from kobench.evaluation.settings import ProbeSettings
 from tests.support import write_jsonl, write_tone
 
 WORDS = ["apple", "river", "stone", "cloud"]
@@ -85,13 +86,13 @@ _WHISPER = {"layers": 1, "attention_heads": 2, "ffn_dim": 16}
 @pytest.mark.model
 def test_the_connector_learns_resumes_and_reaches_the_reports(tmp_path, monkeypatch):
     models, benchmarks = tiny_models(tmp_path), corpus(tmp_path)
-    schedule = probing.Schedule(steps=30, batch_size=4)
+    settings = ProbeSettings(encoder=models[0], llm=models[1], steps=30, batch_size=4)
 
     def probe(folder, on_step=lambda done, total: None):
         def stage(label):
             return nullcontext(on_step if label == "Training" else lambda *_: None)
 
-        return asyncio.run(run_probe(Probing(*models, benchmarks, tmp_path / folder, schedule), stage))
+        return asyncio.run(run_probe(settings, benchmarks, tmp_path / folder, stage))
 
     whole = probe("whole")
     assert whole.trained.train_loss < whole.untrained.train_loss

@@ -256,6 +256,19 @@ def test_voicebenchs_result_files_are_read_and_written(tmp_path, subset):
         assert theirs.items() <= ours.items()
 
 
+def test_a_judges_template_is_official_only_where_the_authors_use_a_judge(tmp_path):
+    (tmp_path / "paper.yaml").write_text("version: 1\ntemplate: 'Rate {response}'\nscale: [1, 5]\n")
+    run = api.evaluate(
+        lambda request: "A",
+        ["voicebench/commoneval", "voicebench/openbookqa"],
+        data=write_voicebench(tmp_path / "copy"),
+        metric="judge:paper.yaml",
+        judge=lambda request: "4",
+    )
+    assert [result.official_score for result in run.results] == [4, None]
+    assert "by choice" in run.results[1].official_reason
+
+
 def test_every_real_mmau_row_answered_in_its_words_is_right_under_both_scorers(tmp_path):
     data = shared("mmau-test-mini")
     published = json.loads((data / "mmau-test-mini.json").read_text(encoding="utf-8"))

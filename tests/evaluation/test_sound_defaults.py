@@ -195,13 +195,70 @@ def test_replies_to_an_older_export_are_not_scored_against_what_has_changed(tmp_
     assert "Export the prompts again" in kobench(*command, code=2).stderr
 
 
-@pytest.mark.parametrize("carried", [{"options": ["200", "100", "300", "400"]}, {"question": "Who won?"}])
+MOVED = "What is number 1?\n(A) 200\n(B) 100\n(C) 300\n(D) 400"
+
+
+@pytest.mark.parametrize(
+    "carried",
+    [
+        {"options": ["200", "100", "300", "400"]},
+        {"options": ["A. 200", "B. 100", "C. 300", "D. 400"]},
+        {"question": "Who won?"},
+        {"prompt": MOVED},
+        {"messages": [{"role": "user", "content": MOVED}]},
+        {"messages": [{"role": "user", "content": [{"type": "text", "text": MOVED}]}]},
+    ],
+)
 def test_a_row_that_carries_other_options_or_another_question_is_not_scored(tmp_path, carried):
     rows = read_jsonl(write_quiz(tmp_path, options=["100", "200", "300", "400"]))
     rows = [row | {"prediction": row["answer"]} for row in rows]
     rows[0] |= carried
     write_jsonl(tmp_path / "r.jsonl", rows)
     assert list(scores(kobench_json(*REPLIES, code=1), "errors").values()) == [1, 0]
+
+
+@pytest.mark.parametrize(
+    "carried",
+    [
+        lambda row: {"prompt": row["messages"][-1]["text"]},
+        lambda row: {"prompt": "Listen, and pick a letter."},
+        lambda row: {"prompt": f"Clip {row['id']}. Pick one: A) 100 B) 200 C) 300 D) 400"},
+        lambda row: {"transcription": f"watt is number {row['id']}"},
+        lambda row: {"messages": [{"role": "system", "text": "Be brief."}, *row["messages"]]},
+    ],
+)
+def test_a_row_that_carries_what_a_script_added_is_still_scored(tmp_path, carried):
+    write_quiz(tmp_path, options=["100", "200", "300", "400"])
+    kobench("export", "prompts", "--benchmark", "quiz.jsonl", "--out", "prompts")
+    exported = read_jsonl(tmp_path / "prompts" / "prompts.jsonl")
+    rows = [
+        {"id": row["id"], "prediction": "ABCD"[int(row["id"][1]) - 1], **carried(row)} for row in exported
+    ]
+    write_jsonl(tmp_path / "r.jsonl", rows)
+    assert list(scores(kobench_json(*REPLIES)).values()) == [100, 100]
+
+
+def test_a_run_that_awaits_its_judge_is_not_replaced_either(tmp_path, server):
+    write_quiz(tmp_path, task="open")
+    assert [result["unscored"] for result in kobench_json(*ask(server))["results"]] == [4, 4]
+    assert kobench_json(*ask(server, "--limit", 1))["run"] == "run/limit-1"
+    kobench(*ask(server, "--language", "ko"))
+    assert len(list(Run.open(tmp_path / "run" / "earlier-runs" / "1").predictions())) == 8
+
+
+def test_a_dry_run_counts_the_requests_that_are_then_made(tmp_path, server):
+    def estimated_and_made():
+        before = len(server.calls)
+        estimate = kobench_json(*ask(server, "--dry-run"))
+        assert len(server.calls) == before
+        kobench(*ask(server))
+        return sum(row["requests"] for row in estimate["languages"]), len(server.calls) - before
+
+    kobench(*ask(server, "--language", "en"))
+    kobench(*ask(server, "--conditions", "text"))
+    assert estimated_and_made() == (4, 4)
+    write_tone(tmp_path / "2en.wav", 999)
+    assert estimated_and_made() == (1, 1)
 
 
 def test_audio_tokens_are_priced_apart_or_the_cost_is_not_given(server):

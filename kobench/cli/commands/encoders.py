@@ -52,12 +52,9 @@ def probe(
 ) -> None:
     """Train a small connector between a frozen encoder and a frozen LLM, and score its transcripts."""
     from kobench.core.concurrency import run_sync
-    from kobench.evaluation.probing import Probing, Schedule, run_probe
+    from kobench.evaluation.probing import run_probe
 
-    schedule = Schedule(**{name: getattr(settings, name) for name in Schedule.model_fields})
-    benchmarks = settings.load(benchmark)
-    probing = Probing(settings.encoder, settings.llm, benchmarks, out, schedule, settings.model_settings())
-    summary = run_sync(run_probe(probing, output.progress))
+    summary = run_sync(run_probe(settings, settings.load(benchmark), out, output.progress))
     for remark in summary.notes:
         output.note(remark)
     if json:

@@ -101,22 +101,20 @@ def _print_file_scores(results: "list[FileScore]", as_json: bool) -> None:
     for remark in dict.fromkeys(note for result in results for note in result.notes):
         output.note(remark)
     if as_json:
-        rows = [
-            {name: value for name, value in vars(result).items() if name != "notes"} for result in results
-        ]
+        rows = [result.to_json() for result in results]
         output.print_json(rows[0] if len(rows) == 1 else {"results": rows})
     for result in results:
         if not as_json and result.score is not None:
             _print_file_score(result)
         if result.blank:
-            output.note(f"Blank: {result.naming('blank')}.")
+            output.note(f"Blank: {result.describe('blank')}.")
         if result.unparsed:
-            output.note(f"Unparsed, and scored as wrong: {result.naming('unparsed')}.")
+            output.note(f"Unparsed, and scored as wrong: {result.describe('unparsed')}.")
         if result.unscored:
-            output.note(f"Unscored, and not in the score: {result.naming('unscored')}.")
+            output.note(f"Unscored, and not in the score: {result.describe('unscored')}.")
     for result in results:
         if result.errors:
-            raise KobenchError(f"Failed, and not in the score: {result.naming('error')}.")
+            raise KobenchError(f"Failed, and not in the score: {result.describe('error')}.")
         if result.score is None:
             raise KobenchError("No item could be scored.")
 
