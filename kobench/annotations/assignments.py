@@ -1,7 +1,7 @@
 """Which of a build's items people should see, and in what order."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -23,15 +23,20 @@ _DOUBTFUL_SHARE = 0.05
 _CLEAR_ERROR_RATE = 10
 
 
-def random_order(subsets: Iterable[tuple[str, str]], seed: int) -> list[str]:
-    """Shuffle (id, subset) pairs so that the first N, for any N, are a proportional stratified sample."""
+def random_order(
+    subsets: Iterable[tuple[str, str]], seed: int, first_id_of: Callable[[str], str] = str
+) -> list[str]:
+    """Shuffle (id, subset) pairs so that the first N, for any N, are a proportional stratified sample.
+
+    A row is placed by its first id, so that renumbering the rows does not draw a new sample to review.
+    """
     members = defaultdict(list)
     for id, subset in subsets:
         members[subset].append(id)
     places = []
     for subset, ids in members.items():
         offset = seeded(seed, "offset", subset).random()
-        ids.sort(key=lambda id: fingerprint(seed, id))
+        ids.sort(key=lambda id: fingerprint(seed, first_id_of(id)))
         places += [((rank + offset) / len(ids), id) for rank, id in enumerate(ids)]
     return [id for _, id in sorted(places)]
 
@@ -49,7 +54,7 @@ class Population:
     order: list[str]
 
     @classmethod
-    def of(cls, build: Build, seed: int) -> "Population":
+    def of(cls, build: Build, index: QuestionIndex, seed: int) -> "Population":
         """Sort a build's drafted items into groups by doubt, and put them in a seeded random order."""
         manifest = build.manifest()
         subsets, source_ids, error_rates = {}, {}, {}
@@ -75,7 +80,9 @@ class Population:
         groups: dict[str, Group] = dict.fromkeys(subsets, "other")
         groups.update(dict.fromkeys([*meaning_changed, *worst], "low confidence"))
         groups.update(dict.fromkeys(flagged, "flagged"))
-        return cls(groups, random_order(subsets.items(), seed))
+        rewordings = build.rewordings()
+        order = random_order(subsets.items(), seed, lambda id: rewordings.first_id_of(index.by_id[id]))
+        return cls(groups, order)
 
 
 def current_tasks(build: Build, ledger: Ledger[ItemTask], index: QuestionIndex) -> Iterator[ItemTask]:
@@ -106,7 +113,7 @@ class Assignment:
 def assign(build: Build, ledger: Ledger[ItemTask]) -> Assignment:
     """Work out which tasks are open under the ledger's settings, and add the new ones to the ledger."""
     settings, votes, index = ledger.settings, ledger.votes(), build.questions()
-    population = Population.of(build, settings.seed)
+    population = Population.of(build, index, settings.seed)
     sample = set(sample_of(population.order, settings.sample))
     sent = set(present_ids(ledger, index).values())
     places = {id: place for place, id in enumerate(population.order)}

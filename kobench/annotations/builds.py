@@ -46,17 +46,26 @@ class Pulled:
 
 
 def open_build(folder: Path) -> Build:
-    """Open a finished build, first applying the decisions that an interrupted pull saved."""
+    """Open a finished build, first applying any saved decisions that its items may not show yet."""
     build = Build.open(folder, unfinished=True)
-    if build.has_unapplied_decisions():
+    if build.has_unapplied_decisions() or _was_last_pulled_by_0_1(build):
         apply_saved(build)
     return Build.open(folder)
+
+
+def _was_last_pulled_by_0_1(build: Build) -> bool:
+    """That version corrected a key on one side only, and left no sign when a pull was cut off."""
+    ledger = Ledger.open(build.folder, ItemTask)
+    return bool(ledger.decisions) and any(task.mark is None for task in ledger.tasks.values())
 
 
 def apply_saved(build: Build) -> None:
     """Make the build's items show every decision in its ledger. No model is called."""
     with _ledger_of(build) as ledger:
         _catch_up(build, ledger)
+        if ledger.decisions:
+            # The tasks of kobench 0.1 have their marks now.
+            ledger.save()
 
 
 def _catch_up(build: Build, ledger: Ledger[ItemTask]) -> None:

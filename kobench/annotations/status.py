@@ -112,7 +112,8 @@ class ReviewStatus:
 def review_status(build: Build) -> ReviewStatus:
     """Count a build's review as of the last pull. Nothing is written."""
     ledger, manifest, outcome = open_ledger(build), build.manifest(), build.review_outcome()
-    population = Population.of(build, ledger.settings.seed)
+    index = build.questions()
+    population = Population.of(build, index, ledger.settings.seed)
     flagged = unheard = 0
     unfinished = []
     for item in build.items():
@@ -127,7 +128,7 @@ def review_status(build: Build) -> ReviewStatus:
         for id, standing in outcome.standings.items()
         if standing.holds and id not in disputed
     }
-    sent = {*present_ids(ledger, build.questions()).values(), *outcome.standings}
+    sent = {*present_ids(ledger, index).values(), *outcome.standings}
     counts = Counter(current.get(id, "pending") for id in sent)
     votes = ledger.votes()
     rounds = [Round.of(task, votes) for task in ledger.tasks.values()]

@@ -20,7 +20,6 @@ from kobench.core.verdicts import (
     ReviewOutcome,
     Rewordings,
     Verdict,
-    find_rewordings,
     with_marks,
 )
 
@@ -31,7 +30,7 @@ REVIEW = "review.json"
 SPOOL = ".spool"
 # Copies of the files that a build was made from, and the ids given to rows that had none.
 INPUTS, ROW_IDS = "kept-inputs", "row-ids.json"
-# Written once a review has begun: the questions that rebuilds reworded.
+# Written once a review has begun: the questions that rebuilds reworded or renumbered.
 _REWORDINGS = "rewordings.json"
 # There from the moment that a pull starts to save decisions until the benchmark shows them.
 _UNAPPLIED = ".decisions-unapplied"
@@ -209,7 +208,7 @@ class Build:
         for draft in self.drafts():
             if draft.item:
                 questions.add(draft.item)
-        return QuestionIndex(questions.paired(), self._rewordings())
+        return QuestionIndex(questions.paired(), self.rewordings().became)
 
     def review_outcome(self) -> ReviewOutcome:
         """Place the stored verdicts and doubts on the present drafts."""
@@ -217,9 +216,9 @@ class Build:
         index = self.questions() if verdicts or doubts else QuestionIndex([], {})
         return ReviewOutcome(index, with_marks(verdicts, index), with_marks(doubts, index))
 
-    def _rewordings(self) -> dict[str, str]:
+    def rewordings(self) -> Rewordings:
         path = self.folder / _REWORDINGS
-        return storage.read_manifest(path, Rewordings).became if path.exists() else {}
+        return storage.read_manifest(path, Rewordings) if path.exists() else Rewordings()
 
     def path_of(self, audio: str) -> Path:
         """Resolve a clip's stored path, refusing one that leads outside the build."""
@@ -267,8 +266,8 @@ class Build:
 
             writer = DraftWriter(write, list(manifest.notes), {})
             yield writer
-            if reworded := find_rewordings(earlier, questions.paired()):
-                rewordings = Rewordings(became=self._rewordings() | reworded)
+            rewordings = self.rewordings().after_rebuild(earlier, questions.paired())
+            if rewordings != self.rewordings():
                 storage.write_json(self.folder / _REWORDINGS, rewordings.model_dump())
             self._save(manifest.replace(notes=tuple(writer.notes), usage=writer.usage, complete=False))
         self.publish()

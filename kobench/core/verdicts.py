@@ -6,7 +6,7 @@ looks that up among a build's drafts.
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self, TypeVar
@@ -33,6 +33,8 @@ class QuestionMark(Record):
     source_wording: str = ""
     # Whether an agent translated the item, so that its wording is not the author's.
     by_agent: bool = False
+    # Whether another row of the build asked the same.
+    has_copies: bool = False
 
     @property
     def identity(self) -> str:
@@ -70,11 +72,30 @@ def _recording(item: Item) -> str | None:
 
 
 class Rewordings(Record):
-    """The identity that each reworded question took on, by its identity before."""
+    """What rebuilds have done to the questions of a build that is under review."""
 
     format: str = "kobench-rewordings"
     version: int = 1
+    # The identity that each reworded question took on, by its identity before.
     became: dict[str, str] = {}
+    # The id that each renumbered question had when the review began, by its identity.
+    first_ids: dict[str, str] = {}
+
+    def after_rebuild(self, before: Sequence["DraftedQuestion"], after: Sequence["DraftedQuestion"]) -> Self:
+        """Add the questions that a rebuild reworded or renumbered."""
+        became, first_ids = self.became | find_rewordings(before, after), dict(self.first_ids)
+        index = QuestionIndex(after, became)
+        new_ids = index.locate((question.id, question.basis, question.mark) for question in before)
+        for question, new_id in zip(before, new_ids, strict=True):
+            if new_id is None:
+                continue
+            first_id = self.first_id_of(question)
+            if self.first_id_of(index.by_id[new_id]) != first_id:
+                first_ids[index.by_id[new_id].mark.identity] = first_id
+        return self.replace(became=became, first_ids=first_ids)
+
+    def first_id_of(self, question: "DraftedQuestion") -> str:
+        return self.first_ids.get(question.mark.identity, question.id)
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,11 +142,15 @@ def _main_answer(item: Item) -> str:
 class QuestionIndex:
     """A build's drafted questions, and the way from a reviewed question to the id that it has now."""
 
-    def __init__(self, questions: Iterable[DraftedQuestion], rewordings: Mapping[str, str]) -> None:
-        self.by_id = {question.id: question for question in questions}
+    def __init__(self, questions: Sequence[DraftedQuestion], rewordings: Mapping[str, str]) -> None:
+        self.by_id: dict[str, DraftedQuestion] = {}
         self._rewordings = rewordings
         self._by_identity: dict[str, list[DraftedQuestion]] = defaultdict(list)
-        for question in self.by_id.values():
+        copies = Counter(question.mark.identity for question in questions)
+        for question in questions:
+            if copies[question.mark.identity] > 1:
+                question = replace(question, mark=question.mark.replace(has_copies=True))
+            self.by_id[question.id] = question
             self._by_identity[question.mark.identity].append(question)
 
     def locate(self, reviewed: Iterable[tuple[str, str, QuestionMark]]) -> list[str | None]:
@@ -291,9 +316,13 @@ class Standing:
         return self.holds or (then.wording == now.wording and (same_source or self.verdict.source is None))
 
     @property
-    def relevance(self) -> tuple[bool, bool]:
-        """Rank the verdicts on one question: those on its present text come above those on an earlier one."""
-        return self.holds or self.draft.mark.has_the_text_of(self.reviewed), self.keeps_edit
+    def relevance(self) -> tuple[bool, ...]:
+        """Rank the verdicts on one question. Those on an earlier text, or on a deleted copy, rank lower."""
+        on_this_text = self.holds or self.draft.mark.has_the_text_of(self.reviewed)
+        was_the_only_copy = not self.reviewed.has_copies
+        on_this_clip = was_the_only_copy or self.holds
+        on_this_row = was_the_only_copy or self.verdict.id == self.draft.id
+        return on_this_text, self.keeps_edit, on_this_clip, on_this_row
 
     @property
     def review(self) -> Review:

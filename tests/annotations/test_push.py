@@ -59,7 +59,10 @@ def test_flagged_items_come_first_then_doubtful_ones_then_the_spot_check(tmp_pat
     sent = studio.item_ids()
     assert (set(sent[:2]), set(sent[2:])) == ({"q7-ko", "q3-ko"}, {"q38-ko", "q39-ko"})
     push(build, studio, sample=10)
-    assert set(studio.item_ids()) == {*sent, *assignments.Population.of(build, 0).order[:10]}
+    assert set(studio.item_ids()) == {
+        *sent,
+        *assignments.Population.of(build, build.questions(), 0).order[:10],
+    }
 
 
 def test_the_sample_is_proportional_and_gives_every_item_the_same_chance():

@@ -102,7 +102,8 @@ def test_the_stored_review_of_the_second_release_opens_whole_and_follows_a_renum
             (item.question, item.review and item.review.status, needs_review(item)) for item in build.items()
         ]
 
-    stored, status = reviews(), kobench_json("review", "status", build.folder)
+    stored = reviews()
+    status = kobench_json("review", "status", shutil.copytree(STORED, tmp_path / "copy"))
     assert [status[name] for name in ("accepted", "edited", "rejected", "pending", "disputed")] == [
         3,
         3,
@@ -127,6 +128,44 @@ def test_the_stored_review_of_the_second_release_opens_whole_and_follows_a_renum
         False,
     )
     assert held_back(build.items()).keys() == {"xq7"}
+
+
+@pytest.mark.parametrize("command", ["review status", "check"])
+def test_looking_at_a_review_of_0_1_carries_its_key_corrections_over(tmp_path, command):
+    build = Build(Path(shutil.copytree(STORED, tmp_path / "build")))
+    assert items_of(build)["q4-en"].answers == ("A",)
+    kobench(*command.split(), build.folder, code=int(command == "check"))
+    assert items_of(build)["q4-en"].answers == ("B",)
+    assert held_back(build.items()).keys() == {"q7"}
+
+
+def capitals(folder, numbers, first_id=0):
+    """Curate a question for each number, with ids that count up."""
+    items = [korean(id, question=f"{number}번 나라의 수도는?") for id, number in enumerate(numbers, first_id)]
+    sources = [english(item, question=f"Capital {item.question[:2]}?", spoken=None) for item in items]
+    return make_build(folder, items, sources=sources)
+
+
+def test_renumbering_keeps_the_spot_check_that_was_reviewed(tmp_path, studio):
+    build = capitals(tmp_path / "build", range(10, 50))
+    push(build, studio, sample=6)
+    for number, id in enumerate(studio.item_ids()):
+        studio.annotate(id, "accept" if number else "reject")
+    before = pull(build, studio).status.defects
+    assert (before.reviewed, before.sampled) == (6, 6)
+    for first_id in (1, 100, 0):
+        status = builds.review_status(capitals(build.folder, range(10, 50), first_id))
+        assert (status.defects, status.left) == (before, [])
+
+
+@pytest.mark.parametrize("last", ["q0-ko", "q1-ko"])
+def test_deleting_a_rejected_duplicate_leaves_the_accepted_row_accepted(tmp_path, studio, last):
+    build = capitals(tmp_path / "build", [10, 10, 11])
+    push(build, studio)
+    for id in sorted(["q0-ko", "q1-ko"], key=last.__eq__):
+        studio.annotate(id, "accept" if id == "q0-ko" else "reject")
+    pull(build, studio)
+    assert items_of(capitals(build.folder, [10]))["q0-ko"].review.status == "accepted"
 
 
 def test_the_stored_review_of_the_first_release_follows_a_renumbering(tmp_path):

@@ -16,7 +16,7 @@ def test_the_defect_rate_counts_flagged_items_only_where_the_sample_drew_them(tm
     bad = {f"q{number}-ko" for number in range(10)}
     build = make_build(tmp_path / "b", [korean(n, flags=(FLAG,) * (n < 10)) for n in range(40)])
     push(build, studio, sample=16)
-    drawn = len(bad.intersection(Population.of(build, 0).order[:16]))
+    drawn = len(bad.intersection(Population.of(build, build.questions(), 0).order[:16]))
     assert 0 < drawn < 10
     for id in bad:
         studio.annotate(id, "reject")

@@ -25,8 +25,13 @@ def check(
     as_json: options.Json = False,
 ) -> None:
     """Find bad keys, duplicates, leaks, silent audio and guessable answers. Exits 1 on a fault."""
+    from kobench.annotations.builds import open_build
+    from kobench.core.builds import Build
     from kobench.curation.quality.checking import check_path
 
+    if Build.is_at(build):
+        # What is checked must be what `release` would write.
+        open_build(build)
     with output.progress("Checking") as on_progress:
         report = check_path(build, reading.reading(), on_progress)
     if as_json:
@@ -89,7 +94,7 @@ def release(
     from kobench.curation.release.writing import ReleaseOptions, check_repository, push_release, write_release
 
     opened = open_build(build)
-    # kobench 0.1 left no sign that an import was cut off, so the saved decisions are always applied.
+    # What is published must follow the ledger, even if the build's other files were restored from elsewhere.
     apply_saved(opened)
     if push:
         check_repository(push)

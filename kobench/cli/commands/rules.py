@@ -48,7 +48,7 @@ def new(
 def propose(build: BuildFolder, flags: ProposalSettings, json: options.Json = False) -> None:
     """Propose a rule for each cause that reviewers' edits and failed checks share, and try it.
 
-    The model that translated the build is asked, unless --llm names another.
+    The model that translated the build is asked if it is free. --llm names another, or allows a paid one.
     """
     from kobench.annotations.builds import open_build
     from kobench.core.concurrency import run_sync
@@ -108,18 +108,28 @@ def accept(
     *,
     server: ServerSettings,
 ) -> None:
-    """Add proposed rules to a build, and redo the unreviewed rows that they apply to."""
+    """Add proposed rules to a build, and redo the unreviewed rows that they apply to.
+
+    Paid calls are left to the next `kobench curate`, unless --max-calls allows them.
+    """
     from kobench.annotations.builds import open_build
-    from kobench.curation.rules.proposals import accept_rules
+    from kobench.core.concurrency import run_sync
+    from kobench.curation.rules.proposals import accept_rules, check_redo, rows_to_redo
 
     if bool(ids) == every:
         raise InputError("Name the rules to accept, or pass --all.")
-    accepted = accept_rules(open_build(build), tuple(ids) if ids else None)
+    opened = open_build(build)
+    accepted = accept_rules(opened, tuple(ids) if ids else None)
     say(f"Accepted {', '.join(rule.id for rule in accepted)} into {build / 'rules.yaml'}.")
+    rows = len(rows_to_redo(opened, accepted))
+    if not rows:
+        return
     try:
-        build_and_print(BuildSettings.given(as_flags(server) | {"out": build}), as_json=False)
+        settings = BuildSettings.given(as_flags(server) | {"out": build})
+        run_sync(check_redo(settings, rows))
+        build_and_print(settings, as_json=False)
     except InputError as error:
-        note(f"The rows will be redone by the next `kobench curate`. They could not be now: {error}")
+        note(f"{rows} row(s) are not redone yet. {error}\nTo redo them, run `kobench curate --out {build}`.")
 
 
 def register(app: typer.Typer) -> None:

@@ -10,6 +10,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from kobench.backends.specs import is_paid
 from kobench.core import storage
 from kobench.core.builds import Build
 from kobench.core.errors import BadReply, InputError, KobenchError, warn
@@ -39,6 +40,7 @@ from kobench.curation.rules.rulebook import (
     text_of,
 )
 from kobench.curation.settings import BuildSettings
+from kobench.curation.translated import pipeline
 from kobench.curation.translated.translate import Translator
 from kobench.data.yaml_files import read_yaml
 from kobench.languages.detect import language_name
@@ -49,6 +51,8 @@ _MOST_EXAMPLES = 2
 # A third of a cause's cases are held back, up to this many.
 _MOST_HELD_BACK = 5
 _MOST_CASES_TO_GROUP, _MOST_CASES_TO_LEARN_FROM = 60, 12
+# A row is audited, translated and criticized.
+_CALLS_A_ROW = 3
 
 
 class ProposedRules(Rulebook):
@@ -103,7 +107,8 @@ class Proposals:
 async def propose_rules(build: Build, flags: Mapping[str, Any] | None = None) -> Proposals:
     """Group a build's edits and failures by cause, and write a tried rule for each to proposed-rules.yaml.
 
-    The agents are the build's own, unless `flags` name others. Without any, only evident causes are found.
+    The agents are those that `flags` name, or else the build's own if they cost nothing. Without agents,
+    only evident causes are found.
     """
     manifest, flags = build.manifest(), dict(flags or {})
     if manifest.kind != "translated" or "compose" in manifest.settings:
@@ -111,12 +116,16 @@ async def propose_rules(build: Build, flags: Mapping[str, Any] | None = None) ->
     settings = BuildSettings.of_build(build, **flags)
     names_a_model = "llm" in flags
     # The build's arguments and servers belong to its own model.
-    agents_settings = BuildSettings.of(flags | {"out": build.folder}) if names_a_model else settings
+    agents_settings = settings
+    if names_a_model and flags["llm"] != manifest.settings.get("llm"):
+        agents_settings = BuildSettings.of(flags | {"out": build.folder})
     async with Builder(replace(agents_settings, language=manifest.language)) as builder:
         builder.claim()
         rulebook = rulebook_of(settings, manifest.source_language)
         learner = _Learner(translated_rows(build), rulebook, accepted_rules(build.folder))
         try:
+            if not names_a_model and settings.max_calls is None and _has_paid_agents(builder):
+                raise InputError(f"Its calls are paid for. To allow them, add --llm {settings.llm}.")
             result = await replace(learner, agents=builder.agents, critic=builder.critic).propose()
         except KobenchError as error:
             if names_a_model:
@@ -131,6 +140,11 @@ async def propose_rules(build: Build, flags: Mapping[str, Any] | None = None) ->
         )
         proposed.save(build.folder / PROPOSED, "Proposals: edit them here, then run `kobench rules accept`.")
     return result
+
+
+def _has_paid_agents(builder: Builder) -> bool:
+    roles = (builder.agents, builder.critic)
+    return bool(builder.settings.price) or any(is_paid(role.model) for role in roles if role)
 
 
 def accept_rules(build: Build, ids: tuple[str, ...] | None) -> tuple[Rule, ...]:
@@ -157,6 +171,28 @@ def accept_rules(build: Build, ids: tuple[str, ...] | None) -> tuple[Rule, ...]:
         heading = "Rules accepted for this build. They apply on top of the language's rulebook."
         rulebook.extended(chosen).save(build.folder / FILE_NAME, heading)
     return chosen
+
+
+def rows_to_redo(build: Build, rules: Sequence[Rule]) -> list[TranslatedRow]:
+    """List the rows that accepting these rules has translated again."""
+    return [row for row in translated_rows(build).values() if any(_redoes(rule, row) for rule in rules)]
+
+
+def _redoes(rule: Rule, row: TranslatedRow) -> bool:
+    return row.by_agent and not row.is_reviewed and rule.when.holds_for(row.source)
+
+
+async def check_redo(settings: BuildSettings, rows: int) -> None:
+    """Refuse a rebuild that would cost money, or would translate more than this many rows. Nothing is called.
+
+    A cap on the calls is consent to pay for them.
+    """
+    async with Builder(settings) as builder:
+        estimate = pipeline.estimate(builder)
+        if estimate.llm_calls > _CALLS_A_ROW * rows:
+            raise InputError(f"The source, the settings or kobench have changed since the build.\n{estimate}")
+        if settings.max_calls is None and _has_paid_agents(builder):
+            raise InputError(f"The calls are paid for.\n{estimate}")
 
 
 def _sparing(rule: Rule, reviewed: Sequence[TranslatedRow]) -> Rule:
@@ -248,11 +284,7 @@ class _Learner:
             rule = await self._rule(cause, shuffled, held_back)
         if rule is None:
             return None
-        rows = tuple(
-            row
-            for row in self.rows.values()
-            if row.by_agent and not row.is_reviewed and rule.when.holds_for(row.source)
-        )
+        rows = tuple(row for row in self.rows.values() if _redoes(rule, row))
         return Proposal(rule, cause.cases, rows, await self._trial(rule, cause, held_back))
 
     async def _rule(self, cause: Cause, cases: list[Case], held_back: list[Case]) -> Rule | None:

@@ -14,7 +14,7 @@ from kobench.curation.rules.proposals import propose_rules
 from tests.annotations.support import korean, make_build
 from tests.fakes.agents import agents
 from tests.fakes.openai_server import FakeOpenAI
-from tests.support import kobench, kobench_json
+from tests.support import kobench, kobench_json, write_jsonl
 
 PHONES = {
     "Who invented the cellphone?": "핸드폰을 발명한 사람은 누구인가요?",
@@ -130,6 +130,32 @@ def test_a_shared_term_becomes_a_tried_rule_and_accepting_it_redoes_only_unrevie
     built = translated.build({"Is a cellphone safe?": "핸드폰은 안전한가요?"} | PHONES | OTHERS)
     assert built.items["0-ko"].question == "휴대전화는 안전한가요?"
     assert (built.items["3-ko"].question, built.items["3-ko"].review.status) == (before["2"], "accepted")
+
+
+def test_a_paid_model_is_called_only_when_the_user_says_so(translated, monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", translated.server.url)
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-test")
+    translated.better = better_phones()
+    folder, calls = reviewed_phones(translated), translated.server.calls
+    calls.clear()
+    done = kobench("rules", "propose", folder)
+    assert "--llm openai:m" in done.stderr and "휴대전화" in done.stdout
+    assert "2 row(s) are not redone yet" in kobench("rules", "accept", folder, "--all").stderr
+    assert not calls
+    kobench("rules", "accept", folder, "--all", "--max-calls", 20)
+    assert questions_of(folder)["4"] == "휴대전화가 물에 뜨나요?"
+
+
+def test_accepting_a_rule_does_not_translate_rows_that_were_added_since(translated, tmp_path):
+    translated.better = better_phones()
+    folder, calls = reviewed_phones(translated), translated.server.calls
+    kobench("rules", "propose", folder)
+    texts = [*PHONES, *OTHERS, *IDIOMS]
+    rows = [{"id": str(id), "question": text, "task": "open"} for id, text in enumerate(texts)]
+    write_jsonl(tmp_path / "source.jsonl", rows)
+    calls.clear()
+    assert "have changed since the build" in kobench("rules", "accept", folder, "--all").stderr
+    assert not calls
 
 
 def test_the_translator_of_a_trial_is_not_shown_the_held_back_edit(translated):
