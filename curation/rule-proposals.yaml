@@ -37,7 +37,8 @@ checks:
     when: {constraints: '*'}
   honorific_level:
     guidance: Keep each speaker at one level of politeness through the whole dialogue.
-# Words that rows share by chance, and that make no condition by themselves.
+# Words that rows share by chance, and that make no condition by themselves. Pronouns are not among them,
+# since a pronoun that is translated literally is a common fault.
 function_words: >-
-  a about an and are as at be by can did do does for from had has have how in is it its many most much of on or
-  that the their there they this to was were what when where which who why will with would you your
+  a about an and are as at be by can did do does for from had has have how in is many most much of on or
+  that the there this to was were what when where which who why will with would

@@ -12,6 +12,7 @@ from kobench.annotations.rounds import ItemTask, deciding_round
 from kobench.annotations.verdicts import is_unfinished, present_ids
 from kobench.core.builds import Build, needs_review
 from kobench.core.hashing import fingerprint, seeded
+from kobench.core.items import Item
 from kobench.core.verdicts import QuestionIndex, earlier_edit_of
 
 Group = Literal["flagged", "low confidence", "other"]
@@ -68,7 +69,7 @@ class Population:
                     flagged_sources.add(item.source_id)
                 continue
             subsets[item.id], source_ids[item.id] = item.subset, item.source_id
-            error_rate = (item.check and item.check.error_rate) or 0
+            error_rate = _error_rate(item)
             if item.flags:
                 flagged.add(item.id)
             elif error_rate > _CLEAR_ERROR_RATE:
@@ -151,8 +152,17 @@ def assign(build: Build, ledger: Ledger[ItemTask]) -> Assignment:
 
 def _certainty(task: ItemTask) -> tuple[int, float]:
     """Rank a task: those with more flags come first, and then those whose clip was heard worst."""
-    flags = len(task.item.flags) + len(task.source.flags if task.source else ())
-    return -flags, -((task.item.check and task.item.check.error_rate) or 0)
+    flags = len(task.item.flags)
+    if task.source:
+        flags += len(task.source.flags)
+    return -flags, -_error_rate(task.item)
+
+
+def _error_rate(item: Item) -> float:
+    """Return the character error rate of an item's clip, or 0 if no recognizer checked it."""
+    if item.check is None or item.check.error_rate is None:
+        return 0
+    return item.check.error_rate
 
 
 def _why(task: ItemTask, group: str) -> str:

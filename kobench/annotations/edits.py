@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import zip_longest
 from string import ascii_uppercase as LETTERS
 from typing import Any, Self
@@ -22,6 +22,8 @@ UNKNOWN = "unknown"
 # What a listener can judge. The rest is measured, or is kobench's own.
 _METADATA = ("gender", "age", "dialect", "honorific", "noise", "speaker")
 _ORIGINAL = "original_answers"
+# A yes-or-no key is stored in English, whatever the item's language.
+_YES_OR_NO = {True: "yes", False: "no"}
 _INVISIBLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\u200b\ufeff\ufffe\uffff]")
 # Only a sentence can show that a digit does not belong. An answer or an option may well end in one.
 _SENTENCES = ("question", "spoken", "said", "source_question")
@@ -150,11 +152,20 @@ def _with_answers(item: Item, changes: Mapping[str, str]) -> Item:
         raise UnusableEdit("the answer is empty")
     if options and answers:
         answers = (_key(answers, options),)
+    elif (truth := _truth_of(item.replace(answers=answers))) is not None:
+        answers = (_YES_OR_NO[truth],)
     origins = item.origins | {"answers": "reviewed"} if "answers" in item.origins else item.origins
     # An answer that replaces every old one replaces the old all-of groups too.
     all_of = () if answers and not set(answers) & set(item.answers) else item.all_of
     edited = item.replace(options=options, answers=answers, all_of=all_of, origins=origins)
     return _with_original(item, edited) if original_answers(item) else edited
+
+
+def _truth_of(item: Item) -> bool | None:
+    """Read the key of a yes-or-no item, in whichever words it is written. Any other item has none."""
+    if item.task != "yesno" or not item.answers:
+        return None
+    return parse_yes_no(item.answers[0], item.language)
 
 
 def _with_original(before: Item, item: Item) -> Item:
@@ -221,9 +232,9 @@ def _members(argument: Any) -> list[Any]:
 
 def _with_arguments(item: Item, text: str) -> Item:
     shown, typed = _argument_lines(item), text.splitlines()
-    if [line.partition("=")[0].split() for line in typed] != [
-        line.partition("=")[0].split() for *_, line in shown
-    ]:
+    shown_names = [line.partition("=")[0].split() for _, _, line in shown]
+    typed_names = [line.partition("=")[0].split() for line in typed]
+    if typed_names != shown_names:
         raise UnusableEdit("the arguments must keep their lines, and change only after the = sign")
     arguments = [dict(constraint.arguments) for constraint in item.constraints]
     for (index, name, old_line), line in zip(shown, typed, strict=True):
@@ -281,11 +292,9 @@ def _without_old_audio(before: Item, item: Item, changes: Mapping[str, str], tra
 
 def _with_doubts(before: Item, item: Item) -> Item:
     """Flag the changes that may be meant or may be slips, so that they get a second look."""
-    was = before.answer_texts[0] if before.key is not None else None
-    if item.answers == before.answers and was in item.options and (was,) != item.answer_texts:
-        message = (
-            f"The options were reordered but the key was not: it was {was!r}, now {item.answer_texts[0]!r}."
-        )
+    if _key_moved(before, item):
+        was, now = before.answer_texts[0], item.answer_texts[0]
+        message = f"The options were reordered but the key was not: it was {was!r}, now {now!r}."
         item = item.flagged("review", "key_moved", message)
     label = LABEL_ASKED.get(item.subset, "")
     if label in judged_labels(before) and before.key is not None and "answers" in before.origins:
@@ -306,6 +315,13 @@ def _with_doubts(before: Item, item: Item) -> Item:
                     message = f"The edit removed {word!r}, which {constraint.type} still checks for."
                     item = item.flagged("review", "constraint_lost", message)
     return item
+
+
+def _key_moved(before: Item, item: Item) -> bool:
+    """Say whether options were reordered under an unchanged letter, so that it names another option."""
+    if before.key is None or item.answers != before.answers:
+        return False
+    return before.answer_texts[0] in item.options and before.answer_texts != item.answer_texts
 
 
 def _without(item: Item, names: set[str]) -> Item:
@@ -335,15 +351,15 @@ SOURCE_FIELDS = ("question", "options", "answer", "arguments")
 # A decision, and the change that it stands for: the two answers mean the same as they are.
 SAME_ANSWER = "same_answer"
 
-_KEYS_DIFFER = Flag(
+KEYS_DIFFER = Flag(
     stage="review",
     code=PAIR_DISAGREES,
     message="The two sides have different keys or numbers of options. Make them alike.",
 )
-_SOURCE_MUST_FOLLOW = _KEYS_DIFFER.replace(
+_SOURCE_MUST_FOLLOW = KEYS_DIFFER.replace(
     message="The translation's answer was changed. Correct the source's too, or choose same_answer."
 )
-_TRANSLATION_MUST_FOLLOW = _KEYS_DIFFER.replace(
+_TRANSLATION_MUST_FOLLOW = KEYS_DIFFER.replace(
     message="The source's answer was changed. Correct the translation's too, or choose same_answer."
 )
 
@@ -388,18 +404,18 @@ class ReviewedPair:
         if source and (source_changes := _of_source(changes)):
             source = apply_edit(source, source_changes, translated=True)
         if self.source is None or source is None or item.meaning_changed:
-            return type(self)(item, source, self.translated)
+            return replace(self, item=item, source=source)
         item, source = (
             _following(item, self.item, source, self.source),
             _following(source, self.source, item, self.item),
         )
         if not item.options:
             item = _with_source_aliases(item, self.source, source)
-        edited = type(self)(item, source, self.translated)
-        flag = None if SAME_ANSWER in changes and not item.options else _disagreement(self, edited)
-        if flag:
-            return type(self)(item.replace(flags=(*item.flags, flag)), source, self.translated)
-        return edited
+        edited = replace(self, item=item, source=source)
+        flag = _disagreement(self, edited)
+        if flag is None or (SAME_ANSWER in changes and flag != KEYS_DIFFER):
+            return edited
+        return replace(edited, item=item.replace(flags=(*item.flags, flag)))
 
 
 def _of_source(values: Mapping[str, str]) -> dict[str, str]:
@@ -408,11 +424,11 @@ def _of_source(values: Mapping[str, str]) -> dict[str, str]:
 
 def _following(side: Item, side_before: Item, other: Item, other_before: Item) -> Item:
     """Give one side the corrections that a reviewer made on the other side to what they share."""
-    shared_a_key = side_before.answers == other_before.answers
-    if shared_a_key and side.answers == side_before.answers and other.answers != other_before.answers:
-        if other.key is not None and _has_options_in_place(side, side_before, other, other_before):
-            side = side.replace(answers=(letter(other.key),))
-        elif other.task == "yesno" and parse_yes_no(other.answers[0], side.language) is not None:
+    if side.answers == side_before.answers and other.answers != other_before.answers:
+        shared_a_letter = other.key is not None and side_before.answers == other_before.answers
+        shares_the_letter = shared_a_letter and _has_options_in_place(side, side_before, other, other_before)
+        says_the_opposite = _truth_of(other) not in (None, _truth_of(side))
+        if shares_the_letter or says_the_opposite:
             side = side.replace(answers=other.answers)
     # A count that changed with its prompt is that side's own, as a word limit scaled to a language is.
     if other.question == other_before.question and side.constraints == side_before.constraints:
@@ -470,20 +486,20 @@ def _disagreement(before: ReviewedPair, after: ReviewedPair) -> Flag | None:
     item, source = after.item, after.source
     if item.options:
         keys = _choice_of(item), _choice_of(source)
-        was_touched = keys != (_choice_of(before.item), _choice_of(before.source))
-        differ = keys[0] != keys[1]
-        return _KEYS_DIFFER if differ and (was_touched or before.disagreement) else None
-    if (
-        not item.answers
-        or before.item.is_untranslated
-        or _folded(item.answers[:1]) <= _folded(source.answers)
-    ):
-        return None
-    in_its_language = _folded(before.item.answers) - _folded(before.source.answers)
-    item_changed = _folded(item.answers).isdisjoint(in_its_language or _folded(before.item.answers))
-    source_changed = bool(source.answers) and _folded(source.answers).isdisjoint(
-        _folded(before.source.answers)
-    )
+        if keys[0] != keys[1]:
+            was_touched = keys != (_choice_of(before.item), _choice_of(before.source))
+            return KEYS_DIFFER if was_touched or before.disagreement else None
+        item_changed, source_changed = _key_moved(before.item, item), _key_moved(before.source, source)
+    else:
+        if not item.answers or before.item.is_untranslated:
+            return None
+        old_answers, old_source_answers = _folded(before.item.answers), _folded(before.source.answers)
+        is_same_truth = _truth_of(item) is not None and _truth_of(item) == _truth_of(source)
+        if is_same_truth or _folded(item.answers[:1]) <= _folded(source.answers):
+            return None
+        # A translation may also accept the source's answers, and keeping those does not keep its own.
+        item_changed = _folded(item.answers).isdisjoint(old_answers - old_source_answers or old_answers)
+        source_changed = bool(source.answers) and _folded(source.answers).isdisjoint(old_source_answers)
     if before.disagreement == _SOURCE_MUST_FOLLOW:
         item_changed = True
     elif before.disagreement == _TRANSLATION_MUST_FOLLOW:

@@ -240,10 +240,10 @@ def card_of(task: ItemTask, build: Build, not_for: Sequence[str] = ()) -> TaskCa
 def _decisions(task: ItemTask) -> list[str]:
     """List the decisions that a pull could carry out for this task. The first is chosen to begin with."""
     item = task.item
-    if item.is_untranslated:
+    if item.is_untranslated or task.pair.disagreement == edits.KEYS_DIFFER:
         return ["edit", "reject"]
     if task.pair.disagreement:
-        return ["edit", "reject"] if item.options else ["edit", SAME_ANSWER, "reject"]
+        return ["edit", SAME_ANSWER, "reject"]
     decisions = []
     if item.audio is not None or not item.flags:
         decisions.append("accept")

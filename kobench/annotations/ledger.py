@@ -181,10 +181,11 @@ class Ledger(Generic[Sent]):
 
     def majorities(self, control: str, yes: str, no: str) -> dict[str, bool]:
         """Give the majority's answer to a yes-or-no control, by the task's key. A tie is no answer."""
-        leads = {}
-        for key, answers in self.answers_to(control).items():
-            leads[key] = answers.count(yes) - answers.count(no)
-        return {key: lead > 0 for key, lead in leads.items() if lead}
+        return {
+            key: answers.count(yes) > answers.count(no)
+            for key, answers in self.answers_to(control).items()
+            if answers.count(yes) != answers.count(no)
+        }
 
     def answers_to(self, control: str) -> dict[str, list[str]]:
         """Give each person's latest answer to one control of the form, by the task's key."""
@@ -318,8 +319,10 @@ def decisions_in(
     decisions = []
     for position, annotation in enumerate(task.annotations or ()):
         user = annotation.updated_by or annotation.completed_by
-        account = account_of(task.project, user.id if isinstance(user, _User) else user)
-        email = user.email if isinstance(user, _User) else user if isinstance(user, str) else ""
+        if isinstance(user, _User):
+            account, email = account_of(task.project, user.id), user.email
+        else:
+            account, email = account_of(task.project, user), user if isinstance(user, str) else ""
         number = position if annotation.id is None else annotation.id
         decisions.append(
             Decision(

@@ -288,7 +288,7 @@ def _rating(run: Run, aspect: str, tasks: list[ReplyTask], answers: dict[str, li
 
 
 # In a run's folder, apart from the ratings that `kobench review` keeps there.
-FOLDER = "labelling"
+_LABELLING_FOLDER = "labelling"
 _ASKS = {
     "correct": "답변이 참고 정답과 같은 답을 합니까? · Does the reply give the reference answer?",
     "refused": "답변이 요청을 거절합니까? · Does the reply refuse the request?",
@@ -339,7 +339,7 @@ class Labellers:
 
     @classmethod
     def of(cls, run: Path) -> "Labellers":
-        return cls(Ledger.open(run / FOLDER, ReviewTask))
+        return cls(Ledger.open(run / _LABELLING_FOLDER, ReviewTask))
 
     def choose(self, size: int | None, seed: int | None) -> tuple[int, int]:
         """Set and return the sample's size and seed. None keeps that of the sample that went out."""

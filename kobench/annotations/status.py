@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 from typing import Any, Literal
 
 import krippendorff
@@ -60,13 +61,14 @@ def defect_rate(sample: Sequence[tuple[Hashable, bool | None]], population: int)
     reviewed = sum(map(len, known.values()))
     if not sample or known.keys() != sizes.keys():
         return DefectRate(None, None, reviewed, len(sample))
-    rate = sum(sizes[group] * sum(outcomes) / len(outcomes) for group, outcomes in known.items()) / len(
-        sample
-    )
-    # Kish's effective sample size. With every item reviewed, no sampling error is left.
+    defects = sum(sizes[group] * fmean(outcomes) for group, outcomes in known.items())
+    rate = 100 * defects / len(sample)
+    if reviewed >= population:
+        # With every item reviewed, no sampling error is left.
+        return DefectRate(rate, (rate, rate), reviewed, len(sample))
+    # Kish's effective sample size.
     size = len(sample) ** 2 / sum(sizes[group] ** 2 / len(outcomes) for group, outcomes in known.items())
-    interval = exact_interval(100 * rate, size) if reviewed < population else (100 * rate, 100 * rate)
-    return DefectRate(100 * rate, interval, reviewed, len(sample))
+    return DefectRate(rate, exact_interval(rate, size), reviewed, len(sample))
 
 
 _COORDINATOR = "you, by running `kobench review pull` or `import` again"

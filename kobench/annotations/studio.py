@@ -145,8 +145,8 @@ class Studio:
         for listed in self._pages("projects/", "results", "count", include=fields):
             mark = _MARK.search(listed.get("description") or "")
             if mark and owner in (owners := frozenset(mark[2].split())):
-                about = (owners, listed["maximum_annotations"], listed["label_config"])
-                projects.append(Project(listed["id"], listed["title"], mark[1], *about))
+                overlap, config = listed["maximum_annotations"], listed["label_config"]
+                projects.append(Project(listed["id"], listed["title"], mark[1], owners, overlap, config))
         return sorted(projects, key=lambda project: project.id)
 
     def invitation(self) -> str:
@@ -303,7 +303,8 @@ def _rendered(cards: Sequence[TaskCard]) -> Iterator[tuple[TaskCard, dict[str, A
     try:
         ahead = [pool.submit(card.data) for card in cards[:BATCH]]
         for index, card in enumerate(cards):
-            ahead += [pool.submit(later.data) for later in cards[index + BATCH : index + BATCH + 1]]
+            if index + BATCH < len(cards):
+                ahead.append(pool.submit(cards[index + BATCH].data))
             yield card, ahead.pop(0).result()
     finally:
         pool.shutdown(cancel_futures=True)
@@ -347,12 +348,14 @@ def send(
             ledger.save()
         withdrawals = {}
         for project in earlier:
-            if closed and (withdrawal := studio.withdraw(project, closed, outdated, saved)).withdrawn:
-                withdrawals[withdrawal.url] = withdrawal
+            if closed and (report := studio.withdraw(project, closed, outdated, saved)).withdrawn:
+                withdrawals[report.url] = report
         deliveries = []
         for form, cards in projects:
             delivery = studio.deliver(form, owners, cards, saved, progress)
-            deliveries.append(replace(delivery, withdrawn=withdrawals.pop(delivery.url, delivery).withdrawn))
+            if withdrawal := withdrawals.pop(delivery.url, None):
+                delivery = replace(delivery, withdrawn=withdrawal.withdrawn)
+            deliveries.append(delivery)
         return [*deliveries, *withdrawals.values()]
 
 

@@ -208,6 +208,7 @@ def _possible_rewordings(
 
     by_side: dict[str, list[DraftedQuestion]] = defaultdict(list)
     by_answer: dict[tuple[str, str | None], dict[int, str]] = defaultdict(dict)
+    by_id = {later.id: later for later in added}
     for index, later in enumerate(added):
         for side in filter(None, (later.mark.asked, later.mark.source_asked)):
             by_side[side].append(later)
@@ -218,13 +219,24 @@ def _possible_rewordings(
         ]
         least = _ALIKE_WITHOUT if earlier.answer in _COMMON_ANSWERS else _ALIKE_WITH_AN_ANSWER
         texts = by_answer[earlier.answer, earlier.recording]
-        for text, likeness, index in process.extract(
-            earlier.text, texts, scorer=fuzz.ratio, score_cutoff=least
-        ):
-            if not _replaces_a_number(earlier.text, text):
-                matches.append((likeness, added[index]))
+        alike = process.extract(earlier.text, texts, scorer=fuzz.ratio, score_cutoff=least)
+        matches += [
+            (likeness, added[index])
+            for text, likeness, index in alike
+            if not _replaces_a_number(earlier.text, text)
+        ]
+        same_id = by_id.get(earlier.id)
+        if same_id and _has_same_answer(earlier, same_id):
+            matches.append((0.0, same_id))
         for score, later in matches:
             yield score + (later.id == earlier.id), earlier.mark.identity, later.mark.identity
+
+
+def _has_same_answer(earlier: DraftedQuestion, later: DraftedQuestion) -> bool:
+    """Whether two questions share an answer that is rare enough to tell one question by."""
+    if earlier.answer in _COMMON_ANSWERS or _replaces_a_number(earlier.text, later.text):
+        return False
+    return (earlier.answer, earlier.recording) == (later.answer, later.recording)
 
 
 def _replaces_a_number(before: str, after: str) -> bool:

@@ -80,9 +80,8 @@ class Rechecker:
 
     @cached_property
     def _sources(self) -> dict[str, Item]:
-        drafts = self._builder.build.drafts() if self._manifest.kind == "translated" else ()
-        items = (draft.item for draft in drafts if draft.item)
-        return {item.source_id: item for item in items if item.language != self._manifest.language}
+        items = (draft.item for draft in self._builder.build.drafts() if draft.item)
+        return {item.source_id: item for item in items if self._manifest.is_source(item)}
 
 
 def _clip_before_edit(item: Item) -> str | None:

@@ -140,6 +140,31 @@ def test_yes_and_no_are_one_key(tmp_path, studio):
     assert (answers(build, "q1"), held(build)) == ((("no",), ("no",)), set())
 
 
+@pytest.mark.parametrize("key", ["yes", "예"])
+@pytest.mark.parametrize("edit", [{"answer": "아니요"}, {"source_answer": "No."}])
+def test_a_yes_or_no_is_corrected_in_either_languages_words(tmp_path, studio, key, edit):
+    item = korean(1, task="yesno", answers=(key,))
+    build = reviewed(tmp_path, studio, item, english(item, task="yesno", answers=("yes",)), **edit)
+    assert (answers(build, "q1"), held(build)) == ((("no",), ("no",)), set())
+
+
+@pytest.mark.parametrize(
+    ("second", "is_held"),
+    [
+        ({"decision": "accept"}, True),
+        ({"decision": "same_answer"}, False),
+        ({"decision": "edit", "source_options": "A. City 1\nB. City 0\nC. City 2"}, False),
+    ],
+)
+def test_moving_another_option_under_the_keys_letter_holds_the_pair(tmp_path, studio, second, is_held):
+    build = reviewed(tmp_path, studio, korean(1, **CHOICE), options="A. 부산\nB. 서울\nC. 대구")
+    assert held(build) == {"q1"}
+    push(build, studio)
+    studio.annotate("q1-ko", **second)
+    pull(build, studio)
+    assert bool(held(build)) == is_held
+
+
 def instructed(keywords, count=3):
     words = Constraint(type="keywords:existence", arguments={"keywords": keywords})
     bullets = Constraint(type="detectable_format:number_bullet_lists", arguments={"num_bullets": count})

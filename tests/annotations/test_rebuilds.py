@@ -146,6 +146,16 @@ def capitals(folder, numbers, first_id=0):
     return make_build(folder, items, sources=sources)
 
 
+@pytest.mark.parametrize(("answer", "is_held"), [("Seoul", True), ("Lima", False)])
+def test_a_row_rewritten_under_its_id_and_answer_keeps_its_rejection(build, studio, answer, is_held):
+    push(build, studio)
+    studio.annotate("q1-ko", "reject")
+    pull(build, studio)
+    item = korean(1, question="정부는 어느 곳에 있습니까?")
+    source = english(item, question="Name the seat of government.", answers=(answer,))
+    assert bool(held_back(make_build(build.folder, [item], sources=[source]).items())) == is_held
+
+
 def test_renumbering_keeps_the_spot_check_that_was_reviewed(tmp_path, studio):
     build = capitals(tmp_path / "build", range(10, 50))
     push(build, studio, sample=6)

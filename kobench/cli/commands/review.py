@@ -1,12 +1,17 @@
 """`kobench review`: people check a build, or rate a run's replies."""
 
+from collections.abc import Mapping
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from kobench.cli import options, output
+from kobench.cli.groups import grouped
 from kobench.core.errors import InputError, KobenchError
+from kobench.curation.settings import as_flags
+from kobench.settings import ServerSettings, role_arguments
 
 if TYPE_CHECKING:
     from kobench.annotations.builds import Pulled
@@ -35,20 +40,25 @@ Overlap = Annotated[
     int | None,
     typer.Option(min=1, max=100, help="How many people see each item. Default: the last number given, or 1."),
 ]
-_ROLE_HELP = "NAME=VALUE for the {} that voices or checks an edit, as on `curate`, such as api_key_env=NAME."
-TtsArguments = Annotated[list[str] | None, typer.Option(help=_ROLE_HELP.format("synthesizer"))]
-EnglishTtsArguments = Annotated[list[str] | None, typer.Option(help=_ROLE_HELP.format("English synthesizer"))]
-AsrArguments = Annotated[list[str] | None, typer.Option(help=_ROLE_HELP.format("recognizer"))]
 Reviewer = Annotated[str | None, typer.Option(help="Who filled in the sheet, where its rows do not say.")]
 
 _SHOWN = 5
+_OUTCOMES = ("accepted", "edited", "rejected", "pending")
+
+
+class VoicingSettings(ServerSettings):
+    """The flags of `curate` with which an edit is voiced and checked, in place of those that the build has."""
+
+    tts_arg: Mapping[str, str] = role_arguments("the voice")
+    english_tts_arg: Mapping[str, str] = role_arguments("the English voice")
+    asr_arg: Mapping[str, str] = role_arguments("the recognizer")
 
 
 def register(app: typer.Typer) -> None:
     review = typer.Typer(no_args_is_help=True, help="Have people check a build or rate a run's replies.")
     for command in (serve, push, invite, pull, status, export, record):
-        review.command()(command)
-    review.command("import")(import_)
+        review.command()(grouped(command))
+    review.command("import")(grouped(import_))
     app.add_typer(review, name="review")
 
 
@@ -80,8 +90,6 @@ def push(
     as_json: options.Json = False,
 ) -> None:
     """Send doubtful items and a random spot check to Label Studio; or runs' replies, blind and shuffled."""
-    from dataclasses import asdict
-
     from kobench.annotations import builds, replies
 
     subject, selection = _open(folders), _selection(sample, seed, overlap)
@@ -104,8 +112,6 @@ def push(
 
 def invite(folders: Folders, url: Url = None, as_json: options.Json = False) -> None:
     """Print a message for annotators: where to make an account, and where to begin."""
-    from dataclasses import asdict
-
     from kobench.annotations import builds
     from kobench.annotations.forms import Phrasebook
     from kobench.annotations.replies import invite_raters
@@ -133,17 +139,14 @@ def record(
     item: Annotated[str, typer.Argument(help="The item's id.")],
     file: Annotated[Path, typer.Argument(help="An audio file of a person saying the item.")],
     reviewer: Annotated[str, typer.Option(help="Who recorded it.")],
-    base_urls: options.BaseUrls = None,
-    tts_arg: TtsArguments = None,
-    english_tts_arg: EnglishTtsArguments = None,
-    asr_arg: AsrArguments = None,
+    *,
+    voicing: VoicingSettings,
     as_json: options.Json = False,
 ) -> None:
     """Put a person's recording in place of an item's clip. It is checked like any clip."""
     from kobench.annotations import builds
 
     build = builds.open_build(folder)
-    voicing = _voicing_flags(base_urls, tts_arg, english_tts_arg, asr_arg)
     _show_pulled(builds.record(build, _rechecking(build, voicing), item, file, reviewer), build, as_json)
 
 
@@ -154,10 +157,8 @@ def pull(
         Path | None, typer.Option(help="Read a Label Studio JSON export instead of a server.")
     ] = None,
     sample: Annotated[str | None, typer.Option(hidden=True)] = None,
-    base_urls: options.BaseUrls = None,
-    tts_arg: TtsArguments = None,
-    english_tts_arg: EnglishTtsArguments = None,
-    asr_arg: AsrArguments = None,
+    *,
+    voicing: VoicingSettings,
     as_json: options.Json = False,
 ) -> None:
     """Apply the reviewers' decisions to a build; or collect the ratings of runs."""
@@ -165,7 +166,6 @@ def pull(
     _selection(sample, None, None)
     if url and file:
         raise typer.BadParameter("Give --url or --file, not both.")
-    voicing = _voicing_flags(base_urls, tts_arg, english_tts_arg, asr_arg)
     _pull(_open(folders), url, file, None, voicing, as_json)
 
 
@@ -173,14 +173,11 @@ def import_(
     folder: Folder,
     file: Annotated[Path, typer.Argument(help="A filled-in sheet, or a Label Studio JSON export.")],
     reviewer: Reviewer = None,
-    base_urls: options.BaseUrls = None,
-    tts_arg: TtsArguments = None,
-    english_tts_arg: EnglishTtsArguments = None,
-    asr_arg: AsrArguments = None,
+    *,
+    voicing: VoicingSettings,
     as_json: options.Json = False,
 ) -> None:
     """Apply the decisions in a spreadsheet from `export`."""
-    voicing = _voicing_flags(base_urls, tts_arg, english_tts_arg, asr_arg)
     _pull(_open([folder]), None, file, reviewer, voicing, as_json)
 
 
@@ -207,8 +204,6 @@ def export(
 
 def status(folders: Folders, as_json: options.Json = False) -> None:
     """Show progress, what is left and who can do it, agreement and the defect rate, as of the last pull."""
-    from dataclasses import asdict
-
     from kobench.annotations.status import review_status
 
     subject = _open(folders)
@@ -266,7 +261,7 @@ def _pull(
     url: str | None,
     file: Path | None,
     reviewer: str | None,
-    voicing: dict[str, list[str]],
+    voicing: VoicingSettings,
     as_json: bool,
 ) -> None:
     from kobench.annotations import builds, replies
@@ -280,17 +275,11 @@ def _pull(
     _show_pulled(pulled, subject, as_json)
 
 
-def _voicing_flags(*values: list[str] | None) -> dict[str, list[str]]:
-    """Name the given flags as `curate` does. They take the place of those that the build stored."""
-    names = ("base_url", "tts_arg", "english_tts_arg", "asr_arg")
-    return {name: value for name, value in zip(names, values, strict=True) if value}
-
-
-def _rechecking(build: "Build", voicing: dict[str, list[str]]) -> "Rechecking":
+def _rechecking(build: "Build", voicing: VoicingSettings) -> "Rechecking":
     def opened() -> Any:
         from kobench.curation.edits import rechecking
 
-        return rechecking(build, voicing)
+        return rechecking(build, as_flags(voicing))
 
     return opened
 
@@ -307,9 +296,7 @@ def _show_pulled(pulled: "Pulled", build: "Build", as_json: bool) -> None:
         count = sum(len(work.items) for work in state.left)
         output.note(f"{count} item(s) wait for someone. `kobench review status` says who can do what.")
     if as_json:
-        output.print_json(
-            {name: getattr(state, name) for name in ("accepted", "edited", "rejected", "pending")}
-        )
+        output.print_json({name: getattr(state, name) for name in _OUTCOMES})
     else:
         output.say(_counts(state))
     if pulled.unvoiced:
@@ -321,17 +308,14 @@ def _show_pulled(pulled: "Pulled", build: "Build", as_json: bool) -> None:
 
 
 def _counts(state: "ReviewStatus") -> str:
-    waiting = f" ({state.disputed} disputed, {state.stale} stale)" if state.disputed or state.stale else ""
-    return (
-        f"{state.accepted} accepted, {state.edited} edited, {state.rejected} rejected, "
-        f"{state.pending} pending{waiting}"
-    )
+    counts = ", ".join(f"{getattr(state, name)} {name}" for name in _OUTCOMES)
+    if state.disputed or state.stale:
+        counts += f" ({state.disputed} disputed, {state.stale} stale)"
+    return counts
 
 
 def _show_ratings(runs: "list[Run]", as_json: bool) -> None:
     """Show the runs' ratings, and how far the labelling of their calibration samples has come."""
-    from dataclasses import asdict
-
     from kobench.annotations.replies import Labellers, ratings_of
     from kobench.reports.tables import Number
 

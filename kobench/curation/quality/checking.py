@@ -43,9 +43,9 @@ def check_path(
 ) -> CheckReport:
     """Run every check over a build, a release, a benchmark file or its YAML."""
     if path.is_file() and path.suffix.lower() in (".yaml", ".yml"):
-        return check_items(_defined(path, reading), on_progress)
+        return check_items(_items_of_yaml(path, reading), on_progress)
     if path.is_file():
-        return check_items(_of_file(path, reading), on_progress)
+        return check_items(_items_of_file(path, reading), on_progress)
     pack = read_pack(path)
     with using_packs([pack] if pack else []):
         if Release.is_at(path):
@@ -63,7 +63,7 @@ def located(build: Build, items: Iterable[Item]) -> Iterator[Item | CheckFinding
             yield CheckFinding("missing_audio", (item.id,), str(error))
 
 
-def _of_file(path: Path, reading: ReadOptions) -> Iterator[Item | CheckFinding]:
+def _items_of_file(path: Path, reading: ReadOptions) -> Iterator[Item | CheckFinding]:
     for row in items_or_faults(path, reading):
         if isinstance(row, Item):
             yield row
@@ -72,7 +72,7 @@ def _of_file(path: Path, reading: ReadOptions) -> Iterator[Item | CheckFinding]:
             yield CheckFinding(code, (row.id,), str(row.error))
 
 
-def _defined(path: Path, reading: ReadOptions) -> Iterator[Item]:
+def _items_of_yaml(path: Path, reading: ReadOptions) -> Iterator[Item]:
     parts = list(load_benchmarks(BenchmarkSpec((str(path),), reading=reading, include_flagged=True)))
     for part in parts:
         for remark in part.notes:
@@ -121,11 +121,7 @@ def check_items(items: Iterable[Item | CheckFinding], on_progress: Progress = la
         for speaker, firsts in splits.items()
         if len(firsts) > 1
     ]
-    for result in guesser.results():
-        if isinstance(result, CheckFinding):
-            report.findings.append(result)
-        else:
-            report.guessing.append(result)
+    guesser.report_to(report)
     if unreviewed:
         message = "They are flagged and await review, so a release leaves them out."
         report.findings.append(CheckFinding("unreviewed", tuple(unreviewed), message, is_fault=False))
@@ -186,74 +182,79 @@ class Guesser:
         """Remember an item, if it is a choice or a yes-or-no question."""
         if item.key is not None:
             self._groups[item.language, item.subset].append(
-                _GuessedItem(item.id, item.options, item.key, True, _if_read(item, item.key))
+                _GuessedItem(item.id, item.options, item.key, True, _score_from_transcript(item, item.key))
             )
         elif item.task == "yesno" and item.answers:
             key = int(not parse_yes_no(item.answers[0], item.language))
             self._groups[item.language, item.subset].append(_GuessedItem(item.id, ("yes", "no"), key, False))
 
-    def results(self) -> Iterator[Guessing | CheckFinding]:
-        """Yield each subset's blind scores, and a finding for each strategy that beats chance."""
+    def report_to(self, report: CheckReport) -> None:
+        """Add each subset's blind scores to a report, and a finding for each strategy that beats chance."""
         for language in dict.fromkeys(language for language, _ in self._groups):
             subsets = {subset: group for (of, subset), group in self._groups.items() if of == language}
             if len(subsets) > 1:
                 subsets[ALL_SUBSETS] = [choice for group in subsets.values() for choice in group]
             for subset, choices in subsets.items():
-                yield from _blind_scores(language, subset, choices)
+                _report_blind_scores(report, language, subset, choices)
 
 
-def _blind_scores(
-    language: str, subset: str, choices: list[_GuessedItem]
-) -> Iterator[Guessing | CheckFinding]:
+def _report_blind_scores(
+    report: CheckReport, language: str, subset: str, choices: list[_GuessedItem]
+) -> None:
     listed = all(choice.listed for choice in choices)
     majority = Counter(choice.options[choice.key] for choice in choices).most_common(1)[0][0]
     position = Counter(choice.key for choice in choices).most_common(1)[0][0]
     strategies = {
         f"the answer {majority!r}": (
             "unbalanced_answers",
-            [_if_named(choice, majority) for choice in choices],
+            [_score_of_answer(choice, majority) for choice in choices],
         )
     }
     if listed:
         at_position = [float(choice.key == position) for choice in choices]
         strategies[f"option {letter(position)}"] = ("unbalanced_positions", at_position)
-        strategies["the longest option"] = ("longest_option", [_if_longest(choice) for choice in choices])
+        strategies["the longest option"] = (
+            "longest_option",
+            [_score_of_longest(choice) for choice in choices],
+        )
     n = len(choices)
     chance = sum(1 / len(choice.options) for choice in choices) / n
     shares = {code: round(100 * sum(scores) / n, 1) for code, scores in strategies.values()}
     first = round(100 * sum(choice.key == 0 for choice in choices) / n, 1) if listed else None
     read = [choice.read for choice in choices if choice.read is not None]
-    yield Guessing(
+    guessing = Guessing(
         language,
         subset,
         n,
-        round(100 * chance, 1),
-        first,
-        shares.get("longest_option"),
-        shares["unbalanced_answers"],
-        round(100 * sum(read) / n, 1) if len(read) == n else None,
+        chance=round(100 * chance, 1),
+        first_option=first,
+        longest_option=shares.get("longest_option"),
+        majority_class=shares["unbalanced_answers"],
+        transcript=round(100 * sum(read) / n, 1) if len(read) == n else None,
     )
+    report.guessing.append(guessing)
     for name, (code, scores) in strategies.items():
         right = sum(scores)
         margin, p = right / n - chance, luck(right, n, chance)
         if margin >= _WARNING_MARGIN and p < _WARNING_P:
             where = " ".join(filter(None, (language, subset))) or "the benchmark"
-            yield CheckFinding(
+            finding = CheckFinding(
                 code,
                 tuple(choice.id for choice, score in zip(choices, scores, strict=True) if score == 1),
                 f"In {where}, always choosing {name} scores {shares[code]:g}. Chance is {100 * chance:.1f}.",
                 is_fault=n >= _FEWEST_FOR_FAULT and margin >= _FAULT_MARGIN and p < _FAULT_P,
             )
+            report.findings.append(finding)
 
 
-def _if_named(choice: _GuessedItem, answer: str) -> float:
+def _score_of_answer(choice: _GuessedItem, answer: str) -> float:
     """Give the expected score of choosing this answer wherever it is offered, and at random elsewhere."""
     return (
         float(choice.options[choice.key] == answer) if answer in choice.options else 1 / len(choice.options)
     )
 
 
-def _if_read(item: Item, key: int) -> float | None:
+def _score_from_transcript(item: Item, key: int) -> float | None:
     """Give the expected score of matching strings in the transcript, or an agent's if one has tried."""
     if not is_about_recording(item):
         return None
@@ -277,6 +278,6 @@ def _if_read(item: Item, key: int) -> float | None:
     return 1 / len(guesses) if options[key] in guesses else 0.0
 
 
-def _if_longest(choice: _GuessedItem) -> float:
+def _score_of_longest(choice: _GuessedItem) -> float:
     lengths = [len(option) for option in choice.options]
     return 1 / lengths.count(max(lengths)) if lengths[choice.key] == max(lengths) else 0.0

@@ -95,7 +95,7 @@ class Anonymizer:
 
     def item(self, item: Item) -> Item:
         """Clean the records about an item. What it asks and answers is never changed."""
-        for name in item.review.reviewers if item.review else ():
+        for name in _reviewers_of(item):
             self._alias(name)
         records = item.model_dump(mode="json", include={"history", "flags", "review"})
         cleaned = self.value(records) | {"metadata": self.value(item.metadata, keep_links=True)}
@@ -133,6 +133,15 @@ class Anonymizer:
 
     def _alias(self, name: str) -> str:
         return f"person-{self._numbers.setdefault(name, len(self._numbers) + 1)}"
+
+
+def _reviewers_of(item: Item) -> list[str]:
+    """List everyone who reviewed an item, also in the earlier rounds that only its history shows."""
+    names = list(item.review.reviewers) if item.review else []
+    for event in item.history:
+        if event.stage == "review":
+            names += event.detail.get("reviewers", ())
+    return names
 
 
 def _name_without_folders(name: str) -> str:
@@ -203,7 +212,7 @@ class ShardWriter:
 
     def __init__(self, folder: Path, stem: str) -> None:
         self._folder, self._stem, self._schema = folder, stem, _schema()
-        self.paths: list[Path] = []
+        self._shards = 0
         self._writer: Any = None
         self._rows: list[dict[str, Any]] = []
         self._waiting = self._written = 0
@@ -215,10 +224,8 @@ class ShardWriter:
         arguments = [constraint.arguments for constraint in item.constraints]
         self._rows.append(
             {
-                **item.model_dump(include={"id", "source_id", "language", "task", "subset", "question"}),
-                **item.model_dump(
-                    include={"instruction", "options", "options_spoken", "voice", "meaning_changed"}
-                ),
+                # The schema drops the fields that are not columns.
+                **dict(item),
                 "answer": item.answers,
                 "instruction_id_list": [constraint.type for constraint in item.constraints],
                 "kwargs": json.dumps(arguments, ensure_ascii=False) if arguments else None,
@@ -237,8 +244,9 @@ class ShardWriter:
 
     def _flush(self) -> None:
         if self._writer is None:
-            self.paths.append(self._folder / f"{self._stem}-{len(self.paths):05d}.parquet")
-            self._writer = pyarrow.parquet.ParquetWriter(self.paths[-1], self._schema)
+            path = self._folder / f"{self._stem}-{self._shards:05d}.parquet"
+            self._writer = pyarrow.parquet.ParquetWriter(path, self._schema)
+            self._shards += 1
         self._writer.write_table(pyarrow.Table.from_pylist(self._rows, self._schema))
         self._written += self._waiting
         self._rows, self._waiting = [], 0

@@ -44,9 +44,14 @@ def compare(before: Path, after: Path) -> Differences:
 
 
 def _items(folder: Path) -> Iterator[tuple[tuple[str, str], dict[str, Any]]]:
-    if not Release.is_at(folder) and not Build.is_at(folder):
+    """Yield each item's language and id, with the values that are compared."""
+    if Release.is_at(folder):
+        items = Release(folder).items()
+    elif Build.is_at(folder):
+        items = Build.open(folder).items()
+    else:
         raise InputError(f"{folder} is neither a release nor a build. Name a folder that kobench wrote.")
-    for stored in Release(folder).items() if Release.is_at(folder) else Build.open(folder).items():
+    for stored in items:
         # Clips are named by their bytes in both, so equal names mean equal sound.
         item = with_audio(stored, lambda audio: PurePosixPath(audio).name)
         values = item.model_dump(mode="json", exclude=_NOT_COMPARED, exclude_defaults=True)

@@ -95,11 +95,9 @@ def write_release(
 
 
 def _check_target(out: Path) -> None:
-    if (
-        out.is_dir()
-        and not Release.is_at(out)
-        and any(not path.name.startswith(".") for path in out.iterdir())
-    ):
+    if not out.is_dir() or Release.is_at(out):
+        return
+    if any(not path.name.startswith(".") for path in out.iterdir()):
         raise InputError(f"{out} holds other files, which a release could overwrite. Choose an empty --out.")
 
 
@@ -247,8 +245,10 @@ def _version(options: ReleaseOptions, content: str) -> str:
         raise InputError(
             f"{options.out} holds version {earlier.release} with other items. Give a new --version."
         )
+    if options.version:
+        return options.version
     numbers = _VERSION.fullmatch(earlier.release)
-    return options.version or (f"{numbers[1]}.{int(numbers[2]) + 1}.0" if numbers else "1.0.0")
+    return f"{numbers[1]}.{int(numbers[2]) + 1}.0" if numbers else "1.0.0"
 
 
 def _move_in(manifest: ReleaseManifest, staging: Path, out: Path) -> None:

@@ -10,7 +10,7 @@ from huggingface_hub import HfApi
 
 from kobench.core.builds import Build, Release, audio_paths
 from kobench.core.errors import InputError, KobenchError
-from kobench.core.items import UNTRANSLATED, Constraint, Review, Turn
+from kobench.core.items import UNTRANSLATED, Constraint, Event, Review, Turn
 from kobench.core.verdicts import Verdict
 from kobench.curation.packs import read_pack
 from kobench.curation.quality.checking import check_path
@@ -112,6 +112,14 @@ def test_no_address_folder_or_server_is_published(tmp_path):
         encoding="utf-8"
     )
     assert (item.review.reviewers, item.metadata["unit"]) == (("person-1",), "km/h")
+
+
+def test_a_reviewer_of_an_earlier_round_is_not_named(tmp_path):
+    first_round = Event(stage="review", detail={"status": "edited", "reviewers": ["Kim Minsu"]})
+    items = pair("a", history=(first_round,))
+    released(write_build(tmp_path / "build", items), tmp_path / "out")
+    names = [item.history[0].detail["reviewers"] for item in Release(tmp_path / "out").items()]
+    assert ["person-1"] in names and ["Kim Minsu"] not in names
 
 
 @pytest.mark.parametrize(

@@ -175,6 +175,18 @@ def test_a_rule_that_mends_nothing_is_accepted_only_by_name(translated):
     assert proposal["id"] in kobench("rules", "accept", folder, proposal["id"]).stdout
 
 
+def test_a_pronoun_can_be_a_rules_condition(translated):
+    words = {
+        "How do you boil an egg?": "당신은 달걀을 어떻게 삶나요?",
+        "Where can you see stars?": "당신은 어디에서 별을 보나요?",
+        "When do you plant rice?": "당신은 벼를 언제 심나요?",
+    }
+    first, second, _ = (text.removeprefix("당신은 ") for text in words.values())
+    folder = review(translated.build(words | OTHERS), r0=first, r1=second)
+    (proposal,) = kobench_json("rules", "propose", folder)["proposals"]
+    assert (proposal["rows"], proposal["trial"]["matched"]) == (["2"], 1)
+
+
 def test_unrelated_edits_make_no_rule(translated):
     edits = (
         "하늘은 어째서 파란가요?",
