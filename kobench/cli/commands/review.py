@@ -47,7 +47,7 @@ _OUTCOMES = ("accepted", "edited", "rejected", "pending")
 
 
 class VoicingSettings(ServerSettings):
-    """The flags of `curate` with which an edit is voiced and checked, in place of those that the build has."""
+    """The flags of `curate` that voice and check an edit. They replace those that the build stored."""
 
     tts_arg: Mapping[str, str] = role_arguments("the voice")
     english_tts_arg: Mapping[str, str] = role_arguments("the English voice")
