@@ -1,12 +1,7 @@
-"""Every model call goes through here: caching, concurrency, retries and the call budget.
-
-`RefusalStreak` and `Outage` tell a server that refuses everything, or is down, from one that only fails some
-calls.
-"""
+"""Every model call goes through here: caching, concurrency, retries and the call budget."""
 
 import asyncio
 import random
-import time
 from collections import Counter
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -28,133 +23,9 @@ from kobench.core.errors import (
     Unreachable,
     warn,
 )
+from kobench.core.outages import Outage, Refusals, RefusalStreak
 from kobench.core.secrets import redact
 from kobench.core.usage import Usage
-
-# With no answer in between, this many different calls failing is an outage.
-_CALLS_OF_AN_OUTAGE = 32
-# A timeout takes minutes to show, so fewer of them are enough.
-_WEIGHT_OF_A_TIMEOUT = 4
-_REFUSALS_OF_A_DEAD_SERVER = 5
-_REFUSALS_THAT_HOLD = 3
-_REFUSALS_THAT_STOP = 32
-# Refusals come quickly, so a server that has been silent for this long is working.
-_FIRST_WAVE_SECONDS = 0.5
-
-
-class RefusalStreak:
-    """The requests of one kind that a server has refused since it last answered one."""
-
-    def __init__(self, lane: list["RefusalStreak"]) -> None:
-        # The lane's kinds share one allowance, since a server may refuse them all.
-        self._lane = lane
-        lane.append(self)
-        self.count = self.in_flight = 0
-        self.last: Refused | None = None
-        # Some call of this kind has an answer, if only in the cache.
-        self.has_answer = False
-        # The server answered a probe amid these refusals, so this kind has the allowance to itself.
-        self._excused = False
-        self._first_wave_ends: float | None = None
-
-    @classmethod
-    def by_audio(cls) -> dict[bool, "RefusalStreak"]:
-        """Make a lane's two streaks, by whether the request has audio."""
-        lane: list[RefusalStreak] = []
-        return {has_audio: cls(lane) for has_audio in (False, True)}
-
-    @property
-    def holds_new_calls(self) -> bool:
-        """Whether new calls wait for those in flight, whose slower answers may yet end the streak."""
-        return self.count >= _REFUSALS_THAT_HOLD and self.in_flight > 0
-
-    @property
-    def total(self) -> int:
-        """The refusals that count toward stopping, with those of the lane's other kind of request."""
-        sharing = [self] if self._excused else self._lane
-        return sum(streak.count for streak in sharing if streak.has_answer == self.has_answer)
-
-    @property
-    def is_fatal(self) -> bool:
-        """Whether so many requests in a row were refused that the work should stop."""
-        return self.count >= _REFUSALS_THAT_HOLD and self.total >= _REFUSALS_THAT_STOP
-
-    @property
-    def is_in_doubt(self) -> bool:
-        """Whether a fatal streak may be only a block of bad items, each asked with and without audio."""
-        return self.has_answer and self.is_fatal and self.count < _REFUSALS_THAT_STOP
-
-    def excuse(self) -> None:
-        """Stop adding the two kinds' refusals together, since the server has been shown to work."""
-        for streak in self._lane:
-            streak._excused = True
-
-    def first_wave_pause(self) -> float | None:
-        """Give the seconds that a call waits while a server's first requests are out, or None.
-
-        Otherwise a high concurrency would send many requests to a server that refuses them all.
-        """
-        self._first_wave_ends = self._first_wave_ends or time.monotonic() + _FIRST_WAVE_SECONDS
-        unanswered = sum(streak.in_flight + streak.count for streak in self._lane if not streak.has_answer)
-        if self.has_answer or unanswered < _REFUSALS_THAT_STOP or not self.in_flight:
-            return None
-        return max(0.0, self._first_wave_ends - time.monotonic()) or None
-
-    def note(self, error: Refused, requests: int, *, is_news: bool) -> None:
-        """Count a call that was refused after so many requests. It `is_news` if it never failed before."""
-        # Items that a working server always refuses must not keep a rerun from the rest.
-        if is_news or not self.has_answer:
-            self.count += requests
-            self.last = error
-
-    def end(self) -> None:
-        """Record that the server answered a request of this kind."""
-        self.count, self.has_answer, self._excused = 0, True, False
-
-
-class Outage:
-    """The failures on one lane since it last answered."""
-
-    def __init__(self) -> None:
-        self.over = asyncio.Event()
-        self._weights: dict[str, int] = {}
-        self._refusals: Counter[str] = Counter()
-        self._since = 0.0
-
-    @property
-    def holds_new_calls(self) -> bool:
-        """Whether so many calls have failed that only retries are sent. Other calls wait for `over`."""
-        return sum(self._weights.values()) >= _CALLS_OF_AN_OUTAGE
-
-    def note(self, key: str, error: TryAgain, *, is_news: bool, attempts_spent: bool) -> None:
-        """Record a failed attempt. It `is_news` if that call never failed before, in any run.
-
-        Calls that always fail end up being retried back to back, which says nothing about the server.
-        """
-        if isinstance(error, BadReply):
-            self.end()
-            return
-        self._refusals[key] += isinstance(error, Unreachable)
-        # Being told to wait is normal, unless waiting never helps.
-        counts = attempts_spent if isinstance(error, RateLimited) else is_news
-        if counts:
-            if not self._weights:
-                self._since = time.monotonic()
-            self._weights[key] = _WEIGHT_OF_A_TIMEOUT if isinstance(error, TimedOut | RateLimited) else 1
-
-    def is_fatal(self, key: str, attempts_spent: bool, patience: float) -> bool:
-        """Say whether to give the server up, now that the call `key` has failed."""
-        waited_out = (attempts_spent and key in self._weights) or time.monotonic() - self._since >= patience
-        return self._refusals[key] >= _REFUSALS_OF_A_DEAD_SERVER or (self.holds_new_calls and waited_out)
-
-    def end(self) -> None:
-        """Forget the failures, and release the calls that were held."""
-        self._refusals.clear()
-        if self._weights:
-            self._weights.clear()
-            self.over.set()
-            self.over = asyncio.Event()
-
 
 Result = TypeVar("Result")
 
@@ -208,6 +79,8 @@ def watch_calls() -> Counter[str]:
 
 @dataclass
 class _Attempt:
+    """The attempt that is running in this task, which its backend can add requests and remarks to."""
+
     scheduler: "Scheduler"
     lane: Lane
     deadline: asyncio.Timeout
@@ -253,10 +126,11 @@ class BudgetSpent(Stopped):
 
 @dataclass
 class _Traffic:
+    """What the scheduler knows about one lane's server."""
+
     limiter: Limiter
     outage: Outage = field(default_factory=Outage)
-    # Apart for calls with and without audio, since a server may take only one kind.
-    refusals: dict[bool, RefusalStreak] = field(default_factory=RefusalStreak.by_audio)
+    refusals: Refusals = field(default_factory=Refusals)
     # A request without audio that has had an answer. Sent again, it shows whether the server still works.
     known_good: Callable[[], Awaitable[Any]] | None = None
     probing: asyncio.Lock = field(default_factory=asyncio.Lock)
@@ -269,7 +143,9 @@ class _Call:
     key: str | None
     attempt: Callable[[], Awaitable[Any]]
     audio: Callable[[], int] | None = None
+    # In this run or an earlier one.
     failed_before: bool = False
+    # The cache holds a value that no longer serves.
     replaces: bool = False
 
 
@@ -338,7 +214,7 @@ class Scheduler:
 
     async def probe(self, lane: Lane, attempt: Callable[[], Awaitable[Result]]) -> Result | None:
         """Make a call that is never cached. It gives None if it fails, or if the budget is spent."""
-        if self.cache_only or (self._budget_is_spent and not lane.local_slots):
+        if self.cache_only or not (lane.local_slots or self.may_request):
             return None
         with suppress(TimeoutError, CallFailed):
             async with asyncio.timeout(None if lane.local_slots else _PROBE_SECONDS):
@@ -402,6 +278,7 @@ class Scheduler:
         await self.probe(lane, attempt)
 
     async def _retry(self, call: _Call) -> Any:
+        """Attempt a call until it is answered, its attempts are spent, or the server is given up."""
         lane = call.lane
         traffic, key = self._traffic_of(lane), call.key or "probe"
         failures: Counter[type[TryAgain]] = Counter()
@@ -445,7 +322,7 @@ class Scheduler:
         return self._traffic[lane]
 
     def _streak(self, call: _Call) -> RefusalStreak:
-        return self._traffic_of(call.lane).refusals[call.audio is not None]
+        return self._traffic_of(call.lane).refusals.streaks[call.audio is not None]
 
     def _note_failure(self, call: _Call) -> bool:
         """Remember that a call failed, and say whether that is news."""
@@ -454,12 +331,13 @@ class Scheduler:
         return not call.failed_before
 
     async def _attempt(self, call: _Call) -> Any:
+        """Make one attempt as soon as it may be sent, and cache its value."""
         lane, traffic, streak = call.lane, self._traffic_of(call.lane), self._streak(call)
         size = call.audio() if call.audio else 0
         await self._wait_for_room(call, size)
-        # A probe has no key, and goes through: it may be the one that settles the doubt.
-        while call.key and streak.is_fatal:
-            await self._stop_unless_excused(call)
+        # A probe has no key, and goes through: it may be the one that shows the server to work.
+        while call.key and traffic.refusals.stop(streak):
+            await self._stop_unless_it_works(call)
             await self._wait_for_room(call, size)
         while not self._spend(lane):
             # Calls in flight are paid for: let them reach the cache before everything is cancelled.
@@ -480,13 +358,13 @@ class Scheduler:
                 if attempt.remarks or call.replaces:
                     self.cache.put(f"remarks:{call.key}", attempt.remarks)
                 self.cache.put(call.key, value)
-                streak.end()
+                traffic.refusals.end(streak)
         except TimeoutError:
             raise TimedOut(
                 f"{lane.label} gave no reply within {self.limits.timeout:g} s (--timeout)."
             ) from None
         except Refused as error:
-            streak.note(error, attempt.requests, is_news=self._note_failure(call))
+            traffic.refusals.note(streak, error, attempt.requests, is_news=self._note_failure(call))
             raise
         except Stopped as error:
             raise self._stop(error) from None
@@ -500,39 +378,45 @@ class Scheduler:
         traffic.outage.end()
         return value
 
-    async def _stop_unless_excused(self, call: _Call) -> None:
+    async def _stop_unless_it_works(self, call: _Call) -> None:
+        """Stop the work for its many refusals, unless the server still answers a request that it once did."""
         traffic, streak = self._traffic_of(call.lane), self._streak(call)
+        refusals = traffic.refusals
         async with traffic.probing:
-            if streak.is_in_doubt and traffic.known_good:
+            if traffic.known_good and refusals.may_be_bad_items(streak):
                 # Not through `_retry`: the calls waiting here may hold every slot.
                 with suppress(CallFailed, _OverBudget):
                     await self._attempt(_Call(call.lane, None, traffic.known_good))
-                    streak.excuse()
-            if streak.is_fatal:
+                    refusals.known_to_work = True
+            if refusals.stop(streak):
                 advice = "If only some items are at fault, the same command goes on to the others."
                 raise self._stop(
-                    Stopped(f"{streak.total} requests in a row were refused. {streak.last} {advice}")
+                    Stopped(f"{refusals.total} requests in a row were refused. {refusals.last} {advice}")
                 )
 
     async def _wait_for_room(self, call: _Call, size: int) -> None:
-        streak = self._streak(call)
+        """Wait while the server may be refusing everything, or too much audio is in flight."""
+        refusals, streak = self._traffic_of(call.lane).refusals, self._streak(call)
         while not self._stopped:
-            pause = None if call.lane.local_slots else streak.first_wave_pause()
+            pause = None if call.lane.local_slots else refusals.first_wave_pause(streak)
             is_too_much_audio = self._bytes > 0 and self._bytes + size > _MOST_BYTES_IN_FLIGHT
-            if not (pause or streak.holds_new_calls or is_too_much_audio):
+            if not (pause or refusals.hold(streak) or is_too_much_audio):
                 return
             await asyncio.wait(set(self._in_flight), timeout=pause, return_when=asyncio.FIRST_COMPLETED)
 
     @property
-    def _budget_is_spent(self) -> bool:
-        return self.limits.max_calls is not None and self.requests >= self.limits.max_calls
+    def may_request(self) -> bool:
+        """Whether another request may be sent to a server: this is no dry run, and the budget has room."""
+        return not self.cache_only and (
+            self.limits.max_calls is None or self.requests < self.limits.max_calls
+        )
 
     def _spend(self, lane: Lane) -> bool:
         """Count one attempt, if the budget has room for it."""
         if self._stopped:
             raise self._stopped.with_traceback(None)
         if not lane.local_slots:
-            if self._budget_is_spent:
+            if not self.may_request:
                 return False
             self.requests += 1
         watched = _watched.get()

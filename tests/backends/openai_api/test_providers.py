@@ -149,7 +149,7 @@ def test_a_wrong_key_name_or_modality_stops_at_the_first_reply(quiz, handler, wo
 
 @pytest.mark.parametrize("concurrency", [1, 32, 100])
 def test_one_refusal_over_and_over_stops_within_forty_requests(quiz, monkeypatch, concurrency):
-    monkeypatch.setattr("kobench.core.scheduler._FIRST_WAVE_SECONDS", 60)
+    monkeypatch.setattr("kobench.core.outages._FIRST_WAVE_SECONDS", 60)
     with FakeOpenAI(lambda call: http_error(400, "No sounds on Sundays") if call.audio else "yes") as server:
         for _ in range(2):
             server.calls.clear()
@@ -160,7 +160,7 @@ def test_one_refusal_over_and_over_stops_within_forty_requests(quiz, monkeypatch
 
 @pytest.mark.parametrize("concurrency", [1, 8, 100])
 def test_audio_and_text_share_the_forty(quiz, monkeypatch, concurrency):
-    monkeypatch.setattr("kobench.core.scheduler._FIRST_WAVE_SECONDS", 60)
+    monkeypatch.setattr("kobench.core.outages._FIRST_WAVE_SECONDS", 60)
     with FakeOpenAI(lambda _: http_error(400, "Closed on Sundays")) as server:
         assert (
             "Closed on Sundays"
