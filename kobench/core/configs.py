@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 
 from kobench.core import storage
-from kobench.core.secrets import masked
+from kobench.core.secrets import masked, without_known_keys
 
 CONFIG = "config.yaml"
 VERSION = 2
@@ -19,12 +19,14 @@ def write_config(path: Path, flags: Mapping[str, Any]) -> None:
 
     Values stay as they were typed, and `directory` says where their relative paths start.
     """
-    given = {name: _stored(value) for name, value in flags.items() if value not in (None, (), [], {})}
+    given = {flag: _stored(flag, value) for flag, value in flags.items() if value not in (None, (), [], {})}
     stored = {"version": VERSION, "directory": str(Path.cwd()), **given}
     storage.write_bytes(path, yaml.safe_dump(stored, allow_unicode=True, sort_keys=False).encode())
 
 
-def _stored(value: Any) -> Any:
+def _stored(flag: str, value: Any) -> Any:
+    if flag == "system_prompt":
+        return without_known_keys(value)
     if isinstance(value, Mapping):
         value = [f"{name}={_as_typed(inner)}" for name, inner in value.items()]
     if isinstance(value, list | tuple):

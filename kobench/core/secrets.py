@@ -11,12 +11,14 @@ MASK = "***"
 
 # Matched against a name's words, in lower case and joined by underscores.
 _SECRET_NAME = re.compile(
-    r"(key|token|secret|password|passwd|passphrase|credentials?)(_|$)"
-    r"|(^|_)(auth|authorization|bearer|cookie|jwt|pass|sig)$|^x_\w*signature$"
+    r"(keys?|token|secrets?|passwords?|passwd|passphrase|credentials?)(_|$)"
+    r"|(api|access|auth)_?tokens$|(^|_)(auth|authorization|bearer|cookies?|jwt|pass|sig)$|_pwd$"
+    r"|^x_\w*signature$"
 )
 # The name of a key's variable or file, a tokenizer's special tokens, and a benchmark's answer key.
 _HARMLESS_NAME = re.compile(
-    r"_(env|file|path|dir|field)$|(^|_)(eos|bos|pad|unk|sep|stop|audio|image)_token|(^|_)answer_key$"
+    r"_(env|file|path|dir|field)$|(^|_)(eos|bos|pad|unk|sep|stop|audio|image|max|min)_token"
+    r"|(^|_)answer_keys?$"
 )
 _WORD_BREAK = re.compile(r"[^A-Za-z0-9]+|(?<=[a-z0-9])(?=[A-Z])")
 _URL_CREDENTIALS = re.compile(r"(?<=://)[^/\s]+@")
@@ -25,6 +27,8 @@ _QUERY_PARAMETER = re.compile(r"(?<=[?&])([\w.-]+)=[^&\s'\"]+")
 _NAMED_VALUE = re.compile(r"([\w.-]+)(=|: (?=(?:Bearer |Basic )?\S+$))(.*)", re.DOTALL)
 _JSON_FIELD = re.compile(r"""["']([\w.-]+)["']\s*:\s*["']([^"']+)""")
 _HEADER_VALUE = re.compile(r"Basic [\w.~+/=-]{16,}|Bearer \S+")
+# The form of OpenAI's, Anthropic's, Google's and Hugging Face's keys, which are masked under any name.
+_KEY = re.compile(r"\b(?:sk-[\w-]{20,}|AIza[\w-]{35}|hf_[A-Za-z0-9]{30,})")
 # A shorter value would be found inside ordinary words.
 _SHORTEST_SECRET = 6
 
@@ -40,12 +44,17 @@ def is_secret_name(name: str) -> bool:
 
 def redact(text: str) -> str:
     """Remove secrets from free text, such as a model's spec or an error in which a server quotes the key."""
+    text = _JSON_FIELD.sub(_masked_field, without_known_keys(text))
+    return _QUERY_PARAMETER.sub(_masked_parameter, _URL_CREDENTIALS.sub("", text))
+
+
+def without_known_keys(text: str) -> str:
+    """Remove only what is certainly a key. This is for a prompt, where `"key": "value"` is an example."""
     in_environment = {value.strip() for name, value in os.environ.items() if is_secret_name(name)}
     for secret in sorted(_known_secrets | in_environment, key=len, reverse=True):
         if len(secret) >= _SHORTEST_SECRET:
             text = text.replace(secret, MASK)
-    text = _JSON_FIELD.sub(_masked_field, text)
-    return _QUERY_PARAMETER.sub(_masked_parameter, _URL_CREDENTIALS.sub("", text))
+    return _KEY.sub(MASK, text)
 
 
 def masked(settings: Any) -> Any:
@@ -67,6 +76,8 @@ def _masked(value: Any, is_secret: bool) -> Any:
         return {name: _masked(inner, is_secret or is_secret_name(str(name))) for name, inner in value.items()}
     if isinstance(value, list | tuple):
         return [_masked(inner, is_secret) for inner in value]
+    if is_secret and isinstance(value, int) and len(str(value)) >= _SHORTEST_SECRET:
+        return MASK
     if not isinstance(value, str) or not value:
         return value
     if is_secret or _HEADER_VALUE.fullmatch(value):

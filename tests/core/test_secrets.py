@@ -1,9 +1,11 @@
 import json
 
 import pytest
+import yaml
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
+from kobench.core.configs import write_config
 from kobench.core.secrets import masked, redact, remember_secrets
 
 SECRET = "s3cr3t-0123456"
@@ -16,6 +18,7 @@ SECRET_NAMES = [
     "accessToken",
 ]
 SECRET_NAMES += ["Authorization", "password", "client_secret", "llm.api_key", "credentials", "auth", "sig"]
+SECRET_NAMES += ["api_keys", "client_secrets", "access_tokens", "db_pwd"]
 
 
 @seed(0)
@@ -46,6 +49,18 @@ def test_a_secret_is_masked_at_any_depth(name, wrappers):
 )
 def test_a_secret_is_masked_in_a_typed_value(text):
     assert SECRET not in masked(text)
+
+
+def test_a_key_is_masked_by_its_form_and_as_a_number():
+    key = "sk-proj-" + "a1" * 12
+    assert masked({"user": key, "pin_token": 12345678}) == {"user": "***", "pin_token": "***"}
+
+
+def test_a_prompt_that_shows_a_json_field_named_key_is_stored_as_it_was_typed(tmp_path, monkeypatch):
+    monkeypatch.setenv("SOME_API_KEY", SECRET)
+    prompt = 'Reply as JSON, like {"key": "answer"}. See https://example.org/?token=5'
+    write_config(tmp_path / "config.yaml", {"system_prompt": f"{prompt} {SECRET}"})
+    assert yaml.safe_load((tmp_path / "config.yaml").read_text())["system_prompt"] == f"{prompt} ***"
 
 
 def test_other_settings_are_stored_as_they_were_typed():
