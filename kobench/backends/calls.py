@@ -12,10 +12,8 @@ import math
 import re
 import time
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -29,101 +27,12 @@ from kobench.core.hashing import fingerprint
 from kobench.core.scheduler import Lane, Scheduler
 from kobench.core.usage import TOKEN_COUNTS
 
+_MOST_BYTES_A_SECOND = 2 * 48_000
 _LOOKUP_SECONDS = 10
 _LOOKUP_ATTEMPTS = 3
 # Their identity already holds a digest or revision of the weights or the code.
 _SELF_DESCRIBING = ("hf", "whisper", "python")
-
-
-async def served_version(model: Any, scheduler: Scheduler) -> str | None:
-    """Get a digest of what is behind a model's name now, or None where its server does not tell."""
-    if hasattr(model, "parts"):
-        versions = [await served_version(part, scheduler) for part in (model.recognizer, model.writer)]
-        return None if None in versions else fingerprint(versions)
-    version, _ = await _checked(model, scheduler)
-    if model.identity.get("backend") in _SELF_DESCRIBING or _is_pinned(model):
-        return fingerprint(model.identity, version)
-    return version
-
-
-async def key_for_version(key: str, model: Any, scheduler: Scheduler) -> str:
-    """Turn a request's cache key into the one for the version that is served now."""
-    version, is_first = await _checked(model, scheduler)
-    return key if is_first else fingerprint(key, version)
-
-
-def is_snapshot_of(name: str, served: str | None) -> bool:
-    """Say whether a reply came from a dated model that the name only points to, and may stop pointing to."""
-    stem = name.removesuffix("-latest")
-    return served not in (None, name) and bool(re.fullmatch(rf"{re.escape(stem)}-\d[\d-]*", served or ""))
-
-
-def files_state(path: str) -> list[tuple[str, int, int]]:
-    """List the size and time of a file, or of a folder's weights, where this machine has them."""
-    with suppress(OSError, ValueError):
-        place = Path(path)
-        if place.is_absolute():
-            weights = ("*.safetensors", "*.bin", "*.gguf", "*.pt")
-            files = (
-                [place] if place.is_file() else sorted(file for kind in weights for file in place.glob(kind))
-            )
-            return [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
-    return []
-
-
-def _is_pinned(model: Any) -> bool:
-    """Say whether the user has named the model's version, with the argument `version`."""
-    return "version" in getattr(model, "address", {}) and model.identity.get("backend") != "python"
-
-
-async def _checked(model: Any, scheduler: Scheduler) -> tuple[str | None, bool]:
-    """Get the version served, and whether it is the first that this cache met. The server is asked once."""
-    if not hasattr(model, "served_version") or _is_pinned(model):
-        return None, True
-    return await scheduler.once(("version", id(model)), partial(_check, model, scheduler))
-
-
-async def _check(model: Any, scheduler: Scheduler) -> tuple[str | None, bool]:
-    record_key, name = f"served:{fingerprint(model.identity)}", model.lane.label
-    record = scheduler.cache.get(record_key)
-    last_known = (record["last"], record["last"] == record["first"]) if record else (None, True)
-    if scheduler.cache_only and model.identity.get("backend") not in _SELF_DESCRIBING:
-        return last_known
-    try:
-        version = await _look_up(model, scheduler, attempts=_LOOKUP_ATTEMPTS if record else 1)
-    except (TryAgain, Stopped) as error:
-        if record and scheduler.limits.max_calls != 0:
-            raise Stopped(
-                f"{error} So kobench cannot check that {name} is still the model that gave the stored "
-                "replies. Start the server, or pass --max-calls 0 to use them unchecked."
-            ) from None
-        return last_known
-    if record is None:
-        if version is not None:
-            scheduler.cache.put(record_key, {"first": version, "last": version})
-        return version, True
-    if version != record["last"]:
-        scheduler.note(
-            f"The model behind {name} has changed since this folder last used it, so its earlier replies are "
-            "not reused. They stay in the cache, and are used again if that model returns."
-        )
-        scheduler.cache.put(record_key, record | {"last": version})
-    return version, version == record["first"]
-
-
-async def _look_up(model: Any, scheduler: Scheduler, attempts: int) -> str | None:
-    try:
-        async with asyncio.timeout(min(_LOOKUP_SECONDS, scheduler.limits.timeout)):
-            evidence = await model.served_version()
-    except (TimeoutError, TryAgain) as error:
-        if attempts == 1:
-            raise TryAgain(str(error) or f"{model.lane.label} does not answer.") from None
-        await asyncio.sleep(scheduler.limits.first_wait)
-        return await _look_up(model, scheduler, attempts - 1)
-    return None if evidence is None else fingerprint(evidence)
-
-
-_MOST_BYTES_A_SECOND = 2 * 48_000
+_USE_UNCHECKED = "pass --max-calls 0 to use them unchecked."
 
 
 async def ask(
@@ -155,34 +64,14 @@ async def ask(
     if request.benchmark_max_tokens is not None:
         later.append({"max_tokens": request.benchmark_max_tokens})
     key = fingerprint("reply", model.identity, *asked, *later)
-    key = await key_for_version(key, model, scheduler)
-    key = await _key_for_snapshot(key, model, scheduler)
+    key = await _key_for_version(key, model, scheduler)
+    key = await _key_for_alias(key, model, request, scheduler)
     # A careful transcript that is already stored serves a quick request too, but never the reverse.
     if request.expected_text and scheduler.cache.get(key) is None:
         key = fingerprint(key, "quick", request.expected_text)
     sounds = [turn.audio for turn in request.messages if turn.audio]
     size = (lambda: sum(map(wav_size, sounds))) if sounds else None
     return await cached_reply(model.lane, key, attempt, scheduler, partial(honours_settings, model), size)
-
-
-async def _key_for_snapshot(key: str, model: Any, scheduler: Scheduler) -> str:
-    """Give the request another key if its cached reply is from a snapshot that the name has since left.
-
-    Only a reply tells where such a name points, so this costs one tiny request in a run that reuses any.
-    """
-    if not hasattr(model, "address") or not hasattr(model, "probe"):
-        return key
-    served = (scheduler.cache.get(key) or {}).get("served_model")
-    if not is_snapshot_of(model.address["model"], served):
-        return key
-    probed = await scheduler.once(("snapshot", model.lane), partial(scheduler.probe, model.lane, model.probe))
-    if probed is None or probed.served_model in (None, served):
-        return key
-    scheduler.note(
-        f"{model.lane.label} now means {probed.served_model}, so the replies of {served} are not reused. "
-        "They stay in the cache."
-    )
-    return fingerprint(key, probed.served_model)
 
 
 def honours_settings(model: Model, cached: dict[str, Any]) -> bool:
@@ -215,14 +104,16 @@ def preflight(scheduler: Scheduler, *backends: Any, hears: bool = False) -> None
 async def probe_chat(model: Model, hears: bool) -> Reply | None:
     """Send a chat model one tiny request, with a clip if it `hears`, and stop if that is refused."""
     try:
-        return await model.respond(
-            CappedRequest((Message("user", "Say OK.", probe_tone() if hears else None),))
-        )
+        return await model.respond(_tiny_request(hears))
     except Refused as error:
         # A reasoning model may refuse so low a cap. Any other refusal of so plain a request would recur.
         if "token" not in str(error):
             raise Stopped(str(error)) from None
         return None
+
+
+def _tiny_request(hears: bool) -> Request:
+    return CappedRequest((Message("user", "Say OK.", probe_tone() if hears else None),))
 
 
 def probe_tone() -> Sound:
@@ -252,3 +143,120 @@ async def cached_reply(
     reply = Reply(**fields)
     scheduler.count(lane, reply.served_model, *(getattr(reply, name) for name in TOKEN_COUNTS))
     return reply
+
+
+# What is behind a name
+
+
+async def served_version(model: Any, scheduler: Scheduler) -> str | None:
+    """Get a digest of what is behind a model's name now, or None where its server does not tell."""
+    if hasattr(model, "parts"):
+        versions = [await served_version(part, scheduler) for part in (model.recognizer, model.writer)]
+        return None if None in versions else fingerprint(versions)
+    version, _ = await _checked(model, scheduler)
+    if model.identity.get("backend") in _SELF_DESCRIBING or _is_pinned(model):
+        return fingerprint(model.identity, version)
+    return version
+
+
+async def _key_for_version(key: str, model: Any, scheduler: Scheduler) -> str:
+    """Turn a request's cache key into the one for the version that is served now."""
+    version, is_first = await _checked(model, scheduler)
+    return key if is_first else fingerprint(key, version)
+
+
+def _is_pinned(model: Any) -> bool:
+    """Say whether the user has named the model's version, with the argument `version`."""
+    return "version" in getattr(model, "address", {}) and model.identity.get("backend") != "python"
+
+
+async def _checked(model: Any, scheduler: Scheduler) -> tuple[str | None, bool]:
+    """Get the version served, and whether it is the first that this cache met. The server is asked once."""
+    if not hasattr(model, "served_version") or _is_pinned(model):
+        return None, True
+    return await scheduler.once(("version", id(model)), partial(_check, model, scheduler))
+
+
+async def _check(model: Any, scheduler: Scheduler) -> tuple[str | None, bool]:
+    record_key, name = f"served:{fingerprint(model.identity)}", model.lane.label
+    record = scheduler.cache.get(record_key)
+    last_known = (record["last"], record["last"] == record["first"]) if record else (None, True)
+    if scheduler.cache_only and model.identity.get("backend") not in _SELF_DESCRIBING:
+        return last_known
+    try:
+        version = await _look_up(model, scheduler, attempts=_LOOKUP_ATTEMPTS if record else 1)
+    except (TryAgain, Stopped) as error:
+        if record and scheduler.limits.max_calls != 0:
+            raise Stopped(
+                f"{error} So kobench cannot check that {name} is still the model that gave the stored "
+                f"replies. Start the server, or {_USE_UNCHECKED}"
+            ) from None
+        return last_known
+    if record is None:
+        if version is not None:
+            scheduler.cache.put(record_key, {"first": version, "last": version})
+        return version, True
+    if version != record["last"]:
+        scheduler.note(
+            f"The model behind {name} has changed since this folder last used it, so its earlier replies are "
+            "not reused. They stay in the cache, and are used again if that model returns."
+        )
+        scheduler.cache.put(record_key, record | {"last": version})
+    return version, version == record["first"]
+
+
+async def _look_up(model: Any, scheduler: Scheduler, attempts: int) -> str | None:
+    try:
+        async with asyncio.timeout(min(_LOOKUP_SECONDS, scheduler.limits.timeout)):
+            evidence = await model.served_version()
+    except (TimeoutError, TryAgain) as error:
+        if attempts == 1:
+            raise TryAgain(str(error) or f"{model.lane.label} does not answer.") from None
+        await asyncio.sleep(scheduler.limits.first_wait)
+        return await _look_up(model, scheduler, attempts - 1)
+    return None if evidence is None else fingerprint(evidence)
+
+
+async def _key_for_alias(key: str, model: Any, request: Request, scheduler: Scheduler) -> str:
+    """Give a request another key if its cached reply is from a model that the name no longer points to.
+
+    A hosted name points to a dated snapshot, and a proxy's to a checkpoint. Only a reply tells which, so this
+    costs one request in a run that reuses any such reply.
+    """
+    version, _ = await _checked(model, scheduler)
+    if version or model.lane.local_slots or not hasattr(model, "address") or _is_pinned(model):
+        return key
+    earlier = (scheduler.cache.get(key) or {}).get("served_model")
+    if not earlier or not _names_a_version(earlier, model.address["model"]):
+        return key
+    now = await scheduler.once(("alias", id(model)), partial(_resolve_alias, model, request, scheduler))
+    if now in (None, earlier):
+        return key
+    scheduler.note(
+        f"{model.lane.label} now means {now}, so the replies of {earlier} are not reused. "
+        "They stay in the cache."
+    )
+    return fingerprint(key, now)
+
+
+def _names_a_version(served: str, asked: str) -> bool:
+    """Say whether a reply's model has a number, such as a date or a step, that the name asked for lacks."""
+    return bool(set(re.findall(r"\d+", served)) - set(re.findall(r"\d+", asked)))
+
+
+async def _resolve_alias(model: Any, request: Request, scheduler: Scheduler) -> str | None:
+    """Find out which model answers to the name now. Where no request may be sent, give the last one known."""
+    record_key = f"alias:{fingerprint(model.identity)}"
+    # A recognizer takes no text, and a reasoning model may refuse the tiny request's cap.
+    requests = [request] if model.kind == "recognizer" else [_tiny_request(hears=False), request]
+    for probe in requests:
+        reply = await scheduler.probe(model.lane, partial(model.respond, probe))
+        if reply and reply.served_model:
+            scheduler.cache.put(record_key, reply.served_model)
+            return reply.served_model
+    if scheduler.may_request:
+        raise Stopped(
+            f"{model.lane.label} does not say which model it is now, so kobench cannot check that it gave "
+            f"the stored replies. Try again, or {_USE_UNCHECKED}"
+        )
+    return scheduler.cache.get(record_key)

@@ -14,6 +14,8 @@ import time
 import uuid
 from collections.abc import AsyncGenerator, AsyncIterator, Collection, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager, nullcontext, suppress
+from email.utils import parsedate_to_datetime
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
 from urllib.request import getproxies, proxy_bypass
@@ -23,7 +25,7 @@ from pydantic_core import to_json
 from kobench import __version__
 from kobench.audio.sound import Sound
 from kobench.backends.base import ModelSettings
-from kobench.backends.calls import files_state, wav_size
+from kobench.backends.calls import wav_size
 from kobench.backends.openai_api.providers import (
     HEARS_30_SECONDS,
     MEGABYTE,
@@ -47,7 +49,7 @@ CLIP = uuid.uuid4().hex
 _KEY_VARIABLE = "OPENAI_API_KEY"
 _PIECE = 3 * 2**16
 _WAV_HEADER = 44
-_LARGEST_CLOCK_ERROR = 24 * 3600
+_WEIGHTS = (".safetensors", ".bin", ".gguf", ".pt")
 
 
 class ServedModel:
@@ -127,58 +129,58 @@ class ServedModel:
                 async for event in events:
                     yield event
 
-    async def describe(self, route: str) -> Any:
-        """Get what a free route, such as `models`, says. It is `{}` where the server has no such route."""
-        replica = self._replicas[0]
-        try:
-            with replica.errors():
-                return json.loads(await replica.client().get(route, cast_to=bytes))
-        except Rejection as rejection:
-            if rejection.status >= 500 or rejection.status == 429:
-                raise TryAgain(f"{self.lane.label} answered HTTP {rejection.status}.") from None
-            return {}
-        except ValueError:
-            return {}
-
     async def served_version(self) -> Any:
         """Get what the server says is behind the name, from its free routes. None where it says nothing."""
         if self.provider:
             # A hosted service's list does not change with the weights. Its replies name the snapshot.
             return None
         with suppress(LookupError, TypeError, AttributeError):
-            listed = (await self.describe("models")).get("data") or []
-            names = (self.model, f"{self.model}:latest")
-            entry = next((entry for entry in listed if entry["id"] in names), None)
-            if entry is None and len(listed) == 1 and "meta" in listed[0]:
-                # llama.cpp answers to any name.
-                entry = listed[0]
-            return await self._evidence(entry or {}, names)
+            return await self._evidence()
         return None
 
-    async def _evidence(self, entry: dict[str, Any], names: tuple[str, ...]) -> Any:
-        """Pick what changes with the weights, and not with a restart, from a model's entry in the list."""
+    async def _evidence(self) -> Any:
+        """Pick what changes with the weights, and not with a restart, from what the server lists."""
+        listing, server_time = await self._describe("models")
+        listed, names = listing.get("data") or [], (self.model, f"{self.model}:latest")
+        entry = next((entry for entry in listed if entry["id"] in names), {})
+        if not entry and len(listed) == 1:
+            # A server with one model, such as llama.cpp, answers to any name.
+            entry = listed[0]
         # vLLM and SGLang give the path or Hub id that they loaded. llama.cpp gives it on a route of its own.
         path = entry.get("root")
         if "meta" in entry:
-            path = (await self.describe("../props")).get("model_path") or entry["id"]
+            properties, _ = await self._describe("../props")
+            path = properties.get("model_path") or entry["id"]
         if path and (path != self.model or path.startswith("/")):
-            return [path, entry.get("meta"), files_state(path) if self.is_on_this_machine else []]
-        for tag in (await self.describe("../api/tags")).get("models") or ():
+            return [path, entry.get("meta"), _file_states(path) if self._is_on_this_machine else []]
+        ollama, _ = await self._describe("../api/tags")
+        for tag in ollama.get("models") or ():
             if tag["name"] in names:
                 return tag["digest"]
         stated = {name: entry[name] for name in ("digest", "revision", "version") if entry.get(name)}
-        return stated or await self._creation_time(entry)
+        if entry and entry["id"] not in names:
+            stated["id"] = entry["id"]
+        # Some servers give the time of the request, or of their own start, as a model's time of creation.
+        created = entry.get("created")
+        is_fixed = created and created < server_time - 1 and entry.get("owned_by") not in ("vllm", "sglang")
+        return stated or (created if is_fixed else None)
 
-    async def _creation_time(self, entry: dict[str, Any]) -> int | None:
-        """Get when a listed model was made. None where the server only gives the time of the request."""
-        created: int | None = entry.get("created")
-        if not created or entry.get("owned_by") in ("vllm", "sglang") or abs(time.time() - created) < 2:
-            return None
-        if abs(time.time() - created) < _LARGEST_CLOCK_ERROR:
-            await asyncio.sleep(1)
-            if created not in [listed.get("created") for listed in (await self.describe("models"))["data"]]:
-                return None
-        return created
+    async def _describe(self, route: str) -> tuple[Any, float]:
+        """Get a free route's JSON, which is `{}` where there is none, and the time by the server's clock."""
+        replica = self._replicas[0]
+        try:
+            with replica.errors():
+                from httpx2 import Response
+
+                response = await replica.client().get(route, cast_to=Response)
+            date = response.headers.get("date")
+            return response.json(), parsedate_to_datetime(date).timestamp() if date else time.time()
+        except Rejection as rejection:
+            if rejection.status >= 500 or rejection.status == 429:
+                raise TryAgain(f"{self.lane.label} answered HTTP {rejection.status}.") from None
+        except ValueError:
+            pass
+        return {}, time.time()
 
     @property
     def is_paid(self) -> bool:
@@ -186,12 +188,24 @@ class ServedModel:
         return any(read_key(replica.key_variable) for replica in self._replicas)
 
     @property
-    def is_on_this_machine(self) -> bool:
+    def _is_on_this_machine(self) -> bool:
         return self._replicas[0].url.hostname in ("localhost", "127.0.0.1", "::1")
 
     async def close(self) -> None:
         for replica in self._replicas:
             await replica.close()
+
+
+def _file_states(path: str) -> list[tuple[str, int, int]]:
+    """List the name, size and time of a file, or of a folder's weights, where this machine has them."""
+    place = Path(path)
+    with suppress(OSError, ValueError):
+        if place.is_absolute():
+            files = (
+                [place] if place.is_file() else [f for f in sorted(place.iterdir()) if f.suffix in _WEIGHTS]
+            )
+            return [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+    return []
 
 
 def _key_variable(url: str, named: str | None, settings: ModelSettings) -> str:

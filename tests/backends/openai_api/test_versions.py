@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from tests.fakes.openai_server import Completion, FakeOpenAI, Raw
+from tests.fakes.openai_server import Completion, FakeOpenAI, Raw, http_error
 
 TEXT = ("--conditions", "text")
 
@@ -32,7 +32,11 @@ def dated(weights):
     return {"/v1/models": listing(created=1_700_000_000 + len(weights))}
 
 
-@pytest.mark.parametrize("describe", [ollama, vllm, llama_cpp, dated])
+def one_model_by_any_name(weights):
+    return {"/v1/models": lambda: listing(id=weights, created=time.time())}
+
+
+@pytest.mark.parametrize("describe", [ollama, vllm, llama_cpp, dated, one_model_by_any_name])
 def test_new_weights_are_asked_afresh_and_the_old_ones_replies_come_back(quiz, describe):
     with FakeOpenAI() as server:
         for weights, reply, score, asked in [
@@ -66,18 +70,37 @@ def test_a_list_that_gives_the_time_of_the_request_is_no_change(quiz):
     assert len(server.calls) == 3
 
 
-def test_a_name_that_moves_to_another_snapshot_is_noticed_with_one_request(quiz):
+def reply_from(model, text):
+    return Raw(json.dumps(Completion(text).body() | {"model": model}))
+
+
+@pytest.mark.parametrize(("old", "new"), [("m-2026-01-01", "m-2026-06-01"), ("step-500", "step-1000")])
+def test_a_name_that_moves_to_another_snapshot_is_noticed_with_one_request(quiz, old, new):
     with FakeOpenAI() as server:
         for snapshot, reply, score, asked in [
-            ("m-2026-01-01", "yes", 100, 3),
-            ("m-2026-01-01", "yes", 100, 1),
-            ("m-2026-06-01", "no", 0, 1 + 3),
-            ("m-2026-01-01", "yes", 100, 1),
+            (old, "yes", 100, 3),
+            (old, "yes", 100, 1),
+            (new, "no", 0, 1 + 3),
+            (old, "yes", 100, 1),
+            (new, "no", 0, 1),
         ]:
-            body = Raw(json.dumps(Completion(reply).body() | {"model": snapshot}))
+            body = reply_from(snapshot, reply)
             server.chat, server.calls = lambda _, body=body: body, []
             quiz(server.url, *TEXT)
             assert (quiz.scores, len(server.calls)) == ([score], asked)
+    quiz(server.url, *TEXT, "--max-calls", 0)
+    assert quiz.scores == [0]
+
+
+def test_a_snapshot_that_refuses_the_tiny_request_is_still_checked(quiz):
+    with FakeOpenAI(lambda _: reply_from("m-2025", "yes")) as server:
+        quiz(server.url, *TEXT)
+        refusal = http_error(400, "Too few tokens.")
+        server.chat = lambda call: refusal if call.text == "Say OK." else reply_from("m-2026", "no")
+        quiz(server.url, *TEXT)
+        assert quiz.scores == [0]
+        server.chat = lambda _: refusal
+        assert "--max-calls 0" in quiz(server.url, *TEXT, code=1).stderr
 
 
 def test_a_new_judge_behind_an_old_address_grades_afresh(quiz):
