@@ -1,13 +1,17 @@
-"""Building: how well the stages overlap, and what a rebuild costs."""
+"""Building: how well the stages overlap, what a rebuild costs, and a whole build with real voices."""
 
 import asyncio
 import json
+import resource
 import zlib
+from itertools import cycle
 from pathlib import Path
 
 from benchmarks.harness import KOBENCH, timed, voice_like, write_source
+from benchmarks.speech_data import DATA
 from tests.fakes.agents import agents
 from tests.fakes.openai_server import FakeOpenAI
+from tests.support import read_jsonl, write_jsonl
 
 
 def speech(call):
@@ -20,7 +24,7 @@ def curate(source: Path, out: Path, server: FakeOpenAI, *more):
 
 
 def overlap(folder: Path) -> dict:
-    """Four LLM calls of 0.5 s and two clips of 1 s a row, so that each stage alone would take as long."""
+    """Three LLM calls of 0.5 s and two clips of 1 s a row."""
     rows, concurrency, delays = 240, 8, {"chat/completions": 0.5, "audio/speech": 1.0}
 
     def slowly(handler):
@@ -56,4 +60,34 @@ def rebuild(folder: Path) -> dict:
         "first build, seconds": first.seconds,
         "rebuild, seconds": again.seconds,
         "calls": len(server.calls),
+    }
+
+
+def voiced(folder: Path) -> dict:
+    """500 rows of real questions, spoken by Piper in English and espeak in Korean, and checked by Whisper.
+
+    The two sides do not translate each other, since only the time counts. Nearly every clip of espeak's fails
+    the check, so each gets one take.
+    """
+    english = read_jsonl(DATA / "vocalbench-knowledge" / "replies.jsonl")[:500]
+    korean = cycle(read_jsonl(DATA / "xor-tydi-ko" / "replies.jsonl"))
+    rows = [
+        {
+            "question": source["question"],
+            "answer": source["reference"],
+            "question_ko": target["question"],
+            "answer_ko": target["reference"],
+        }
+        for source, target in zip(english, korean, strict=False)
+    ]
+    command = ["curate", "--source", write_jsonl(folder / "source.jsonl", rows), "--out", folder / "build"]
+    voices = ["--tts", "espeak", "--english-tts", "piper:en_US-ljspeech-medium", "--takes", 1]
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    timing = timed(*KOBENCH, *command, *voices, "--json")
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return {
+        "rows built": json.loads(timing.stdout)["items"],
+        "seconds": timing.seconds,
+        "processor seconds": after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime,
+        "MB": timing.peak_megabytes,
     }

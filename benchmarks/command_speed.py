@@ -1,11 +1,14 @@
-"""Scoring against plain jiwer, and start-up against importing typer's help."""
+"""Scoring against plain jiwer, start-up against importing typer's help, and every command's time."""
 
 import random
 import sys
+from collections import defaultdict
 from pathlib import Path
 
-from benchmarks.harness import KOBENCH, interleaved
+from benchmarks.build_speed import curate, speech
+from benchmarks.harness import KOBENCH, interleaved, timed, write_source
 from benchmarks.speech_data import recordings
+from tests.fakes.openai_server import FakeOpenAI
 from tests.support import write_jsonl
 
 JIWER = """
@@ -39,3 +42,44 @@ def scoring(folder: Path) -> dict:
 def startup(_: Path) -> dict:
     ours, peer = interleaved(15, [*KOBENCH, "--help"], [sys.executable, "-c", "import typer.rich_utils"])
     return {"seconds": ours, "the import's seconds": peer, "ratio": ours / peer}
+
+
+def commands(folder: Path) -> dict:
+    """Seconds for each command and Python call on a build of 50 rows and of 5,000, and on its run."""
+    (model := folder / "model.py").write_text("def reply(request):\n    return 'water'\n")
+    seconds = defaultdict(list)
+    for rows in (50, 5_000):
+        here = folder / str(rows)
+        source = write_source(here / "source.jsonl", rows, translated=True)
+        with FakeOpenAI(speech=speech, keep_calls=False) as server:
+            seconds["curate"].append(curate(source, here / "build", server).seconds)
+        asked = f"--model python:{model}:reply --benchmark build --conditions speech,text,silence"
+        lines = {
+            "status": "status build",
+            "show": "show build q7",
+            "check": "check build",
+            "review export": "review export build --sample 50 --out sheet.xlsx",
+            "review status": "review status build",
+            "release": "release build --out release",
+            "diff": "diff release build",
+            "export prompts": "export prompts --benchmark build --out prompts",
+            "eval": f"eval {asked} --out run",
+            "eval, repeated": f"eval {asked} --out run",
+            "score": "score run",
+            "gap": "gap run",
+            "compare": "compare run run",
+            "faithfulness": "faithfulness run",
+            "leaderboard": "leaderboard run",
+            "report": "report run",
+        }
+        for name, line in lines.items():
+            seconds[name].append(timed(*KOBENCH, *line.split(), cwd=here).seconds)
+        calls = {
+            "load_benchmark": "kobench.load_benchmark('build')",
+            "evaluate": "kobench.evaluate(lambda request: 'water', 'build', out='run2').to_pandas()",
+            "gap": "kobench.gap('run').to_pandas()",
+        }
+        for name, call in calls.items():
+            timing = timed(sys.executable, "-c", f"import kobench; {call}", cwd=here)
+            seconds[f"kobench.{name}"].append(timing.seconds)
+    return {name: f"{small:.1f} and {large:.1f}" for name, (small, large) in seconds.items()}

@@ -1,6 +1,7 @@
 """Timing whole commands, and the generated inputs that several cases share."""
 
 import os
+import random
 import subprocess
 import sys
 import tempfile
@@ -82,8 +83,9 @@ def write_source(path: Path, count: int, *, translated: bool) -> Path:
     """Short questions that all differ."""
 
     def row(number: int) -> dict:
-        word = "".join("bdgklmnprs"[int(digit)] for digit in f"{number:05}")
-        korean = "".join("가나다라마바사자차카"[int(digit)] for digit in f"{number:05}")
+        draw = random.Random(number)
+        word = "".join(draw.choices("bdgklmnprsaeiou", k=10))
+        korean = "".join(draw.choices("가나다라마바사자차카고노도로모보소조초코", k=8))
         ours = {"question_ko": f"{korean}?", "answer_ko": pseudo_korean("water")} if translated else {}
         return {"id": f"q{number}", "question": f"Who is {word}?", "answer": "water", **ours}
 
