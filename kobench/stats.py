@@ -90,6 +90,11 @@ class Estimate:
     # How many questions it rests on.
     n: int
 
+    @property
+    def margin(self) -> float:
+        """Half the width of the interval."""
+        return (self.ci95[1] - self.ci95[0]) / 2
+
 
 @dataclass
 class Difference(Estimate):

@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from kobench.analysis.decomposition import ScorerErrors, compared_questions
+from kobench.analysis.correction import LABELLED_MODES, Labelling, ScorerErrors, sample_of, save_labelling
+from kobench.analysis.decomposition import compared_questions
 from kobench.analysis.pairing import find_language_pairs, scored_in_all
-from kobench.analysis.study import LABELLED_MODES, Labelling, Study, sample_of, save_labelling
+from kobench.analysis.study import Study
 from kobench.analysis.trials import ScoredTrial, ScoreTable, TableReader, flatten, reply_key
 from kobench.backends.base import Model
 from kobench.core.concurrency import for_each

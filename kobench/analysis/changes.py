@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -29,8 +29,6 @@ from kobench.stats import (
 if TYPE_CHECKING:
     import pandas
 
-# A score's benchmark, language, metric, mode and degradation.
-_ScoreKey = tuple[str, str, str, Mode, str]
 # Beyond this many questions, a collapse of any score worth keeping is clear.
 _PLENTY = 1000
 # One or two questions that all get worse are never taken for a collapse.
@@ -43,6 +41,14 @@ _STEP = re.compile(r"(?<!\d)(?<!\d\.)(\d+)(?!\.?\d)(k\b)?")
 
 
 # The change in one score
+
+
+class _ScoreKey(NamedTuple):
+    benchmark: str
+    language: str
+    metric: str
+    mode: Mode
+    degradation: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -170,7 +176,7 @@ def _measure_change(
     key: _ScoreKey, names: Sequence[str], tables: Sequence[ScoreTable | None], seed: int
 ) -> Change:
     """Compare one score across checkpoints. Each has its name and its table; the first one's must exist."""
-    mode, degradation, table = key[3], key[4], tables[0]
+    mode, degradation, table = key.mode, key.degradation, tables[0]
     assert table is not None
     signatures = (signature for one in tables if one for signature in one.signatures[mode])
     unmeasured = Change(
@@ -427,12 +433,6 @@ def compare_runs(
     return replace(comparison, gate=gate)
 
 
-def _compare_models(study: Study, models: Sequence[str], *, seed: int = 0) -> Comparison:
-    """Find what changed across a study's models, taken as checkpoints in this order."""
-    tables = [[table for table in study.tables if table.model == model] for model in models]
-    return compare_tables(models, tables, [], seed)
-
-
 def compare_checkpoints(
     study: Study, runs: Sequence[Run], *, declared: bool, seed: int = 0
 ) -> Comparison | None:
@@ -442,21 +442,23 @@ def compare_checkpoints(
     one model's.
     """
     models = study.models_of(runs)
+    warnings: list[str] = []
     if declared:
         if len(models) < 2:
             raise InputError("--checkpoints needs the runs of at least two checkpoints, earliest first.")
         folders = {member.model: str(member.run.folder.resolve()) for member in reversed(study.members)}
-        warnings: list[str] = []
         order = _order_of_checkpoints(models, [folders[model] for model in models], warnings)
-        comparison = _compare_models(study, [models[position] for position in order], seed=seed)
-        return replace(comparison, warnings=(*warnings, *comparison.warnings))
-    stored_names = {member.manifest.model for member in study.members if member.model in models}
-    is_series = len(models) > 1 and len(set(map(_without_steps, models))) == 1
-    is_one_model_twice = len(models) == 2 and len(stored_names) == 1
-    if not is_series and not is_one_model_twice:
-        return None
-    comparison = _compare_models(study, sorted(models, key=lambda model: (_by_step(model), model)), seed=seed)
-    return comparison if any(row.change for row in comparison.changes) else None
+        models = [models[position] for position in order]
+    else:
+        stored_names = {member.manifest.model for member in study.members if member.model in models}
+        is_series = len(models) > 1 and len(set(map(_without_steps, models))) == 1
+        is_one_model_twice = len(models) == 2 and len(stored_names) == 1
+        if not is_series and not is_one_model_twice:
+            return None
+        models.sort(key=lambda model: (_by_step(model), model))
+    tables = [[table for table in study.tables if table.model == model] for model in models]
+    comparison = compare_tables(models, tables, warnings, seed)
+    return comparison if declared or any(row.change for row in comparison.changes) else None
 
 
 def _check_overlap(first: Sequence[Run], last: Sequence[Run]) -> None:
@@ -473,7 +475,7 @@ def _check_overlap(first: Sequence[Run], last: Sequence[Run]) -> None:
 
 
 def _read_studies(groups: Sequence[Sequence[Run]]) -> list[Study]:
-    # One reader serves them all, so that the checkpoints share their items in memory.
+    """Read each checkpoint's runs. One reader serves all, so that they share their items in memory."""
     reader = TableReader(replies=False)
     studies = [Study.of(group, reader) for group in groups]
     pad_statistics([table for study in studies for table in study.tables])
@@ -487,8 +489,8 @@ def compare_tables(
     scores = list(map(_by_score, tables))
     first, last = scores[0], scores[-1]
     # A metric that only the first was also scored by hides no reply.
-    answered = {(*key[:2], *key[3:]) for key in first.keys() & last.keys()}
-    compared = {key for key in first if key in last or (*key[:2], *key[3:]) not in answered}
+    answered = {key._replace(metric="") for key in first.keys() & last.keys()}
+    compared = {key for key in first if key in last or key._replace(metric="") not in answered}
     rows = [_measure_change(key, names, [one.get(key) for one in scores], seed) for key in sorted(compared)]
     for row in rows:
         if row.unlike:
@@ -512,8 +514,9 @@ def compare_tables(
 
 
 def _by_score(tables: Sequence[ScoreTable]) -> dict[_ScoreKey, ScoreTable]:
+    """List each table once for every condition that it holds."""
     return {
-        (*table.key[1:], condition.mode, condition.degradation): table
+        _ScoreKey(*table.key[1:], condition.mode, condition.degradation): table
         for table in tables
         if not table.rescored
         for condition in {trial.condition for trial in table.trials}

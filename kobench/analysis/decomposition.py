@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from statistics import fmean
 
 import numpy as np
 
+from kobench.analysis.correction import Correction, Labelling, correct
 from kobench.analysis.pairing import (
     MODES,
     GapSlice,
@@ -18,7 +18,6 @@ from kobench.analysis.pairing import (
     gap_slices,
     scored_in_all,
 )
-from kobench.analysis.study import LABELLED_MODES, PEOPLE, Labelling, sample_of
 from kobench.analysis.trials import MISSING, Doubt, Questions, ScoredTrial, ScoreTable, flatten
 from kobench.core.items import Mode
 from kobench.languages.detect import language_name
@@ -26,111 +25,13 @@ from kobench.stats import (
     SHARE,
     Difference,
     Estimate,
-    Floats,
     Range,
     apply_holm,
-    corrected_difference,
     difference,
 )
 
 # The trials of one condition: in English, then in the target language.
 _Selections = tuple[Questions, Questions]
-
-
-# The gap without the scorer's error
-
-
-@dataclass(frozen=True)
-class ScorerErrors:
-    """How often a scorer disagrees with the labels.
-
-    A miss is a right reply that was scored wrong, and a false pass is the reverse.
-    """
-
-    language: str
-    right: int
-    wrong: int
-    misses: int
-    false_passes: int
-
-    @property
-    def labelled(self) -> int:
-        return self.right + self.wrong
-
-    @classmethod
-    def of(cls, language: str, marks: Iterable[tuple[bool, bool | None]]) -> "ScorerErrors":
-        """Count the errors, from the scorer's verdict and the label of each reply."""
-        marks = list(marks)
-        misses, false_passes = marks.count((False, True)), marks.count((True, False))
-        right, wrong = misses + marks.count((True, True)), false_passes + marks.count((False, False))
-        return cls(language, right, wrong, misses, false_passes)
-
-
-@dataclass(frozen=True)
-class Correction:
-    """A gap with the scorer's measured error taken out."""
-
-    gap: Difference
-    by: str
-    # Of the sampled questions, how many have a label on every reply.
-    labelled: int
-    sampled: int
-    errors: tuple[ScorerErrors, ...]
-
-
-def correct(pairing: Pairing, mode: Mode, labellings: Sequence[Labelling]) -> tuple[Correction | None, bool]:
-    """Give the best correction that the labels allow, and whether there is none because they are stale."""
-    if mode not in LABELLED_MODES:
-        return None, False
-    of_metric = [labels for labels in labellings if pairing.second.table.metric.name in labels.verdicts]
-    current = [
-        labels
-        for labels in of_metric
-        if _is_current(labels, pairing.first) and _is_current(labels, pairing.second)
-    ]
-    corrections = filter(None, (_correction(labels, pairing) for labels in current))
-    # People outrank a judge once they have finished.
-    best = max(corrections, key=lambda one: (one.labelled / one.sampled, one.by == PEOPLE), default=None)
-    return best, bool(of_metric) and not current
-
-
-def _is_current(labels: Labelling, side: Side) -> bool:
-    """Whether drawing the sample again would show the same replies.
-
-    The scorer may have changed since: a label is of a reply, and is set against its present verdict.
-    """
-    trials = flatten(side.questions, sample_of(side.ids, labels.size, labels.seed))
-    return all(trial.reply.key in labels.verdicts[side.table.metric.name] for trial in trials)
-
-
-def _correction(labels: Labelling, pairing: Pairing) -> Correction | None:
-    """Correct the gap by one labeller's verdicts. It is None with fewer than two labelled questions."""
-    rows: list[Floats] = []
-    errors, sampled = [], []
-    for side in (pairing.first, pairing.second):
-        sample = set(sample_of(side.ids, labels.size, labels.seed))
-        scores_and_labels = np.full((len(side.ids), 2), np.nan)
-        for index, source_id in enumerate(side.ids):
-            trials = side.questions[source_id]
-            scores_and_labels[index, 0] = fmean(trial.score or 0 for trial in trials)
-            if source_id in sample:
-                verdicts = [labels.of(side.table, trial) for trial in trials]
-                scores_and_labels[index, 1] = 100 * np.array(verdicts, dtype=float).mean()
-        rows.append(scores_and_labels)
-        sampled.append(len(sample))
-        marks = ((trial.is_right, labels.of(side.table, trial)) for trial in flatten(side.questions, sample))
-        errors.append(ScorerErrors.of(side.table.language, marks))
-    labelled = [~np.isnan(side[:, 1]) for side in rows]
-    if pairing.paired:
-        labelled, sampled = [labelled[0] & labelled[1]], sampled[:1]
-    counts = [int(mask.sum()) for mask in labelled]
-    if min(counts) < 2:
-        return None
-    gap = corrected_difference(rows[0], rows[1], paired=pairing.paired, speakers=pairing.speakers)
-    return Correction(gap, labels.by, sum(counts), sum(sampled), tuple(errors))
-
-
-# The gap and its parts
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ from statistics import fmean
 
 import numpy as np
 
+from kobench.analysis.correction import labels_of
 from kobench.analysis.decomposition import Conclusion, Gap
 from kobench.analysis.pairing import MODES, model_differences
-from kobench.analysis.study import PEOPLE
 from kobench.analysis.trials import MISSING, Doubt, ScoredTrial
 from kobench.core.items import Mode
 from kobench.core.runs import RECORDED
@@ -39,6 +39,21 @@ _DOUBTS: dict[Doubt, tuple[str, str]] = {
     "blank": ("blank", "Blank replies"),
     "unparsed": ("unparsed", "Unparsed replies"),
 }
+# For each doubt that always gets a warning: what happened, and what to do.
+_WARNINGS: dict[Doubt, tuple[str, str]] = {
+    "failed": (
+        "Requests failed ({}), and their questions are left out.",
+        "Run the same `kobench eval` command again to retry them.",
+    ),
+    "ungraded": (
+        "Replies got no verdict ({}), and their questions are left out.",
+        "Score the run with a judge that grades them: `kobench score RUN --judge SPEC`.",
+    ),
+    "blank": (
+        "Replies were blank ({}), and count as wrong.",
+        "A content filter or a server may have emptied them.",
+    ),
+}
 
 
 def diagnose(gap: Gap) -> Conclusion:
@@ -46,10 +61,10 @@ def diagnose(gap: Gap) -> Conclusion:
     size, bounds, corrected = gap.main.gap, gap.main.bounds, gap.main.corrected
     possible = (size.value, *(bounds or ()))
     # The replies in doubt could move it by more than chance does, and by more than half of itself.
-    is_open = max(possible) - min(possible) > max(_margin(size), abs(size.value) / 2)
+    is_open = max(possible) - min(possible) > max(size.margin, abs(size.value) / 2)
     if bounds and is_open and _main_doubt(gap) in MISSING:
         return _in_doubt(gap, "distort it: over all questions, the gap is", bounds)
-    if corrected and abs(size.value - corrected.gap.value) > max(_margin(corrected.gap), abs(size.value) / 2):
+    if corrected and abs(size.value - corrected.gap.value) > max(corrected.gap.margin, abs(size.value) / 2):
         return Conclusion(
             "scorer",
             f"The scorer distorts it: by {labels_of(corrected.by)} the gap is "
@@ -73,14 +88,7 @@ def diagnose(gap: Gap) -> Conclusion:
 
 def caveats(gap: Gap) -> Iterator[Conclusion]:
     """Yield all that a reader should know before quoting the gap."""
-    retry = "Run the same `kobench eval` command again to retry them."
-    yield from _on_doubt(gap, "failed", "Requests failed ({}), and their questions are left out.", retry)
-    regrade = "Score the run with a judge that grades them: `kobench score RUN --judge SPEC`."
-    yield from _on_doubt(
-        gap, "ungraded", "Replies got no verdict ({}), and their questions are left out.", regrade
-    )
-    inspect = "A content filter or a server may have emptied them."
-    yield from _on_doubt(gap, "blank", "Replies were blank ({}), and count as wrong.", inspect)
+    yield from _on_doubts(gap)
     if points := _accounted_for(gap, lambda trial: trial.reply.truncated):
         yield Conclusion(
             "cut_off",
@@ -110,11 +118,6 @@ def caveats(gap: Gap) -> Iterator[Conclusion]:
         yield Conclusion(
             "unpaired", "The two languages have different questions, so their difficulty is in the gap."
         )
-
-
-def labels_of(labeller: str) -> str:
-    """Say whose labels these are, as part of a sentence."""
-    return "people's labels" if labeller == PEOPLE else f"the labels of {labeller}"
 
 
 # Causes
@@ -233,6 +236,7 @@ def _cause_in_words(gap: Gap, cause: str, part: Difference) -> str:
 
 
 def _main_doubt(gap: Gap) -> Doubt | None:
+    """Find the commonest reason why the gap's replies are in doubt."""
     counts = sum((contrast.doubts for contrast in gap.contrasts.values()), Counter[Doubt]())
     return max(_DOUBTS, key=lambda doubt: counts[doubt]) if counts else None
 
@@ -266,22 +270,25 @@ def _labels_settle_it(gap: Gap) -> bool:
     return corrected.gap.significant == gap.main.gap.significant
 
 
-def _on_doubt(gap: Gap, doubt: Doubt, what_happened: str, advice: str) -> Iterator[Conclusion]:
-    affected = {mode: contrast for mode, contrast in gap.contrasts.items() if contrast.doubts[doubt]}
-    if not affected:
-        return
-    counts = ", ".join(f"{contrast.doubts[doubt]} under {mode}" for mode, contrast in affected.items())
-    ends = [
-        f"{_between(contrast.bounds)} under {mode}" for mode, contrast in affected.items() if contrast.bounds
-    ]
-    reach = f" Counted right or wrong, they put the gap {', '.join(ends)}." if ends else ""
-    yield Conclusion(_DOUBTS[doubt][0], f"{what_happened.format(counts)}{reach} {advice}")
+def _on_doubts(gap: Gap) -> Iterator[Conclusion]:
+    """Count the failed, ungraded and blank replies, with the bounds that they leave and what to do."""
+    for doubt, (what_happened, advice) in _WARNINGS.items():
+        counts, ends = [], []
+        for mode, contrast in gap.contrasts.items():
+            if contrast.doubts[doubt]:
+                counts.append(f"{contrast.doubts[doubt]} under {mode}")
+                if contrast.bounds:
+                    ends.append(f"{_between(contrast.bounds)} under {mode}")
+        if counts:
+            reach = f" Counted right or wrong, they put the gap {', '.join(ends)}." if ends else ""
+            yield Conclusion(_DOUBTS[doubt][0], f"{what_happened.format(', '.join(counts))}{reach} {advice}")
 
 
 # Other caveats
 
 
 def _on_the_scorer(gap: Gap) -> Iterator[Conclusion]:
+    """Warn of stale or unfinished labels, and of unparsed replies that could make half of the gap."""
     corrected = gap.main.corrected
     if any(contrast.stale_labels for contrast in gap.contrasts.values()):
         yield Conclusion(
@@ -348,7 +355,3 @@ def _accounted_for(gap: Gap, marked: Callable[[ScoredTrial], bool]) -> str | Non
 def _between(bounds: Range) -> str:
     low, high = (f"{end:.1f}" for end in bounds)
     return f"at {low}" if low == high else f"between {low} and {high}"
-
-
-def _margin(figure: Difference) -> float:
-    return (figure.ci95[1] - figure.ci95[0]) / 2

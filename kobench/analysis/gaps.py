@@ -19,6 +19,7 @@ from kobench.analysis.pairing import (
     how_measured,
     scored_in_all,
     signature_differences,
+    why_ranked_apart,
 )
 from kobench.analysis.study import Study
 from kobench.analysis.trials import MISSING, ScoreTable, TableReader, flatten
@@ -100,10 +101,25 @@ def rank_models(gaps: Sequence[Gap], seed: int, warnings: list[str]) -> list[Ran
         for gap in rivals:
             tables = gap.sides.source, gap.sides.target
             alike[tuple(how_measured(table.signatures[gap.mode], _IGNORED) for table in tables)].append(gap)
-        rankings += filter(None, (_rank(group, seed) for group in alike.values() if len(group) > 1))
+        groups = (group for measured_alike in alike.values() for group in _sharing_questions(measured_alike))
+        rankings += filter(None, (_rank(group, seed) for group in groups if len(group) > 1))
         if len(alike) > 1:
             warnings += _how_they_differ(rivals)
     return rankings
+
+
+def _sharing_questions(gaps: list[Gap]) -> list[list[Gap]]:
+    """Split the gaps into groups that each have some questions in common."""
+    groups: list[tuple[set[str], list[Gap]]] = []
+    for gap in gaps:
+        for shared, group in groups:
+            if not shared.isdisjoint(gap.questions[1]):
+                shared.intersection_update(gap.questions[1])
+                group.append(gap)
+                break
+        else:
+            groups.append((set(gap.questions[1]), [gap]))
+    return [group for _, group in groups]
 
 
 def _how_they_differ(rivals: list[Gap]) -> list[str]:
@@ -113,10 +129,7 @@ def _how_they_differ(rivals: list[Gap]) -> list[str]:
         signatures = (signature for table in tables for signature in table.signatures[rivals[0].mode])
         if differences := signature_differences(signatures, _IGNORED):
             label = f"{tables[0].benchmark.name} ({tables[0].language}, {tables[0].metric.name})"
-            warnings.append(
-                f"{label}: the models' signatures differ in {'; '.join(differences)}. "
-                "Only those that were measured alike are ranked against each other."
-            )
+            warnings.append(why_ranked_apart(label, differences))
     return warnings
 
 

@@ -11,11 +11,11 @@ import numpy as np
 
 from kobench.analysis.pairing import (
     OF_THE_MODEL,
-    RESCORE,
     Pairing,
     how_measured,
     scored_in_all,
     signature_differences,
+    why_ranked_apart,
 )
 from kobench.analysis.study import Study
 from kobench.analysis.trials import Questions, ReplySummary, ScoreTable, flatten, with_scores
@@ -252,6 +252,8 @@ def find_leaderboard(runs: Sequence[Run] | Study, *, seed: int = 0) -> Leaderboa
 
 @dataclass(frozen=True)
 class _Rival:
+    """One model's trials and result under the benchmark, language, condition and metric being ranked."""
+
     table: ScoreTable
     questions: Questions
     result: Result
@@ -313,6 +315,7 @@ def _like_with_like(rivals: Sequence[_Rival]) -> list[list[_Rival]]:
 
 
 def _entries(groups: Sequence[Sequence[_Rival]], seed: int) -> list[LeaderboardEntry]:
+    """Rank each group by itself, and number the groups if there are several."""
     if len(groups) == 1:
         return _ranked(groups[0], seed)
     entries = []
@@ -354,12 +357,7 @@ def _warnings(label: str, groups: Sequence[Sequence[_Rival]]) -> Iterator[str]:
     rivals = [rival for group in groups for rival in group]
     if len(groups) > 1:
         signatures = (one for rival in rivals for one in rival.table.signatures[rival.result.condition])
-        differences = signature_differences(signatures, OF_THE_MODEL)
-        apart = "Only those that took the same test are ranked against each other."
-        if differences:
-            yield f"{label}: the models' signatures differ in {'; '.join(differences)}. {apart} {RESCORE}"
-        else:
-            yield f"{label}: the models' items are not the same. {apart}"
+        yield why_ranked_apart(label, signature_differences(signatures, OF_THE_MODEL))
     for rival in rivals:
         model, result = rival.table.model, rival.result
         if result.errors:

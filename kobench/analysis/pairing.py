@@ -16,6 +16,7 @@ from kobench.analysis.trials import (
     DOUBTS,
     MISSING,
     PLAIN_FILES,
+    SLICED_METADATA,
     Doubt,
     Questions,
     ScoredTrial,
@@ -43,7 +44,7 @@ _JUDGES = ("judge", "unparsed")
 # The `source_id`s that are compared, in English and in the target language.
 Ids = tuple[list[str], list[str]]
 AUDIO_CHECK = "audio_check"
-_DIMENSIONS = ("subset", "voice", "gender", "voice_gender", "age", "dialect", "noise", "honorific")
+_DIMENSIONS = ("subset", "voice", *SLICED_METADATA)
 # A measured age or noise level is put in bands of ten once it has more values than this.
 _MOST_NUMBERS = 8
 _MOST_VALUES = 60
@@ -200,12 +201,25 @@ def how_measured(signatures: Iterable[str], ignored: frozenset[str]) -> frozense
     return frozenset((name, value) for name, value in parts if name not in ignored)
 
 
+def why_ranked_apart(label: str, differences: Sequence[str]) -> str:
+    """Write the warning for models whose signatures have these differences, or else whose items differ."""
+    rule = "Only those that took the same test are ranked against each other."
+    if not differences:
+        return f"{label}: the models' items are not the same. {rule}"
+    return f"{label}: the models' signatures differ in {'; '.join(differences)}. {rule} {RESCORE}"
+
+
 def model_differences(manifests: Sequence[RunManifest]) -> list[str]:
     """Name what was not the same about the model in all these runs: its settings, or else what was served."""
-    parts = [manifest.identity.get("parts", [manifest.identity]) for manifest in manifests]
+    # A cascade has two parts, and any other model has one.
+    models = [manifest.identity.get("parts", [manifest.identity]) for manifest in manifests]
     # The same model may well be served from two addresses.
-    names = sorted({name for of_run in parts for part in of_run for name in part} - {"server"})
-    changed = [name for name in names if len({str([part.get(name) for part in one]) for one in parts}) > 1]
+    names = {name for parts in models for part in parts for name in part} - {"server"}
+    changed = []
+    for name in sorted(names):
+        values = [[part.get(name) for part in parts] for parts in models]
+        if any(value != values[0] for value in values):
+            changed.append(name)
     versions = {manifest.served_version for manifest in manifests} - {None}
     served_names = {name for manifest in manifests for name in manifest.served_models}
     if not changed and (len(versions) > 1 or len(served_names) > 1):

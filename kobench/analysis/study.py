@@ -1,6 +1,5 @@
-"""Reads a set of runs as one study: which of them are one model, what each scored, and their labels."""
+"""Reads a set of runs as one study: which of them are one model, and what each scored."""
 
-import heapq
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -8,64 +7,11 @@ from operator import attrgetter
 from pathlib import Path
 from typing import get_args
 
+from kobench.analysis.correction import Labelling, read_labellings
 from kobench.analysis.pairing import model_differences
 from kobench.analysis.trials import ScoredTrial, ScoreTable, TableReader
-from kobench.core import storage
-from kobench.core.hashing import fingerprint
-from kobench.core.items import SOURCE_LANGUAGE, Condition, Item, Mode, Record
+from kobench.core.items import SOURCE_LANGUAGE, Condition, Item, Mode
 from kobench.core.runs import BenchmarkInfo, Prediction, Run, RunManifest
-
-CALIBRATION = "calibration.json"
-PEOPLE = "people"
-LABELLED_MODES: tuple[Mode, ...] = ("speech", "text")
-_MODES = get_args(Mode)
-
-
-# Labels on a sample of replies
-
-
-class Labelling(Record):
-    """One labeller's verdicts on one sample."""
-
-    # A judge's name, or `PEOPLE`.
-    by: str
-    size: int
-    seed: int
-    questions: tuple[str, ...]
-    # For the record, those of the scores that were checked.
-    signatures: tuple[str, ...]
-    # By metric and `reply_key`: whether the reply is right, or for `refusal` refuses. None without a verdict.
-    verdicts: dict[str, dict[str, bool | None]]
-
-    def of(self, table: ScoreTable, trial: ScoredTrial) -> bool | None:
-        """Look up the label of a trial's reply."""
-        return self.verdicts.get(table.metric.name, {}).get(trial.reply.key)
-
-
-class _Stored(Record):
-    format: str = "kobench-calibration"
-    version: int = 1
-    labellings: tuple[Labelling, ...] = ()
-
-
-def read_labellings(run: Run) -> tuple[Labelling, ...]:
-    """Read the labels that `kobench calibrate` stored in a run."""
-    path = run.folder / CALIBRATION
-    return storage.read_manifest(path, _Stored).labellings if path.is_file() else ()
-
-
-def save_labelling(run: Run, new: Labelling) -> None:
-    """Store labels in a run, which keeps people's labels and its latest judge's."""
-    kept = [old for old in read_labellings(run) if (old.by == PEOPLE) != (new.by == PEOPLE)]
-    storage.write_json(run.folder / CALIBRATION, _Stored(labellings=(*kept, new)).model_dump(mode="json"))
-
-
-def sample_of(ids: Iterable[str], size: int, seed: int) -> list[str]:
-    """Draw questions to label. With one seed a smaller sample lies inside a larger, so no label is wasted."""
-    return heapq.nsmallest(size, ids, key=lambda source_id: fingerprint("labels", seed, source_id))
-
-
-# Runs, joined by model
 
 
 @dataclass(eq=False)
@@ -156,6 +102,7 @@ class Study:
             self._merge(member.model, table)
 
     def _name_models(self) -> None:
+        """Give each model its final name, with its folder's where two share a name."""
         firsts = {member.model: member for member in reversed(self.members)}
         stored = [member.manifest.model for member in firsts.values()]
         folders = [member.run.folder for member in firsts.values()]
@@ -175,7 +122,9 @@ class Study:
             if known and has_other_data and known.signatures.keys() & table.signatures.keys():
                 clashing.add(table.benchmark.name)
         for name in sorted(clashing):
-            label = _unused(name, member.run, {table.benchmark.name for table in self.tables})
+            folder = member.run.folder.resolve()
+            is_taken = any(table.benchmark.name == f"{name} ({folder.name})" for table in self.tables)
+            label = f"{name} ({folder if is_taken else folder.name})"
             member.benchmarks[name] = member.benchmarks[name].replace(name=label)
             self.warnings.append(f"{name} has other data in {member.run.folder}, and is listed as {label}.")
             for table in member.tables:
@@ -265,6 +214,7 @@ def _padded(trial: ScoredTrial, width: int) -> ScoredTrial:
 
 
 def _read(member: Member, reader: TableReader) -> list[ScoreTable]:
+    """Read a run's score tables, and add what its manifest says of how they were measured."""
     manifest = member.manifest
     if not manifest.results:
         return []
@@ -320,6 +270,7 @@ def _by_character(member: Member, by_word: ScoreTable) -> ScoreTable:
 
 
 def _key(model: str, table: ScoreTable) -> tuple[str, str, str, str]:
+    """Give the key that a table would have if it were this model's."""
     return model, *table.key[1:]
 
 
@@ -330,7 +281,7 @@ def _sort(trials: list[ScoredTrial]) -> None:
     """
 
     def order(condition: Condition) -> tuple[int, str, int, int, int]:
-        mode = _MODES.index(condition.mode)
+        mode = get_args(Mode).index(condition.mode)
         return mode, condition.degradation, condition.rotation, condition.prompt, condition.sample
 
     conditions = sorted({trial.condition for trial in trials}, key=order)
@@ -346,13 +297,9 @@ def _by_trial(trials: Iterable[ScoredTrial]) -> dict[tuple[str, Condition], Scor
 
 
 def _united(old: list[ScoredTrial], new: list[ScoredTrial]) -> list[ScoredTrial]:
+    """Join two runs' trials. Where both hold one, a scored trial replaces a failed one."""
     known = _by_trial(old)
     for key, trial in _by_trial(new).items():
         if key not in known or known[key].status != "scored":
             known[key] = trial
     return list(known.values())
-
-
-def _unused(name: str, run: Run, taken: set[str]) -> str:
-    label = f"{name} ({run.folder.resolve().name})"
-    return f"{name} ({run.folder.resolve()})" if label in taken else label

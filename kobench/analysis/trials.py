@@ -23,7 +23,7 @@ from kobench.stats import Aggregate, Floats, MeanOfItems, speaker_of
 # The revision of a plain file starts with this.
 PLAIN_FILES = "file:"
 # The metadata that results can be sliced by.
-_SLICED_METADATA = ("gender", "voice_gender", "age", "dialect", "noise", "honorific")
+SLICED_METADATA = ("gender", "voice_gender", "age", "dialect", "noise", "honorific")
 # Neither more nor less of it is better.
 _UNDIRECTED = "speaking_rate"
 # A graded score, such as a judge's, counts as right only when it is full.
@@ -72,7 +72,7 @@ class ItemSummary:
     def of(cls, item: Item, shared: Callable[[Any], Any] = lambda value: value) -> "ItemSummary":
         """Summarize an item. `shared` swaps a value for an equal one that is already in memory."""
         named = [("subset", item.subset), ("voice", item.voice)]
-        named += [(name, item.metadata[name]) for name in _SLICED_METADATA if name in item.metadata]
+        named += [(name, item.metadata[name]) for name in SLICED_METADATA if name in item.metadata]
         traits = tuple([(name, _trait(value)) for name, value in named if value not in (None, "")])
         checks = [check for check in (item.check, *(turn.check for turn in item.turns)) if check]
         facts = item.facts if item.metadata else _NO_FACTS

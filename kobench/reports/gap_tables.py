@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
+from kobench.analysis.correction import labels_of
 from kobench.analysis.decomposition import Gap
-from kobench.analysis.diagnosis import labels_of
 from kobench.analysis.gaps import Gaps, Ranking
 from kobench.analysis.pairing import AUDIO_CHECK
 from kobench.languages.detect import language_name

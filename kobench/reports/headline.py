@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from kobench.analysis.changes import Change, Comparison
+from kobench.analysis.correction import labels_of
 from kobench.analysis.decomposition import Gap
-from kobench.analysis.diagnosis import labels_of
 from kobench.analysis.leaderboard import Leaderboard
 from kobench.analysis.trials import ScoredTrial, ScoreTable
 from kobench.evaluation.metrics.registry import display_name
@@ -60,7 +60,7 @@ def gap_headline(rows: Sequence[Gap], tables: Sequence[ScoreTable] = ()) -> Head
         finding = f"{_differs(row.model, row.metric, change)} in {language} than in English {where}"
     else:
         finding = f"{row.model} shows no clear gap between English and {language} {where}"
-        sentences.append(_would_miss("gap", gap))
+        sentences.append(_would_miss("gap", gap, _from_speakers(row)))
     if row.diagnosis.code in _NOT_THE_MODEL:
         finding += f", {_NOT_THE_MODEL[row.diagnosis.code]}"
     figures = [
@@ -87,6 +87,12 @@ def _questions_covered(row: Gap, tables: Sequence[ScoreTable]) -> str:
     if compared == whole:
         return f"on {row.benchmark}"
     return f"on {compared:,} of the {whole:,} questions of {row.benchmark}"
+
+
+def _from_speakers(row: Gap) -> str:
+    """Count the speakers, if they share the questions: more questions by the same few would not help."""
+    speakers = len({trial.item.speaker for trial in row.sides.target.trials})
+    return f" from {speakers} speakers or recordings" if 1 < speakers <= row.main.gap.n / 2 else ""
 
 
 def _gap_scope(row: Gap, rows: Sequence[Gap]) -> str:
@@ -257,11 +263,12 @@ def reply_caveats(tables: Sequence[ScoreTable]) -> Iterator[str]:
 # Wording
 
 
-def _would_miss(noun: str, figure: Difference) -> str:
+def _would_miss(noun: str, figure: Difference, source: str = "") -> str:
+    """Say how large a gap or change could have gone unseen."""
     size = f"any {noun}"
     if figure.detectable and figure.detectable < 100:
         size = f"a {noun} under {figure.detectable:.0f} points"
-    return f"With {figure.n:,} questions, {size} would often be missed."
+    return f"With {figure.n:,} questions{source}, {size} would often be missed."
 
 
 def _amount(change: float) -> str:

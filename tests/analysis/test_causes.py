@@ -71,6 +71,12 @@ def test_a_recognizer_is_known_under_another_spelling(tmp_path, loses_by_ear, li
     assert first_gap(run)["diagnosis"]["code"] == code
 
 
+def test_a_gap_that_two_speakers_leave_open_says_that_they_are_few(tmp_path):
+    speakers = {"item": lambda n: {"metadata": {"speaker": n // 30}}}
+    rows = find_gaps([written(planted(speech=(HALF_RIGHT, speakers)), tmp_path)]).rows
+    assert "from 2 speakers or recordings, any gap would often be missed" in gap_headline(rows).explanation
+
+
 def test_a_language_pack_does_not_make_the_languages_unlike(tmp_path):
     with_pack = HALF_RIGHT, {"score": {"signature": "metric:contains|lang:ko|pack:12ab34cd"}}
     gap = first_gap(written(planted(speech=with_pack, text=with_pack), tmp_path))

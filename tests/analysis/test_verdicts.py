@@ -235,6 +235,14 @@ def test_a_lead_has_a_star_only_if_missing_replies_could_not_undo_it(write, rest
     assert find_leaderboard(runs).entries[1].behind.significant == starred
 
 
+def test_a_model_on_other_questions_leaves_the_rest_their_ranks_by_language(write):
+    def run(model, count, start):
+        return Planted(model=model).add("en", [1] * 20, start=start).add("ko", right(count, 20), start=start)
+
+    [ranking] = find_gaps(write(run("a", 5, 0), run("b", 9, 0), run("c", 20, 20))).rankings
+    assert [place.model for place in ranking.places] == ["b", "a"]
+
+
 def test_missing_replies_make_no_change_of_places_significant(write):
     fails_in_korean = Planted(model="a").add("en", [1] * 40).add("ko", [1] * 10 + ["error"] * 30)
     steady = Planted(model="b").add("en", right(25, 40)).add("ko", right(25, 40))

@@ -217,7 +217,7 @@ def _collect_from_people(
 ) -> dict[str, Any]:
     """Apply people's labels: those on record, and any new ones from a sheet or Label Studio."""
     from kobench.analysis.calibration import LabelSample
-    from kobench.analysis.study import PEOPLE
+    from kobench.analysis.correction import PEOPLE
     from kobench.annotations.replies import Labellers
 
     people = Labellers.of(runs[0].folder)
