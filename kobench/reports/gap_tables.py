@@ -47,9 +47,9 @@ def gap_tables(gaps: Gaps, *, slices: bool = True) -> list[Table]:
 
 
 def printed_gap_tables(gaps: Gaps, *, slices: bool = False) -> list[Table]:
-    """Make the tables that a terminal shows. A single row of voices is left to the headline."""
-    tables = gap_tables(gaps, slices=slices)
-    return [table for table in tables if table.name != "voices" or len(table.rows) > 1]
+    """Make the tables that a terminal shows. Voices that are all alike are left to the headline."""
+    voices_differ = len({side for row in gaps.rows for side in row.voices}) > 1
+    return [table for table in gap_tables(gaps, slices=slices) if table.name != "voices" or voices_differ]
 
 
 def prominence(row: Gap) -> tuple[bool, bool, bool, float]:
