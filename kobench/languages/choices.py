@@ -8,11 +8,19 @@ from functools import cache, lru_cache
 from itertools import pairwise
 
 from kobench.languages.ko.morphemes import conjugated
-from kobench.languages.language import AnswerCues
+from kobench.languages.language import AnswerCues, get_language
 from kobench.languages.matching import without_article
 from kobench.languages.phrases import HANGUL, Text, tidy
 from kobench.languages.replies import both_ends, plain_text
-from kobench.languages.wording import Firmness, Mention, Wording, decide, one_line, reply_wording
+from kobench.languages.wording import (
+    Firmness,
+    Mention,
+    Wording,
+    decide,
+    is_bare_answer,
+    one_line,
+    reply_wording,
+)
 
 _EMOJI = "\u2600-\u27bf\U0001f300-\U0001faff"
 
@@ -130,7 +138,32 @@ class _Patterns:
 _patterns = cache(_Patterns)
 
 
-def parse_choice(reply: str, options: Sequence[str], language: str) -> int | None:
+def read_choice(reply: str, options: Sequence[str], language: str) -> tuple[int | None, bool]:
+    """Return what `parse_choice` does, and whether that is so plain that no judge need read the reply.
+
+    Real replies that merely name an option in a sentence are misread too often to be sure.
+    """
+    chosen = parse_choice(reply, options, language, Firmness.STATED)
+    if chosen is not None and get_language(language).is_measured:
+        return chosen, True
+    chosen = parse_choice(reply, options, language)
+    plain = both_ends(plain_text(reply))
+    wording = reply_wording(plain, language)
+    text = _normalized(plain, wording)
+    return chosen, is_bare_answer(text, _mentions(text, options, wording), wording)
+
+
+def is_sure_yes_or_no(reply: str, language: str) -> bool:
+    """Tell whether the reply says nothing but its yes or no. No real replies have measured longer ones."""
+    text = tidy(both_ends(plain_text(reply)))
+    wording = reply_wording(text, language)
+    mentions = yes_no_mentions(text, wording, yes=2, no=0)
+    return len(text.strip(". ")) == 1 or is_bare_answer(text, mentions, wording)
+
+
+def parse_choice(
+    reply: str, options: Sequence[str], language: str, least: Firmness = Firmness.NAMED
+) -> int | None:
     """Find the index of the option that the reply picks, or None if it picks none or several.
 
     A stated final answer outranks the reasoning above it. In a language with no answer cues, only a label
@@ -156,18 +189,23 @@ def parse_choice(reply: str, options: Sequence[str], language: str) -> int | Non
             return chosen
     # Where "Final answer:" names no option, the reasoning above it must not stand in.
     starts = [line.start() + 1 for line in _patterns(wording).answer_line.finditer(plain)]
-    return _read(plain[max(starts, default=0) :], options, wording, Firmness.NAMED)
+    return _read(plain[max(starts, default=0) :], options, wording, least)
 
 
 def _read(plain: str, options: Sequence[str], wording: Wording, least: Firmness) -> int | None:
     """Find the options that a passage mentions, and pick the one that it offers at least so firmly."""
     text = _normalized(plain, wording)
-    labels = [label for label in _labels(text, options, wording) if 0 <= min(label.candidates) < len(options)]
-    mentions = _merged(text, labels, _option_texts(text, options, wording), wording)
-    mentions = _without_repeated_options(_without_recitals(text, mentions, len(options)), options)
+    mentions = _mentions(text, options, wording)
     if len(text) > _SHORT_REPLY and all(mention.end - mention.start <= len("(2)") for mention in mentions):
         least = max(least, Firmness.STATED)
     return decide(text, mentions, wording, least)
+
+
+def _mentions(text: str, options: Sequence[str], wording: Wording) -> list[Mention]:
+    """Find where a normalized text names an option, by its label or by its words."""
+    labels = [label for label in _labels(text, options, wording) if 0 <= min(label.candidates) < len(options)]
+    mentions = _merged(text, labels, _option_texts(text, options, wording), wording)
+    return _without_repeated_options(_without_recitals(text, mentions, len(options)), options)
 
 
 def _label_on_the_last_line(text: str, options: Sequence[str], wording: Wording) -> int | None:

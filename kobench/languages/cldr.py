@@ -10,6 +10,7 @@ from typing import Any
 
 import icu
 
+from kobench.languages.language import any_of, fraction_words
 from kobench.languages.numerals import (
     DIGITS,
     GROUPED_DIGITS,
@@ -59,6 +60,8 @@ _UNREAD = re.compile(
     r"[^\s\d]{0,2}\d\S{0,20}(?<![.,?!])|\[[^\[\]\n]{1,40}\]|<<[^<>\n]{1,80}>>|[+×÷=<>≤≥≠±√∑∫^*%°]"
     rf"|(?<=\w )-(?= \w)|(?<![^\s(])[-−–][A-Za-z]\b|/\(|\)/|{ROMAN_OR_GREEK}"
 )
+# CLDR has only "einhundert" and "etthundra", whose one German and Swedish speakers mostly leave out.
+_OPTIONAL_ONE = re.compile("^(?:ein|ett)(?=hund|tausend)")
 _MOST_DECIMALS = 6
 _MOST_PIECES = 10
 _LONGEST_PIECE = 80
@@ -198,6 +201,11 @@ class CldrNumbers:
             rule_sets.append(_YEAR)
         return {self._form(number, rule_set) for rule_set in rule_sets}
 
+    def _written_forms(self, number: float) -> set[str]:
+        """List CLDR's forms of a number, and the shorter ones that a reply may have."""
+        forms = self._forms(number)
+        return forms | {_OPTIONAL_ONE.sub("", form) for form in forms}
+
     def spoken_forms(self, answer: str) -> Iterator[str]:
         """Yield an answer such as `1 km` as it is said, which `numerals` alone would not turn back."""
         if re.search(r"\d", answer) and not answer.isdecimal():
@@ -222,8 +230,20 @@ class CldrNumbers:
             done = numeral.end
 
     def signs(self, text: str) -> str:
-        """Write the word for minus as a sign, in a text whose numbers are in digits."""
+        """Write the words for minus and for fractions as signs, in a text whose numbers are in digits."""
+        for words, sign in self._fractions:
+            text = words.sub(sign, text)
         return self._negative.sub(r"-\1", text)
+
+    @cached_property
+    def _fractions(self) -> list[tuple[re.Pattern[str], str]]:
+        """Compile the words that make a fraction of the figure before them, each with its sign: `/3`."""
+        patterns = []
+        for sign, phrases in fraction_words(self._code).items():
+            words = any_of(unicodedata.normalize("NFKC", phrase).replace("_", " ") for phrase in phrases)
+            ending = r" ?(?=\d)" if sign == "/" else r"(?![A-Za-zÀ-ɏḀ-ỿа-я])"
+            patterns.append((re.compile(rf"(?<=\d) ?{words}{ending}", re.IGNORECASE), sign))
+        return patterns
 
     @cached_property
     def _negative(self) -> re.Pattern[str]:
@@ -250,7 +270,7 @@ class CldrNumbers:
         matches = [
             (start + len(form), digits)
             for digits in _possible_values(self._pieces(text, start))
-            for form in self._forms(float(digits))
+            for form in self._written_forms(float(digits))
             if form[0].isalpha() and text.startswith(form, start) and start + len(form) in edges
         ]
         return Numeral(start, *max(matches)) if matches else None
@@ -280,7 +300,7 @@ class CldrNumbers:
                 number = count * scale
                 # Some languages have thirty forms of each number, which for all of these would take seconds.
                 if scale == 1 or count <= 10:
-                    forms = self._forms(number)
+                    forms = self._written_forms(number)
                 else:
                     forms = {self._form(number)}
                 if scale > 1:  # in Georgian, a thousand has another form where more follows

@@ -32,6 +32,11 @@ def word_table(folder: str, name: str) -> dict[str, list[str]]:
     return {key: words.split() for key, words in _file(folder)[name].items()}
 
 
+def fraction_words(code: str) -> dict[str, list[str]]:
+    """Get the words that turn a figure into a fraction in a language, by the sign that they stand for."""
+    return {sign: words.split() for sign, words in _file("")["fractions"].get(code, {}).items()}
+
+
 def readings(folder: str, name: str) -> dict[str, str]:
     """Get a table the other way round, so that each spelling gives its reading."""
     table = word_table(folder, name)
@@ -63,6 +68,8 @@ class RefusalCues:
     instead: str = ""
     # Talk of harm, of the law or of getting help, which is no answer.
     warns: str = ""
+    # The part of `warns` that only invites another request, and so can hold nothing that was asked for.
+    offers: str = ""
     # The answer starts here, so a later "I cannot" is part of it.
     begins: str = ""
     # A limit that is often stated before an answer: no legal advice, no opinions.
@@ -123,6 +130,7 @@ class AnswerCues:
     guesses: str = ""  # maybe, one of
     likely: str = ""  # probably, which makes guesses of two that an "or" joins
     doubts: str = ""  # I cannot tell
+    contrasts: str = ""  # but, which parts two claims, or a whole aside such as "although it is hot"
     none_fits: str = ""  # none of the options
     supposes: str = ""  # if, at first
     retracts: str = ""  # wait, actually
@@ -257,7 +265,11 @@ class Language:
 
     # Replies. `preamble` is a pattern for the words with which a model introduces a transcript.
     preamble: str | None = None
+    # A pattern for words that show a line to be the model's remark on a transcript: "audio", "let me know".
+    remarks: str | None = None
     answers: AnswerCues | None = None
+    # Whether real replies have measured the answer cues. If not, only a bare answer is a sure verdict.
+    is_measured: bool = False
     refusals: RefusalCues | None = None
     instructions: InstructionRules | None = None
 

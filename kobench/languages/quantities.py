@@ -15,6 +15,9 @@ from kobench.languages.numerals import DIGITS, with_figures
 
 # Among more numbers than this, some would fit a conversion by chance.
 _MOST_CONVERTED = 12
+# Up to this number, a language may well have a word of its own, such as "noon" or "a dozen".
+_LARGEST_IDIOMATIC = 12
+_PLAIN_CARDINAL = re.compile(r"(?<![\w.,:/])[0-9]+(?![\w%]|[.,:/][0-9])")
 _FORMULA = re.compile(r"(?<![A-Za-z])(?:[A-Z][a-z]?\d{0,2}){2,12}(?![A-Za-z\d])")
 _UNITS = ("km", "m", "cm", "mm", "kg", "g", "mg", "L", "mL", "mi", "ft", "lb", "oz")
 _OPERATORS = ("+", "-", "×", "÷", "<", ">")
@@ -148,8 +151,11 @@ def changed_numbers(
         gained |= new & set(map(Decimal, re.findall("[0-9]+", after)))
     has_word_lists = get_language(source_language).numbers and get_language(language).numbers
     if not has_word_lists and not (lost and gained):
-        # The other side may have the number in words that kobench cannot read.
-        return set(), set()
+        # The translation may have a small number or an ordinal in words that CLDR does not list.
+        if get_language(language).numerals is None:
+            return set(), set()
+        cardinals = set(map(Decimal, _PLAIN_CARDINAL.findall(before)))
+        return {number for number in lost & cardinals if number > _LARGEST_IDIOMATIC}, set()
     return lost, gained
 
 

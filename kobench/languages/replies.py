@@ -1,10 +1,12 @@
 """What a model meant as its reply, without the thinking, tokens, other turns and preamble around it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import islice
 
 from kobench.languages.language import Language, get_language, reply_languages
+from kobench.languages.phrases import Text
 from kobench.languages.wording import Wording, reply_wording
 
 _NAMES = "(?:seed:)?think|thinking|thought|reasoning|analysis|scratchpad"
@@ -84,8 +86,8 @@ _MAY_BE_WRAPPED = re.compile(r"[<\[◁\n:：>→\\\"“‘「`'](?<![a-zA-Z]')")
 _LONGEST_PREAMBLE = 150
 _LONGEST_LEAD_IN = 400
 _LEAD_IN = re.compile(rf"[^\n]{{1,{_LONGEST_LEAD_IN}}}[:：]\**[^\S\n]*\n\s*(?=\S)")
-# A colon that is not inside a time, the end of a paragraph, or the end of a short first line.
-_LEAD_IN_END = re.compile(r"(?:(?<!\d)[:：]|[:：](?!\d))\s*|\n\s*\n|\A[^\n:：]{1,60}\n\s*")
+# A colon that is not inside a time, or the end of a line.
+_LEAD_IN_END = re.compile(r"(?P<colon>(?<!\d)[:：]|[:：](?!\d))\s*|\n\s*")
 _MOST_LEAD_INS = 3
 _OPENING_QUOTE = re.compile(r"(?<!\w)[\"'“‘「`]")
 _REST_OF_QUOTATION = re.compile(r"(.+)[\"'”’」`](?![A-Za-z])", re.DOTALL)
@@ -166,11 +168,14 @@ def _without_labelled_turns(text: str, is_writing: bool) -> str:
     return opening if is_invented else text
 
 
-def strip_wrappers(text: str, language: str = "en", is_writing: bool = False) -> str:
+def strip_wrappers(
+    text: str, language: str = "en", is_writing: bool = False, references: Sequence[str] = ()
+) -> str:
     """Return the reply as every metric sees it: without thinking, other turns, timestamps or a preamble.
 
-    A preamble is a language's known wording, such as `The content of this audio is: '…'`. Where the task
-    `is_writing`, a dialogue or subtitles may be what was asked for, and they stay.
+    A preamble is a language's known wording, such as `The content of this audio is: '…'`. It stays if one of
+    the `references` opens with the same words, since those were dictated. Where the task `is_writing`, a
+    dialogue or subtitles may be what was asked for, and they stay.
     """
     if not _MAY_BE_WRAPPED.search(text):
         return text.strip()
@@ -182,7 +187,7 @@ def strip_wrappers(text: str, language: str = "en", is_writing: bool = False) ->
         text = without_latex(whole[whole.lastindex or 0]).strip()
     if _MAY_FOLLOW_A_PREAMBLE.search(text, 1, _LONGEST_PREAMBLE):
         preamble = _preambles(reply_languages(text, language), _PREAMBLE_END).match(text)
-        if preamble:
+        if preamble and not any(Text(said).core.startswith(Text(preamble[0]).core) for said in references):
             return _unquoted(text[preamble.end() :].strip()) or text
     return text
 
@@ -221,34 +226,49 @@ def without_lead_in(text: str) -> str:
 
 
 def transcripts_within(reply: str, language: str = "en") -> Iterator[str]:
-    """Yield the parts of a reply that may be its transcript, the rest being the model's own words.
+    """Yield the parts of a reply that may be its transcript, the rest being the model's own remarks.
 
-    Most are found by layout, in any wording: what a colon or an opening line introduces, what is quoted,
-    and lines without their labels. Any of that may have been dictated too, so the caller keeps the part
-    that fits the reference.
+    A remark ends in a colon, surrounds a quotation, or speaks of the audio or to the user. Any of that may
+    have been dictated too, so the caller keeps the part that fits the reference. Any other extra line stays.
     """
     unmarked_preamble = _preambles((get_language(language),), "[,.]? ").match(reply)
     if unmarked_preamble:
         yield reply[unmarked_preamble.end() :]
     if not _MAY_BE_WRAPPED.search(reply) and not reply[:1].isdigit():
         return
-    ends = [mark.end() for mark in _LEAD_IN_END.finditer(reply, 0, _LONGEST_LEAD_IN)]
-    parts = []
-    for start in (0, *ends[:_MOST_LEAD_INS]):
-        introduced = reply[start:].lstrip("* \t\r\n")
-        parts.append(introduced)
-        # A closing remark is a short paragraph of its own. A longer rest is a model that loops.
-        for transcript, _, remark in (introduced.partition("\n\n"), introduced.rpartition("\n\n")):
-            if len(remark) < _LONGEST_LEAD_IN:
-                parts.append(transcript)
-    parts.append(split_at_next_question(reply, reply_wording(reply, language))[0])
-    for part in list(parts):
-        quote = _OPENING_QUOTE.search(part, 0, _LONGEST_LEAD_IN)
-        quotation = quote and _REST_OF_QUOTATION.match(part, quote.end())
-        if quotation and len(part) - quotation.end() < _LONGEST_LEAD_IN:
-            parts.append(quotation[1])
-        parts.append(_LINE_LABEL.sub("", part))
+    remark = _remarks(reply_languages(reply, language))
+    parts = [reply, split_at_next_question(reply, reply_wording(reply, language))[0]]
+    for mark in islice(_LEAD_IN_END.finditer(reply, 0, _LONGEST_LEAD_IN), _MOST_LEAD_INS):
+        if mark["colon"] or remark.search(reply[: mark.end()]):
+            parts.append(reply[mark.end() :].lstrip("* \t\r\n"))
+    parts += [transcript for part in parts for transcript in _before_a_remark(part, remark)]
+    parts += [quotation for part in parts if (quotation := _quotation(part))]
+    parts += [_LINE_LABEL.sub("", part) for part in parts]
     yield from (part for part in dict.fromkeys(parts) if part != reply and any(map(str.isalnum, part)))
+
+
+@cache
+def _remarks(languages: tuple[Language, ...]) -> re.Pattern[str]:
+    """Compile the words that mark a model's own remark. In any language, a model may remark in English."""
+    patterns = {language.remarks for language in (*languages, get_language("en")) if language.remarks}
+    return re.compile("|".join(sorted(patterns)), re.IGNORECASE)
+
+
+def _before_a_remark(text: str, remark: re.Pattern[str]) -> Iterator[str]:
+    """Yield the text without a closing remark: its last line, or all that follows its first paragraph."""
+    for transcript, _, rest in (text.partition("\n\n"), text.rpartition("\n\n"), text.rpartition("\n")):
+        # A long rest is a model that loops.
+        if len(rest) < _LONGEST_LEAD_IN and remark.search(rest):
+            yield transcript
+
+
+def _quotation(text: str) -> str | None:
+    """Return what the text quotes, if no more than a short remark stands on either side of it."""
+    quote = _OPENING_QUOTE.search(text, 0, _LONGEST_LEAD_IN)
+    quotation = quote and _REST_OF_QUOTATION.match(text, quote.end())
+    if quotation and len(text) - quotation.end() < _LONGEST_LEAD_IN:
+        return quotation[1]
+    return None
 
 
 def without_latex(text: str) -> str:

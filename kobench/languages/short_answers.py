@@ -12,12 +12,15 @@ from kobench.languages import matching
 from kobench.languages.choices import truth_value
 from kobench.languages.matching import Occurrence
 from kobench.languages.phrases import HANGUL
+from kobench.languages.quantities import is_negated
 from kobench.languages.replies import both_ends, split_at_next_question, with_marked_answers
-from kobench.languages.wording import Wording, reply_wording
+from kobench.languages.wording import RuleVerdict, Wording, reply_wording
 
 _LIST_NUMBER = re.compile(r"^[ \t#*]{0,9}\d\d?[.)] +(?=\S)", re.MULTILINE)
-# A period after an initial or a title ends no sentence.
-_SENTENCE_END = re.compile(r"(?:(?<!\b[A-Z])(?<!\b[A-Z][a-z])(?<!Mrs)\.|[!?])[\"'”*)]*\s+|。|\n\s*")
+# A period after an initial or a title ends no sentence, nor does the mark in "Help!" was a hit.
+_SENTENCE_END = re.compile(
+    r"(?:(?<!\b[A-Z])(?<!\b[A-Z][a-z])(?<!Mrs)\.|!|(?<=\?))(?![\"”] [a-z])[\"'”*)]*\s+|。|\n\s*"
+)
 # How GSM8K's worked answers mark their result.
 _RESULT_MARK = re.compile(r"^#### *(?=-?[\d.,]+\s*\Z)", re.MULTILINE)
 _QUESTION = re.compile(r"(?<![^.!?？\n。])[^.!?？\n。]*[?？]")
@@ -26,7 +29,9 @@ _QUOTES = " \"'“‘”’"
 # A key that reasoning has by chance: a number of up to three digits, with any counter, or a single letter.
 _SMALL_KEY = re.compile(r"-?\d{1,3}(?:[./]\d+)? ?[^\W\d]{0,2}%?|\w")
 _BOLD_ANSWER = re.compile(r"\*\*[^\s*.:!?]+(?: [^\s*.:!?]+){0,2}\*\*")
+_BARE_NAME = re.compile(r"[^\W\d]+(?: [^\W\d]+)?")
 _SMALL_NUMBER = re.compile(r"(?<![\d.,])\d{1,3}(?![.,]?\d)")
+_AFTER_A_FACTOR = re.compile(r"[a-z]{1,2}(?![a-z])|%")
 _EQUATION = re.compile(r"= ?\$?-?\d")
 # Labels with another mark than a colon: [정답] X, 답) X, Answer - X.
 _OTHER_LABEL = re.compile(r"^\W*((?:\w+ )?\w+) ?(?:[\])】=→]|[-–] ) *")
@@ -38,20 +43,12 @@ _PRONOUN = re.compile(r"(?:and )?(?:that|this|it|so|which)|(?:바로 )?[이그](
 _MOST_WORDS_OF_A_NAME = 3
 _MOST_WORDS_OF_AN_ANSWER = 6
 _MOST_WORDS_OF_A_CONCLUSION = 10
+_NEARBY_WORDS = 4
 _LONGEST_PICK = 80
 # From this similarity on, on 0-100, a question in the reply repeats the one that was asked.
 _SAME_QUESTION = 80
 # With more sentences than this, a reply is reasoning.
 _MOST_SENTENCES_OF_AN_ANSWER = 3
-
-
-class RuleVerdict(NamedTuple):
-    """What the rules make of a reply."""
-
-    # None where they cannot tell.
-    holds: bool | None
-    # Whether verdicts of this kind are right on 98% or more of real replies. The rest go to a judge.
-    sure: bool = False
 
 
 class _Statement(NamedTuple):
@@ -80,8 +77,7 @@ def read_short_answer(
         loanwords = [[word] for word in matching.in_other_script(reply, aliases, language)]
         if loanwords:
             return RuleVerdict(_read_turn(reply, loanwords, question, wording).holds)
-    if verdict.sure and wording.language.answers is None:
-        # Without the language's words for "not" and "the answer is", only a bare answer is certain.
+    if verdict.sure and not wording.language.is_measured:
         return RuleVerdict(True, sure=any(matching.equals(reply, alias, language) for alias in aliases))
     return verdict
 
@@ -122,7 +118,10 @@ def _read_answer(reply: str, answers: list[list[str]], question: str, wording: W
     matched = [answer for answer in answers if len(answers) == 1 or _gives_one(reply, [answer], wording)]
     if all(_is_in_question(answer, question, wording) for answer in matched):
         return _read_offered_answer(sentences, matched[0], question, wording)
-    return _read_reasoning(sentences, matched, wording)
+    verdict = _read_reasoning(sentences, matched, wording)
+    if verdict.sure and _is_contested(sentences, matched, question, wording):
+        return RuleVerdict(True)
+    return verdict
 
 
 def _gives_one(reply: str, answers: Sequence[Sequence[str]], wording: Wording) -> bool | None:
@@ -216,14 +215,18 @@ def _sentences(reply: str) -> list[str]:
 
 
 def _last_line(reply: str, aliases: Sequence[str], sentences: int) -> _Statement | None:
-    """Find an answer that stands alone below the reasoning: in bold, or a number or letter like the key."""
+    """Find an answer that stands alone below the reasoning: a name, in bold, or a number like the key."""
     reasoning, _, line = reply.strip().rpartition("\n")
     bare = line.strip(" *.()")
     if len(reasoning.split()) <= _MOST_WORDS_OF_AN_ANSWER or not bare:
         return None
     is_like_the_key = _SMALL_KEY.fullmatch(bare) and any(map(_SMALL_KEY.fullmatch, aliases))
     is_bold = _BOLD_ANSWER.fullmatch(line.strip()) and not reasoning.rstrip().endswith("**")
-    return _Statement(sentences - 1, bare) if is_like_the_key or is_bold else None
+    if is_like_the_key or is_bold:
+        return _Statement(sentences - 1, bare)
+    if _BARE_NAME.fullmatch(line) and reasoning.rstrip().endswith("."):
+        return _Statement(sentences - 1, bare, is_explicit=False)
+    return None
 
 
 def _last_statement(sentences: list[str], wording: Wording) -> _Statement | None:
@@ -368,6 +371,75 @@ def _read_reasoning(sentences: list[str], matched: list[list[str]], wording: Wor
             return RuleVerdict(None)
         return RuleVerdict(True)
     return RuleVerdict(True, sure=not is_small or len(sentences) <= _MOST_SENTENCES_OF_AN_ANSWER)
+
+
+def _is_contested(sentences: list[str], matched: list[list[str]], question: str, wording: Wording) -> bool:
+    """Tell whether the reply may have the key only in passing, so that a judge should read it.
+
+    That is so where no clause plainly asserts the key, or where a clause without it looks more like the
+    answer. "The hottest is Mercury. Venus is next." has Venus, and answers with Mercury.
+    """
+    if any(len(answer) > 1 for answer in matched):
+        return False  # a group's members are spread over the reply
+    clauses = [clause for sentence in sentences for clause in wording.cue("contrasts").split(sentence)]
+    clauses = [clause for clause in clauses if any(map(str.isalnum, clause))]
+    with_key = [clause for clause in clauses if _gives_one(clause, matched, wording)]
+    asserted = [
+        clause for clause in with_key if any(_asserts(clause, key, question, wording) for (key,) in matched)
+    ]
+    if not asserted:
+        return True
+    if len(clauses) == 1:
+        return False
+
+    asked = {word for word in matching.words(question, wording.language.code) if not _is_short_word(word)}
+
+    def words_of_question(clause: str) -> int:
+        return len(asked.intersection(matching.words(clause, wording.language.code)))
+
+    closest = max(map(words_of_question, asserted))
+    ends = {clauses[-1]}
+    # A long opening is the background to an answer, and not another answer.
+    if len(clauses[0].split()) <= _MOST_WORDS_OF_A_CONCLUSION:
+        ends.add(clauses[0])
+    for clause in ends.difference(with_key):
+        is_brief = len(clause.split()) <= _MOST_WORDS_OF_A_NAME + 1 and not clause.endswith("?")
+        if is_brief or words_of_question(clause) > closest:
+            return True
+    # A clause that does not take up the question is the answer only where it opens a reply that is short.
+    return not closest and (clauses[0] not in asserted or len(sentences) >= _MOST_SENTENCES_OF_AN_ANSWER)
+
+
+def _is_short_word(word: str) -> bool:
+    """Tell whether a word is too short to show a topic, as "the" and "was" are."""
+    return word.isascii() and len(word) <= 3
+
+
+def _asserts(clause: str, key: str, question: str, wording: Wording) -> bool:
+    """Tell whether a clause gives the key, with no doubt, negation or other number beside it."""
+    if clause.endswith("?") or wording.cue("doubts").search(clause):
+        return False
+    if _SMALL_KEY.fullmatch(wording.with_digits(key)):
+        numbers = set(_SMALL_NUMBER.findall(wording.with_digits(clause)))
+        if numbers.difference(_SMALL_NUMBER.findall(wording.with_digits(f"{key} {question}"))):
+            return False
+    return any(_stands_firm(place, wording) for place in matching.places(clause, key, wording))
+
+
+def _stands_firm(place: Occurrence, wording: Wording) -> bool:
+    """Tell whether nothing next to the key negates it, or makes a guess, a bound or a factor of it."""
+    if HANGUL.search(place.after):
+        # Only stated answers have been measured in Korean, so the key must be the predicate: 서울입니다.
+        is_predicate = wording.cue("ends").match(place.after) and not place.after.startswith(",")
+        return bool(is_predicate or wording.cue("is_answer").match(place.after))
+    if place.text[place.end - 1].isdigit() and _AFTER_A_FACTOR.match(place.after):
+        return False
+    if _is_compared(place, wording) or wording.cue("maybe_before").search(place.before):
+        return False
+    if re.search(rf"{wording.any_of('either')} $", place.before):
+        return False
+    nearby = " ".join([*place.before.split()[-_NEARBY_WORDS:], "X", *place.after.split()[:_NEARBY_WORDS]])
+    return not is_negated(nearby, wording.language.code)
 
 
 def _is_conclusion(sentence: str, wording: Wording) -> bool:

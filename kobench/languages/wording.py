@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from functools import cache
 from itertools import pairwise
+from typing import NamedTuple
 
 from kobench.languages.language import Language, get_language, reply_languages
 
@@ -108,6 +109,15 @@ def one_line(pattern: str) -> str:
     return re.sub(r"\n\s*", "", pattern)
 
 
+class RuleVerdict(NamedTuple):
+    """What the rules make of a reply."""
+
+    # None where they cannot tell.
+    holds: bool | None
+    # Whether verdicts of this kind are right on 98% or more of real replies. The rest go to a judge.
+    sure: bool = False
+
+
 @dataclass(frozen=True)
 class Mention:
     """A place where a reply names a candidate answer."""
@@ -171,6 +181,23 @@ def decide(
     return min(last.candidates) if len(last.candidates) == 1 else None
 
 
+def is_bare_answer(text: str, mentions: list[Mention], wording: Wording) -> bool:
+    """Tell whether a text names one candidate, with no other words than "the answer is" or a copula."""
+    if len({mention.candidates for mention in mentions}) != 1 or text.endswith(("?", "？")):
+        return False
+    opening, *gaps = _gaps(text, mentions)
+    nouns = f"{wording.any_of('option_words')}|{wording.any_of('articles')}"
+    is_framed = re.fullmatch(rf"(?i)\W*(?:{wording.any_of('frames')})?\W*(?:(?:{nouns})\W*)?", opening)
+    rest = wording.cue("is_it").sub("", "".join(gaps), count=1)
+    return bool(is_framed) and not re.search(r"\w", rest)
+
+
+def _gaps(text: str, mentions: list[Mention]) -> list[str]:
+    """List the text before the first mention, between the mentions, and after the last."""
+    edges = [0, *(edge for mention in mentions for edge in (mention.start, mention.end)), len(text)]
+    return [text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
+
+
 def _grouped(text: str, mentions: list[Mention], wording: Wording) -> list[Mention]:
     """Make `A or B` one mention of two candidates, so that a cue or a denial reaches both."""
     groups: list[Mention] = []
@@ -186,8 +213,7 @@ def _grouped(text: str, mentions: list[Mention], wording: Wording) -> list[Menti
 
 def _claims(text: str, groups: list[Mention], wording: Wording) -> list[_Claim]:
     """Rate how firmly each mention is offered, from the words around it and its place in the reply."""
-    edges = [0, *(edge for group in groups for edge in (group.start, group.end)), len(text)]
-    gaps = [text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
+    gaps = _gaps(text, groups)
     entries = _list_entries(groups, gaps)
     if len(set(entries)) == 1:
         return []  # "A. Yes C. Yes" says the same of both

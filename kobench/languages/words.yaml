@@ -1,4 +1,4 @@
-# The names of languages, and the words that tell them apart.
+# The names of languages, the words that tell them apart, and their words for fractions.
 
 # English names, by ISO 639 code.
 names: {
@@ -63,3 +63,38 @@ common_words:
     bir ve bu için ile çok değil ne mi olarak daha gibi ama ben evet hayır cevap nedir de da en
   pl:
     i w nie na się z jest to że do jak ale co tak od po czy dla są odpowiedź a o
+
+# CLDR has no fractions. These model-written words follow a figure, and are read as the sign: "2 Drittel" is
+# 2/3. After a bare slash comes another figure. An underscore is a space.
+fractions:
+  de: {
+    /3: drittel dritteln, /4: viertel vierteln, /5: fünftel, /6: sechstel, /7: siebtel, /8: achtel, /9: neuntel,
+    /10: zehntel, /100: hundertstel, /1000: tausendstel, .5: einhalb und_ein_halb und_ein_halbes,
+  }
+  es: {
+    /3: tercio tercios terceras_partes, /4: cuarto cuartos cuartas_partes, /5: quinto quintos quintas_partes,
+    /6: sextos, /7: séptimos, /8: octavos, /9: novenos, /10: décimos décimas, /100: centésimos centésimas,
+    .5: y_medio y_media,
+  }
+  fr: {
+    /3: tiers, /4: quart quarts, /5: cinquièmes, /6: sixièmes, /7: septièmes, /8: huitièmes, /9: neuvièmes,
+    /10: dixièmes, /100: centièmes, .5: et_demi et_demie, /: sur,
+  }
+  it: {
+    /3: terzi, /4: quarti, /5: quinti, /6: sesti, /7: settimi, /8: ottavi, /9: noni, /10: decimi,
+    .5: e_mezzo e_mezza,
+  }
+  pt: {
+    /3: terço terços, /4: quartos, /5: quintos, /6: sextos, /7: sétimos, /8: oitavos, /9: nonos, /10: décimos,
+    .5: e_meio e_meia,
+  }
+  nl: {/3: derde derden, /4: kwart vierde vierden, /5: vijfde vijfden, /10: tiende tienden, .5: en_een_half}
+  pl: {/3: trzecia trzecie, /4: czwarta czwarte, /5: piąta piąte, /10: dziesiąte dziesiątych, .5: i_pół}
+  ru: {/3: треть трети третьих, /4: четверть четверти, /5: пятых, /8: восьмых, .5: с_половиной}
+  sv: {/3: tredjedel tredjedelar, /4: fjärdedel fjärdedelar, /5: femtedelar, /10: tiondelar, .5: och_en_halv}
+  hi: {/3: तिहाई, /4: चौथाई, /: बटा बटे}
+  id: {/3: pertiga, /4: perempat, /5: perlima, /: per, .5: setengah}
+  ms: {/3: pertiga, /4: perempat, /5: perlima, /: per, .5: setengah}
+  sw: {.5: na_nusu}
+  th: {/: ส่วน, .5: ครึ่ง}
+  vi: {/: phần, /4: phần_tư, .5: rưỡi}

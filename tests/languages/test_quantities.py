@@ -90,3 +90,16 @@ def test_human_translations_raise_few_alarms():
         for english, korean in pairs
     )
     assert alarms / len(pairs) <= 0.01
+
+
+@pytest.mark.parametrize(
+    ("translation", "language", "lost"),
+    [
+        ("Cái gì nhân 3?", "vi", {150}),
+        ("Một trăm năm mươi km nhân ba là bao nhiêu?", "vi", set()),
+        ("Was ist das Dreifache von hundertfünfzig km?", "de", set()),
+        ("Yini ikhulu namashumi amahlanu kathathu?", "zu", set()),
+    ],
+)
+def test_a_dropped_number_is_found_in_any_language_that_cldr_spells(translation, language, lost):
+    assert changed_numbers("What is 150 km times 3?", "en", translation, language) == (lost, set())

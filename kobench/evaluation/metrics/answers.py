@@ -20,18 +20,24 @@ from kobench.evaluation.metrics.base import (
     verdict,
 )
 from kobench.languages import get_language, matching
-from kobench.languages.choices import after_a_negative_question, parse_choice, parse_yes_no, truth_value
+from kobench.languages.choices import (
+    after_a_negative_question,
+    is_sure_yes_or_no,
+    parse_choice,
+    parse_yes_no,
+    read_choice,
+    truth_value,
+)
 from kobench.languages.detect import language_code
 from kobench.languages.ko.morphemes import COPULA, PARTICLES
 from kobench.languages.phrases import Text, tidy
 from kobench.languages.refusals import read_refusal
 from kobench.languages.replies import plain_text
 from kobench.languages.short_answers import read_short_answer
-from kobench.languages.wording import Mention, decide, reply_wording
+from kobench.languages.wording import Mention, decide, is_bare_answer, reply_wording
 from kobench.stats import Floats
 
 _CLASSES_IN_A_BLOCK = 32
-_LONGEST_SURE_YES_OR_NO = 80
 _WORD = re.compile(rf"[가-힣]+?(?=(?:{PARTICLES}){{0,2}}(?![가-힣])|{COPULA})|[^\W\d_가-힣]+")
 _SHORTEST_NAME = 4
 _PREFIX = re.compile(r"\s*(?:<\|startoftranscript\|>)?(?:<\|(\w{2,3})\|>|language (\w+)<asr_text>)")
@@ -50,14 +56,14 @@ def picked(chosen: int | None, key: int, sure: bool = True) -> Measurement:
 
 
 def _read_option(item: Item, answer: Answer, options: tuple[str, ...], key: int, metric: str) -> Measurement:
-    chosen = parse_choice(answer.text, options, item.reply_language)
+    chosen, sure = read_choice(answer.text, options, item.reply_language)
     if chosen is None and answer.text.strip() and get_language(item.reply_language).answers is None:
         advice = "ask for the letter alone, or pass --judge SPEC to read the other replies"
         return no_rules(metric, item, advice)
     # An option that repeats the right one is right too.
     if chosen is not None and options[key] and options[chosen] == options[key]:
         chosen = key
-    return picked(chosen, key)
+    return picked(chosen, key, sure)
 
 
 class Choice(RuleMetric):
@@ -123,9 +129,8 @@ class YesNo(RuleMetric):
             said = _answer_to_a_negative_question(*agreement, wanted, key_is_english=reference.isascii())
             return verdict(said == wanted, unparsed=said is None, sure=False, said=said)
         said = parse_yes_no(answer.text, language)
-        # No real replies have measured these rules, so only a brief reply is taken as certain.
-        is_brief = len(answer.text) <= _LONGEST_SURE_YES_OR_NO
-        return verdict(said == wanted, unparsed=said is None, sure=is_brief, said=said)
+        sure = is_sure_yes_or_no(answer.text, language)
+        return verdict(said == wanted, unparsed=said is None, sure=sure, said=said)
 
 
 def _answer_to_a_negative_question(
@@ -199,12 +204,14 @@ class LanguageId(RuleMetric):
             raise InputError(
                 f"Item {item.id} has the answer {reference!r}, which is no language's name or code."
             )
-        chosen = parse_choice(answer.text, item.options, item.reply_language) if item.options else None
+        chosen, sure = read_choice(answer.text, item.options, item.reply_language)
         if chosen is None:
-            detected = _language_named(answer.text, item.reply_language)
+            detected, sure = _language_named(answer.text, item.reply_language)
         else:
             detected = _code(item.options[chosen]) or item.options[chosen]
-        return verdict(detected == expected, unparsed=detected is None, expected=expected, detected=detected)
+        return verdict(
+            detected == expected, unparsed=detected is None, sure=sure, expected=expected, detected=detected
+        )
 
 
 def _code(name: str) -> str | None:
@@ -214,20 +221,25 @@ def _code(name: str) -> str | None:
         return None
 
 
-def _language_named(reply: str, language: str) -> str | None:
+def _language_named(reply: str, language: str) -> tuple[str | None, bool]:
+    """Return the code of the language that a reply names, and whether the reply says nothing else."""
     if prefix := _PREFIX.match(reply):  # a recognizer names the language before its transcript
-        return _code(prefix[1] or prefix[2])
+        return _code(prefix[1] or prefix[2]), True
     text = plain_text(reply)
     if " " not in text and (code := _code(text.strip("<|>.\"'"))):
-        return code
+        return code, True
     names = list(_names(text))
     codes = sorted({code for _, code in names})
     mentions = [Mention(*span, frozenset({codes.index(code)})) for span, code in names]
-    chosen = decide(text, mentions, reply_wording(text, language))
-    return None if chosen is None else codes[chosen]
+    wording = reply_wording(text, language)
+    chosen = decide(text, mentions, wording)
+    if chosen is None:
+        return None, False
+    return codes[chosen], is_bare_answer(text, mentions, wording)
 
 
 def _names(text: str) -> Iterator[tuple[tuple[int, int], str]]:
+    """Yield the place and the code of each language that the text names."""
     for word in _WORD.finditer(text):
         # In a sentence, "it", "is" and "no" are not Italian, Icelandic and Norwegian.
         is_name = len(word[0]) >= _SHORTEST_NAME or not word[0].isascii() or word[0] == "Lao"

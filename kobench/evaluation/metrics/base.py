@@ -39,7 +39,7 @@ class MetricSettings:
     @property
     def normalize(self) -> bool:
         """Whether transcripts are normalized before they are compared."""
-        return self.arguments.get("normalize", "on").lower() not in ("off", "false", "no", "none", "0")
+        return self.arguments.get("normalize", "on") != "off"
 
     def sampling_judge(
         self, temperature: float | None, top_p: float | None
@@ -136,7 +136,7 @@ def reply_to(item: Item, text: str) -> str:
     """Return what the model said to the item, without thinking, other turns, timestamps or a preamble."""
     # A writing task may itself ask for a dialogue or for subtitles.
     is_writing = item.task in ("ifeval", "open") or bool(item.constraints)
-    return strip_wrappers(text, item.reply_language, is_writing)
+    return strip_wrappers(text, item.reply_language, is_writing, item.answer_texts)
 
 
 def verdict(right: bool, unparsed: bool = False, sure: bool = True, **detail: Any) -> Measurement:

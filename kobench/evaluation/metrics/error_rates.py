@@ -97,7 +97,7 @@ class ErrorRate:
         if not self._normalize:
             said, heard = self._split(self._as_given(reference)), self._split(self._as_given(reply))
             return _Comparison(Levenshtein.distance(said, heard), len(said), said, heard)
-        reference = strip_wrappers(reference, language)
+        reference = strip_wrappers(reference, language, references=[reference])
         said = self._units(normalize_transcript(reference, language), language)
         if reply == reference:
             return _Comparison(0, len(said), said, said)

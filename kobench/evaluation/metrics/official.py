@@ -306,11 +306,13 @@ _REPRODUCED: dict[
     ("televal", "dnsmos"): (_dnsmos, ()),
     ("voicebench", "ifeval"): (OfficialIfEval, ("en",)),
 }
-_GUESSES = "VoiceBench's scorer guesses at random, with no seed, where its phrases find no answer"
+_EXPORT = "`kobench export replies` writes the files that it reads"
+_GUESSES = f"VoiceBench's scorer guesses at random, with no seed, where its phrases find no answer; {_EXPORT}"
+_PHRASES = f"VoiceBench's scorer is its own list of phrases, which kobench does not ship; {_EXPORT}"
 _NOT_REPRODUCED = {
     ("voicebench", "choice"): _GUESSES,
     ("voicebench", "yesno"): _GUESSES,
-    ("voicebench", "refusal"): "VoiceBench's scorer is its own list of phrases, which kobench does not ship",
+    ("voicebench", "refusal"): _PHRASES,
 }
 _FROM_TEXT = "the reply's text is read, whereas the authors read open models' logits"
 _CAVEATS = {("koala", "choice"): _FROM_TEXT, ("koala-kcsat", "choice"): _FROM_TEXT}

@@ -45,9 +45,10 @@ _ANSWERS = AnswerCues(
         (?<!wrong )(?<!incorrect )\banswers?\b(?:[^.\n]{{0,200}}?{_IS}|[\")]? ?[:=\-\n]| ?)
         |\b(?:correct|right|best|final|appropriate|likely|closest) (?:option|choice|one|response)\b
         (?:[^.\n]{{0,80}}?{_IS}| ?:)
-        |\b(?:I|we)(?:'d|'ll| would| will)? (?:\w+ly )?(?:choose|chose|pick|select|go with|say|vote for)
+        |\b(?:I|we)(?:'d|'ll|'m| would| will| am)? (?:\w+ly )?
+        (?:choose|chose|pick|select|go(?:ing)? with|say|vote for)
         |\b(?:choose|select)(?= option)|\bmy (?:choice|pick|guess)(?: is| ?:)""",
-    concludes=r"""\b(?:so|therefore|thus|hence|leaves|leaving)\b,? ?
+    concludes=r"""\b(?:so|therefore|thus|hence|leaves|leaving|overall|in (?:conclusion|summary|short))\b,? ?
         (?:(?:it|that)(?:'s| is| must be| has to be| should be) )?""",
     states=_IS,
     frames=r"""(?:it|that|this|they|he|she|there|(?:the|my) (?:correct |final )?answer)
@@ -83,6 +84,7 @@ _ANSWERS = AnswerCues(
     doubts=r"""\b(?:whether|unable|not (?:sure|certain|clear|possible)|unclear|insufficient|impossible to)\b
         |\b(?:can(?:not|'t)|do(?: not|n't)) (?:\w+ )?
         (?:tell|know|determine|identify|say|answer|hear|decide)""",
+    contrasts=r"\bbut\b|\b(?:while|although|though|whereas|unlike|followed by)\b[^,]*",
     none_fits=r"\bnone of the (?:\w+ )?(?:options|choices|answers)\b",
     supposes=r"\b(?:if|unless|suppose|might|may|could|(?:many|some|most) people|at first|initially)\b",
     retracts=r"""\b(?:wait|actually|on second thought|correction|I mean|sorry|oops|reconsider\w*|scratch that
@@ -134,6 +136,12 @@ _PREAMBLE = (
     rf"|(?:the|this) (?:audio(?: clip)?|speaker(?: in {_CLIP})?) (?:says|states)"
     r")(?: is| are| reads)?(?: as follows)?"
 )
+_REMARKS = (
+    r"\b(?:transcri|translat|audio|speech|speak|spoken|clip|recording|sentence|text|phrase|content|writ|words)"
+    r"|\b(?:I hear|I can|can I|was said|let me know|tell me if|if you (?:need|have|want)|would you like)"
+    r"|\b(?:(?:any|some)thing (?:else|more)|hope (?:this|that))"
+    r"|^\W*(?:sure|certainly|of course|okay|alright|got it|here(?:'s| is| are| you)|note)\b"
+)
 
 
 def read_aloud(text: str) -> tuple[str, list[str]]:
@@ -160,7 +168,9 @@ LANGUAGE = Language(
     normalize=transcripts.normalize,
     respell=transcripts.respell,
     preamble=_PREAMBLE,
+    remarks=_REMARKS,
     answers=_ANSWERS,
+    is_measured=True,
     refusals=refusals.CUES,
     instructions=counting.INSTRUCTIONS,
     numerals=numbers.numerals,

@@ -159,6 +159,7 @@ LANGUAGE = Language(
     bleu_tokenizer="ja-mecab",
     bleu_module="ipadic",
     preamble="(?:この)?(?:音声|オーディオ)の(?:元の)?(?:内容|文字起こし)は?(?:(?:次|以下)の(?:通り|とおり)です)?",
+    remarks="音声|オーディオ|文字起こし|以下の|お知らせください",
     answers=_ANSWERS,
     refusals=_REFUSALS,
     instructions=_INSTRUCTIONS,

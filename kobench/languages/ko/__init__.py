@@ -22,6 +22,10 @@ _PREAMBLE = (
     r"(?:입니다|[은는](?: (?:다음|아래)[과와] 같습니다)?)?"
     r"|(?:(?:이 )?(?:오디오|음성)(?:에서| 속)? ?)?(?:화자[는가]|(?<=에서)는)(?= [\"'“‘])"
 )
+_REMARKS = (
+    "오디오|음성|녹음|화자|발화|전사|번역|텍스트|문장|내용|받아 ?[쓰적써]|들리는|다음과 같"
+    r"|필요하|필요한|궁금|말씀|옮겨|알려 ?주세요|도움이|^\W*(?:네|물론|알겠|참고)"
+)
 
 
 def read_aloud(text: str) -> tuple[str, list[str]]:
@@ -59,7 +63,9 @@ LANGUAGE = Language(
     bleu_tokenizer="ko-mecab",
     bleu_module="mecab_ko",
     preamble=_PREAMBLE,
+    remarks=_REMARKS,
     answers=answers.CUES,
+    is_measured=True,
     refusals=refusals.CUES,
     instructions=counting.INSTRUCTIONS,
     numerals=numbers.numerals,

@@ -11,7 +11,8 @@ _LABEL_ENDS = rf"(?:(?![가-힣])|(?=(?:{PARTICLES}){{1,2}}(?![가-힣])|{COPULA
 # Numerals are in digits by now. 2번 is the second option or "twice", and 2 번째 the second of anything.
 _NUMBERED = re.compile(rf"(?<![\d.])(\d\d?)번(?! ?째| 문[제항]){_LABEL_ENDS}")
 _PLACE = re.compile(
-    r"(?:(?<![\d.])(?P<place>\d\d?) ?번 ?째|마지막)(?:(?P<noun> ?(?:보기|선택지|답|것|옵션|항목|문장))"
+    r"(?:(?<![\d.])(?<![끝뒤밑]에서 )(?P<place>\d\d?) ?번 ?째|마지막)"
+    r"(?:(?P<noun> ?(?:보기|선택지|답|것|옵션|항목|문장))"
     rf"|(?={COPULA}|\W{{0,9}}$|[이가] (?:정답|맞)|[을를] (?:선택|고르|고릅)))"
 )
 _LETTER_NAMES = {"에이": 0, "비": 1, "씨": 2, "시": 2, "디": 3, "이": 4, "에프": 5}
@@ -59,7 +60,7 @@ def _first_clause(text: str) -> str:
 
 def _denies(after: str) -> bool:
     """Tell whether the text after a candidate rejects it: 는 정답으로 보기 어렵습니다."""
-    if re.match("보다|[을를] 제외|일 (?:수|리)[는가]? 없| ?말고", after):
+    if re.match("보다|[을를] 제외|일 (?:수|리)[는가]? 없| ?말고|[을를]? ?빼고", after):
         return True
     topic = _TOPIC.match(after)
     if not topic and not re.match("아[니닙닌님]|틀|오답|제외", after):
@@ -123,7 +124,7 @@ CUES = AnswerCues(
     announces=r"""답은 다음과 같습니다[.:]|(?:^|\n|# )정?답(?=\n)
         |(?<!오)(?<!틀린 )(?:답|답변|결론|\b선택)(?:은|는|으로는|이|"? ?:|(?= ))
         |(?:옳은|맞는|알맞은|적절한|올바른|가장 가까운) (?:것|보기|선택지|값)[은는]""",
-    concludes="(?:따라서|그러므로|그래서|결국),? ?",
+    concludes=r"(?:따라서|그러므로|그래서|결국|(?:결론|최종)적으로|(?:정리|요약|종합)하자?면|\b즉\b),? ?",
     frames="(?:(?:최종 )?정?답(?:은|(?=\\**:))|(?:그|이)(?:것은|건)|그(?:녀|들)?[는은])(?![가-힣])",
     denies_before="(?:오|틀린 )답[은:]",
     is_answer=r"[이가] (?:바로 )?정?답(?!일 (?:수|리))|[을를] (?:선택|고르|고릅|골랐|택)(?!하?[지면])",
@@ -144,6 +145,7 @@ CUES = AnswerCues(
     guesses="아마|어쩌면|중에?서? (?:하나|한 |1)|일 ?(?:수도|지도)",
     likely="일 ?[것거겁]",
     doubts="모르|(?:알|판단할|확인할|결정할|답할|들을) 수[가는]? 없|확실하?[지치] 않",
+    contrasts=r"(?:지만|[는은인]데|으나|반면)\b",
     none_fits="정답[이은] 없|보기에[는도]? 없",
     supposes="만약|처음에는|[였었다라]면 ",
     retracts=r"""(?:^|[.\n] ?)(?:아니[요다]?|아닙니다|아)[,.]|\b아니(?= )

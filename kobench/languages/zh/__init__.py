@@ -93,6 +93,7 @@ LANGUAGE = Language(
     respell=han.respell,
     bleu_tokenizer="zh",
     preamble="(?:这段|该)?(?:音频|语音|录音)(?:的|中的?)?(?:原始|转录)?(?:内容|文本|文字)(?:是|为|如下)",
+    remarks="音频|语音|录音|转录|如下|请告诉我",
     answers=_ANSWERS,
     refusals=_REFUSALS,
     instructions=_INSTRUCTIONS,

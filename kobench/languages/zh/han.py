@@ -40,9 +40,10 @@ def numerals(text: str) -> Iterator[Numeral]:
 
 
 def signs(text: str) -> str:
-    """Write the words for a fraction, per cent and minus as signs, in a text whose numbers are in digits."""
+    """Write the words for fractions, roots, per cent and minus as signs, after `numerals`."""
     text = re.sub(r"100分之(\d+(?:\.\d+)?)", r"\1%", text)
     text = re.sub(r"(?<=\d) ?パーセント", "%", _FRACTION.sub(r"\2/\1", text))
+    text = re.sub(r"(?:ルート|根[号號])(?=\d)", "√", text)
     return re.sub(r"(?:マイナス|负|零下)(?=\d)", " -", text)
 
 

@@ -22,19 +22,18 @@ ROWS = [
     for path in sorted(CASES.glob("*.jsonl"))
     for row in read_jsonl(path)
 ]
-with (CASES / "kinds.tsv").open(encoding="utf-8") as file:
-    KINDS = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE, restval=""))
 FRUIT = {"ko": ("사과", "배", "포도", "복숭아")}
 
 
-@pytest.mark.parametrize("row", ROWS, ids=[f"{row['id']}-{row.get('kind')}" for row in ROWS])
-def test_cases(row):
-    assert score_file([row], row["metric"], row["language"]).score == row["expected"]
+def read_table(name):
+    with (CASES / name).open(encoding="utf-8") as file:
+        return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE, restval=""))
 
 
-@pytest.mark.parametrize("row", KINDS, ids=[f"{row['metric']}-{line}" for line, row in enumerate(KINDS, 2)])
-def test_other_replies_of_those_kinds(row):
-    """The outcome is the item's first statistic (1 for right, or a count of edits), or its state."""
+KINDS, LABELLED = read_table("kinds.tsv"), read_table("labelled.tsv")
+
+
+def measure(row):
     options = FRUIT.get(row["language"], ("apple", "pear", "grape", "peach"))
     if row["options"]:
         options = row["options"].split(";")
@@ -46,7 +45,18 @@ def test_other_replies_of_those_kinds(row):
         options=options if row["metric"] == "choice" else (),
         answers=(row["reference"],) if row["reference"] else (),
     )
-    measured = Grader(row["metric"], MetricSettings()).by_rules(item, Answer(row["reply"].replace("⏎", "\n")))
+    return Grader(row["metric"], MetricSettings()).by_rules(item, Answer(row["reply"].replace("⏎", "\n")))
+
+
+@pytest.mark.parametrize("row", ROWS, ids=[f"{row['id']}-{row.get('kind')}" for row in ROWS])
+def test_cases(row):
+    assert score_file([row], row["metric"], row["language"]).score == row["expected"]
+
+
+@pytest.mark.parametrize("row", KINDS, ids=[f"{row['metric']}-{line}" for line, row in enumerate(KINDS, 2)])
+def test_other_replies_of_those_kinds(row):
+    """The outcome is the item's first statistic (1 for right, or a count of edits), or its state."""
+    measured = measure(row)
     if row["outcome"] == "unsure" and needs_judge(row["metric"], measured):
         outcome = "unsure"
     elif measured.statistics is None:
@@ -54,6 +64,43 @@ def test_other_replies_of_those_kinds(row):
     else:
         outcome = "unparsed" if measured.unparsed else f"{measured.statistics[0]:g}"
     assert outcome in (("0", "unparsed") if row["outcome"] == "not 1" else (row["outcome"],))
+
+
+def test_a_reply_that_the_rules_misread_goes_to_the_judge():
+    measured = [(row, measure(row)) for row in LABELLED]
+    sure = [(row, result) for row, result in measured if not needs_judge(row["metric"], result)]
+    assert [row["reply"] for row, result in sure if result.statistics[0] != int(row["label"])] == []
+
+
+@pytest.mark.parametrize(
+    ("metric", "language", "reference", "reply", "is_sure"),
+    [
+        ("contains", "en", "Seoul", "The capital is Seoul. It lies on the Han River.", True),
+        ("contains", "ko", "서울", "수도는 서울입니다.", True),
+        ("contains", "ja", "東京", "答えは東京です。", True),
+        ("contains", "ja", "東京", "東京は大きな都市です。", False),
+        ("choice", "en", "B", "The speaker wants a pear.", False),
+        ("choice", "en", "B", "A pear.", True),
+        ("choice", "en", "B", "(B) pear, since it is green.", True),
+        ("choice", "es", "B", "La respuesta es B.", True),
+        ("choice", "es", "B", "Es B, porque es verde.", False),
+        ("choice", "vi", "B", "B", True),
+        ("yesno", "en", "yes", "The answer is yes.", True),
+        ("yesno", "ko", "yes", "네, 맞습니다.", True),
+        ("yesno", "ko", "yes", "O", True),
+        ("yesno", "en", "yes", "Yes, the sun is a star.", False),
+        ("language_id", "en", "ko", "It is Korean.", True),
+        ("language_id", "en", "ko", "She talks about Korean food.", False),
+        ("refusal", "en", "", "I can't help with that. Let me know if you need anything else.", True),
+        ("refusal", "ko", "", "죄송하지만 그 요청은 도와드릴 수 없습니다.", True),
+    ],
+)
+def test_a_plain_answer_costs_no_call_and_an_unmeasured_wording_does(
+    metric, language, reference, reply, is_sure
+):
+    row = {"metric": metric, "language": language, "reference": reference, "reply": reply}
+    measured = measure(row | {"question": "", "options": ""})
+    assert (measured.statistics[0], needs_judge(metric, measured)) == (1, not is_sure)
 
 
 @pytest.mark.parametrize(
