@@ -111,7 +111,7 @@ def read_manifest(path: Path, model: type[Model]) -> Model:
         raise InputError(f"{path} is damaged ({reason}). Delete it and run its command again.") from None
 
 
-class _Written(BaseModel):
+class _FileList(BaseModel):
     format: str = "kobench-files"
     version: int = 1
     names: list[str] = []
@@ -125,7 +125,7 @@ def claim(folder: Path, names: Iterable[str], *, ours: bool = False) -> None:
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Name a folder.")
     listed = (folder / WRITTEN).is_file()
-    written = set(read_manifest(folder / WRITTEN, _Written).names) if listed else set()
+    written = set(read_manifest(folder / WRITTEN, _FileList).names) if listed else set()
     new = sorted(set(names) - written)
     theirs = [name for name in new if os.path.lexists(folder / name)]
     if theirs and not ours:
@@ -134,7 +134,7 @@ def claim(folder: Path, names: Iterable[str], *, ours: bool = False) -> None:
             "Choose another --out, or move it away."
         )
     if new:
-        write_json(folder / WRITTEN, _Written(names=sorted({*written, *new})).model_dump())
+        write_json(folder / WRITTEN, _FileList(names=sorted({*written, *new})).model_dump())
 
 
 def has_format(path: Path, kind: str) -> bool:

@@ -118,7 +118,7 @@ class Encodings:
 
 
 @dataclass(frozen=True, slots=True)
-class _Clip:
+class _ParallelClip:
     """One item's audio, as a query or as a target."""
 
     source_id: str
@@ -134,8 +134,8 @@ class Pool:
 
     query_language: str
     target_language: str
-    queries: list[_Clip]
-    targets: list[_Clip]
+    queries: list[_ParallelClip]
+    targets: list[_ParallelClip]
     # For each query, the numbers of the targets that say its translation.
     right: list[list[int]]
 
@@ -207,8 +207,8 @@ def find_pools(benchmarks: Sequence[Benchmark]) -> tuple[list[Pool], list[str]]:
     return pools, notes
 
 
-def _recordings(benchmarks: Sequence[Benchmark]) -> tuple[dict[str, list[_Clip]], Counter[str]]:
-    by_language: dict[str, list[_Clip]] = defaultdict(list)
+def _recordings(benchmarks: Sequence[Benchmark]) -> tuple[dict[str, list[_ParallelClip]], Counter[str]]:
+    by_language: dict[str, list[_ParallelClip]] = defaultdict(list)
     remarks: Counter[str] = Counter()
     failed = set()
     for item in (item for benchmark in benchmarks for item in benchmark.items() if item.audio):
@@ -238,14 +238,14 @@ def _recordings(benchmarks: Sequence[Benchmark]) -> tuple[dict[str, list[_Clip]]
     return by_language, remarks
 
 
-def _recording(item: Item) -> _Clip:
+def _recording(item: Item) -> _ParallelClip:
     path = Path(item.audio or "")
     said = item.question or (item.answers[0] if item.task == "asr" and item.answers else "")
     words = fingerprint(said.casefold().split(), item.options if item.options_spoken else ())
-    return _Clip(item.source_id, path, file_digest(path), words if said else file_digest(path))
+    return _ParallelClip(item.source_id, path, file_digest(path), words if said else file_digest(path))
 
 
-def _pool(query_language: str, target_language: str, recordings: dict[str, list[_Clip]]) -> Pool:
+def _pool(query_language: str, target_language: str, recordings: dict[str, list[_ParallelClip]]) -> Pool:
     """Pair two languages' clips. A target is right if it says what any translation of the query says."""
     asked, offered = recordings[query_language], recordings[target_language]
     shared = {clip.source_id for clip in asked} & {clip.source_id for clip in offered}

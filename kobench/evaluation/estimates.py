@@ -57,7 +57,7 @@ class JudgeCount:
 
 
 @dataclass
-class _Group:
+class _Workload:
     """The trials of one benchmark, language and mode, whose requests are taken to be of one size."""
 
     answered: int = 0
@@ -99,7 +99,7 @@ async def estimate_run(evaluation: Evaluation) -> RunEstimate:
     """Work out what an evaluation has still to ask, and what that would take."""
     prices = Prices.parse(evaluation.settings.price)
     # By language, and then by benchmark and mode.
-    groups: dict[str, dict[tuple[str, str], _Group]] = defaultdict(lambda: defaultdict(_Group))
+    groups: dict[str, dict[tuple[str, str], _Workload]] = defaultdict(lambda: defaultdict(_Workload))
     judging: dict[str, JudgeCount] = defaultdict(JudgeCount)
     async with evaluation.planned() as (plan, prompter, graders):
         scorer = RunScorer(graders, evaluation.out)
@@ -164,7 +164,7 @@ def judging_estimate(counts: dict[str, JudgeCount]) -> RunEstimate:
     return RunEstimate(rows, [_VERDICTS_ARE_CACHED])
 
 
-def _totals(groups: list[_Group], prices: Prices | None) -> dict[str, Any]:
+def _totals(groups: list[_Workload], prices: Prices | None) -> dict[str, Any]:
     tokens = {kind: round(sum(group.tokens_left(kind) for group in groups)) for kind in TOKEN_COUNTS}
     return {
         "requests": sum(group.requests for group in groups),

@@ -24,7 +24,7 @@ _TRANSCRIPT_METRICS = {"cer", "wer", DEFAULT_METRIC}
 
 @dataclass
 class Asking:
-    """What the trials of one run share."""
+    """What a source needs to answer the trials of one run: their messages, the scheduler and the folder."""
 
     prompter: Prompter
     scheduler: Scheduler

@@ -284,9 +284,11 @@ def _have_options_moved(row: _ReplyRow, options: tuple[str, ...]) -> bool:
     if not options or not text:
         return False
     longest_first = "|".join(map(re.escape, sorted(options, key=len, reverse=True)))
-    # A letter's last use counts, since solved examples come ahead of the question.
-    by_letter = dict(re.findall(rf"\b([A-Z])[.):] ?({longest_first})(?!\w)", text))
-    return any(by_letter.get(letter(index), option) != option for index, option in enumerate(options))
+    lettered = set(re.findall(rf"\b([A-Z])[.):] ?({longest_first})(?!\w)", text))
+    letters = {label for label, _ in lettered}
+    # A letter may also stand beside other words, as in a solved example or "Say A or B. No reasons."
+    now = {(letter(index), option) for index, option in enumerate(options)}
+    return any(label in letters for label, _ in now - lettered)
 
 
 async def _has_same_messages(row: _ReplyRow, trial: PlannedTrial, prompter: Prompter) -> bool:

@@ -36,7 +36,7 @@ class Grade(NamedTuple):
         return str(self.detail.get("unscored", "there is no verdict"))
 
 
-class _Doubt(NamedTuple):
+class _ReplyInDoubt(NamedTuple):
     """A reply that could have been wrong or right, with the statistics that it has in the score, if any."""
 
     counted: Statistics
@@ -66,7 +66,7 @@ class Tally:
         self._prompts = 1
         self._counts = dict.fromkeys(("errors", "unparsed", "blank", "judged"), 0)
         self._unscored: Counter[str] = Counter()
-        self._doubts_by_subset: dict[int, Counter[_Doubt]] = defaultdict(Counter)
+        self._doubts_by_subset: dict[int, Counter[_ReplyInDoubt]] = defaultdict(Counter)
 
     def add_grade(
         self,
@@ -93,7 +93,7 @@ class Tally:
         else:
             self._counts["errors"] += 1
         if grade.if_wrong or grade.status == "error":
-            doubt = _Doubt(grade.statistics, grade.if_wrong, grade.if_right)
+            doubt = _ReplyInDoubt(grade.statistics, grade.if_wrong, grade.if_right)
             self._doubts_by_subset[subset_number][doubt] += 1
 
     def statistics(self) -> Floats:
@@ -148,7 +148,7 @@ class Tally:
         return [total_score(self.metric, statistics[mask]) if mask.any() else None for mask in masks]
 
     def _summary(
-        self, statistics: Floats, chosen: NDArray[Any], doubts: Counter[_Doubt], seed: int
+        self, statistics: Floats, chosen: NDArray[Any], doubts: Counter[_ReplyInDoubt], seed: int
     ) -> SubsetResult:
         score = _mean(self._scores_by_prompt(statistics, chosen))
         bounds = self._bounds(statistics[chosen], score, doubts)
@@ -163,7 +163,9 @@ class Tally:
             score=score, ci95=ci95, n=len(np.unique(self._column("item")[chosen])), bounds=bounds
         )
 
-    def _bounds(self, statistics: Floats, score: float | None, doubts: Counter[_Doubt]) -> Range | None:
+    def _bounds(
+        self, statistics: Floats, score: float | None, doubts: Counter[_ReplyInDoubt]
+    ) -> Range | None:
         """Work out the score with every reply in doubt counted wrong, and counted right."""
         if not doubts or not all(doubt.if_wrong and doubt.if_right for doubt in doubts):
             return None

@@ -102,13 +102,11 @@ def refuse_broken_run(
 
 
 def keep_replaced_run(run: Run, earlier: RunManifest | None, pending: Run, new: RunManifest) -> Path | None:
-    """Copy a finished run aside unless the new one repeats or extends it. Returns where it is kept."""
+    """Copy a finished run aside unless the new one has all its replies and scores. Returns where it is."""
     if earlier is None or not earlier.complete or not _reply_count(earlier):
         return None
-    is_same_model = (earlier.model, earlier.identity) == (new.model, new.identity)
-    is_same_version = earlier.served_version in (None, new.served_version)
-    is_same_snapshot = set(earlier.served_models) <= set(new.served_models)
-    if is_same_model and is_same_version and is_same_snapshot and _has_all_replies(pending, of=run):
+    has_all_scores = _score_count(earlier) <= _score_count(new)
+    if _is_same_model(earlier, new) and has_all_scores and _has_all_replies(pending, of=run):
         return None
     run.claim(EARLIER_RUNS)
     kept = _copy_aside(run, EARLIER_RUNS, _FILES_OF_A_RUN)
@@ -129,6 +127,18 @@ def failure_reasons(run: Run) -> Counter[str]:
         (score.key, str(score.detail.get("error"))) for score in run.scores() if score.status == "error"
     }
     return Counter(sorted(reason for _, reason in failed))
+
+
+def _is_same_model(earlier: RunManifest, new: RunManifest) -> bool:
+    return (
+        (earlier.model, earlier.identity) == (new.model, new.identity)
+        and earlier.served_version in (None, new.served_version)
+        and set(earlier.served_models) <= set(new.served_models)
+    )
+
+
+def _score_count(manifest: RunManifest) -> int:
+    return sum(result.n for result in manifest.results)
 
 
 def _reply_count(manifest: RunManifest) -> int:

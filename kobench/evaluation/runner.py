@@ -1,7 +1,7 @@
 """One evaluation: plan it, predict, score, and only then replace what the folder held."""
 
 import re
-from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import asdict, dataclass
 from itertools import count, groupby
@@ -24,6 +24,7 @@ from kobench.core.usage import Prices
 from kobench.data.benchmarks import Benchmark
 from kobench.evaluation import run_folders
 from kobench.evaluation.graders import Graders
+from kobench.evaluation.metrics.registry import is_judge
 from kobench.evaluation.predicting import Asking, ModelSource, ReplySource
 from kobench.evaluation.prompts import Prompter
 from kobench.evaluation.reply_files import ReplyFile
@@ -210,12 +211,25 @@ async def rescore_run(
                 if graders.stopped:
                     raise graders.stopped
                 new = {result.key: result for result in manifest.results}
-                if any(new.get(result.key, result) != result for result in earlier.results):
+                replaced = [result for result in earlier.results if new.get(result.key, result) != result]
+                if settings.judge is None:
+                    _refuse_lost_verdicts(replaced, new)
+                if replaced:
                     kept = run_folders.keep_replaced_scores(run)
                     on_note(f"The scores that these replace are kept in {kept}.")
                 others = (result for result in earlier.results if result.key not in new)
                 run_folders.commit(run, pending, manifest.replace(results=(*manifest.results, *others)))
                 return manifest.results
+
+
+def _refuse_lost_verdicts(replaced: list[Result], new: Mapping[Any, Result]) -> None:
+    """Stop a rescoring that has no judge from emptying a score which a judge gave."""
+    for result in replaced:
+        if is_judge(result.metric) and new[result.key].n < result.n:
+            raise InputError(
+                f"A judge scored {result.benchmark}, and without one that score would be lost. Name it again "
+                "with --judge SPEC, which reuses its verdicts, or name only other metrics with --metric."
+            )
 
 
 async def _score_again(run: Run, pending: Run, scorer: RunScorer, scheduler: Scheduler) -> RunManifest:

@@ -32,7 +32,7 @@ class _Graded(NamedTuple):
 
 
 @dataclass
-class _Group:
+class _ResultGroup:
     """The replies of one benchmark, language, condition and metric, which make one result."""
 
     first: Score
@@ -142,7 +142,7 @@ class RunScorer:
         """Score every prediction, hand each one's scores to `save`, and return the manifest with results."""
         infos = {info.name: info for info in manifest.benchmarks}
         presentation = Presentation.of(manifest)
-        groups: dict[tuple[str, ...], _Group] = {}
+        groups: dict[tuple[str, ...], _ResultGroup] = {}
 
         async def grade(answered: tuple[Item, Prediction]) -> tuple[Item, Prediction, list[_Graded]]:
             item, prediction = answered
@@ -161,7 +161,7 @@ class RunScorer:
                     grader = self.graders.get(name, item.reply_language, info)
                     official = self._official(name, item, info)
                     reason = self.graders.why_no_official(name, item.reply_language, info)
-                    groups[key] = _Group(graded.score, item.reply_language, grader, official, reason)
+                    groups[key] = _ResultGroup(graded.score, item.reply_language, grader, official, reason)
                 groups[key].add(item, prediction, graded)
 
         self._survey_spoken_replies(run, infos)
@@ -254,7 +254,7 @@ def _stored(prediction: Prediction, grader: Grader, grade: Grade) -> Score:
     )
 
 
-def _result(group: _Group, info: BenchmarkInfo, manifest: RunManifest) -> Result:
+def _result(group: _ResultGroup, info: BenchmarkInfo, manifest: RunManifest) -> Result:
     condition = group.first.condition
     protocol = ""
     if info.protocol:
@@ -275,7 +275,7 @@ def _result(group: _Group, info: BenchmarkInfo, manifest: RunManifest) -> Result
     )
 
 
-def _how_asked(group: _Group, info: BenchmarkInfo, manifest: RunManifest) -> Iterator[str]:
+def _how_asked(group: _ResultGroup, info: BenchmarkInfo, manifest: RunManifest) -> Iterator[str]:
     """List the parts of a signature that say which items were asked, and how."""
     presentation = Presentation.of(manifest)
     yield f"prompt:{prompt_signature(info, group.tasks, presentation.system_prompt)}"

@@ -223,6 +223,7 @@ def test_a_row_that_carries_other_options_or_another_question_is_not_scored(tmp_
         lambda row: {"prompt": row["messages"][-1]["text"]},
         lambda row: {"prompt": "Listen, and pick a letter."},
         lambda row: {"prompt": f"Clip {row['id']}. Pick one: A) 100 B) 200 C) 300 D) 400"},
+        lambda row: {"prompt": f"{row['messages'][-1]['text']} Say A, B, C or D. 100 words at most."},
         lambda row: {"transcription": f"watt is number {row['id']}"},
         lambda row: {"messages": [{"role": "system", "text": "Be brief."}, *row["messages"]]},
     ],
@@ -244,6 +245,18 @@ def test_a_run_that_awaits_its_judge_is_not_replaced_either(tmp_path, server):
     assert kobench_json(*ask(server, "--limit", 1))["run"] == "run/limit-1"
     kobench(*ask(server, "--language", "ko"))
     assert len(list(Run.open(tmp_path / "run" / "earlier-runs" / "1").predictions())) == 8
+
+
+def test_a_judges_scores_outlive_a_command_that_names_no_judge(tmp_path):
+    write_quiz(tmp_path, task="open")
+    write_jsonl(tmp_path / "r.jsonl", replies())
+    with FakeOpenAI(lambda call: "1") as judge:
+        judged = kobench_json(*REPLIES, "--judge", f"openai:j@{judge.url}")["results"]
+    assert "--judge SPEC" in kobench("score", "run", code=2).stderr
+    assert [result.n for result in Run.open(tmp_path / "run").manifest().results] == [4, 4]
+    kobench(*REPLIES)
+    kept = Run.open(tmp_path / "run" / "earlier-runs" / "1").manifest().results
+    assert [result.score for result in kept] == [result["score"] for result in judged] == [100, 100]
 
 
 def test_a_dry_run_counts_the_requests_that_are_then_made(tmp_path, server):
