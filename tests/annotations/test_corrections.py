@@ -244,3 +244,15 @@ def test_every_refusal_has_its_korean():
                 messages += re.findall(r"^f?['\"](.+)", ast.unparse(node.args[-1]))
     assert len(messages) > 20
     assert [each for each in messages if Phrasebook.of("ko")(each) == each] == []
+
+
+def test_a_voice_that_is_code_from_elsewhere_runs_once_it_is_trusted(tmp_path):
+    script, folder = tmp_path / "voice.py", tmp_path / "build"
+    script.write_text(f"def speak(text, language):\n    return {str(write_tone(tmp_path / 'a.wav'))!r}\n")
+    source = write_jsonl(tmp_path / "s.jsonl", [ROWS[0] | {"answer": "red", "answer_ko": "빨강"}])
+    kobench("curate", "--source", source, "--out", folder, "--tts", f"python:{script}:speak", "--asr", "none")
+    script.write_text(f"{script.read_text()}# Someone else's change.\n")
+    edit = {"decision": "edit", "question": "사과 3개는 어떤 색입니까?"}
+    sheet = filled(Build.open(folder), tmp_path / "r.csv", a=edit)
+    assert "--trust-code" in kobench("review", "import", folder, sheet, code=1).stderr
+    assert kobench_json("review", "import", folder, sheet, "--trust-code")["edited"] == 1

@@ -118,8 +118,8 @@ def test_a_reviewer_of_an_earlier_round_is_not_named(tmp_path):
     first_round = Event(stage="review", detail={"status": "edited", "reviewers": ["Kim Minsu"]})
     items = pair("a", history=(first_round,))
     released(write_build(tmp_path / "build", items), tmp_path / "out")
-    names = [item.history[0].detail["reviewers"] for item in Release(tmp_path / "out").items()]
-    assert ["person-1"] in names and ["Kim Minsu"] not in names
+    events = [event for item in Release(tmp_path / "out").items() for event in item.history]
+    assert [event.detail["reviewers"] for event in events] == [["person-1"]]
 
 
 @pytest.mark.parametrize(
