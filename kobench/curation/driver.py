@@ -235,7 +235,7 @@ class Builder:
         return BuildManifest(settings=self.settings.stored(), **fields)
 
     async def voice(self, item: Item) -> Item:
-        """The stage that reads an item aloud, or checks the recording that it came with."""
+        """Read an item aloud, or check the recording that it came with."""
         if item.is_untranslated or (item.audio and not item.question):
             return item
         if item.audio:
@@ -243,18 +243,18 @@ class Builder:
         return await self.voicer.voice(item, self.position(item))
 
     def position(self, item: Item) -> int:
-        """The lasting position of the item's row, which decides its voice."""
+        """Look up the lasting position of the item's row, which decides its voice."""
         return self.positions.of(item.source_id)
 
     async def enrich(self, item: Item) -> Item:
-        """The stage that measures an item's clip."""
+        """Measure an item's clip, and add the values to its metadata."""
         if not item.audio:
             return item
         path = self.build.path_of(item.audio)
         return await compute(lambda: enrich(item, read_audio(path)))
 
     async def label(self, item: Item) -> Item:
-        """The stage that has the labeller describe an item's speaker."""
+        """Have the labeller, if there is one, describe an item's speaker."""
         if self.labeller is None or item.audio is None:
             return item
         sound = Sound(self.build.path_of(item.audio))
@@ -348,7 +348,7 @@ async def _through(stages: Iterable[Stage], outcome: Outcome) -> Outcome:
 
 
 def lost_calls(outcome: Outcome) -> list[str]:
-    """The reason of each model call that failed for this item."""
+    """List the reason of each model call that failed for this item."""
     if isinstance(outcome, Drop):
         return [outcome.reason] if outcome.code == CALL_FAILED else []
     return [flag.message for flag in outcome.flags if flag.code == CALL_FAILED]

@@ -35,6 +35,10 @@ class TranslationPair:
     # The right option as the translator words it.
     stated_answer: str = ""
 
+    def with_target(self, **changes: object) -> "TranslationPair":
+        """Copy the pair with changes to its translation."""
+        return TranslationPair(self.source, self.target.replace(**changes), self.stated_answer)
+
 
 def as_choice(pair: TranslationPair, others: list[TranslationPair], draw: Random) -> TranslationPair | None:
     """Make a pair multiple-choice. One with no options gets other questions' answers as its wrong ones."""
@@ -59,30 +63,27 @@ def plant(
     """Yield a faulty copy of the pair for each kind of fault that fits it."""
     source, target = pair.source, pair.target
 
-    def with_target(base: TranslationPair, **changes: object) -> TranslationPair:
-        return TranslationPair(base.source, base.target.replace(**changes), base.stated_answer)
-
-    yield "untranslated question", with_target(pair, question=source.question)
+    yield "untranslated question", pair.with_target(question=source.question)
     translated, original = target.question.split(), source.question.split()
     if len(translated) > 1:
         half = " ".join([*translated[: len(translated) // 2], *original[len(original) // 2 :]])
-        yield "half-translated question", with_target(pair, question=half)
+        yield "half-translated question", pair.with_target(question=half)
     if changed := _with_another_number(target.question, draw):
-        yield "changed number", with_target(pair, question=changed)
+        yield "changed number", pair.with_target(question=changed)
     if not source.answers or source.task not in ("qa", "choice"):
         return
     if not source.options:
         if changed := _with_another_number(target.answers[0], draw):
-            yield "changed number", with_target(pair, answers=(changed,))
+            yield "changed number", pair.with_target(answers=(changed,))
         if unlike := [other for other in others if _answers_differ(other, pair)]:
-            yield "wrong short answer", with_target(pair, answers=draw.choice(unlike).target.answer_texts)
+            yield "wrong short answer", pair.with_target(answers=draw.choice(unlike).target.answer_texts)
     if (choice := as_choice(pair, others, draw)) and (key := choice.target.key) is not None:
         options = choice.target.options
         wrong = draw.sample([index for index in range(len(options)) if index != key], len(options) - 1)
         yield "wrong key", TranslationPair(choice.source, choice.target, options[wrong[0]])
-        yield "right option moved", with_target(choice, options=_swapped(options, key, wrong[0]))
+        yield "right option moved", choice.with_target(options=_swapped(options, key, wrong[0]))
         if len(wrong) > 1:
-            yield "two wrong options swapped", with_target(choice, options=_swapped(options, *wrong[:2]))
+            yield "two wrong options swapped", choice.with_target(options=_swapped(options, *wrong[:2]))
 
 
 def with_wrong_source_answer(
@@ -133,7 +134,7 @@ class Count:
 
 @dataclass
 class Findings:
-    """What a measurement found."""
+    """The counts of planted and caught faults, and how near the translator came to people."""
 
     # By the kind of fault. For the kinds that start with `CLEAN`, each catch is a false alarm.
     counts: dict[str, Count] = field(default_factory=lambda: defaultdict(Count))
@@ -208,16 +209,15 @@ async def _measure_checks(
     draw = seeded("plant", builder.settings.seed, pair.source.source_id)
     for kind, case in ((f"{CLEAN}: translation", pair), *plant(pair, pairs, draw)):
         caught = bool(checks.check_translation(case.source, case.target, case.stated_answer))
-        objected = None
-        try:
-            if builder.critic:
-                objected = caught
-            if builder.critic and not caught:
+        # As in a build, the critic is asked only about what the checks let through.
+        objected = False if builder.critic else None
+        if builder.critic and not caught:
+            try:
                 _, objections = await critic.criticize(case.source, case.target, (), builder.critic)
-                objected = bool(objections)
-        except CallFailed:
-            findings.lost_calls += 1
-            continue
+            except CallFailed:
+                findings.lost_calls += 1
+                continue
+            objected = bool(objections)
         findings.add(kind, caught, objected)
 
 

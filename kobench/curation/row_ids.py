@@ -4,8 +4,8 @@ Both follow the row's content, so that a verdict never moves to another row and 
 """
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections import defaultdict, deque
+from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -20,6 +20,25 @@ Marks = tuple[str | None, ...]
 _POSITIONS_KEY = fingerprint("row positions")
 
 
+def _match_rows(old: Sequence[Sequence[Hashable]], new: Sequence[Sequence[Hashable]]) -> dict[int, int]:
+    """Pair new rows with old ones, and return the old row's index by the new row's.
+
+    A row is a list of marks, the most telling first. Rows are paired by their first marks, the rest by their
+    second ones, and so on. An empty mark matches nothing.
+    """
+    matches: dict[int, int] = {}
+    for level in range(max(map(len, new), default=0)):
+        taken = set(matches.values())
+        waiting: dict[Hashable, deque[int]] = defaultdict(deque)
+        for index, marks in enumerate(old):
+            if index not in taken and level < len(marks) and marks[level]:
+                waiting[marks[level]].append(index)
+        for index, marks in enumerate(new):
+            if index not in matches and level < len(marks) and waiting[marks[level]]:
+                matches[index] = waiting[marks[level]].popleft()
+    return matches
+
+
 class RowIds(Record):
     """The ids that a build gave to rows that had none, each with the hashes of its row's content."""
 
@@ -31,32 +50,31 @@ class RowIds(Record):
     @classmethod
     def of(cls, build: Build, from_drafts: Callable[[Build], dict[str, Marks]]) -> "RowIds":
         """Read a build's ids. A build from before they were stored has them taken from its drafts."""
-        if (build.folder / ROW_IDS).is_file() and build.has_drafts():
-            return storage.read_manifest(build.folder / ROW_IDS, cls)
         if not build.has_drafts():
             return cls()
+        if (build.folder / ROW_IDS).is_file():
+            return storage.read_manifest(build.folder / ROW_IDS, cls)
         reviewed = {re.sub(r"(-q\d)?-[a-z]+$", "", verdict.id): () for verdict in build.verdicts()}
         return cls(rows=reviewed | from_drafts(build))
 
     def assign(self, rows: Sequence[tuple[str, Marks]]) -> list[str]:
-        """Give each row, a positional id and its marks, the id that its content had before, or else a new
-        one.
+        """Give each row the id that its content had before, or else a new one.
+
+        A row is the id that its place in the file suggests, and its marks.
         """
-        assigned: dict[int, str] = {}
-        for level in range(max((len(marks) for _, marks in rows), default=0)):
-            taken, free = set(assigned.values()), defaultdict(list)
-            for name, marks in reversed(self.rows.items()):
-                if name not in taken and marks[level:] and marks[level]:
-                    free[marks[level]].append(name)
-            for index, (_, marks) in enumerate(rows):
-                if index not in assigned and marks[level:] and free[marks[level]]:
-                    assigned[index] = free[marks[level]].pop()
-        number = max((int(_split(name)[1] or 0) for name in (*self.rows, *dict(rows))), default=0)
+        old_names = list(self.rows)
+        matches = _match_rows(list(self.rows.values()), [marks for _, marks in rows])
+        highest = max((int(_split(name)[1] or 0) for name in (*self.rows, *dict(rows))), default=0)
+        names = []
         for index, (name, marks) in enumerate(rows):
-            if index not in assigned:
-                assigned[index] = f"{_split(name)[0]}{(number := number + 1)}" if name in self.rows else name
-            self.rows[assigned[index]] = marks
-        return [assigned[index] for index in range(len(rows))]
+            if index in matches:
+                name = old_names[matches[index]]
+            elif name in self.rows:
+                highest += 1
+                name = f"{_split(name)[0]}{highest}"
+            self.rows[name] = marks
+            names.append(name)
+        return names
 
     def save(self, build: Build) -> None:
         """Write the ids into the build."""
@@ -86,28 +104,21 @@ class Positions:
         self._scheduler = scheduler
 
     def of(self, source_id: str) -> int:
-        """The position of a row that has been assigned one, in this run or an earlier one."""
+        """Look up a row's position. One that never had any gets a seeded one."""
         position = self._by_id.get(source_id, self._position_in_0_1(source_id))
         return seeded(source_id).randrange(2**31) if position is None else position
 
     def assign(self, rows: Sequence[tuple[str, str]]) -> None:
         """Give each row, an id and its `text_of`, the position that it had, or else its place in the list."""
-        unmatched = self._stored() or self._from_drafts()
-        positions: dict[int, int] = {}
-        likenesses: tuple[Callable[[str, str], object], ...] = (
-            lambda source_id, text: (source_id, text),
-            lambda source_id, text: text,
-            lambda source_id, text: source_id,
+        old = self._stored() or self._from_drafts()
+        matches = _match_rows(
+            [((source_id, text), text, source_id) for source_id, text, _ in old],
+            [((source_id, text), text, source_id) for source_id, text in rows],
         )
-        for likeness in likenesses:
-            candidates: dict[object, list[_Placed]] = defaultdict(list)
-            for old in reversed(unmatched):
-                candidates[likeness(old.source_id, old.text)].append(old)
-            for index, row in enumerate(rows):
-                if index not in positions and candidates[likeness(*row)]:
-                    positions[index] = candidates[likeness(*row)].pop().position
-            unmatched = [old for group in candidates.values() for old in reversed(group)]
+        positions = {index: old[old_index].position for index, old_index in matches.items()}
         placed = [_Placed(*row, positions.get(index, index)) for index, row in enumerate(rows)]
+        taken = set(matches.values())
+        unmatched = [row for index, row in enumerate(old) if index not in taken]
         # A row that is gone may come back, so it stays on the list, behind the present ones.
         self._scheduler.cache.put(_POSITIONS_KEY, [*placed, *unmatched])
         # Rows that share an id are one question in several languages, and get the first one's position.
@@ -115,7 +126,7 @@ class Positions:
 
     @staticmethod
     def text_of(item: Item) -> str:
-        """A hash of what a row asks."""
+        """Hash what a row asks."""
         return fingerprint(item.subset, item.question, item.instruction, item.options)[:16]
 
     @cached_property

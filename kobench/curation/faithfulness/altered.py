@@ -3,20 +3,19 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 
 from pydantic import BaseModel
 
-from kobench.core.errors import BadReply, CallFailed
+from kobench.core.errors import BadReply
 from kobench.core.hashing import seeded
-from kobench.core.items import Drop, Item, letter
-from kobench.curation.driver import Builder, Outcome, Plan
+from kobench.core.items import Item, letter
+from kobench.curation.driver import Builder, Plan
+from kobench.curation.faithfulness.narration import narrate
 from kobench.curation.faithfulness.passages import (
     STAGE,
     Passage,
+    Unusable,
     find_names,
-    loss_code,
-    narrate,
     plan_for,
     read_passages,
     replace_names,
@@ -116,22 +115,18 @@ async def plan(builder: Builder) -> Plan[Passage]:
             raise row.error("there is no 'replacement'. Give one, or pass --llm openai:NAME to propose it.")
     if not all(passage.row.texts(*_REPLACEMENT) for passage in passages):
         builder.expect_agents()
-    return plan_for(builder, _NOTE, passages, lambda _: partial(_draft, builder))
+    return plan_for(builder, _NOTE, passages, _altered_item)
 
 
-async def _draft(builder: Builder, passage: Passage) -> list[Outcome]:
+async def _altered_item(builder: Builder, passage: Passage, _: list[Passage]) -> list[Item]:
     item = passage.item
-    if problem := _unusable(passage):
-        return [Drop.of(item, STAGE, *problem)]
-    try:
-        given = _given(passage)
-        altered = _Altered.of(passage, given or await _proposed(builder, passage))
-        if problem := next(altered.problems(), None):
-            return [Drop.of(item, STAGE, *problem)]
-        before, after = split_sentences(item.question), split_sentences(altered.text)
-        narration = await narrate(builder, item, (*before, *after))
-    except CallFailed as error:
-        return [Drop.of(item, STAGE, loss_code(error), str(error))]
+    _check_passage(passage)
+    given = _given(passage)
+    altered = _Altered.of(passage, given or await _proposed(builder, passage))
+    if problem := next(altered.problems(), None):
+        raise Unusable(*problem)
+    before, after = split_sentences(item.question), split_sentences(altered.text)
+    narration = await narrate(builder, item, (*before, *after))
     detail = {"original": item.question, "fact": passage.answers[0], "replacement": altered.names[0]}
     item = _with_answer(item, altered.names, builder.settings.seed).evolve(
         STAGE,
@@ -149,19 +144,21 @@ async def _draft(builder: Builder, passage: Passage) -> list[Outcome]:
     return [item]
 
 
-def _unusable(passage: Passage) -> Problem | None:
+def _check_passage(passage: Passage) -> None:
     item, fact = passage.item, passage.answers[0]
     if not passage.row.text(*_ALTERED_PASSAGE) and not find_names(item.question, passage.answers):
-        return "fact_absent", f"The passage does not say {fact!r}. Add its wording to `answer`."
+        raise Unusable("fact_absent", f"The passage does not say {fact!r}. Add its wording to `answer`.")
     if any(contains(item.instruction, name, item.language) for name in passage.answers):
-        return "answer_leak", f"The question names its answer {fact!r}. Reword it."
-    return None
+        raise Unusable("answer_leak", f"The question names its answer {fact!r}. Reword it.")
 
 
 def _given(passage: Passage) -> tuple[str, ...]:
+    """Read the row's replacement and its other names. An option's letter stands for that option."""
     names, options = aliases(passage.row, *_REPLACEMENT), passage.item.options
-    lettered = {letter(index): option for index, option in enumerate(options)}
-    return (lettered[names[0]], *names[1:]) if names and names[0] in lettered.keys() - {*options} else names
+    by_letter = {letter(index): option for index, option in enumerate(options)}
+    if names and names[0] in by_letter and names[0] not in options:
+        return by_letter[names[0]], *names[1:]
+    return names
 
 
 async def _proposed(builder: Builder, passage: Passage) -> tuple[str, ...]:
@@ -188,9 +185,7 @@ async def _proposed(builder: Builder, passage: Passage) -> tuple[str, ...]:
 
 
 def _with_answer(item: Item, names: tuple[str, ...], seed: int) -> Item:
-    """Give the item its new answer. Among options it takes a wrong one's place, so that the old one is still
-    offered.
-    """
+    """Give the item its new answer. It takes a wrong option's place, so that the old one is still offered."""
     if item.key is None:
         return item.replace(answers=names)
     wrong = [index for index in range(len(item.options)) if index != item.key]

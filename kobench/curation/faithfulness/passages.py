@@ -1,33 +1,23 @@
-"""A user's table of passages: reading it, cutting a passage into sentences, and narrating those.
+"""A user's table of passages: reading it, planning a build of it, and editing a passage's text."""
 
-One voice reads a passage a sentence at a time, so that versions of it differ only where they are meant to.
-"""
-
-import asyncio
 import re
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate
 from pathlib import Path
 
-import numpy as np
-
-from kobench.audio.clip import Clip
-from kobench.audio.files import flac_bytes, read_audio
 from kobench.core.builds import Build, SourceInfo
 from kobench.core.errors import CallFailed, InputError
 from kobench.core.hashing import file_digest, fingerprint
-from kobench.core.items import CALL_FAILED, SOURCE_LANGUAGE, AudioCheck, Flag, Item, Turn, letter
+from kobench.core.items import CALL_FAILED, SOURCE_LANGUAGE, Drop, Item, letter
 from kobench.curation.driver import Builder, Outcome, Plan
 from kobench.curation.row_ids import Marks, Positions, RowIds
 from kobench.curation.settings import BuildSettings
-from kobench.curation.voicing import reading, voicer
 from kobench.curation.voicing.voicer import has_words
 from kobench.data import ReadOptions
 from kobench.data.answer_keys import AnswerKeys, counts_from_one, read_options
 from kobench.data.item_files import UniqueIds, language_of
 from kobench.data.layouts import aliases
-from kobench.data.loading import SampleUnit, sample_order
+from kobench.data.sampling import SampleUnit, sample_order
 from kobench.data.tables import Row, read_table
 from kobench.data.tables.rows import ANSWER, ID, QUESTION
 from kobench.languages import get_language
@@ -39,7 +29,10 @@ STAGE = "compose"
 WINDOW = 32
 _PASSAGE = ("passage", "context", "text", "지문")
 _DETECTION_CHARACTERS = 20_000
-PAUSE = 0.3
+
+
+class Unusable(Exception):
+    """A passage cannot be made into items. The arguments are its drop's code and reason."""
 
 
 @dataclass(frozen=True)
@@ -105,31 +98,28 @@ def _with_lasting_ids(builder: Builder, passages: list[Passage]) -> tuple[list[P
         # A draft's passage is altered or reordered, so only its question can be compared.
         return {item.source_id: (None, None, item.instruction) for item in _drafted_items(build)}
 
-    ids, items = RowIds.of(builder.build, from_drafts), [passage.item for passage in passages]
-    asked = [(item.question, item.instruction) for item in items]
-    names = ids.assign(
-        [
-            (
-                item.source_id,
-                (fingerprint(words, item.options, item.answers), fingerprint(words), item.instruction),
-            )
-            for item, words in zip(items, asked, strict=True)
-        ]
-    )
-    ids.rows.update({name: ids.rows[name][:2] for name in names})
-    return [
-        replace(passage, item=passage.item.replace(id=f"{name}-{passage.item.language}", source_id=name))
-        for passage, name in zip(passages, names, strict=True)
-    ], ids
+    def marks(item: Item) -> Marks:
+        words = item.question, item.instruction
+        return fingerprint(words, item.options, item.answers), fingerprint(words), item.instruction
+
+    ids = RowIds.of(builder.build, from_drafts)
+    names = ids.assign([(passage.item.source_id, marks(passage.item)) for passage in passages])
+    renamed = []
+    for passage, name in zip(passages, names, strict=True):
+        # Many passages may share a question, so it is no mark once the better ones are stored.
+        ids.rows[name] = ids.rows[name][:2]
+        item = passage.item.replace(id=f"{name}-{passage.item.language}", source_id=name)
+        renamed.append(replace(passage, item=item))
+    return renamed, ids
 
 
 def plan_for(
     builder: Builder,
     note: str,
     passages: list[Passage],
-    drafter: Callable[[list[Passage]], Callable[[Passage], Awaitable[Sequence[Outcome]]]],
+    make_items: Callable[[Builder, Passage, list[Passage]], Awaitable[list[Item]]],
 ) -> Plan[Passage]:
-    """Claim the folder for a set of passages. `drafter` is given them under their lasting ids."""
+    """Claim the folder for a set of passages. `make_items` is given each passage, and all of them."""
     settings, path = builder.settings, _path(builder.settings)
     languages = list(dict.fromkeys(passage.item.language for passage in passages))
     if settings.language and settings.language not in languages:
@@ -151,8 +141,17 @@ def plan_for(
     builder.positions.assign(
         [(passage.item.source_id, Positions.text_of(passage.item)) for passage in passages]
     )
+
+    async def draft(passage: Passage) -> Sequence[Outcome]:
+        try:
+            return await make_items(builder, passage, passages)
+        except Unusable as problem:
+            return [Drop.of(passage.item, STAGE, *problem.args)]
+        except CallFailed as error:
+            return [Drop.of(passage.item, STAGE, CALL_FAILED, str(error))]
+
     window = max(WINDOW, settings.concurrency)
-    return Plan(manifest, passages, len(passages), drafter(passages), (builder.enrich,), window)
+    return Plan(manifest, passages, len(passages), draft, (builder.enrich,), window)
 
 
 def _path(settings: BuildSettings) -> Path:
@@ -241,7 +240,7 @@ _IN_THOUSANDS = re.compile(r"\d,\d{3}")
 
 
 def find_names(text: str, names: Sequence[str]) -> list[Span]:
-    """Where any of the names stands as whole words, in order. Of two that overlap, the longer is kept."""
+    """Find where the names stand as whole words, in order. Of two that overlap, the longer is kept."""
     whole = Text(text)
     kept: list[Span] = []
     spans = [span for name in names for span in whole.find(Text(name))]
@@ -268,107 +267,3 @@ def spliced(before: str, name: str, after: str, language: str) -> str:
     """Put a name between two texts, and make the particle or article beside it agree."""
     splice = get_language(language).splice
     return splice(before, name, after) if splice else before + name + after
-
-
-@dataclass(frozen=True)
-class Narration:
-    """The clips of a passage's sentences, which can be joined in any order."""
-
-    build: Build
-    # The voicer's item. Its turns are the sentences.
-    voiced: Item
-    said: dict[str, Turn]
-    clips: dict[str, Clip]
-
-    def spans(self, sentences: Sequence[str]) -> list[tuple[float, float]]:
-        """Where each sentence starts and ends in the joined clip, in seconds."""
-        lengths = [self.clips[sentence].seconds for sentence in sentences]
-        starts = accumulate((length + PAUSE for length in lengths), initial=0.0)
-        return [(start, start + length) for start, length in zip(starts, lengths, strict=False)]
-
-    async def joined(self, sentences: Sequence[str]) -> str:
-        """Store the sentences as one clip, and return its path in the build."""
-        rate = self.clips[sentences[0]].rate
-        pause = Clip.silence(PAUSE, rate).samples
-        parts = [part for sentence in sentences for part in (pause, self.clips[sentence].samples)]
-        whole = Clip(np.concatenate(parts[1:]), rate)
-        return await asyncio.to_thread(lambda: self.build.store_audio(flac_bytes(whole), ".flac"))
-
-    def check(self, sentences: Sequence[str]) -> AudioCheck:
-        """The sentences' checks as one, with the error rate weighted by their lengths."""
-        checks = [check for sentence in sentences if (check := self.said[sentence].check)]
-        rates = [check.error_rate for check in checks if check.error_rate is not None]
-        mean = np.average(rates, weights=list(map(len, sentences))) if len(rates) == len(sentences) else None
-        return AudioCheck(
-            asr=checks[0].asr,
-            transcript=" ".join(check.transcript for check in checks if check.transcript),
-            error_rate=None if mean is None else round(float(mean), 2),
-            problems=tuple(dict.fromkeys(problem for check in checks for problem in check.problems)),
-        )
-
-    async def speaking(self, item: Item, sentences: Sequence[str], also: Sequence[str] = ()) -> Item:
-        """The item with these sentences as its audio. A doubt about those in `also` is flagged on it too."""
-        check = self.check(sentences)
-        made = next(event for event in self.voiced.history if event.stage == "synthesize")
-        item = item.evolve(
-            made.stage,
-            {"tts": made.detail["tts"], "voice": self.voiced.voice, "sentences": len(sentences)},
-            question=" ".join(sentences),
-            spoken=" ".join(self.said[sentence].spoken or "" for sentence in sentences),
-            audio=await self.joined(sentences),
-            voice=self.voiced.voice,
-            metadata=item.metadata | self.voiced.metadata,
-        )
-        readings = (flag for flag in self.voiced.flags if flag.stage == reading.STAGE)
-        flags = (*item.flags, *dict.fromkeys(readings), *self._failures((*sentences, *also)))
-        return item.evolve(voicer.STAGE, check.model_dump(mode="json"), check=check, flags=flags)
-
-    def _failures(self, sentences: Sequence[str]) -> list[Flag]:
-        failed = {
-            sentence: check
-            for sentence in sentences
-            if (check := self.said[sentence].check) and not check.passed
-        }
-        if not failed:
-            return []
-        sentence, check = next(iter(failed.items()))
-        message = (
-            f"{len(failed)} of {len(set(sentences))} sentences failed the check, such as {sentence!r}: "
-            f"{', '.join(check.problems)}."
-        )
-        return [Flag(stage=voicer.STAGE, code=check.problems[0], message=message)]
-
-
-async def narrate(builder: Builder, item: Item, sentences: Sequence[str]) -> Narration:
-    """Voice each sentence once, in the item's voice. Raises `CallFailed` if one has no sound."""
-    *earlier, last = dict.fromkeys(sentences)
-    # As one speaker's turns, the sentences keep one voice through their retakes.
-    script = Item(
-        id=item.id,
-        source_id=item.source_id,
-        language=item.language,
-        question=last,
-        turns=tuple(Turn(question=sentence) for sentence in earlier),
-    )
-    voiced = await builder.voicer.voice(script, builder.position(item))
-    closing = Turn(question=last, spoken=voiced.spoken, audio=voiced.audio, check=voiced.check)
-    said = {turn.question: turn for turn in (*voiced.turns, closing)}
-    if lost := [flag for flag in voiced.flags if (flag.stage, flag.code) == (voicer.STAGE, CALL_FAILED)]:
-        raise CallFailed(lost[0].message)
-    if mute := [sentence for sentence, turn in said.items() if turn.audio is None]:
-        raise NoSound(f"The voice made no sound for {mute[0]!r}. Reword it, or use another --tts.")
-
-    def read() -> dict[str, Clip]:
-        clips = {text: read_audio(builder.build.path_of(turn.audio or "")) for text, turn in said.items()}
-        return {text: clip.resampled(clips[last].rate) for text, clip in clips.items()}
-
-    return Narration(builder.build, voiced, said, await asyncio.to_thread(read))
-
-
-class NoSound(CallFailed):
-    """The voice made no sound. Its calls succeeded and are cached, so running again would not help."""
-
-
-def loss_code(error: CallFailed) -> str:
-    """The code of the drop that a failed narration leaves."""
-    return "silent" if isinstance(error, NoSound) else CALL_FAILED

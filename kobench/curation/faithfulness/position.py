@@ -1,20 +1,16 @@
 """One passage in four versions, with its evidence wholly inside each quarter of the clip's time."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import accumulate
 
-from kobench.core.errors import CallFailed
 from kobench.core.hashing import fingerprint
-from kobench.core.items import Drop, Item
-from kobench.curation.driver import Builder, Outcome, Plan
+from kobench.core.items import Item
+from kobench.curation.driver import Builder, Plan
+from kobench.curation.faithfulness.narration import PAUSE, Narration, narrate
 from kobench.curation.faithfulness.passages import (
-    PAUSE,
     STAGE,
-    Narration,
     Passage,
-    loss_code,
-    narrate,
+    Unusable,
     plan_for,
     read_passages,
     split_sentences,
@@ -25,10 +21,6 @@ from kobench.languages.matching import contains
 QUARTERS = (1, 2, 3, 4)
 _NOTE = "The passages are synthesized. Each has four versions, with its evidence moved into each quarter."
 _EVIDENCE = ("evidence", "evidence_sentence", "근거")
-
-
-class _Unplaceable(Exception):
-    """A passage cannot have its evidence in each quarter. The arguments are the drop's code and reason."""
 
 
 def place(others: Sequence[float], evidence: float) -> list[int] | None:
@@ -54,72 +46,54 @@ async def plan(builder: Builder) -> Plan[Passage]:
     for passage in passages:
         if squeezed(passage.row.text(*_EVIDENCE)) not in squeezed(passage.item.question):
             raise passage.row.error("the evidence is not in the passage. Copy it from there word for word.")
-    pad_to, seed = builder.settings.pad_to, builder.settings.seed
-    return plan_for(builder, _NOTE, passages, lambda named: _Placer(builder, named, pad_to, seed).draft)
+    return plan_for(builder, _NOTE, passages, _four_versions)
 
 
-@dataclass(frozen=True)
-class _Placer:
-    builder: Builder
-    passages: list[Passage]
-    pad_to: float | None
-    seed: int
+async def _four_versions(builder: Builder, passage: Passage, passages: list[Passage]) -> list[Item]:
+    """Make all four versions of a passage or none, so that every quarter holds the same questions."""
+    item, pad_to = passage.item, builder.settings.pad_to
+    donors = _padding(passage, [] if pad_to is None else passages, builder.settings.seed)
+    borrowed: list[str] = []
+    evidence, others = _divide(passage)
+    while True:
+        narration = await narrate(builder, item, (*others, *evidence))
+        lasts, whole = (narration.spans(part)[-1][1] for part in (evidence, [*others, *evidence]))
+        places = place([narration.clips[sentence].seconds for sentence in others], lasts)
+        if places and whole >= (pad_to or 0):
+            break
+        donor, sentences = next(donors, (None, []))
+        if donor is None:
+            raise Unusable("too_short", _too_short(lasts, whole, pad_to))
+        borrowed.append(donor)
+        others += [sentence for sentence in sentences if sentence not in others]
+    detail: dict[str, object] = {"evidence": " ".join(evidence)}
+    if borrowed:
+        detail["padding"] = borrowed
+    item = item.evolve(STAGE, detail)
+    return [
+        await _version(narration, item, [*others[:at], *evidence, *others[at:]], at, lasts, quarter)
+        for quarter, at in zip(QUARTERS, places, strict=True)
+    ]
 
-    async def draft(self, passage: Passage) -> list[Outcome]:
-        """Make a passage's four versions, or none, so that every quarter holds the same questions."""
-        try:
-            return [*await self._versions(passage)]
-        except _Unplaceable as problem:
-            return [Drop.of(passage.item, STAGE, *problem.args)]
-        except CallFailed as error:
-            return [Drop.of(passage.item, STAGE, loss_code(error), str(error))]
 
-    async def _versions(self, passage: Passage) -> list[Item]:
-        item, donors = passage.item, self._padding(passage)
-        borrowed: list[str] = []
-        evidence, others = _divide(passage)
-        while True:
-            narration = await narrate(self.builder, item, (*others, *evidence))
-            lasts, whole = (narration.spans(part)[-1][1] for part in (evidence, [*others, *evidence]))
-            places = place([narration.clips[sentence].seconds for sentence in others], lasts)
-            if places and whole >= (self.pad_to or 0):
-                break
-            donor, sentences = next(donors, (None, []))
-            if donor is None:
-                raise _Unplaceable("too_short", self._too_short(lasts, whole))
-            borrowed.append(donor)
-            others += [sentence for sentence in sentences if sentence not in others]
-        detail: dict[str, object] = {"evidence": " ".join(evidence)}
-        if borrowed:
-            detail["padding"] = borrowed
-        item = item.evolve(STAGE, detail)
-        return [
-            await _version(narration, item, [*others[:at], *evidence, *others[at:]], at, lasts, quarter)
-            for quarter, at in zip(QUARTERS, places, strict=True)
-        ]
+def _padding(passage: Passage, passages: list[Passage], seed: int) -> Iterator[tuple[str, list[str]]]:
+    """Yield the other passages in a seeded order, less the sentences that name an answer or an option."""
+    item, names = passage.item, (*passage.answers, *passage.item.options)
+    donors = [other.item for other in passages if other.item.language == item.language]
+    for donor in sorted(donors, key=lambda donor: fingerprint(seed, item.source_id, donor.source_id)):
+        sentences = split_sentences(donor.question)
+        # A passage that shares a sentence is about the same thing, and could answer the question too.
+        if set(sentences).isdisjoint(split_sentences(item.question)):
+            yield donor.source_id, [text for text in sentences if not _says(text, names, item.language)]
 
-    def _padding(self, passage: Passage) -> Iterator[tuple[str, list[str]]]:
-        """Other passages in a seeded order, less the sentences that name an answer or an option."""
-        if self.pad_to is None:
-            return
-        item = passage.item
-        order = sorted(
-            self.passages, key=lambda other: fingerprint(self.seed, item.source_id, other.item.source_id)
-        )
-        for donor in (other.item for other in order if other.item.language == item.language):
-            sentences = split_sentences(donor.question)
-            # A passage that shares a sentence is about the same thing, and could answer the question too.
-            if not {*sentences} & {*split_sentences(item.question)}:
-                names = (*passage.answers, *item.options)
-                yield donor.source_id, [text for text in sentences if not _says(text, names, item.language)]
 
-    def _too_short(self, evidence: float, whole: float) -> str:
-        if self.pad_to is not None:
-            return f"Even with every other passage, the clip is too short at {whole:.0f} s. Add more rows."
-        return (
-            f"Its evidence of {evidence:.1f} s cannot lie inside each quarter of {whole:.1f} s. "
-            "Lengthen the passage, or pass --pad-to SECONDS."
-        )
+def _too_short(evidence: float, whole: float, pad_to: float | None) -> str:
+    if pad_to is not None:
+        return f"Even with every other passage, the clip is too short at {whole:.0f} s. Add more rows."
+    return (
+        f"Its evidence of {evidence:.1f} s cannot lie inside each quarter of {whole:.1f} s. "
+        "Lengthen the passage, or pass --pad-to SECONDS."
+    )
 
 
 async def _version(
@@ -136,7 +110,7 @@ def _says(sentence: str, names: Sequence[str], language: str) -> bool:
 
 
 def _divide(passage: Passage) -> tuple[list[str], list[str]]:
-    """The sentences of the evidence, and the others."""
+    """Split a passage into the sentences of its evidence and the others."""
     item, fact = passage.item, passage.answers[0]
     sentences = split_sentences(item.question)
     telling = [index for index, text in enumerate(sentences) if _says(text, passage.answers, item.language)]
@@ -144,7 +118,7 @@ def _divide(passage: Passage) -> tuple[list[str], list[str]]:
     if quoted := squeezed(passage.row.text(*_EVIDENCE)):
         forms = list(map(squeezed, sentences))
         if "".join(forms).count(quoted) != 1:
-            raise _Unplaceable("evidence_repeated", "The passage does not say its evidence exactly once.")
+            raise Unusable("evidence_repeated", "The passage does not say its evidence exactly once.")
         start, ends = "".join(forms).index(quoted), list(accumulate(map(len, forms)))
         chosen = [
             index
@@ -152,8 +126,8 @@ def _divide(passage: Passage) -> tuple[list[str], list[str]]:
             if end > start and end - len(forms[index]) < start + len(quoted)
         ]
     if not chosen:
-        raise _Unplaceable("no_evidence", f"No sentence says {fact!r}. Quote the evidence in `evidence`.")
+        raise Unusable("no_evidence", f"No sentence says {fact!r}. Quote the evidence in `evidence`.")
     if {*telling} - {*chosen} or chosen[-1] - chosen[0] >= len(chosen):
         reason = f"{fact!r} is said in more than one place, so the evidence has no one position. Say it once."
-        raise _Unplaceable("evidence_repeated", reason)
+        raise Unusable("evidence_repeated", reason)
     return sentences[chosen[0] : chosen[-1] + 1], sentences[: chosen[0]] + sentences[chosen[-1] + 1 :]

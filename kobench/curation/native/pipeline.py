@@ -105,9 +105,7 @@ def estimate(builder: Builder) -> BuildEstimate:
 
 
 def _estimate(builder: Builder, recipe: Recipe, transcribed: list[bool]) -> BuildEstimate:
-    """Count the most calls that a build could need. A corpus may yield fewer questions, and some may be
-    cached.
-    """
+    """Count the most calls that a build could need. Its corpus may yield fewer, and some may be cached."""
     settings = builder.settings
     used = min(len(transcribed), recipe.max_recordings)
     total = BuildEstimate(rows=len(transcribed), asr_calls=min(used, transcribed.count(False)))
@@ -276,8 +274,7 @@ async def _transcribed(builder: Builder, recordings: list[Recording], drops: lis
 class Planned:
     """The questions of a native build, and what was left out."""
 
-    # Each question with its key's position and its split.
-    questions: list[tuple[Question, int, str]] = field(default_factory=list)
+    questions: list[Placed] = field(default_factory=list)
     drops: list[Drop] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
@@ -351,9 +348,8 @@ async def _questions_of(
 
 def _shares(available: dict[tuple[str, str], int], limit: int | None) -> dict[tuple[str, str], int]:
     """Spread a limit evenly over the groups."""
-    turns = sorted(
-        ((n, group) for group, count in available.items() for n in range(count)), key=lambda turn: turn[0]
-    )
+    turns = [(turn, group) for group, count in available.items() for turn in range(count)]
+    turns.sort(key=lambda entry: entry[0])
     return Counter(group for _, group in turns[:limit])
 
 

@@ -4,6 +4,7 @@ import random
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any, TypeVar
 
 from kobench.core.hashing import fingerprint
@@ -14,6 +15,8 @@ from kobench.curation.native.recordings import Recording
 T = TypeVar("T")
 
 MOST_OPTIONS = 4
+# The candidates of a class among which the one of the nearest length is looked for.
+_MOST_COMPARED = 200
 
 
 class Unsupported(Exception):
@@ -156,7 +159,7 @@ def _rounds(pools: list[list[ClassCandidate]], material: Material) -> list[list[
     while material.has_room(rounds):
         row: list[ClassCandidate] = []
         for pool in pools:
-            free = _first_free(pool, quota)
+            free = list(islice((one for one in pool if quota.allows(one.parts)), _MOST_COMPARED))
             if not free:
                 return rounds
             if row:
@@ -173,16 +176,6 @@ def _rounds(pools: list[list[ClassCandidate]], material: Material) -> list[list[
             row.append(chosen)
         rounds.append(row)
     return rounds
-
-
-def _first_free(pool: list[ClassCandidate], quota: Quota, enough: int = 200) -> list[ClassCandidate]:
-    free = []
-    for candidate in pool:
-        if quota.allows(candidate.parts):
-            free.append(candidate)
-            if len(free) == enough:
-                break
-    return free
 
 
 def class_questions(
@@ -212,9 +205,7 @@ def class_questions(
 
 
 def key_positions(questions: Sequence[Question], generator: random.Random) -> list[int]:
-    """Choose where each key goes among its options: evenly over all questions, and over those with one
-    answer.
-    """
+    """Choose each key's place among its options, evenly over all questions and over those with one answer."""
     by_answer: dict[tuple[int, str], list[int]] = defaultdict(list)
     for index, question in enumerate(questions):
         by_answer[len(question.distractors) + 1, question.answer].append(index)

@@ -41,11 +41,7 @@ Order = tuple[int, ...]
 
 def by_label(attribute: str, material: Material) -> list[Question]:
     """Ask for one of the corpus's labels, such as gender or emotion."""
-    labelled = [
-        (recording, recording.labels[attribute])
-        for recording in material.recordings
-        if attribute in recording.labels
-    ]
+    labelled = _labelled(attribute, material)
     if not labelled:
         raise Unsupported(f"the corpus has no usable {attribute} labels")
     return _class_questions(attribute, labelled, material)
@@ -53,12 +49,7 @@ def by_label(attribute: str, material: Material) -> list[Question]:
 
 def honorific_level(material: Material) -> list[Question]:
     """Ask for the speech level. Without labels it is estimated from the endings, and flagged."""
-    if any("honorific" in recording.labels for recording in material.recordings):
-        labelled = [
-            (recording, recording.labels["honorific"])
-            for recording in material.recordings
-            if "honorific" in recording.labels
-        ]
+    if labelled := _labelled("honorific", material):
         return _class_questions("honorific_level", labelled, material)
     if (level_from_endings := get_language(material.language).speech_level) is None:
         raise Unsupported(f"kobench cannot tell speech levels in {material.language}")
@@ -72,6 +63,10 @@ def honorific_level(material: Material) -> list[Question]:
         raise Unsupported("no transcript has a sentence ending")
     questions = _class_questions("honorific_level", estimated, material)
     return [replace(question, origin="measured", flags=(_ESTIMATED,)) for question in questions]
+
+
+def _labelled(attribute: str, material: Material) -> list[tuple[Recording, str]]:
+    return [(clip, clip.labels[attribute]) for clip in material.recordings if attribute in clip.labels]
 
 
 def _class_questions(
@@ -242,7 +237,7 @@ _ORDERS = [
 
 @dataclass(frozen=True)
 class Conversation:
-    """Six turns, each one speaker's clips."""
+    """Six turns of talk. A turn is one or more clips of one speaker."""
 
     turns: tuple[tuple[Recording, ...], ...]
 

@@ -28,7 +28,7 @@ _ENOUGH_QUESTIONS = 4
 
 
 def passages(material: Material, most_joined: int = _MOST_JOINED) -> list[tuple[Recording, ...]]:
-    """Each transcribed clip, and each short run of one speaker's clips, in the corpus's order."""
+    """List each transcribed clip, and each short run of one speaker's clips, in the corpus's order."""
     runs: dict[tuple[str | None, str], list[Recording]] = defaultdict(list)
     for recording in material.recordings:
         if recording.text:
@@ -111,7 +111,7 @@ def _order_of_one_speaker(material: Material) -> Iterator[Question]:
 
 
 def _distractors_around(said: list[tuple[str, int]], index: int, place: int, material: Material) -> list[str]:
-    """Draw `place` words from ahead of the key at `index`, and the rest from behind it. None if too few."""
+    """Draw `place` words from ahead of the key at `index`, and the rest from behind it. Empty if too few."""
     speaker, sample = said[index][1], material.random.sample
     ahead = [word for word, who in said[:index] if who != speaker]
     behind = [word for word, _ in said[index + 1 :]]

@@ -80,7 +80,7 @@ def read_glossary(path: Path, source_language: str, language: str) -> Terms:
 
 @cache
 def term_pattern(term: str) -> re.Pattern[str]:
-    """The pattern that finds a term or its plural. One with a capital keeps its case: `US` is not `us`."""
+    """Make the pattern for a term or its plural. One with a capital keeps its case: `US` is not `us`."""
     words = r"[\s-]+".join(map(re.escape, term.split()))
     # A particle may follow a word of another script.
     end = r"(?:e?s)?(?![^\W_])" if term[-1].isascii() else ""
@@ -175,11 +175,11 @@ class Rule(Record):
         return self.action in ("substitute", "redesign")
 
     def for_agent(self) -> dict[str, Any]:
-        """The rule as the translator is shown it."""
+        """Give the fields of the rule that the translator is shown."""
         return self.model_dump(mode="json", exclude={"when", "must_keep"}, exclude_defaults=True)
 
     def for_item(self, item: Item) -> Self:
-        """The rule as it applies to one item.
+        """Fit the rule to one item.
 
         A translator copies the point of a `redesign` rule's example, so each item draws one of them.
         """
@@ -196,7 +196,7 @@ _GLOSSARY = Rule(
 
 
 def terms_in(rules: Iterable[Rule]) -> Terms:
-    """The glossary's terms among the rules that fired for an item."""
+    """Collect the glossary's terms from the rules that fired for an item."""
     terms: Terms = {}
     for rule in rules:
         if rule.guidance == _GLOSSARY.guidance:
@@ -224,7 +224,7 @@ class Rulebook(Record):
         return self
 
     def firing(self, item: Item) -> tuple[Rule, ...]:
-        """The rules that apply to an item.
+        """List the rules that apply to an item.
 
         Its glossary terms come as one more rule, so that editing a term redoes only the items that have it.
         """
@@ -250,7 +250,7 @@ class Rulebook(Record):
 
 
 def text_of(item: Item) -> str:
-    """The text in which a trigger's pattern is looked for."""
+    """Join the parts of an item in which a trigger's pattern is looked for."""
     earlier = (turn.question for turn in item.turns)
     return "\n".join(filter(None, (*earlier, item.question, item.instruction, *item.options)))
 
@@ -290,7 +290,7 @@ def rulebook_of(settings: BuildSettings, source_language: str = "", *, required:
 
 
 def accepted_rules(build_folder: Path) -> tuple[Rule, ...]:
-    """The rules that were accepted for one build, which apply on top of the language's."""
+    """Read the rules that were accepted for one build, which apply on top of the language's."""
     path = build_folder / FILE_NAME
     return read_yaml(path, Rulebook).rules if path.is_file() else ()
 

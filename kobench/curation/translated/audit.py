@@ -34,7 +34,7 @@ def is_auditable(item: Item) -> bool:
 
 
 def audit_task(item: Item) -> AgentTask[AnswerReview]:
-    """What the auditor is asked about one item."""
+    """Make the auditor's task for one item."""
 
     def check(review: AnswerReview) -> None:
         if review.verdict == "wrong":

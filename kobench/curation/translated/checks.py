@@ -141,7 +141,7 @@ def recorded(source: Item, target: Item, problems: list[Flag]) -> Item:
 
 
 def detail(problems: list[Flag]) -> dict[str, Any]:
-    """The problems as a history entry holds them."""
+    """Write problems in the form that a history entry holds."""
     return {"problems": [{"code": flag.code, "message": flag.message} for flag in problems]}
 
 
@@ -406,13 +406,13 @@ def leftover(source: str, translation: str, item_text: str) -> str | None:
 
 
 def left_in_english(source: str, translation: str) -> str | None:
-    """The first word of another script that a translation into English copied, outside quotation marks."""
+    """Find a word of another script that a translation into English copied, outside quotation marks."""
     words = _WORD.findall(_KEPT.sub(" ", translation))
     return next((word for word in words if has_other_script(word) and word[-2:] in source), None)
 
 
 def _latin(source: str, text: str, is_mixed: bool) -> str | None:
-    """The first run of English words in a text of another script. `is_mixed`: it has that script too."""
+    """Find a run of English words in a text of another script. `is_mixed`: it has that script too."""
     for match in _LATIN_RUN.finditer(text):
         run = match[0]
         before = text[max(0, match.start() - 3) : match.start()]

@@ -21,7 +21,7 @@ class Critique(BaseModel):
 
 
 def critic_task(source: Item, target: Item, rules: tuple[Rule, ...]) -> AgentTask[Critique]:
-    """What the critic is asked about one translation. What the checks cover, such as terms, is left out."""
+    """Make the critic's task for one translation. The glossary is left out, since the checks cover it."""
     prompt, payload = addressed("critic", source.language, target.language)
     guidance = [rule.guidance for rule in rules if rule.id != GLOSSARY]
     if any(rule.changes_meaning for rule in rules):

@@ -43,7 +43,11 @@ class EarlierWork:
         has_new_stage = not set(then.get("skip", ())) <= set(settings.skip)
         if self._models != (then.get("llm"), then.get("critic_llm")) or has_new_stage:
             return
+        reviewed = {verdict.id for verdict in build.verdicts()}
         for source, target in _drafted_pairs(build, settings.target):
+            if isinstance(target, Item) and target.id in reviewed:
+                # A person has done what the lost call was for.
+                source, target = _without_lost_calls(source), _without_lost_calls(target)
             is_reusable = _is_from_0_1(target) or (then.get("check_provided") and _was_provided(target))
             self._pairs[source.source_id] = (source, target) if is_reusable else None
         if any(self._pairs.values()):
@@ -169,6 +173,10 @@ def _with_stages(item: Item, old: Item, stages: tuple[str, ...]) -> Item:
         history=(*item.history, *(step for step in old.history if step.stage in stages)),
         flags=(*item.flags, *(flag for flag in old.flags if flag.stage in stages)),
     )
+
+
+def _without_lost_calls(item: Item) -> Item:
+    return item.replace(flags=tuple(flag for flag in item.flags if flag.code != CALL_FAILED))
 
 
 def _attempts(target: Item | Drop) -> list[dict[str, object]]:

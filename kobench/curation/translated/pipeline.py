@@ -66,7 +66,7 @@ async def plan(builder: Builder) -> Plan[Entry]:
     )
     if rows.count >= _MANY_ROWS:
         total = pairs.estimate(rows)
-        confirm(total, _paid_calls(builder, total), settings)
+        confirm(total, paid_calls(builder, total), settings)
     if rows.untranslated or settings.check_provided:
         builder.expect_agents()
     builder.claim(manifest)
@@ -137,8 +137,8 @@ def _with_default_llm(build: Build, settings: BuildSettings) -> BuildSettings:
     return replace(settings, llm=DEFAULT_LLM)
 
 
-def _paid_calls(builder: Builder, total: BuildEstimate) -> int:
-    """How many of the estimated calls go to a service that bills for them."""
+def paid_calls(builder: Builder, total: BuildEstimate) -> int:
+    """Count the estimated calls that go to a service that bills for them."""
     clips = builder.voicer.clips
     agents = [role.model for role in (builder.agents, builder.critic) if role]
     paid = 0

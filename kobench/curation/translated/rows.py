@@ -229,12 +229,12 @@ def has_question(entry: Entry) -> bool:
 
 
 def unreadable(item: Item, language: str, error: UnreadableAudio) -> Drop:
-    """The drop of a row whose recording cannot be decoded."""
+    """Make the drop of a row whose recording cannot be decoded."""
     return Drop.of(in_language(item, language), "source", "unreadable_audio", str(error))
 
 
 def digest(audio: Audio | None) -> str | None:
-    """A hash of a clip's bytes, or None where there is no clip."""
+    """Hash a clip's bytes. The result is None where there is no clip."""
     if isinstance(audio, bytes):
         return hashlib.sha256(audio).hexdigest()
     return file_digest(Path(audio)) if audio and Path(audio).is_file() else None

@@ -54,7 +54,7 @@ def under_rules(draft: Item, rules: tuple[Rule, ...]) -> Item:
 
 
 def deleted_by(draft: Item, rules: tuple[Rule, ...]) -> Drop | None:
-    """The item's drop, if one of the rules deletes it."""
+    """Make the item's drop, if one of the rules deletes it."""
     for rule in rules:
         if rule.action == "delete":
             item = draft.evolve("rules", {"fired": [rule.id]})
@@ -135,7 +135,7 @@ class Translator:
 
 
 def translator_task(source: Item, rulebook: Rulebook, repair: dict[str, Any]) -> AgentTask[Translation]:
-    """What the translator is asked about one item. `repair` describes its last attempt, if there was one.
+    """Make the translator's task for one item. `repair` describes its last attempt, if there was one.
 
     What is the same for every item of a build comes first, where a provider can cache it. After it come only
     the guidance and rules that this item needs.
@@ -192,7 +192,7 @@ def _awaiting_translation(draft: Item, problems: list[Flag]) -> Item:
 
 
 def _settled(draft: Item, best: tuple[Item, list[Flag]] | None, last: list[Flag], *lost: Flag) -> Item:
-    """The best attempt with the history of all of them, or the untranslated draft if none was usable."""
+    """Return the best attempt with the history of all, or the untranslated draft if none was usable."""
     if best is None:
         return _awaiting_translation(draft, [*last, *lost])
     target, problems = best

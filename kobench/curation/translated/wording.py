@@ -72,7 +72,7 @@ def guidance_on(topic: str) -> str:
 
 
 def words_of(item: Item) -> dict[str, Any]:
-    """The item's text in the shape of a `Translation`, without the fields that it lacks.
+    """Give the item's text in the shape of a `Translation`, without the fields that it lacks.
 
     A yes-or-no key is left out: it is stored in English whatever the item's language.
     """
@@ -92,7 +92,7 @@ def words_of(item: Item) -> dict[str, Any]:
 
 
 def unused_fields(words: dict[str, Any]) -> frozenset[str]:
-    """The fields of a `Translation` that mean nothing for an item with these words."""
+    """Name the fields of a `Translation` that mean nothing for an item with these words."""
     used = {*words, "outcome", "note"}
     if "answer" in words and "options" not in words:
         used.add("aliases")
@@ -100,7 +100,7 @@ def unused_fields(words: dict[str, Any]) -> frozenset[str]:
 
 
 def arguments_of(item: Item, *, with_counts: bool) -> list[dict[str, Any]]:
-    """The IFEval arguments that a translator may change.
+    """List the IFEval arguments that a translator may change.
 
     Counts are offered only where a rule redesigns the item, and then as the prompt words them.
     """
@@ -120,7 +120,7 @@ def arguments_of(item: Item, *, with_counts: bool) -> list[dict[str, Any]]:
 
 
 def verbatim_words(item: Item) -> list[str]:
-    """The words that a translation must leave alone, because the item fixes the language of the reply."""
+    """List the words that a translation must leave alone, because the item fixes the reply's language."""
     if not names_reply_language(item):
         return []
     arguments = (pair for constraint in item.constraints for pair in constraint.arguments.items())
@@ -136,7 +136,7 @@ def forbidden_names(source: Item) -> list[str]:
 
 
 def without_verbatim(item: Item) -> Item:
-    """The item without the constraints whose words stay as they are, for which no rule should fire."""
+    """Remove the constraints whose words stay as they are, so that no rule fires for them."""
     if not item.constraints or not names_reply_language(item):
         return item
     others = [constraint for constraint in item.constraints if not constraint.arguments.keys() & _REPLY_WORDS]
@@ -163,7 +163,7 @@ def _count_offset(item: Item, constraint: Constraint, count: float) -> int:
 
 
 def bound_of(constraint: Constraint) -> Bound | None:
-    """The bound that a reply is scored against, where the instruction has one."""
+    """Find the bound that a reply is scored against, where the instruction has one."""
     relations = [value for value in constraint.arguments.values() if value in (AT_LEAST, LESS_THAN)]
     counts = [value for value in constraint.arguments.values() if isinstance(value, int | float)]
     if not relations or not counts:
@@ -202,7 +202,7 @@ def has_other_script(text: str) -> bool:
 
 
 def as_list(value: Any) -> list[Any]:
-    """An argument's values, whether it has one or several."""
+    """List an argument's values, whether it has one or several."""
     return list(value) if isinstance(value, list | tuple) else [value]
 
 

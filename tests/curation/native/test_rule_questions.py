@@ -290,3 +290,7 @@ def test_real_korean_recordings_make_a_sound_benchmark(tmp_path):
     assert min(item.metadata["seconds"] for item in build.items() if item.subset in OF_CONVERSATIONS) > 30
     assert build.manifest().sources[0].licence == "CC BY-NC-ND 4.0"
     assert check_path(build.folder).faults == []
+
+
+def test_a_part_of_a_word_that_has_vowel_signs_is_no_word():
+    assert find_words("ประเทศของเรามีภูเขา London", "th", ()).standing == ("london",)

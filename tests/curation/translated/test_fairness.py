@@ -12,7 +12,7 @@ from kobench.curation.costs import tokens_in
 from kobench.curation.rules.rulebook import load_rulebook
 from kobench.curation.translated.wording import names_reply_language
 from tests.fakes.agents import agents
-from tests.fakes.openai_server import FakeOpenAI, text_of
+from tests.fakes.openai_server import FakeOpenAI, http_error, text_of
 from tests.support import kobench_json, write_tone
 
 RECORDED = {"id": "q", "question": "Is it red?", "task": "open", "audio": "q.wav", "question_ko": "빨간가요?"}
@@ -108,6 +108,18 @@ def test_a_build_of_version_0_1_keeps_the_agents_work_on_rows_that_left_it_for_a
     assert [(item.content_hash(), item.flags) for item in after.values()] == [
         (item.content_hash(), item.flags) for item in before.values()
     ]
+
+
+def test_a_reviewed_row_of_version_0_1_is_kept_although_its_critics_call_was_lost(curate, tmp_path):
+    rows = [{"id": "cat", "question": "What does a cat eat?", "answer": "food"}]
+    with FakeOpenAI(agents(Critique=lambda _: http_error(400))) as server:
+        built = curate(rows, server)
+        assert built.codes("cat-ko") == ["call_failed"]
+        basis = built.items["cat-ko"].content_hash()
+        built.build.save_verdicts([Verdict(id="cat-ko", basis=basis, review=Review(status="accepted"))])
+        as_made_by_0_1(tmp_path / "build")
+        server.calls.clear()
+        assert not curate(rows, server).summary.failures and not any(call.schema for call in server.calls)
 
 
 def test_an_upgraded_build_is_not_estimated_as_if_it_were_new(curate, tmp_path):
