@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -29,6 +29,7 @@ _IDS_SHOWN = 20
 _TRUE = ("true", "1", "yes")
 _NO_ERROR = ("", "false", "0", "no", "none", "null", "nan")
 _TRANSLATED_QUESTION = re.compile(r"question_(?!id)[a-z]{2,3}")
+_TRANSLATED_OPTIONS = re.compile(r"(?:options|choices)(_[a-z]{2,3})")
 _OUTDATED = "The reply is to an older form of this item: its options, wording or clip have changed since."
 
 
@@ -54,7 +55,8 @@ class _ReplyRow:
     question: str
     # The whole text that a script sent, which may have the options in it.
     prompt: str
-    options: tuple[str, ...]
+    # One list for each language that the row has options in.
+    options: tuple[tuple[str, ...], ...]
     # The words of the clip, which find a row's item where it has no id. They may be a recognizer's.
     transcription: str
     # The benchmark of the trial that it was matched with.
@@ -278,7 +280,7 @@ class ReplyFile:
 
 def _have_options_moved(row: _ReplyRow, options: tuple[str, ...]) -> bool:
     """Say whether a row has an item's options at other letters, in a column or inside its text."""
-    if set(row.options) & set(options) and row.options != options:
+    if options not in row.options and any(set(carried) & set(options) for carried in row.options):
         return True
     text = row.prompt or row.question
     if not options or not text:
@@ -337,10 +339,6 @@ def _read_row(prediction: PredictionRow) -> _ReplyRow:
     messages = _messages_in(row)
     is_exported = all(isinstance(message.get("text", 0), str | None) for message in messages)
     prompt = _text_in(row, "prompt") or _plain(_last_chat_text(messages))
-    options: tuple[str, ...] = ()
-    # Scoring uses the benchmark's options, so a column of them that cannot be read is only not checked.
-    with suppress(InputError):
-        options = read_options(row)
     # Beside `question_ko`, a plain `question` is the source's and not what was asked.
     is_bilingual = any(_TRANSLATED_QUESTION.fullmatch(column) for column in row.values)
     question = _text_in(row, "question") or prompt
@@ -352,9 +350,19 @@ def _read_row(prediction: PredictionRow) -> _ReplyRow:
         messages=tuple((message["text"], message.get("audio")) for message in messages if is_exported),
         question="" if is_bilingual else question,
         prompt=prompt,
-        options=tuple(map(_plain, options)),
+        options=tuple(_options_in(row)),
         transcription=_text_in(row, "transcription"),
     )
+
+
+def _options_in(row: Row) -> Iterator[tuple[str, ...]]:
+    """Read a row's options, and those of each translation such as `options_ko`."""
+    suffixes = [match[1] for match in map(_TRANSLATED_OPTIONS.fullmatch, row.values) if match]
+    for suffix in ("", *suffixes):
+        # Scoring uses the benchmark's options, so a column that cannot be read is only not checked.
+        with suppress(InputError):
+            if options := read_options(row, suffix):
+                yield tuple(map(_plain, options))
 
 
 def _messages_in(row: Row) -> list[dict[str, Any]]:

@@ -277,6 +277,14 @@ def test_every_real_mmau_row_answered_in_its_words_is_right_under_both_scorers(t
     assert (result.score, result.official_score, result.n) == (100, 100, len(published))
 
 
+def test_koalas_own_rows_are_read_as_replies_although_they_have_two_lists_of_options(tmp_path):
+    data = shared("koala-bench")
+    rows = read_jsonl(data / "SQA" / "click_clean.jsonl")
+    write_jsonl(tmp_path / "r.jsonl", [row | {"prediction": "(A)"} for row in rows])
+    (result,) = api.evaluate("replies:r.jsonl", "koala-sqa/click", data=data).results
+    assert (result.n, result.errors) == (len(rows), 0)
+
+
 def test_real_replies_get_the_authors_figures_and_the_docs_give_them():
     shared("ifeval-gpt4")
     page = (ROOT / "docs" / "published-scores.md").read_text(encoding="utf-8")

@@ -203,6 +203,7 @@ MOVED = "What is number 1?\n(A) 200\n(B) 100\n(C) 300\n(D) 400"
     [
         {"options": ["200", "100", "300", "400"]},
         {"options": ["A. 200", "B. 100", "C. 300", "D. 400"]},
+        {"options": ["two", "one"], "options_ko": ["200", "100", "300", "400"]},
         {"question": "Who won?"},
         {"prompt": MOVED},
         {"messages": [{"role": "user", "content": MOVED}]},
