@@ -102,9 +102,10 @@ def detect_language(text: str) -> str | None:
         return latin_language
     if len(latin) > 10 * count:
         return None
-    return next(
-        (code for code, marks in _NEIGHBOURS.get(script, ()) if re.search(marks, prose.lower())), script
-    )
+    for code, marks in _NEIGHBOURS.get(script, ()):
+        if re.search(marks, prose.lower()):
+            return code
+    return script
 
 
 def _names_in(prose: str) -> int:

@@ -18,17 +18,18 @@ from kobench.languages.numerals import Numeral
 
 @cache
 def _file(folder: str) -> Any:
+    """Load the `words.yaml` of a language's folder, or with "" the one that all languages share."""
     # This loader keeps every value as text: `no` is Norwegian, not false.
     return yaml.load((Path(__file__).parent / folder / "words.yaml").read_bytes(), yaml.CBaseLoader)
 
 
 def word_list(folder: str, name: str) -> tuple[str, ...]:
-    """Get a list of words."""
+    """Get the list of words that has this name in the folder's `words.yaml`."""
     return tuple(_file(folder)[name].split())
 
 
 def word_table(folder: str, name: str) -> dict[str, list[str]]:
-    """Get a table that gives each key a list of words."""
+    """Get a table from the folder's `words.yaml`, which gives each key a list of words."""
     return {key: words.split() for key, words in _file(folder)[name].items()}
 
 
@@ -38,7 +39,7 @@ def fraction_words(code: str) -> dict[str, list[str]]:
 
 
 def readings(folder: str, name: str) -> dict[str, str]:
-    """Get a table the other way round, so that each spelling gives its reading."""
+    """Get a table from the folder's `words.yaml` inverted, so that each spelling gives its reading."""
     table = word_table(folder, name)
     return {spelling: reading for reading, spellings in table.items() for spelling in spellings}
 
@@ -106,7 +107,7 @@ class AnswerCues:
     announces: str = ""  # the answer is X
     concludes: str = ""  # therefore X
     states: str = ""  # it is X
-    # The whole start of a sentence that says no more than X. Korean needs none, so `exact` ignores it.
+    # An opening that adds nothing to X, such as "It is". `exact` drops it, since Korean needs none.
     frames: str = ""
     maybe_before: str = ""  # it might be X
     denies_before: str = ""  # I would not pick X
@@ -180,7 +181,7 @@ class InstructionRules:
     has_case: bool = True
     # Where writers differ over spacing, a phrase is the same however it is spaced.
     free_spacing: bool = False
-    # Where None, the counts in `counting.py` stand, which need only punctuation and spaces.
+    # Where None, the counts in `instructions.py` stand, which need only punctuation and spaces.
     count_words: Callable[[str], int] | None = None
     count_sentences: Callable[[str], int] | None = None
     count_letter: Callable[[str, str], int] | None = None
@@ -250,7 +251,7 @@ class Language:
     normalize: Callable[[str], str] | None = None
     without_fillers: Callable[[str], str] = str
     respell: Callable[[str, str], Iterable[tuple[str, str]]] | None = None
-    # sacrebleu's name for it, and the module that it needs, if that is installed on first use.
+    # sacrebleu's name for the tokenizer, and any module that it needs from the extra `[offline]`.
     bleu_tokenizer: str = "13a"
     bleu_module: str | None = None
 

@@ -32,6 +32,11 @@ class Occurrence(NamedTuple):
     end: int
 
     @property
+    def words(self) -> str:
+        """The answer as the text has it."""
+        return self.text[self.start : self.end]
+
+    @property
     def before(self) -> str:
         """The text that leads up to the answer."""
         return self.text[max(0, self.start - _CONTEXT) : self.start]
@@ -52,6 +57,7 @@ class _Forms(NamedTuple):
 
 @lru_cache(maxsize=1024)
 def _forms(text: str, wording: Wording) -> _Forms:
+    """Bring a text into the three forms in which replies and answers are compared."""
     language = wording.language
     if language.decimal_comma:
         text = _DOTTED_THOUSANDS.sub(lambda number: number[0].replace(".", ""), text)
@@ -96,6 +102,7 @@ def in_other_script(reply: str, answers: Sequence[str], language: str) -> list[s
 
 @lru_cache(maxsize=1024)
 def _spellings(answer: str, wording: Wording) -> list[str]:
+    """List the answer without its article, and the other ways in which the languages write it."""
     answer = _article(wording).sub("", tidy(answer)).strip()
     spellings = [answer]
     for language in wording.languages:

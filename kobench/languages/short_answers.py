@@ -141,20 +141,21 @@ def _gives(reply: str, answer: str, wording: Wording) -> bool | None:
     # The numbers of a list's steps are no answers.
     if steps > 1 and len(answer) < 3:
         reply = unnumbered
-    is_withheld = False
+    is_named = False
     for place in matching.places(reply, answer, wording):
-        is_withheld = (
-            _is_denied(place, wording)
-            or _is_one_of_several(place, wording)
-            or _is_small_word(place, answer, wording)
-            or (
-                _is_compared(place, wording)
-                and not any(map(str.isdigit, place.text[place.start : place.end]))
-            )
-        )
-        if not is_withheld:
+        if not _is_withheld(place, answer, wording):
             return True
-    return None if is_withheld else matching.has_predicate(reply, answer, wording)
+        is_named = True
+    return None if is_named else matching.has_predicate(reply, answer, wording)
+
+
+def _is_withheld(place: Occurrence, answer: str, wording: Wording) -> bool:
+    """Tell whether the reply has the answer's words here without giving them as an answer."""
+    if _is_denied(place, wording) or _is_one_of_several(place, wording):
+        return True
+    # "More than 300" may well be the answer 300.
+    is_number = any(map(str.isdigit, place.words))
+    return _is_small_word(place, answer, wording) or (not is_number and _is_compared(place, wording))
 
 
 def _is_denied(place: Occurrence, wording: Wording) -> bool:
@@ -175,7 +176,7 @@ def _is_compared(place: Occurrence, wording: Wording) -> bool:
 
 def _is_small_word(place: Occurrence, answer: str, wording: Wording) -> bool:
     """Tell whether a reply that uses capitals has "us" for US."""
-    word = place.text[place.start : place.end]
+    word = place.words
     if not word.islower() or answer.islower() or not wording.cue("small_words").fullmatch(word):
         return False
     return not (place.before + word + place.after).islower()
@@ -432,14 +433,14 @@ def _stands_firm(place: Occurrence, wording: Wording) -> bool:
         # Only stated answers have been measured in Korean, so the key must be the predicate: 서울입니다.
         is_predicate = wording.cue("ends").match(place.after) and not place.after.startswith(",")
         return bool(is_predicate or wording.cue("is_answer").match(place.after))
-    if place.text[place.end - 1].isdigit() and _AFTER_A_FACTOR.match(place.after):
+    if place.words[-1].isdigit() and _AFTER_A_FACTOR.match(place.after):
         return False
     if _is_compared(place, wording) or wording.cue("maybe_before").search(place.before):
         return False
     if re.search(rf"{wording.any_of('either')} $", place.before):
         return False
     nearby = " ".join([*place.before.split()[-_NEARBY_WORDS:], "X", *place.after.split()[:_NEARBY_WORDS]])
-    return not is_negated(nearby, wording.language.code)
+    return not any(is_negated(nearby, language.code) for language in wording.languages)
 
 
 def _is_conclusion(sentence: str, wording: Wording) -> bool:
@@ -466,6 +467,7 @@ def _ends_in_another_number(sentence: str, matched: list[list[str]], wording: Wo
 
 
 def _is_in_question(answer: Sequence[str], question: str, wording: Wording) -> bool:
+    """Tell whether the question itself has every part of the answer."""
     return all(any(matching.places(question, part, wording)) for part in answer)
 
 
@@ -484,9 +486,8 @@ def _read_offered_answer(
     rivals = _alternatives(key, question, wording)
     if not rivals:
         return RuleVerdict(True)
-    if _is_put_forward(key, reply, wording) and not any(
-        _is_put_forward(one, reply, wording) for one in rivals
-    ):
+    picks_a_rival = any(_is_put_forward(rival, reply, wording) for rival in rivals)
+    if _is_put_forward(key, reply, wording) and not picks_a_rival:
         return RuleVerdict(True)
     return RuleVerdict(None)
 

@@ -63,9 +63,9 @@ def speak_options(
 
 
 def _with_lexicon(text: str, lexicon: Lexicon, language: Language) -> str:
-    first, *rest = _entries(tuple(lexicon), language.spacing != "none").split(
-        unicodedata.normalize("NFC", text)
-    )
+    """Replace each of the lexicon's entries with its reading, and make the words beside it agree."""
+    entries = _entries(tuple(lexicon), language.spacing != "none")
+    first, *rest = entries.split(unicodedata.normalize("NFC", text))
     if not rest:
         return text
     pieces = [first]

@@ -88,12 +88,11 @@ class ErrorRate:
         ]
 
     def _closest(self, references: Sequence[str], reply: str, language: str) -> _Comparison:
-        if len(references) == 1:
-            return self._compare(references[0], reply, language)
         comparisons = (self._compare(reference, reply, language) for reference in references)
         return min(comparisons, key=lambda comparison: (comparison.edits, comparison.length))
 
     def _compare(self, reference: str, reply: str, language: str) -> _Comparison:
+        """Compare the reply with one reference, in whichever reading of the two needs the fewest edits."""
         if not self._normalize:
             said, heard = self._split(self._as_given(reference)), self._split(self._as_given(reply))
             return _Comparison(Levenshtein.distance(said, heard), len(said), said, heard)
@@ -121,6 +120,7 @@ class ErrorRate:
             yield from other_spellings(reference, transcript, language)
 
     def _as_given(self, text: str) -> str:
+        """Prepare a text where kobench's normalizer is off. An official scorer puts its own here."""
         return unicodedata.normalize("NFC", text).strip()
 
     def _split(self, text: str) -> Sequence[str]:
@@ -235,10 +235,10 @@ def with_english_loanwords(text: str, item: Item) -> str:
 
 
 def errors_at_switches(tagged: str, normalized_reply: str) -> tuple[int, int]:
-    """Count the word edits at the reference's points of interest, which are written `<tag word>`, and those.
+    """Count the word edits at the reference's points of interest, and the points themselves.
 
-    As in HiKE, a particle after an English word is a word of its own, and an insertion counts against the
-    word that follows it.
+    A point is written `<tag word>`. As in HiKE, a particle after an English word is a word of its own, and
+    an insertion counts against the word that follows it.
     """
     marked = _POINT_OF_INTEREST.sub(
         lambda tag: " ".join(f"\0{word}" for word in tag[1].split()), tagged

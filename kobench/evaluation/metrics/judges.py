@@ -172,7 +172,7 @@ def load_rubric(name: str) -> Rubric:
     try:
         rubric = Rubric.model_validate({"name": path.stem, **fields})
     except ValidationError as error:
-        faults = "; ".join(f"{'.'.join(map(str, one['loc']))}: {one['msg']}" for one in error.errors())
+        faults = "; ".join(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
         raise InputError(f"{path} is not a rubric. {faults}.") from None
     fault = rubric.fault()
     if fault:
@@ -233,6 +233,7 @@ def _alone_on_a_line(text: str, judged: str) -> list[re.Match[str] | None]:
 
 
 def _level(match: re.Match[str], scale: range, fractions: bool) -> float | None:
+    """Turn a matched verdict into a level of the scale, or None if it is on another scale or left open."""
     if match["value"] in _WORDS:
         return _WORDS[match["value"]] if scale == range(2) else None
     top = match["top"] or match["top_first"]
@@ -268,7 +269,7 @@ class Judge(MeanOfItems):
         if self._model is not None and self._model.kind == "recognizer":
             name = self._model.lane.name
             raise InputError(f"{name} only transcribes, so it cannot judge. Use openai:NAME.")
-        self._prompts = {one.name: one.system_prompt() for one in self._rubrics}
+        self._prompts = {rubric.name: rubric.system_prompt() for rubric in self._rubrics}
 
     def signature(self, language: str) -> str:
         parts = {
@@ -294,7 +295,8 @@ class Judge(MeanOfItems):
 
     async def ask(self, item: Item, answer: Answer, scheduler: Scheduler) -> Measurement:
         """Have the judge grade one reply. A call that fails raises `CallFailed`, so that it is retried."""
-        rubric = self._rubrics[-1 if item.answers or item.all_of else 0]
+        has_reference = bool(item.answers or item.all_of)
+        rubric = self._rubrics[-1] if has_reference else self._rubrics[0]
         model = self._model
         if model is None:
             return _ungraded(rubric, "no judge was given")

@@ -88,34 +88,32 @@ class KoalaChoice(RuleMetric):
     """KoALa's reading: the earliest letter that is bracketed, or else a word, or else anywhere; or else A."""
 
     name = "choice"
+    parser = "koala"
+    templates: tuple[str, ...] = (r"\({}\)", r"\b{}\b", "{}")
 
     def signature(self, language: str) -> str:
-        return "metric:choice|parser:koala|v:1"
+        return f"metric:choice|parser:{self.parser}|v:1"
 
     def measure(self, item: Item, answer: Answer) -> Measurement:
         key = right_option(item, self.name)
-        for template in (r"\({}\)", r"\b{}\b", "{}"):
+        for template in self.templates:
             for index in range(len(item.options)):
-                if re.search(template.format(letter(index)), answer.text, re.IGNORECASE):
+                if re.search(template.format(self._label(index)), answer.text, re.IGNORECASE):
                     return picked(index, key)
         return picked(0, key)
 
+    def _label(self, index: int) -> str:
+        return letter(index)
 
-class KoalaKcsatChoice(RuleMetric):
+
+class KoalaKcsatChoice(KoalaChoice):
     """KoALa's reading of numbered options: the lowest number that is bracketed, or else a word; or else 1."""
 
-    name = "choice"
+    parser = "koala-kcsat"
+    templates = (r"\({}\)", r"\b{}\b")
 
-    def signature(self, language: str) -> str:
-        return "metric:choice|parser:koala-kcsat|v:1"
-
-    def measure(self, item: Item, answer: Answer) -> Measurement:
-        key = right_option(item, self.name)
-        for template in (r"\({}\)", r"\b{}\b"):
-            for index in range(len(item.options)):
-                if re.search(template.format(index + 1), answer.text):
-                    return picked(index, key)
-        return picked(0, key)
+    def _label(self, index: int) -> str:
+        return str(index + 1)
 
 
 class KoalaCer(Cer):
@@ -288,10 +286,9 @@ def _dnsmos(settings: MetricSettings) -> ModelMetric:
     return Dnsmos(settings, official=True)
 
 
+_MakeMetric = Callable[[MetricSettings], Metric | ModelMetric]
 # By scorer and metric: what reproduces it, and the languages that it was written for (none means any).
-_REPRODUCED: dict[
-    tuple[str, str], tuple[Callable[[MetricSettings], Metric | ModelMetric], tuple[str, ...]]
-] = {
+_REPRODUCED: dict[tuple[str, str], tuple[_MakeMetric, tuple[str, ...]]] = {
     ("hike", "mer"): (HikeMer, ()),
     ("hike", "pier"): (HikePier, ()),
     ("ifeval", "ifeval"): (OfficialIfEval, ("en", "ko")),
@@ -350,6 +347,7 @@ def official_scorer(
 
 
 def _only_scorer(metric: str) -> str:
+    """Name the one official scorer that is reproduced for a metric, or raise `NoOfficialScorer`."""
     # VoiceBench borrows IFEval's scorer, so it is no second candidate.
     scorers = [scorer for scorer, name in _REPRODUCED if name == metric and scorer != "voicebench"]
     if len(scorers) == 1:

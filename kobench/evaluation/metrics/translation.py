@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from importlib.util import find_spec
 from typing import Any
 
@@ -74,9 +74,10 @@ class Bleu(_Sacrebleu):
             raise MissingExtra(f"BLEU in {language_name(language)}", "offline")
         return BLEU(tokenize=rules.bleu_tokenizer, force=True)
 
-    def check(self, item: Item) -> Iterator[str]:
-        self._scorer(item.reply_language)  # so that a missing tokenizer is named before any call is paid for
-        yield from ()
+    def check(self, item: Item) -> list[str]:
+        """Load the tokenizer, so that a missing one is named before any call is paid for."""
+        self._scorer(item.reply_language)
+        return []
 
     def signature(self, language: str) -> str:
         tokenizer = self._scorer(language).tokenizer_signature

@@ -120,9 +120,8 @@ def _year(match: Match) -> str:
     left, right = match.string[max(0, match.start() - 12) : match.start()], match.string[match.end() :][:12]
     counts = re.match(r" [a-z]+s\b| people", right) and not re.match(r" (?:wa|i|ha|a)s\b", right)
     is_year = int(match[0]) >= 1900 or _YEAR_CUE.search(left) or not left
-    return _words(int(match[0]), "numbering-year" if is_year and not counts else "cardinal").replace(
-        "oh-", "oh "
-    )
+    form = "numbering-year" if is_year and not counts else "cardinal"
+    return _words(int(match[0]), form).replace("oh-", "oh ")
 
 
 def _decade(match: Match) -> str:

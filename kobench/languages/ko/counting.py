@@ -44,7 +44,7 @@ def count_letter(text: str, letter: str) -> int:
     if wanted is None:
         return text.lower().count(letter.lower())
     letters = Counter(unicodedata.normalize("NFD", text))
-    names = ((_jamo_name(one) or "", times) for one, times in letters.items())
+    names = ((_jamo_name(jamo) or "", times) for jamo, times in letters.items())
     return sum(times for name, times in names if wanted == name or wanted in name.split("-"))
 
 

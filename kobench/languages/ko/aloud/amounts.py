@@ -139,7 +139,9 @@ def takes_native(number: int, counter: str, before: str, after: str, spaced: boo
         people = bool(re.match(r"께서|이? (?:계|오셨|오십)", after))
         if after.startswith("께") and not people:  # "to them", or "at about"
             return True, bool(_PEOPLE.search(before))
-        return (True, people) if people or _PEOPLE.search(before) else (False, True)
+        if people or _PEOPLE.search(before):
+            return True, people
+        return False, True
     if counter in ("척", "푼") and re.search("(?:키|길이|높이|너비|신장)[은는이가]? $|할 ?$", before):
         return False, True
     if counter in _SOMETIMES_COUNTS and re.search(_SOMETIMES_COUNTS[counter], before):
@@ -248,6 +250,8 @@ _SCALE = r"(?:[십백천]?(?:만(?!큼)|억|조(?!각))|[십백천])"
 AMOUNT = f"{NUMBER}(?:{_SCALE}(?:(?<!조) ?{NUMBER}(?!{_SCALE}|월)| ?{NUMBER}{_SCALE}){{0,6}})?"
 _FRACTION = f"√?{NUMBER}[/⁄]√?{NUMBER}(?![/⁄]\\d)"
 _ENGLISH_SCALES = {"k": 3, "thousand": 3, "m": 6, "million": 6, "b": 9, "bn": 9, "billion": 9, "trillion": 12}
+# Here 인 and 일 are the copula, and count neither people nor days.
+_COPULA = re.compile("인[가데지]|일까(?!지)|일지|일 (?:때|경우|확률)")
 _WITH_CENTS = ("달러", "유로")
 
 
@@ -341,9 +345,7 @@ def quantity(match: Match, draft: SpeechDraft) -> str:
         if not cued and (match["unit"] in ("A", "K") or _may_be_variable(match)):
             draft.doubt(match[0])
     counter = "시간" if unit == "시간" else counter_at(word)
-    if re.match(
-        "인[가데지]|일까(?!지)|일지|일 (?:때|경우|확률)", after(match)
-    ):  # the copula, not people or days
+    if _COPULA.match(after(match)):
         counter = ""
     if amount == "24/7" or (re.fullmatch(r"0\d\d", amount) and re.search(r"\d,$", before(match))):
         draft.doubt(match[0])  # no fraction, or the end of a number with a stray comma
@@ -366,7 +368,8 @@ def quantity(match: Match, draft: SpeechDraft) -> str:
         is_plain = lower.isdigit() and amount.isdigit() and counter != "시즌"
         repeated = counter if is_native or first_native or is_plain else ""
         joint = "부터" if "까지" in word else "에서"
-        words = f"{first}{' ' if repeated not in ('', '월', '째') else ''}{repeated}{joint} {words}"
+        space = "" if repeated in ("", "월", "째") else " "
+        words = f"{first}{space}{repeated}{joint} {words}"
     if match["sign"]:
         words = f"{_sign(match['sign'], unit or counter, match)} {words}".lstrip()
     if lead and lead not in before(match)[-8:]:

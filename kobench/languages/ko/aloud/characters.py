@@ -311,9 +311,8 @@ def enclosed_label(match: Match, draft: SpeechDraft) -> str:
     """Read a label in a circle or in brackets that is one character, such as ① or ㉠."""
     mark = match[0][0]
     if (number := unicodedata.numeric(mark, None)) is not None:
-        return (
-            said(f"{sino(int(number))} 번") if match["counter"] else _label(f"{sino(int(number))} 번", match)
-        )
+        name = f"{sino(int(number))} 번"
+        return said(name) if match["counter"] else _label(name, match)
     inner = unicodedata.normalize("NFKC", mark).strip("()")
     if not "가" <= inner <= "힣":
         jamo = {unicodedata.normalize("NFKC", letter): name for letter, name in _JAMO.items()}

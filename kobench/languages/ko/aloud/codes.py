@@ -244,9 +244,8 @@ def dashed_pair(match: Match, draft: SpeechDraft) -> str | None:
     if re.match(" ?(?:번지|번 버스|번 출구|호|반)", following) or re.search(
         "[가-힣][동리길] $", before(match)
     ):
-        return said(f"{read_number(left)} 다시 {read_number(right)}") + (
-            " " if following[:1] in ("번", "호", "반") else ""
-        )
+        space = " " if following[:1] in ("번", "호", "반") else ""
+        return said(f"{read_number(left)} 다시 {read_number(right)}") + space
     rising = float(left.replace(",", "")) < float(right.replace(",", ""))
     measured = counter_at(following) not in ("", "인", "일") or re.match(
         f" ?{UNIT}|[만억천]|일(?! 때)", following
@@ -300,10 +299,10 @@ def model_name(match: Match, draft: SpeechDraft) -> str | None:
             words.append(read_capitals(part, draft) if part.isupper() or len(part) <= 2 else part)
         elif len(part) == 1:
             words.append(english_number(int(part)))
+        elif len(part) > 2 and int(part[-2:]):
+            words.append(digit_by_digit(part, zero="공"))
         else:
-            words.append(
-                digit_by_digit(part, zero="공") if len(part) > 2 and int(part[-2:]) else read_number(part)
-            )
+            words.append(read_number(part))
     return said(" ".join(words))
 
 
