@@ -174,7 +174,7 @@ def accept_rules(build: Build, ids: tuple[str, ...] | None) -> tuple[Rule, ...]:
 
 
 def rows_to_redo(build: Build, rules: Sequence[Rule]) -> list[TranslatedRow]:
-    """List the rows that accepting these rules has translated again."""
+    """List the rows that must be translated again under these rules."""
     return [row for row in translated_rows(build).values() if any(_redoes(rule, row) for rule in rules)]
 
 
@@ -191,7 +191,7 @@ async def check_redo(settings: BuildSettings, rows: int) -> None:
         estimate = pipeline.estimate(builder)
         if estimate.llm_calls > _CALLS_A_ROW * rows:
             raise InputError(f"The source, the settings or kobench have changed since the build.\n{estimate}")
-        if settings.max_calls is None and _has_paid_agents(builder):
+        if settings.max_calls is None and pipeline.paid_calls(builder, estimate):
             raise InputError(f"The calls are paid for.\n{estimate}")
 
 
