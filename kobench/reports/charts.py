@@ -157,7 +157,7 @@ def listening_figures(row: Listening) -> Iterator[Figure]:
 def degradation_figures(curves: Sequence[Curve]) -> Iterator[Figure]:
     """Draw scores against the level of degradation. Languages run at the same levels share a figure."""
     groups: dict[tuple[str, str, str, str, tuple[str, ...]], dict[str, dict[str, Number]]] = defaultdict(dict)
-    for curve in sorted(curves, key=lambda curve: curve.language != SOURCE_LANGUAGE):
+    for curve in sorted(curves, key=lambda curve: (by_name(curve.model), curve.language != SOURCE_LANGUAGE)):
         points = {point.level or curve.kind: number(point.score) for point in curve.points}
         lines = groups[curve.model, curve.family, curve.metric, curve.kind, tuple(points)]
         name = language_name(curve.language)

@@ -52,10 +52,12 @@ from kobench.reports.plots import COLUMN, WIDE, Figure, ForestPlot
 _PAGE = Path(__file__).with_name("page")
 _GENERATOR = b'<meta name="generator" content="kobench'
 _FLIP_LINKS = 4
+_NAME = r"""[^\s"'`:|,()\[\]\\/]"""
+# A folder's name may have a few words, as in `/Users/Min Kim/`, unless the first looks like a file's.
+_FOLDER = rf"(?:{_NAME}+|[\w-]+(?: {_NAME}+){{1,3}})[\\/]+"
 # It stops at a colon, as in `python:/home/me/model.py:reply`, and does not start inside a web address.
 _ABSOLUTE_PATH = re.compile(
-    r"""(?:(?<![^\s"'`(\[=:+,@|])|(?<=file://))(?:/|[A-Za-z]:[\\/]+)"""
-    r"""(?:[^\s"'`:|,()\[\]\\/]+[\\/]+)+[^\s"'`:|,()\[\]\\/]*"""
+    rf"""(?:(?<![^\s"'`(\[=:+,@|])|(?<=file://))(?:/|[A-Za-z]:[\\/]+)(?:{_FOLDER})+{_NAME}*"""
 )
 # What a benchmark or a model wrote stays as it is, even where it holds a path.
 _VERBATIM = {"question", "instruction", "spoken", "options", "answers", "reply", "sent", "heard", "text"}

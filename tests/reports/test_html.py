@@ -13,7 +13,7 @@ from kobench.audio.degrade import KINDS
 from kobench.core.runs import Run
 from kobench.reports import ReportSettings
 from kobench.reports.files import figure_names
-from kobench.reports.html import write_report
+from kobench.reports.html import PathShortener, write_report
 from kobench.reports.labels import with_unit
 from kobench.reports.plots import COLUMN, Label, Lines
 from kobench.reports.tables import Number
@@ -288,3 +288,16 @@ def test_long_run_names_are_never_broken_on_an_axis_or_cut_in_a_files_name(steps
     labels = [shape for shape in figures[0].draw(COLUMN).shapes if isinstance(shape, Label)]
     assert [label.text for label in labels if label.anchor == "middle"][:3] == ticks
     assert all(name.endswith("kvoicebench-bbh-korean") for name in figure_names(figures))
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("python:/Users/Min Kim/my models/m.py:reply", "python:…/m.py:reply"),
+        (r"Not found: C:\Users\Min Kim\clips\a.wav", "Not found: …/a.wav"),
+        ("/data/a.wav is open for read/write", "…/a.wav is open for read/write"),
+        ("From /data/in to /data/out", "From …/in to …/out"),
+    ],
+)
+def test_a_path_is_shortened_whole_where_its_folders_have_spaces(text, shown):
+    assert PathShortener([])(text) == shown

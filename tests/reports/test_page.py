@@ -555,3 +555,18 @@ def test_the_right_and_wrong_marks_have_enough_contrast(visit, report, scheme):
     for mark in (".trial .right", ".trial .wrong"):
         darker, lighter = sorted(map(luminance, page.locator(mark).first.evaluate(colours)))
         assert (lighter + 0.05) / (darker + 0.05) >= 4.5
+
+
+def test_long_names_can_be_told_apart_in_a_menu_and_a_pages_end_leads_to_the_next(visit, tmp_path):
+    runs = [
+        Planted(model=f"lab/qwen3-omni-30b-korean-sft-step-{step}")
+        .add("en", right(12, 12))
+        .add("ko", right(korean, 12))
+        .write(tmp_path / str(step))
+        for step, korean in [(500, 4), (5000, 6)]
+    ]
+    page = visit(write_report(runs, tmp_path / "report"))
+    assert page.locator("#view option:checked").inner_text() == "…step-500 · quiz · Korean · contains"
+    page.click("#more")
+    page.wait_for_selector("article:focus")
+    assert page.inner_text("#count") == "6–8 of 8" and page.locator("#more").is_hidden()

@@ -4,6 +4,7 @@
 
 const PAGE_SIZE = 5;
 const TRIALS_SHOWN = 3;
+const LONGEST_SHARED_START = 16;
 const byId = (id) => document.getElementById(id);
 const count = (number) => number.toLocaleString("en");
 const byName = new Intl.Collator("en", { numeric: true }).compare;
@@ -332,8 +333,23 @@ function go(state, replace = false) {
   render();
 }
 
+// A menu cuts off a long label's end, which is where checkpoints differ. So a long start that names share is left out.
+function shortNames() {
+  const models = [...new Set(views.map((view) => view.state.model))].sort((a, b) => b.length - a.length);
+  return models.flatMap((model) => {
+    const others = models.filter((other) => other !== model);
+    const starts = [...model.matchAll(/[-_/:+]/g)].map((cut) => model.slice(0, cut.index + 1));
+    // The last shared word stays, as in "…step-500".
+    const start = starts.filter((text) => others.some((other) => other.startsWith(text))).at(-2) ?? "";
+    const rest = model.slice(start.length);
+    return start.length > LONGEST_SHARED_START && !others.some((other) => other.endsWith(rest)) ? [[model, `…${rest}`]] : [];
+  });
+}
+
 function choices(id, options, chosen) {
-  byId(id).replaceChildren(...options.map(([label], index) => option(index, label)));
+  const names = shortNames();
+  const brief = (label) => names.reduce((text, [name, short]) => text.split(name).join(short), label);
+  byId(id).replaceChildren(...options.map(([label], index) => option(index, brief(label))));
   byId(id).selectedIndex = chosen;
   byId(id).onchange = () => go(options[byId(id).value][1]);
 }
@@ -397,6 +413,8 @@ function render() {
     byId(id).disabled = next < 1 || next > pages;
     byId(id).onclick = () => go({ ...here, page: next });
   }
+  byId("more").hidden = page >= pages;
+  byId("more").href = addressOf({ ...view.state, ...here, page: page + 1, card: 1 });
   // Moving to a section keeps the explorer where it is.
   for (const link of document.querySelectorAll("a[data-section]")) {
     link.href = addressOf(here) === "#" ? `#${link.dataset.section}` : addressOf({ ...here, at: link.dataset.section });
