@@ -259,4 +259,5 @@ async def _resolve_alias(model: Any, request: Request, scheduler: Scheduler) -> 
             f"{model.lane.label} does not say which model it is now, so kobench cannot check that it gave "
             f"the stored replies. Try again, or {_USE_UNCHECKED}"
         )
-    return scheduler.cache.get(record_key)
+    last_known: str | None = scheduler.cache.get(record_key)
+    return last_known

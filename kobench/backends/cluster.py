@@ -31,6 +31,17 @@ from kobench.core.errors import CallFailed, InputError, KobenchError, MissingExt
 from kobench.core.hashing import fingerprint
 from kobench.core.scheduler import Lane
 
+LOCAL = "local"
+_CONNECT_SECONDS = 5
+_CPUS_A_WORKER = 4
+_START_SECONDS = 300
+# Workers that never came up before the pool gives in, as a multiple of its size.
+_FAILED_STARTS = 3
+
+# The pool decides how much each worker gets. This only bounds the audio that waits in memory.
+_SLOTS = 256
+_RUNS_ON_WORKERS = ("whisper:", "hf:", "espeak", "piper")
+
 
 @dataclass(frozen=True)
 class BackendOrder:
@@ -92,14 +103,6 @@ async def _returning_errors(work: Awaitable[Any]) -> Any:
             kind for kind in (TryAgain, CallFailed, InputError, KobenchError) if isinstance(error, kind)
         )
         return (Stopped if kind is KobenchError else kind)(str(error))
-
-
-LOCAL = "local"
-_CONNECT_SECONDS = 5
-_CPUS_A_WORKER = 4
-_START_SECONDS = 300
-# Workers that never came up before the pool gives in, as a multiple of its size.
-_FAILED_STARTS = 3
 
 
 class WorkerPool:
@@ -293,11 +296,6 @@ def _private_cluster() -> Iterator[str]:
         yield home
     finally:
         os.environ["HOME"] = home
-
-
-# The pool decides how much each worker gets. This only bounds the audio that waits in memory.
-_SLOTS = 256
-_RUNS_ON_WORKERS = ("whisper:", "hf:", "espeak", "piper")
 
 
 class Cluster:

@@ -3,7 +3,6 @@
 import asyncio
 import os
 import re
-from collections.abc import Iterator
 from typing import Any
 from urllib.parse import urlsplit
 from xml.sax.saxutils import escape
@@ -16,6 +15,7 @@ from edge_tts.exceptions import EdgeTTSException, NoAudioReceived, SkewAdjustmen
 from kobench.audio.clip import Clip
 from kobench.audio.files import UnreadableAudio, read_audio
 from kobench.backends.base import Voice
+from kobench.backends.voices import split_text
 from kobench.core.errors import CallFailed, InputError, RateLimited, TryAgain, Unreachable
 from kobench.core.scheduler import Lane
 
@@ -46,7 +46,6 @@ _VOICES = {
 }
 # edge-tts splits escaped text at 4,096 bytes, and can then tell only whether the last piece ended cleanly.
 _PIECE_BYTES = 4_000
-_BREAKS = (re.compile(r"[.?!]\s|[。？！\n]"), re.compile(r"\s"))
 _OFFLINE = "To work offline, use --tts espeak."
 
 
@@ -81,7 +80,8 @@ class EdgeTts:
 
     async def speak(self, text: str, language: str, voice: str, speed: float = 1.0) -> Clip:
         """Speak a text. A stalled stream is ended by the scheduler, as edge-tts's timeout does not fire."""
-        pieces = [piece for piece in _pieces(text) if any(character.isalnum() for character in piece)]
+        pieces = split_text(text.encode(errors="ignore").decode(), _PIECE_BYTES, _escaped_size)
+        pieces = [piece for piece in pieces if any(character.isalnum() for character in piece)]
         if not pieces:
             raise CallFailed("The text has no words to speak.")
         mp3 = b"".join([await self._fetch(piece, voice, speed) for piece in pieces])
@@ -137,18 +137,5 @@ def _refusal(status: int, retry_after: str) -> TryAgain:
     return Unreachable(f"{message} Upgrading the edge-tts package may help. {_OFFLINE}")
 
 
-def _pieces(text: str) -> Iterator[str]:
-    """Split after a sentence, or else a word, so that each piece is one request."""
-    text = text.encode(errors="ignore").decode()
-    while len(escape(text).encode()) > _PIECE_BYTES:
-        end = _PIECE_BYTES
-        while len(escape(text[:end]).encode()) > _PIECE_BYTES:
-            end = end * 9 // 10
-        for pattern in _BREAKS:
-            breaks = [match.end() for match in pattern.finditer(text, end // 2, end)]
-            if breaks:
-                end = breaks[-1]
-                break
-        yield text[:end]
-        text = text[end:]
-    yield text
+def _escaped_size(text: str) -> int:
+    return len(escape(text).encode())

@@ -1,7 +1,8 @@
-"""The voices that need no server of the user's, and what a release must say about any voice."""
+"""Opening a voice, fitting a text to it, and what a release must say about it."""
 
+import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from kobench.backends.base import ModelSettings, Synthesizer, Voice
 from kobench.core.errors import InputError, KobenchError
@@ -69,6 +70,20 @@ def require_readable(
                 f"{synthesizer.lane.name} cannot read this script in '{language}': its voice {voice.name} "
                 f"has no sound for letters such as {''.join(lost[:3])}. Use --tts edge or --tts openai:NAME."
             )
+
+
+def split_text(text: str, longest: int, size: Callable[[str], int] = len) -> list[str]:
+    """Split a text into pieces whose `size` is within the limit, after a sentence or else at a space."""
+    pieces = []
+    while size(text) > longest:
+        head = text[:longest]
+        while size(head) > longest:
+            head = head[: len(head) * 9 // 10]
+        ends = list(re.finditer(r"[.!?]\s|[。？！\n]", head)) or list(re.finditer(r"\s", head))
+        cut = ends[-1].end() if ends else len(head)
+        pieces.append(text[:cut])
+        text = text[cut:]
+    return [*pieces, text]
 
 
 def _name_in_itself(language: str) -> str:

@@ -325,20 +325,20 @@ class Writer:
             (turn.role, turn.text, turn.audio.load().resampled(self._rate) if turn.audio else None)
             for turn in request.messages
         ]
-        # Processors cut long audio silently, each at its own limit. If the end is heard, changing it shows.
         for _, _, clip in conversation:
-            if clip is not None:
-                tail = min(len(clip.samples), round(_TAIL_SECONDS * clip.rate))
-                changed = clip.samples.copy()
-                changed[len(changed) - tail :] = np.random.default_rng(0).uniform(-0.5, 0.5, tail)
-                one, other = (
-                    self._encode([[("user", "", sound)]]) for sound in (clip, Clip(changed, clip.rate))
-                )
-                if all(
-                    torch.equal(value, other[name]) for name, value in one.items() if torch.is_tensor(value)
-                ):
-                    raise CallFailed(f"{self._name} would not hear all of this {clip.seconds:.1f} s clip.")
+            if clip is not None and not self._hears_the_end(clip):
+                raise CallFailed(f"{self._name} would not hear all of this {clip.seconds:.1f} s clip.")
         return conversation
+
+    def _hears_the_end(self, clip: Clip) -> bool:
+        """Say whether a change to the clip's end reaches the model. Processors cut long audio silently."""
+        tail = min(len(clip.samples), round(_TAIL_SECONDS * clip.rate))
+        samples = clip.samples.copy()
+        samples[len(samples) - tail :] = np.random.default_rng(0).uniform(-0.5, 0.5, tail)
+        original = self._encode([[("user", "", clip)]])
+        changed = self._encode([[("user", "", Clip(samples, clip.rate))]])
+        tensors = [name for name, value in original.items() if torch.is_tensor(value)]
+        return not all(torch.equal(original[name], changed[name]) for name in tensors)
 
     def _encode(self, conversations: list[Conversation]) -> Any:
         try:

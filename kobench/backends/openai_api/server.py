@@ -142,7 +142,7 @@ class ServedModel:
         """Pick what changes with the weights, and not with a restart, from what the server lists."""
         listing, server_time = await self._describe("models")
         listed, names = listing.get("data") or [], (self.model, f"{self.model}:latest")
-        entry = next((entry for entry in listed if entry["id"] in names), {})
+        entry: dict[str, Any] = next((entry for entry in listed if entry["id"] in names), {})
         if not entry and len(listed) == 1:
             # A server with one model, such as llama.cpp, answers to any name.
             entry = listed[0]
@@ -167,11 +167,11 @@ class ServedModel:
 
     async def _describe(self, route: str) -> tuple[Any, float]:
         """Get a free route's JSON, which is `{}` where there is none, and the time by the server's clock."""
+        from httpx2 import Response
+
         replica = self._replicas[0]
         try:
             with replica.errors():
-                from httpx2 import Response
-
                 response = await replica.client().get(route, cast_to=Response)
             date = response.headers.get("date")
             return response.json(), parsedate_to_datetime(date).timestamp() if date else time.time()
@@ -201,9 +201,9 @@ def _file_states(path: str) -> list[tuple[str, int, int]]:
     place = Path(path)
     with suppress(OSError, ValueError):
         if place.is_absolute():
-            files = (
-                [place] if place.is_file() else [f for f in sorted(place.iterdir()) if f.suffix in _WEIGHTS]
-            )
+            files = [place]
+            if place.is_dir():
+                files = sorted(file for file in place.iterdir() if file.suffix in _WEIGHTS)
             return [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
     return []
 

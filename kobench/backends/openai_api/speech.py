@@ -3,7 +3,6 @@
 import base64
 import io
 import json
-import re
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -20,6 +19,7 @@ from kobench.backends.calls import probe_chat, probe_tone
 from kobench.backends.openai_api.chat import STREAMED_RATE, WITHHELD, joined_speech, with_usage
 from kobench.backends.openai_api.providers import Changes, Meaning, Rejection
 from kobench.backends.openai_api.server import ServedModel, expecting, read_json
+from kobench.backends.voices import split_text
 from kobench.core.concurrency import compute
 from kobench.core.errors import CallFailed, InputError, TryAgain
 from kobench.core.scheduler import remark
@@ -27,6 +27,13 @@ from kobench.core.scheduler import remark
 LONGEST_INPUT = 4096
 # OpenAI states no genders: these are how the voices are usually heard.
 _VOICES = (Voice("nova", "female"), Voice("onyx", "male"), Voice("shimmer", "female"), Voice("echo", "male"))
+
+# For the Realtime API.
+_FORMAT = {"type": "audio/pcm", "rate": STREAMED_RATE}
+_WAV_HEADER = 44
+_PIECE = 2**20
+# The highest number that `max_output_tokens` takes. Above it there is only "inf".
+_HIGHEST_CAP = 4096
 
 
 class OpenAITranscription(ServedModel):
@@ -117,25 +124,6 @@ class OpenAISpeech(ServedModel):
             return await compute(lambda: read_audio(audio))
         except UnreadableAudio:
             raise TryAgain(f"{self.lane.name} sent a reply that is not audio.") from None
-
-
-def split_text(text: str, longest: int) -> list[str]:
-    """Split a text into pieces within the limit, after a sentence where there is one, else at a space."""
-    pieces = []
-    while len(text) > longest:
-        head = text[:longest]
-        ends = list(re.finditer(r"[.!?]\s|[。\n]", head)) or list(re.finditer(r"\s", head))
-        cut = ends[-1].end() if ends else longest
-        pieces.append(text[:cut])
-        text = text[cut:]
-    return [*pieces, text]
-
-
-_FORMAT = {"type": "audio/pcm", "rate": STREAMED_RATE}
-_WAV_HEADER = 44
-_PIECE = 2**20
-# The highest number that `max_output_tokens` takes. Above it there is only "inf".
-_HIGHEST_CAP = 4096
 
 
 class OpenAIRealtime(ServedModel):
