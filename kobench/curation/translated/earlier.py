@@ -11,6 +11,7 @@ from kobench.core.builds import Build, Draft
 from kobench.core.cache import Cache
 from kobench.core.hashing import fingerprint
 from kobench.core.items import CALL_FAILED, Drop, Item
+from kobench.curation.row_ids import Positions
 from kobench.curation.rules.rulebook import Rulebook, accepted_rules, is_shipped, rulebook_of
 from kobench.curation.settings import BuildSettings
 from kobench.curation.translated import audit, checks, critic, translate
@@ -32,8 +33,9 @@ class EarlierWork:
         self._cache = cache
         self._rulebook = self._rulebook_then = rulebook
         self._accepted = {rule.id for rule in accepted_rules(build.folder)}
-        # None for a row that the build holds, and that has nothing to reuse.
-        self._pairs: dict[str, Pair | None] = {}
+        # By what the source asks, since a row may have been renumbered, and then by its old id.
+        # A row that has nothing to reuse is there with no pairs.
+        self._pairs: dict[str, dict[str, Pair]] = {}
         now = settings.stored()
         # Not their server or key, which an upgrade may have to name in another way.
         self._models = now.get("llm"), now.get("critic_llm")
@@ -43,54 +45,53 @@ class EarlierWork:
         has_new_stage = not set(then.get("skip", ())) <= set(settings.skip)
         if self._models != (then.get("llm"), then.get("critic_llm")) or has_new_stage:
             return
-        reviewed = {verdict.id for verdict in build.verdicts()}
+        reviewed = build.review_outcome().standings
         for source, target in _drafted_pairs(build, settings.target):
             if isinstance(target, Item) and target.id in reviewed:
                 # A person has done what the lost call was for.
                 source, target = _without_lost_calls(source), _without_lost_calls(target)
-            is_reusable = _is_from_0_1(target) or (then.get("check_provided") and _was_provided(target))
-            self._pairs[source.source_id] = (source, target) if is_reusable else None
+            pairs = self._pairs.setdefault(_as_asked(source), {})
+            if _is_from_0_1(target) or (then.get("check_provided") and _was_provided(target)):
+                pairs[source.source_id] = source, target
         if any(self._pairs.values()):
             self._rulebook_then = _rulebook_then(build, settings)
 
     def find(self, source: Item, provided: Provided | None) -> Pair | None:
         """Return the source item as it was audited, and its translation before it was voiced."""
-        name = source.source_id
-        pair = self._pairs[name] if name in self._pairs else self._set_aside_pair(name)
-        if pair is None:
+        name, asked = source.source_id, _as_asked(source)
+        pairs = self._pairs[asked] if asked in self._pairs else self._set_aside_pairs(asked)
+        if not pairs:
             return None
-        old_source, old_target = pair
-        translated = old_target if isinstance(old_target, Item) else old_source
-        if _as_asked(old_source) != _as_asked(source) or self._rules_changed(source, translated):
+        old_source, old_target = pairs.get(name) or next(iter(pairs.values()))
+        if self._rules_changed(source, old_target if isinstance(old_target, Item) else old_source):
             return None
         source = _with_stages(source, old_source, (audit.STAGE,))
         source = source.replace(answers=old_source.answers, all_of=old_source.all_of)
         if _was_provided(old_target) != bool(provided):
             return None
         if isinstance(old_target, Drop):
-            return source, old_target
+            return source, old_target.replace(id=f"{name}-{old_target.language}", source_id=name)
         if provided:
             return self._provided_again(source, provided, old_target)
         return source, _translated_again(source, old_target)
 
-    def set_aside(self, source_ids: Collection[str]) -> None:
-        """Keep the work on the rows that are not among these, since a later build may have them again."""
-        for name, pair in self._pairs.items():
-            if pair and name not in source_ids:
-                source, target = pair
-                self._cache.put(
-                    self._key(name), [source.model_dump_json(), Draft.of(target).model_dump_json()]
-                )
+    def set_aside(self, texts: Collection[str]) -> None:
+        """Keep the work on rows whose `Positions.text_of` is not in `texts`, since they may come back."""
+        for asked, pairs in self._pairs.items():
+            for source, target in pairs.values():
+                if Positions.text_of(source) not in texts:
+                    lines = [source.model_dump_json(), Draft.of(target).model_dump_json()]
+                    self._cache.put(self._key(asked), lines)
 
-    def _set_aside_pair(self, source_id: str) -> Pair | None:
-        lines = self._cache.get(self._key(source_id))
+    def _set_aside_pairs(self, asked: str) -> dict[str, Pair]:
+        lines = self._cache.get(self._key(asked))
         if not lines:
-            return None
-        source, target = lines
-        return Item.model_validate_json(source), Draft.model_validate_json(target).record
+            return {}
+        source = Item.model_validate_json(lines[0])
+        return {source.source_id: (source, Draft.model_validate_json(lines[1]).record)}
 
-    def _key(self, source_id: str) -> str:
-        return fingerprint("earlier pair", self._models, source_id)
+    def _key(self, asked: str) -> str:
+        return fingerprint("earlier pair", self._models, asked)
 
     def _rules_changed(self, source: Item, translated: Item) -> bool:
         now, then = self._rulebook, self._rulebook_then
@@ -124,12 +125,12 @@ class ReviewedReadings:
         for item in filter(None, (draft.item for draft in build.drafts())):
             was_kept = any(step.detail == _KEPT_READING for step in item.history)
             if item.voice and (is_from_0_1 or was_kept) and item.content_hash() in passed:
-                self._items[item.id] = item
+                self._items[fingerprint(words_of(item))] = item
 
     def restore(self, item: Item, lexicon: Collection[str]) -> Item:
         """Give an item its reviewed spoken form, unless its words changed or the lexicon has one."""
-        old = self._items.get(item.id)
-        if old is None or item.audio or words_of(old) != words_of(item):
+        old = self._items.get(fingerprint(words_of(item)))
+        if old is None or item.audio:
             return item
         if any(written in item.transcript for written in lexicon):
             return item
@@ -196,12 +197,13 @@ def _was_provided(target: Item | Drop) -> bool:
     return any("from" in attempt for attempt in _attempts(target))
 
 
-def _as_asked(item: Item) -> list[object]:
-    """List a source item's words, with the answers that it had before any audit."""
+def _as_asked(item: Item) -> str:
+    """Hash a source item's words, with the answers that it had before any audit."""
     audits = [step.detail for step in item.history if step.stage == audit.STAGE and "was" in step.detail]
     answers = audits[-1]["was"] if audits else item.answer_texts
     turns = [(turn.question, turn.reply) for turn in item.turns]
-    return [item.task, item.question, item.instruction, item.options, item.constraints, turns, list(answers)]
+    constraints = [(constraint.type, constraint.arguments) for constraint in item.constraints]
+    return fingerprint(item.task, item.question, item.instruction, item.options, constraints, turns, answers)
 
 
 def _rulebook_then(build: Build, now: BuildSettings) -> Rulebook:

@@ -74,7 +74,7 @@ async def plan(builder: Builder) -> Plan[Entry]:
         pairs = _pair_maker(builder, rows)
     notes = (*rows.origin.notes, *checks.not_run(settings.translated_from, language).values())
     rows.register(builder.positions)
-    pairs.earlier.set_aside(set(rows.source_ids()))
+    pairs.earlier.set_aside(rows.texts())
     return Plan(
         manifest.replace(notes=notes),
         rows,

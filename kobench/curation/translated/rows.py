@@ -157,17 +157,16 @@ class SourceRows:
             else:
                 yield replace(row, item=row.item.replace(id=name, source_id=name))
 
-    def source_ids(self) -> list[str]:
-        """List the rows' ids, in order."""
-        return [self._ids.get(index, name) for index, (name, _) in enumerate(self._texts)]
+    def texts(self) -> set[str]:
+        """Collect the `Positions.text_of` of every row."""
+        return {text for _, text in self._texts}
 
     def register(self, positions: Positions) -> None:
         """Store the rows' ids and the positions that decide their voices. Hold the build's lock."""
         if self._ids:
             self._row_ids.save(self._build)
-        positions.assign(
-            [(name, text) for name, (_, text) in zip(self.source_ids(), self._texts, strict=True)]
-        )
+        numbered = enumerate(self._texts)
+        positions.assign([(self._ids.get(index, name), text) for index, (name, text) in numbered])
 
     def keep(self, cache: Cache) -> None:
         """Copy the rows of a local source into the build, so that the folder alone can rebuild."""

@@ -122,6 +122,21 @@ def test_a_reviewed_row_of_version_0_1_is_kept_although_its_critics_call_was_los
         assert not curate(rows, server).summary.failures and not any(call.schema for call in server.calls)
 
 
+def test_a_renumbered_row_of_version_0_1_keeps_its_translation(curate, tmp_path):
+    def rows(*names):
+        return [
+            {"id": n, "question": f"What does a {name} eat?", "task": "open"} for n, name in enumerate(names)
+        ]
+
+    with FakeOpenAI(agents()) as server:
+        curate(rows("cat", "dog"), server)
+        as_made_by_0_1(tmp_path / "build")
+        server.calls.clear()
+        curate(rows("cow", "cat", "dog"), server)
+    (call,) = calls_for(server, "Translation")
+    assert "cow" in call.payload["item"]["question"]
+
+
 def test_an_upgraded_build_is_not_estimated_as_if_it_were_new(curate, tmp_path):
     with FakeOpenAI(agents()) as server:
         curate([{"id": "cat", "question": "What does a cat eat?", "answer": "food"}], server)
