@@ -291,7 +291,7 @@ def _lowered_by_doubt(text: str, mention: Mention, firmness: Firmness, wording: 
         return Firmness.NAMED if wording.cue("supposes").search(opening) else firmness
     stop = breaks.search(text, mention.end, mention.end + _CONTEXT)
     rest = text[mention.end : stop.end() if stop else mention.end + _CONTEXT]
-    is_question = opening and rest.rstrip().endswith("?")
+    is_question = re.search(r"\w", opening) and rest.rstrip().endswith("?")
     if is_question or wording.cue("doubts").search(opening) or wording.cue("doubts").search(rest):
         return Firmness.REJECTED
     return firmness
