@@ -7,13 +7,6 @@ from typing import Annotated
 import typer
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object on stdout.")]
-BaseUrls = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--base-url",
-        help="An OpenAI-compatible server; repeat it to share the load. Default: $OPENAI_BASE_URL.",
-    ),
-]
 Lexicon = Annotated[
     Path | None, typer.Option(help="A table of your own readings, with the columns written and spoken.")
 ]

@@ -1,35 +1,30 @@
 """`--model replies:FILE`: replies that were made elsewhere become an ordinary run."""
 
 import math
-import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
-from kobench.backends.base import ABORTED_REASONS, BLOCKED_REASONS, CUT_OFF_REASONS, Message
-from kobench.core.errors import CallFailed, InputError
-from kobench.core.items import Condition, Item, Mode, letter
+from kobench.backends.base import ABORTED_REASONS, BLOCKED_REASONS, CUT_OFF_REASONS
+from kobench.core.errors import InputError
+from kobench.core.items import Condition, Item, Mode
 from kobench.core.runs import Prediction, Trial
 from kobench.core.scheduler import Scheduler
 from kobench.core.secrets import redact
-from kobench.core.storage import name_by_content
 from kobench.core.usage import TOKEN_COUNTS
 from kobench.data import ReadOptions
-from kobench.data.answer_keys import read_options
 from kobench.data.predictions import PredictionRow, read_replies
 from kobench.data.tables import Row
 from kobench.evaluation.predicting import Asking
-from kobench.evaluation.prompts import Prompter, awaits_reply
-from kobench.evaluation.trials import PlannedTrial, Presentation, TrialPlan, presented
+from kobench.evaluation.prompts import Prompter
+from kobench.evaluation.recorded_requests import RecordedRequest, single_spaced
+from kobench.evaluation.trials import PlannedTrial, Presentation, TrialPlan
 
 _IDS_SHOWN = 20
 _TRUE = ("true", "1", "yes")
 _NO_ERROR = ("", "false", "0", "no", "none", "null", "nan")
-_TRANSLATED_QUESTION = re.compile(r"question_(?!id)[a-z]{2,3}")
-_TRANSLATED_OPTIONS = re.compile(r"(?:options|choices)(_[a-z]{2,3})")
 _OUTDATED = "The reply is to an older form of this item: its options, wording or clip have changed since."
 
 
@@ -50,17 +45,14 @@ class _ReplyRow:
     language: str
     # The fields of a `Prediction` that the row gives.
     reply: dict[str, Any]
-    # What the row says that it was asked, where it does. An exported row has each message's text and clip.
-    messages: tuple[tuple[str | None, str | None], ...]
-    question: str
-    # The whole text that a script sent, which may have the options in it.
-    prompt: str
-    # One list for each language that the row has options in.
-    options: tuple[tuple[str, ...], ...]
-    # The words of the clip, which find a row's item where it has no id. They may be a recognizer's.
-    transcription: str
+    request: RecordedRequest
     # The benchmark of the trial that it was matched with.
     matched: str | None = None
+
+    @property
+    def question(self) -> str:
+        """The words by which a row that has no id finds its item."""
+        return self.request.question or self.request.transcription
 
 
 @dataclass
@@ -140,7 +132,7 @@ class ReplyFile:
         ids = {key.id for key in self._rows}
         if not any(asked.item.id in ids for asked in plan.items()):
             self._take_ids_from_questions(plan)
-        ids_and_texts = {(key.id, row.question) for key, row in self._all_rows() if row.question}
+        ids_and_texts = {(key.id, row.request.question) for key, row in self._all_rows()}
         uses = Counter(text for _, text in ids_and_texts)
         self._shared_texts = {text for text, items in uses.items() if items > 1}
         mismatches = _Mismatches()
@@ -156,7 +148,7 @@ class ReplyFile:
                 "Keep one of each, or tell them apart in a 'condition', 'language' or 'sample' column."
             )
         extra = [
-            _label(key.id or (row.question or row.transcription)[:40], key.condition, row.language)
+            _label(key.id or row.question[:40], key.condition, row.language)
             for key, row in self._all_rows()
             if not row.matched
         ]
@@ -218,13 +210,13 @@ class ReplyFile:
         ids_by_question: dict[str, list[str]] = defaultdict(list)
         for asked in plan.items():
             item = asked.item
-            for wording in {_plain(item.question), _plain(item.spoken or "")} - {""}:
+            for wording in {single_spaced(item.question), single_spaced(item.spoken or "")} - {""}:
                 ids_by_question[wording].append(item.id)
         as_read, self._rows = list(self._all_rows()), defaultdict(list)
         # A question that several items ask is answered by its rows in order.
         seen: Counter[tuple[object, ...]] = Counter()
         for key, row in as_read:
-            question = row.question or row.transcription
+            question = row.question
             if not key.id and not question:
                 raise InputError(
                     f"{row.place}: there is no 'id', and no question to find the item by. Add an 'id' column."
@@ -254,76 +246,9 @@ class ReplyFile:
             mismatches.conflicting.append(label)
         elif len(rows) > 1:
             mismatches.copied.append(label)
-        if not await self._was_asked_as_now(rows[0], trial, prompter):
+        if not await rows[0].request.is_current(trial, prompter, self._shared_texts):
             mismatches.outdated.append(label)
             rows[0].reply = {"status": "error", "error": _OUTDATED}
-
-    async def _was_asked_as_now(self, row: _ReplyRow, trial: PlannedTrial, prompter: Prompter) -> bool:
-        """Compare what a row says that it was asked with what its trial asks now."""
-        if row.messages:
-            return await _has_same_messages(row, trial, prompter)
-        _, item, condition = trial
-        options = tuple(map(_plain, presented(item, condition).options))
-        if _have_options_moved(row, options):
-            return False
-        if not row.question or row.question in self._shared_texts:
-            return True
-        # Under `speech`, the text that was sent may be little more than the options.
-        if options and condition.mode != "text" and all(option in row.question for option in options):
-            return True
-        # Each toolkit wraps the question in its own way, so only one that shares no wording is another.
-        wordings = [_plain(text) for text in (item.question, item.spoken, item.instruction) if text]
-        if not wordings or row.question == _plain(prompter.text(*trial)):
-            return True
-        return any(text in row.question or row.question in text for text in wordings)
-
-
-def _have_options_moved(row: _ReplyRow, options: tuple[str, ...]) -> bool:
-    """Say whether a row has an item's options at other letters, in a column or inside its text."""
-    if options not in row.options and any(set(carried) & set(options) for carried in row.options):
-        return True
-    text = row.prompt or row.question
-    if not options or not text:
-        return False
-    longest_first = "|".join(map(re.escape, sorted(options, key=len, reverse=True)))
-    lettered = set(re.findall(rf"\b([A-Z])[.):] ?({longest_first})(?!\w)", text))
-    letters = {label for label, _ in lettered}
-    # A letter may also stand beside other words, as in a solved example or "Say A or B. No reasons."
-    now = {(letter(index), option) for index, option in enumerate(options)}
-    return any(label in letters for label, _ in now - lettered)
-
-
-async def _has_same_messages(row: _ReplyRow, trial: PlannedTrial, prompter: Prompter) -> bool:
-    """Compare an exported row's messages and clips with those of its trial now."""
-    condition = trial[2]
-    try:
-        messages = [message for message in prompter.messages(*trial) if message.role != "system"]
-        if len(row.messages) < len(messages):
-            return False
-        # A script may have appended the reply as one more message.
-        for (text, clip), message in zip(row.messages, messages, strict=False):
-            if not await _is_same_message(text or "", clip, message, condition):
-                return False
-    except CallFailed:
-        # The clips are not on this machine, so the messages cannot be built. The text still can.
-        now = _plain(prompter.text(*trial))
-        return any(_plain(text or "").endswith(now) for text, _ in row.messages[-2:])
-    return True
-
-
-async def _is_same_message(text: str, clip: str | None, message: Message, condition: Condition) -> bool:
-    if awaits_reply(message):
-        return True
-    if message.audio and condition.mode == "transcript":
-        return _plain(text).endswith(_plain(message.text))
-    if _plain(text) != _plain(message.text):
-        return False
-    # An exported clip is named by its content. Noise is not checked, as its last bit varies by machine.
-    if not (clip and message.audio) or condition.degradation:
-        return True
-    name = Path(name_by_content(await message.audio.wav(), ".wav")).name
-    is_renamed = len(Path(clip).name) != len(name)
-    return is_renamed or Path(clip).name == name
 
 
 def _key_of(prediction: PredictionRow) -> _ReplyKey:
@@ -336,50 +261,13 @@ def _key_of(prediction: PredictionRow) -> _ReplyKey:
 
 def _read_row(prediction: PredictionRow) -> _ReplyRow:
     row = prediction.row
-    messages = _messages_in(row)
-    is_exported = all(isinstance(message.get("text", 0), str | None) for message in messages)
-    prompt = _text_in(row, "prompt") or _plain(_last_chat_text(messages))
-    # Beside `question_ko`, a plain `question` is the source's and not what was asked.
-    is_bilingual = any(_TRANSLATED_QUESTION.fullmatch(column) for column in row.values)
-    question = _text_in(row, "question") or prompt
     return _ReplyRow(
         place=row.place,
         benchmark=row.text("benchmark"),
         language=prediction.language,
         reply=_reply_in(prediction),
-        messages=tuple((message["text"], message.get("audio")) for message in messages if is_exported),
-        question="" if is_bilingual else question,
-        prompt=prompt,
-        options=tuple(_options_in(row)),
-        transcription=_text_in(row, "transcription"),
+        request=RecordedRequest.of(row),
     )
-
-
-def _options_in(row: Row) -> Iterator[tuple[str, ...]]:
-    """Read a row's options, and those of each translation such as `options_ko`."""
-    suffixes = [match[1] for match in map(_TRANSLATED_OPTIONS.fullmatch, row.values) if match]
-    for suffix in ("", *suffixes):
-        # Scoring uses the benchmark's options, so a column that cannot be read is only not checked.
-        with suppress(InputError):
-            if options := read_options(row, suffix):
-                yield tuple(map(_plain, options))
-
-
-def _messages_in(row: Row) -> list[dict[str, Any]]:
-    """Read a row's messages without the system prompt, which a script may add and which moves no option."""
-    messages = row.structured("messages")
-    if not isinstance(messages, list):
-        return []
-    return [message for message in messages if isinstance(message, dict) and message.get("role") != "system"]
-
-
-def _last_chat_text(messages: list[dict[str, Any]]) -> str:
-    """Give the text of the last user's message, of messages in OpenAI's format."""
-    contents = [message.get("content") for message in messages if message.get("role") == "user"]
-    content = contents[-1] if contents else None
-    if isinstance(content, list):
-        return " ".join(str(part.get("text") or "") for part in content if isinstance(part, dict))
-    return content if isinstance(content, str) else ""
 
 
 def _reply_in(prediction: PredictionRow) -> dict[str, Any]:
@@ -401,11 +289,6 @@ def _reply_in(prediction: PredictionRow) -> dict[str, Any]:
     }
 
 
-def _text_in(row: Row, column: str) -> str:
-    value = row.get(column)
-    return _plain(value) if isinstance(value, str) else ""
-
-
 def _number(row: Row, column: str) -> float | None:
     text = row.text(column)
     if not text:
@@ -420,11 +303,6 @@ def _number(row: Row, column: str) -> float | None:
         f"{column!r} should be a number of 0 or more, not {text[:40]!r}. "
         f"Correct it, or ignore the column with --model-arg {column}=."
     )
-
-
-def _plain(text: str) -> str:
-    """Reduce a text's white space, which saving a file often changes."""
-    return " ".join(text.split())
 
 
 def _label(name: str, condition: str, language: str) -> str:
