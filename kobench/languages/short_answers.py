@@ -474,7 +474,10 @@ def _is_in_question(answer: Sequence[str], question: str, wording: Wording) -> b
 def _read_offered_answer(
     sentences: list[str], answer: list[str], question: str, wording: Wording
 ) -> RuleVerdict:
-    """Read a reply whose match proves nothing by itself, because the question has the key too."""
+    """Credit a reply to a question that itself contains the key, or leave it undecided. It is never called wrong.
+
+    Where the key is one of the question's alternatives, the reply must put it forward, and none of the others.
+    """
     key, reply = answer[0], "\n".join(sentences)
     if len(answer) > 1:
         return RuleVerdict(True)

@@ -339,7 +339,7 @@ def transcript_by_speaker(parts: Sequence[Recording]) -> str:
 
 
 def _recorded(material: Material) -> Iterator[Conversation]:
-    """Find the stretches of a session in which its speakers take turns."""
+    """Cut each recorded session into conversations of `_TURNS` turns, and yield those of a usable length."""
     sessions: dict[tuple[str, str], list[Recording]] = defaultdict(list)
     for recording in material.recordings:
         if recording.speaker and (recording.session or recording.scope):

@@ -265,7 +265,10 @@ class PlainLayout:
 
 
 def _check_for_unread_options(row: Row, answers: tuple[str, ...]) -> None:
-    """Catch a choice question that was read as a short-answer one, because its options were not found."""
+    """Catch a choice question that was read as a short-answer one, because its options were not found.
+
+    An answer such as ② is an error. Columns that only look like options get a notice.
+    """
     if not row.filled("task") and any(len(answer) == 1 and "①" <= answer <= "⑩" for answer in answers):
         raise row.error(
             f"the answer {answers[0]} is an option's number, but no options were found. "

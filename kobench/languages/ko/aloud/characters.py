@@ -295,7 +295,10 @@ def address(match: Match, draft: SpeechDraft) -> str:
 
 
 def _label(name: str, match: Match) -> str:
-    """Put a pause on each side of a label, unless the sentence is about it, as in ①은."""
+    """Say a label with a pause on each side, where it introduces some text.
+
+    It gets no pauses where it ends a range, where no text follows, or where the sentence is about it, as in ①은.
+    """
     rest = after(match)
     if (
         re.search("~ ?$", before(match))
