@@ -250,7 +250,7 @@ async def _resolve_alias(model: Any, request: Request, scheduler: Scheduler) -> 
     # A recognizer takes no text, and a reasoning model may refuse the tiny request's cap.
     requests = [request] if model.kind == "recognizer" else [_tiny_request(hears=False), request]
     for probe in requests:
-        reply = await scheduler.probe(model.lane, partial(model.respond, probe))
+        reply: Reply | None = await scheduler.probe(model.lane, partial(model.respond, probe))
         if reply and reply.served_model:
             scheduler.cache.put(record_key, reply.served_model)
             return reply.served_model

@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -193,6 +193,12 @@ class Build:
     def drafts(self) -> Iterator[Draft]:
         return storage.read_records(self.folder / "drafts.jsonl", Draft, _REBUILD)
 
+    def earlier_drafts(self) -> Iterator[Draft]:
+        """Stream the drafts that a rebuild will replace, up to any damage, which the rebuild mends."""
+        if self.has_drafts():
+            with suppress(InputError):
+                yield from self.drafts()
+
     def verdicts(self) -> list[Verdict]:
         """Read every stored verdict, oldest first, also those whose question has left the build."""
         path = self.folder / "verdicts.jsonl"
@@ -202,18 +208,18 @@ class Build:
         path = self.folder / "doubts.jsonl"
         return list(storage.read_records(path, Doubt, _PULL)) if path.exists() else []
 
-    def questions(self) -> QuestionIndex:
+    def questions(self, drafts: Iterable[Draft] | None = None) -> QuestionIndex:
         """Index the drafted items that people review. A translated pair is one question."""
         questions = _QuestionList(self.manifest())
-        for draft in self.drafts():
+        for draft in self.drafts() if drafts is None else drafts:
             if draft.item:
                 questions.add(draft.item)
         return QuestionIndex(questions.paired(), self.rewordings().became)
 
-    def review_outcome(self) -> ReviewOutcome:
-        """Place the stored verdicts and doubts on the present drafts."""
+    def review_outcome(self, drafts: Iterable[Draft] | None = None) -> ReviewOutcome:
+        """Place the stored verdicts and doubts on the present drafts, or on those given."""
         verdicts, doubts = self.verdicts(), self.doubts()
-        index = self.questions() if verdicts or doubts else QuestionIndex([], {})
+        index = self.questions(drafts) if verdicts or doubts else QuestionIndex([], {})
         return ReviewOutcome(index, with_marks(verdicts, index), with_marks(doubts, index))
 
     def rewordings(self) -> Rewordings:
@@ -280,7 +286,7 @@ class Build:
         has_review = any((self.folder / name).exists() for name in (REVIEW, "verdicts.jsonl"))
         if not (has_review and self.has_drafts()):
             return []
-        index, verdicts, doubts = self.questions(), self.verdicts(), self.doubts()
+        index, verdicts, doubts = self.questions(self.earlier_drafts()), self.verdicts(), self.doubts()
         if not all(verdict.mark for verdict in verdicts) or not all(doubt.mark for doubt in doubts):
             self._write_verdicts(with_marks(verdicts, index), with_marks(doubts, index))
         return list(index.by_id.values())

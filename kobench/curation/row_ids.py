@@ -142,10 +142,8 @@ class Positions:
 
     def _from_drafts(self) -> list[_Placed]:
         """The positions in a build of version 0.1, which stored them by id alone."""
-        if not self._build.has_drafts():
-            return []
         placed: dict[str, _Placed] = {}
-        for draft in self._build.drafts():
+        for draft in self._build.earlier_drafts():
             source_id = draft.record.source_id
             position = self._position_in_0_1(source_id)
             # A row's first draft is in the source's language.

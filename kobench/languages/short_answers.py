@@ -474,9 +474,9 @@ def _is_in_question(answer: Sequence[str], question: str, wording: Wording) -> b
 def _read_offered_answer(
     sentences: list[str], answer: list[str], question: str, wording: Wording
 ) -> RuleVerdict:
-    """Credit a reply to a question that itself contains the key, or leave it undecided. It is never called wrong.
+    """Credit a reply to a question that itself contains the key, or leave it undecided. It never rejects.
 
-    Where the key is one of the question's alternatives, the reply must put it forward, and none of the others.
+    Where the key is one of the question's alternatives, the reply must put forward that one alone.
     """
     key, reply = answer[0], "\n".join(sentences)
     if len(answer) > 1:

@@ -54,6 +54,15 @@ def test_inserting_a_row_and_renumbering_moves_no_verdict(tmp_path):
     assert [drop.id for drop in build.dropped()] == ["4-en", "4-ko"]
 
 
+def test_a_rebuild_mends_torn_drafts_and_keeps_every_verdict(build, tmp_path):
+    pull(build, file=fill(export(build, tmp_path / "r.csv"), {"q3-ko": {"decision": "reject"}}))
+    korean_items = [draft.item for draft in build.drafts() if draft.item.language == "ko"]
+    before, drafts = items_of(build), build.folder / "drafts.jsonl"
+    drafts.write_bytes(drafts.read_bytes()[:-20])
+    assert items_of(make_build(build.folder, korean_items)) == before
+    assert "q3-ko" in [drop.id for drop in build.dropped()]
+
+
 def test_tasks_of_deleted_and_reworded_rows_leave_the_queue_and_their_edits_replace_nothing(build, studio):
     push(build, studio, overlap=2)
     studio.annotate("q2-ko", "edit", question="고친 질문입니까?")

@@ -82,9 +82,7 @@ def _sampled(passages: list[Passage], settings: BuildSettings) -> list[Passage]:
 
 def _drafted_items(build: Build) -> Iterator[Item]:
     """Every item that a build has drafted, dropped ones included."""
-    if not build.has_drafts():
-        return
-    for draft in build.drafts():
+    for draft in build.earlier_drafts():
         item = draft.drop.item if draft.drop else draft.item
         if item:
             yield item

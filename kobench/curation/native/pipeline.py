@@ -105,7 +105,7 @@ def estimate(builder: Builder) -> BuildEstimate:
 
 
 def _estimate(builder: Builder, recipe: Recipe, transcribed: list[bool]) -> BuildEstimate:
-    """Count and price the most calls that a build could need. Its corpus may yield fewer, and some may be cached."""
+    """Count and price the most calls that a build could need, before its corpus or cache saves any."""
     settings = builder.settings
     used = min(len(transcribed), recipe.max_recordings)
     total = BuildEstimate(rows=len(transcribed), asr_calls=min(used, transcribed.count(False)))

@@ -45,7 +45,7 @@ class EarlierWork:
         has_new_stage = not set(then.get("skip", ())) <= set(settings.skip)
         if self._models != (then.get("llm"), then.get("critic_llm")) or has_new_stage:
             return
-        reviewed = build.review_outcome().standings
+        reviewed = build.review_outcome(build.earlier_drafts()).standings
         for source, target in _drafted_pairs(build, settings.target):
             if isinstance(target, Item) and target.id in reviewed:
                 # A person has done what the lost call was for.
@@ -122,7 +122,7 @@ class ReviewedReadings:
             return
         is_from_0_1 = "keep_recordings" not in build.manifest().settings
         passed = {verdict.basis for verdict in build.verdicts() if verdict.review.status != "rejected"}
-        for item in filter(None, (draft.item for draft in build.drafts())):
+        for item in filter(None, (draft.item for draft in build.earlier_drafts())):
             was_kept = any(step.detail == _KEPT_READING for step in item.history)
             if item.voice and (is_from_0_1 or was_kept) and item.content_hash() in passed:
                 self._items[fingerprint(words_of(item))] = item
@@ -140,7 +140,7 @@ class ReviewedReadings:
 
 def _drafted_pairs(build: Build, language: str) -> Iterator[Pair]:
     source = None
-    for draft in build.drafts():
+    for draft in build.earlier_drafts():
         if draft.drop and draft.drop.item:
             # An untranslatable item still has the source's words.
             yield draft.drop.item, draft.drop

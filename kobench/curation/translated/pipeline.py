@@ -291,7 +291,7 @@ class PairMaker:
             for name in _LATER_SETTINGS
         ):
             return set()
-        return {draft.item.question for draft in build.drafts() if draft.item and draft.item.audio}
+        return {draft.item.question for draft in build.earlier_drafts() if draft.item and draft.item.audio}
 
     def _has_reply(self, task: AgentTask[Any]) -> bool:
         return self.builder.agents is not None and self.builder.agents.has_reply(task)

@@ -210,7 +210,7 @@ def _read_copy(build: Build) -> Iterator[Entry | Drop]:
 def _questions_in_drafts(build: Build) -> dict[str, str]:
     """The source question of each row that the build holds, by its id."""
     questions: dict[str, str] = {}
-    for draft in build.drafts():
+    for draft in build.earlier_drafts():
         # A row's first draft is in the source's language, and a dropped item still has the source's words.
         item = draft.drop.item if draft.drop else draft.item
         questions.setdefault(draft.record.source_id, (item.question or item.instruction) if item else "")
@@ -274,7 +274,7 @@ def _marks_in_drafts(build: Build) -> dict[str, Marks]:
     language = build.manifest().language
     sources: dict[str, Item] = {}
     marks: dict[str, Marks] = {}
-    for draft in build.drafts():
+    for draft in build.earlier_drafts():
         # A dropped row's item still has the source's words.
         name, item = draft.record.source_id, draft.drop.item if draft.drop else draft.item
         if item is None:

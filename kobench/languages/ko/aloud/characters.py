@@ -297,7 +297,7 @@ def address(match: Match, draft: SpeechDraft) -> str:
 def _label(name: str, match: Match) -> str:
     """Say a label with a pause on each side, where it introduces some text.
 
-    It gets no pauses where it ends a range, where no text follows, or where the sentence is about it, as in ①은.
+    It gets none where it ends a range, where no text follows, or where the sentence is about it, as in ①은.
     """
     rest = after(match)
     if (
