@@ -86,7 +86,7 @@ def main() -> None:
     """Set the process up for the command line, and run the command that was typed."""
     signal.signal(signal.SIGINT, _interrupt)
     # Python's default looks for cycles so often, and again at exit, that it adds a fifth to start-up.
-    gc.set_threshold(20_000)
+    gc.set_threshold(20_000, 100)
     atexit.register(gc.freeze)
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
