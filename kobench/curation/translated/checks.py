@@ -17,7 +17,7 @@ from kobench.curation.translated.wording import (
 )
 from kobench.languages import get_language
 from kobench.languages.detect import detect_language, language_name
-from kobench.languages.instructions import constraint_problem
+from kobench.languages.instructions import constraint_problem, find_keyword, read_arguments
 from kobench.languages.matching import contains
 from kobench.languages.quantities import (
     Bound,
@@ -35,6 +35,8 @@ UNUSABLE = ("empty", "option_count", "constraint_invalid")
 # A translation's length over its source's, in letters weighted by width, and the slack for short texts.
 _SHORTEST, _LONGEST, _SLACK = 0.35, 2.2, 25
 _FIXED_ANSWERS = "detectable_format:constrained_response"
+# The IFEval arguments whose words a reply must write.
+_REQUIRED_TEXTS = ("prompt_to_repeat", "end_phrase", "keywords", "first_word", "postscript_marker")
 
 Problem = tuple[str, str]
 _Pair = tuple[str, str, str]
@@ -82,6 +84,8 @@ def check_translation(
     problems = list(_structure(source, target))
     if not any(code in UNUSABLE for code, _ in problems):
         problems += [*_key(target, stated_answer), *_arguments(source, target), *_leak(source, target)]
+        if (conflict := _conflict(target)) and not _conflict(source):
+            problems.append(("constraint_conflict", conflict))
         terms = terms_in(rules)
         problems += [*_speech_level(target), *_glossary(source, target, terms)]
         # What the glossary prescribes is right, whatever letters or numbers it has.
@@ -318,6 +322,24 @@ def _arguments(source: Item, target: Item) -> Iterator[Problem]:
             yield "constraint_argument", "The prompt does not offer the fixed replies that the scorer knows."
         if problem := _wrong_bound(source, target, constraint):
             yield "constraint_bound", problem
+
+
+def _conflict(item: Item) -> str | None:
+    """Say so if words that a reply must write hold a comma or a word that it must avoid."""
+    valid = [constraint for constraint in item.constraints if not constraint_problem(constraint)]
+    arguments = [pair for constraint in valid for pair in read_arguments(constraint).items()]
+    required = [text for name, value in arguments if name in _REQUIRED_TEXTS for text in as_list(value)]
+    forbidden = [word for name, value in arguments if name == "forbidden_words" for word in as_list(value)]
+    bans_commas = any(constraint.type == "punctuation:no_comma" for constraint in item.constraints)
+    forms = get_language(item.language).instructions
+    commas = "," + (forms.commas if forms else "")
+    for text in required:
+        if bans_commas and any(comma in text for comma in commas):
+            return f"A reply must write {text!r}, and may use no comma. Word it without one."
+        for word in forbidden:
+            if find_keyword(text, word, whole=True, any_letter_joins=False):
+                return f"A reply must write {text!r}, and may not use {word!r}."
+    return None
 
 
 def _offers_fixed_answers(prompt: str, language: str) -> bool:

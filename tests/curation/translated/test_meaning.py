@@ -125,6 +125,28 @@ def test_the_prompt_must_ask_for_the_very_bound_that_is_scored(korean, flagged):
     assert ("constraint_bound" in [flag.code for flag in check_translation(source, target)]) == flagged
 
 
+@pytest.mark.parametrize(
+    ("english", "german", "flagged"),
+    [
+        ("Write an ad that sells.", "Schreibe eine Werbung, die verkauft.", True),
+        ("Write an ad that sells.", "Schreibe eine gut verkaufende Werbung.", True),
+        ("Write an ad that sells.", "Schreibe eine gutgemachte Werbung.", False),
+        ("Write an ad, please.", "Schreibe eine Werbung, bitte.", False),
+    ],
+)
+def test_a_translation_may_not_make_one_instruction_break_another(english, german, flagged):
+    def item(language, request, word):
+        constraints = (
+            Constraint(type="combination:repeat_prompt", arguments={"prompt_to_repeat": request}),
+            Constraint(type="punctuation:no_comma"),
+            Constraint(type="keywords:forbidden_words", arguments={"forbidden_words": [word]}),
+        )
+        return Item(id="a", source_id="a", language=language, question=request, constraints=constraints)
+
+    flags = check_translation(item("en", english, "good"), item("de", german, "gut"))
+    assert ("constraint_conflict" in [flag.code for flag in flags]) == flagged
+
+
 def test_bounds_are_read_as_ifevals_authors_scored_them():
     agree = [
         any(each.is_floor == bound.is_floor and abs(each.edge - bound.edge) <= 1 for each in near)
