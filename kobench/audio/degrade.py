@@ -70,20 +70,26 @@ VERSION = 1
 Effect = Callable[[Clip, float, Generator], Clip]
 
 
-def power(signal: Signal) -> float:
+def power(signal: Signal | Samples) -> float:
     """Measure a signal's mean square."""
-    return float(np.mean(np.square(signal)))
+    return float(np.mean(np.square(signal, dtype=np.float64)))
+
+
+def _power_of_change(before: Signal | Samples, after: Signal) -> float:
+    """Measure the mean square of two signals' difference, with one working copy."""
+    change = after - before
+    return float(np.mean(np.square(change, out=change)))
 
 
 def fitted(signal: Signal, rate: int) -> Clip:
     """Make a clip of a signal, turning it down only if it would clip."""
-    peak = float(np.abs(signal).max())
+    peak = _peak(signal)
     return Clip((signal * (_CEILING / peak if peak > 1 else 1)).astype(np.float32), rate)
 
 
 def at_level_of(clip: Clip, signal: Signal) -> Signal:
     """Scale a signal to the power of a clip."""
-    return signal * float(np.sqrt(power(clip.samples.astype(np.float64)) / (power(signal) or 1)))
+    return signal * float(np.sqrt(power(clip.samples) / (power(signal) or 1)))
 
 
 def mix(clip: Clip, noise: Signal, snr: float, is_white: bool = False) -> Clip:
@@ -91,18 +97,20 @@ def mix(clip: Clip, noise: Signal, snr: float, is_white: bool = False) -> Clip:
 
     The speech keeps its scale unless the sum would clip, or rounding alone would be too much noise.
     """
-    speech = clip.samples.astype(np.float64)
     if not noise.any():
         return clip
+    # It gets double precision only if it is scaled, since a copy of a long clip is large.
+    speech: Signal | Samples = clip.samples
     ratio = 10 ** (snr / 10)
     noise = noise * np.sqrt(power(speech) / ratio / power(noise))
-    if power(_rounded(speech) - speech) > power(noise) / 2:
+    if _power_of_change(speech, _round_in_place(speech.astype(np.float64))) > power(noise) / 2:
         gain = _STEP / np.sqrt(power(noise))
-        speech, noise = speech * gain, noise * gain
-    peak = float(np.abs(speech + noise).max())
+        speech, noise = speech.astype(np.float64) * gain, noise * gain
+    peak = _peak(speech + noise)
     if peak >= 1 - _STEP:
+        speech = speech.astype(np.float64)
         room = np.maximum(_CEILING - np.abs(speech), 1e-9)
-        if is_white and np.abs(speech).max() <= 1 and np.mean(np.abs(noise) > room) <= _MOST_FOLDED:
+        if is_white and _peak(speech) <= 1 and np.mean(np.abs(noise) > room) <= _MOST_FOLDED:
             # White noise stays white when its rare peaks are folded back, and the speech can stay as it is.
             mixed, exact = _calibrated(speech, ratio, lambda gain: _folded(gain * noise, room))
             if exact:
@@ -111,13 +119,17 @@ def mix(clip: Clip, noise: Signal, snr: float, is_white: bool = False) -> Clip:
     return Clip(_calibrated(speech, ratio, lambda gain: gain * noise)[0].astype(np.float32), clip.rate)
 
 
-def _calibrated(speech: Signal, ratio: float, noise_at: Callable[[float], Signal]) -> tuple[Signal, bool]:
+def _calibrated(
+    speech: Signal | Samples, ratio: float, noise_at: Callable[[float], Signal]
+) -> tuple[Signal, bool]:
     """Search for the gain at which the rounded sum differs from the speech by the wanted power."""
     wanted = power(speech) / ratio
     low, gain, high = 2.0**-6, 1.0, 2.0**6
     for _ in range(_SEARCH_STEPS):
-        mixed = _rounded(speech + noise_at(gain))
-        excess = 10 * np.log10(max(power(mixed - speech) / wanted, 1e-12))
+        mixed = noise_at(gain)
+        mixed += speech
+        _round_in_place(mixed)
+        excess = 10 * np.log10(max(_power_of_change(speech, mixed) / wanted, 1e-12))
         if abs(excess) <= _TOLERANCE_DB:
             return mixed, True
         low, high = (low, gain) if excess > 0 else (gain, high)
@@ -131,11 +143,16 @@ def _folded(noise: Signal, room: Signal) -> Signal:
     return np.asarray(np.abs((noise - room) % (4 * room) - 2 * room) - room)
 
 
-def _rounded(signal: Signal) -> Signal:
-    rounded: Signal = signal / _STEP
-    np.rint(rounded, out=rounded)
-    rounded *= _STEP
-    return np.clip(rounded, -1, 1 - _STEP, out=rounded)
+def _round_in_place(signal: Signal) -> Signal:
+    """Round a signal to the values that 16 bits can hold, and return it."""
+    signal /= _STEP
+    np.rint(signal, out=signal)
+    signal *= _STEP
+    return np.clip(signal, -1, 1 - _STEP, out=signal)
+
+
+def _peak(signal: Signal) -> float:
+    return float(max(signal.max(), -signal.min()))
 
 
 def reverberate(clip: Clip, rt60_ms: float, random: Generator) -> Clip:
