@@ -147,6 +147,12 @@ def test_the_layout_for_a_gpu_gives_the_same_states_as_the_one_for_a_cpu():
     assert hear(whole, CLIP, language="en") == QUESTION
 
 
+def test_int8_states_stay_near_those_of_float32(tiny):
+    """Products that overflow, as ONNX Runtime's fastest do on AVX2, are nearly twice as far."""
+    exact = Whisper("tiny", ONE_THREAD).frames(CLIP)
+    assert np.linalg.norm(tiny.frames(CLIP) - exact) / np.linalg.norm(exact) < 0.11
+
+
 def test_language_identification_and_translation(tiny):
     spanish = synthesize("Buenos días. ¿Cuál es la capital de España?", "es+m3")
     assert hear(tiny, spanish, task="identify_language") == "es"

@@ -135,4 +135,6 @@ def _open_encoder(path: Path, decoding: Decoding) -> Any:
     options.intra_op_num_threads = 1 + decoding.threads - decoding.workers
     # Idle threads would otherwise spin, and slow the decoder.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    # On x86 without VNNI, the fastest int8 products overflow, which changes words.
+    options.add_session_config_entry("session.x64quantprecision", "1")
     return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])

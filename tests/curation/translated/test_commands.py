@@ -53,7 +53,9 @@ def test_voicebench_to_a_gap_table(tmp_path):
         items = list(Build.open(out).items())
         assert (result["items"], result["dropped"]) == (2, 0)
         assert [(len(item.options), item.answers) for item in items] == [(4, ("B",))] * 2 + [(4, ("A",))] * 2
-        assert all(item.check.asr == "whisper:tiny" for item in items) and items[0].check.error_rate < 40
+        assert all(item.check.asr == "whisper:tiny" for item in items)
+        # What `tiny` makes of a robot's option letters depends on the processor's rounding.
+        assert "can fly" in items[0].check.transcript and "horse" in items[0].check.transcript
         assert items[0].voice and items[0].question == "Which animal can fly?"
 
         llm.chat = lambda call: "B" if call.text.isascii() else "모르겠어요"
