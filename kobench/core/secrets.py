@@ -50,7 +50,7 @@ def redact(text: str) -> str:
 
 def without_known_keys(text: str) -> str:
     """Remove only what is certainly a key. This is for a prompt, where `"key": "value"` is an example."""
-    in_environment = {value.strip() for name, value in os.environ.items() if is_secret_name(name)}
+    in_environment = {os.environ[name].strip() for name in os.environ if is_secret_name(name)}
     for secret in sorted(_known_secrets | in_environment, key=len, reverse=True):
         if len(secret) >= _SHORTEST_SECRET:
             text = text.replace(secret, MASK)
