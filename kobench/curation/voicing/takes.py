@@ -152,7 +152,7 @@ def open_checker(spec: str, settings: ModelSettings) -> Model:
 
 
 def _lacks_ending(line: Line, transcript: str, rate: float) -> bool:
-    """Whether the transcript fits the text better without its last word, or without half of that word.
+    """Whether the transcript fits the text better without its last word, or without that word's end.
 
     In a long sentence a lost word is a small error rate, yet it is often the very thing that is asked.
     """
@@ -163,5 +163,5 @@ def _lacks_ending(line: Line, transcript: str, rate: float) -> bool:
 
     return any(
         clip_error_rate(cut(line.written, share), cut(line.spoken, share), transcript, line.language) < rate
-        for share in (0, 0.5)
+        for share in (0, 0.5, 0.75)
     )
