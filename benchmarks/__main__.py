@@ -14,6 +14,7 @@ CASES = {
     "whisper-int8": lambda folder: whisper_speed.run(folder, precision="int8"),
     "overlap": build_speed.overlap,
     "rebuild": build_speed.rebuild,
+    "check": build_speed.check,
     "voiced": build_speed.voiced,
     "scoring": command_speed.scoring,
     "startup": command_speed.startup,

@@ -1,17 +1,28 @@
-"""Building: how well the stages overlap, what a rebuild costs, and a whole build with real voices."""
+"""Building: how well the stages overlap, what a rebuild and the audio check cost, and a whole build."""
 
 import asyncio
 import json
 import resource
+import time
 import zlib
 from itertools import cycle
 from pathlib import Path
 
 from benchmarks.harness import KOBENCH, timed, voice_like, write_source
-from benchmarks.speech_data import DATA
+from benchmarks.speech_data import CORPORA, DATA, recordings
+from kobench.audio.files import flac_bytes, read_audio
+from kobench.core.builds import Build
+from kobench.core.cache import Cache
+from kobench.core.scheduler import Scheduler
+from kobench.curation.settings import BuildSettings
+from kobench.curation.voicing.takes import Line
+from kobench.curation.voicing.voicer import Voicer
+from kobench.languages.verbalize import verbalize
 from tests.fakes.agents import agents
 from tests.fakes.openai_server import FakeOpenAI
 from tests.support import read_jsonl, write_jsonl
+
+PIPER_VOICE = "en_US-ljspeech-medium"
 
 
 def speech(call):
@@ -63,6 +74,35 @@ def rebuild(folder: Path) -> dict:
     }
 
 
+def check(folder: Path) -> dict:
+    """Processor seconds that the default audio check spends on a clip, once its model is loaded."""
+
+    def line(text: str, language: str) -> Line:
+        return Line(text, verbalize(text, language).text, language)
+
+    async def measure(maker) -> dict:
+        sets = {name: [] for name in (*CORPORA.values(), "piper")}
+        for row in recordings():
+            sets[CORPORA[row.language]].append((line(row.text, row.language), read_audio(row.audio)))
+        for row in read_jsonl(DATA / "vocalbench-knowledge" / "replies.jsonl")[700:1300:6]:
+            question = line(row["question"], "en")
+            sets["piper"].append(
+                (question, await maker.synthesizer.speak(question.spoken, "en", PIPER_VOICE))
+            )
+        await maker.recognizer.probe()
+        figures = {}
+        for name, clips in sets.items():
+            stored = [(text, maker.build.store_audio(flac_bytes(clip), ".flac")) for text, clip in clips]
+            started = time.process_time()
+            await asyncio.gather(*(maker.listen(text, audio) for text, audio in stored))
+            figures[f"{name}, {len(clips)} clips"] = (time.process_time() - started) / len(clips)
+        return figures
+
+    with Cache() as cache:
+        settings = BuildSettings.of({"tts": f"piper:{PIPER_VOICE}", "language": "en"})
+        return asyncio.run(measure(Voicer(Build(folder), Scheduler(cache), settings).clips))
+
+
 def voiced(folder: Path) -> dict:
     """500 rows of real questions, spoken by Piper in English and espeak in Korean, and checked by Whisper.
 
@@ -81,7 +121,7 @@ def voiced(folder: Path) -> dict:
         for source, target in zip(english, korean, strict=False)
     ]
     command = ["curate", "--source", write_jsonl(folder / "source.jsonl", rows), "--out", folder / "build"]
-    voices = ["--tts", "espeak", "--english-tts", "piper:en_US-ljspeech-medium", "--takes", 1]
+    voices = ["--tts", "espeak", "--english-tts", f"piper:{PIPER_VOICE}", "--takes", 1]
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     timing = timed(*KOBENCH, *command, *voices, "--json")
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
