@@ -133,6 +133,15 @@ def test_the_check_hears_a_sound_clip_once_and_fails_a_clip_only_after_a_careful
     assert windows == [4, 4, 10]
 
 
+def test_full_windows_of_fast_decoding_go_in_small_batches(monkeypatch):
+    """Eight at a time would double the memory of a build whose clips fail their check."""
+    model = Whisper("tiny", ModelSettings(arguments={"threads": "1", "decoding": "fast"}))
+    sizes = spy_on_batches(model, monkeypatch)
+    too_long_for_a_short_window = Clip(np.pad(CLIP.samples, (0, 20 * CLIP.rate)), CLIP.rate)
+    hear_together(model, [(too_long_for_a_short_window, "en")] * 6)
+    assert max(sizes) == 2
+
+
 def test_a_beam_search_is_never_batched(monkeypatch):
     model = Whisper("tiny", ModelSettings(arguments={"threads": "1", "decoding": "fast", "beam_size": "2"}))
     sizes = spy_on_batches(model, monkeypatch)

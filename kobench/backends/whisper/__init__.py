@@ -23,6 +23,8 @@ _MOST_WORKERS = 8
 _WIDEST_BEAM = 16
 # Larger batches of full windows take more memory, and are no faster on a CPU.
 _BATCH_SIZES = {"full": 4, "short": 8}
+# A batch size counts windows of up to this many seconds.
+_BATCHED_SECONDS = {"full": 30, "short": 10}
 # A clip in the decoder takes up to 0.5 GB, with the large models, so only this many batches are in hand.
 # Short windows take less, and come in several lengths that each need a batch of their own.
 _BATCHES_IN_HAND = {"full": 2, "short": 4}
@@ -64,6 +66,11 @@ class Decoding:
         """The settings that change transcripts."""
         search = "greedy" if self.beam_size == 1 else f"beam{self.beam_size}"
         return f"{self.compute_type},{search},{self.window}-window"
+
+    def batch_size_for(self, seconds: float) -> int:
+        """Give the batch size for windows of this length. Longer ones take more memory, so fewer fit."""
+        fitting = int(self.batch_size * _BATCHED_SECONDS[self.window] / seconds)
+        return max(1, min(self.batch_size, fitting))
 
     @property
     def workers(self) -> int:
