@@ -9,15 +9,14 @@ from itertools import cycle
 from pathlib import Path
 
 from benchmarks.harness import KOBENCH, timed, voice_like, write_source
+from benchmarks.planted_audio import line_of
 from benchmarks.speech_data import CORPORA, DATA, recordings
 from kobench.audio.files import flac_bytes, read_audio
 from kobench.core.builds import Build
 from kobench.core.cache import Cache
 from kobench.core.scheduler import Scheduler
 from kobench.curation.settings import BuildSettings
-from kobench.curation.voicing.takes import Line
 from kobench.curation.voicing.voicer import Voicer
-from kobench.languages.verbalize import verbalize
 from tests.fakes.agents import agents
 from tests.fakes.openai_server import FakeOpenAI
 from tests.support import read_jsonl, write_jsonl
@@ -77,15 +76,12 @@ def rebuild(folder: Path) -> dict:
 def check(folder: Path) -> dict:
     """Processor seconds that the default audio check spends on a clip, once its model is loaded."""
 
-    def line(text: str, language: str) -> Line:
-        return Line(text, verbalize(text, language).text, language)
-
     async def measure(maker) -> dict:
         sets = {name: [] for name in (*CORPORA.values(), "piper")}
         for row in recordings():
-            sets[CORPORA[row.language]].append((line(row.text, row.language), read_audio(row.audio)))
+            sets[CORPORA[row.language]].append((line_of(row.text, row.language), read_audio(row.audio)))
         for row in read_jsonl(DATA / "vocalbench-knowledge" / "replies.jsonl")[700:1300:6]:
-            question = line(row["question"], "en")
+            question = line_of(row["question"], "en")
             sets["piper"].append(
                 (question, await maker.synthesizer.speak(question.spoken, "en", PIPER_VOICE))
             )

@@ -25,6 +25,10 @@ from kobench.languages.verbalize import verbalize
 LOST_SECONDS = 0.4
 
 
+def line_of(text: str, language: str) -> Line:
+    return Line(text, verbalize(text, language).text, language)
+
+
 def without_ending(clip: Clip) -> Clip:
     """Faded out and followed by silence, so that the waveform alone does not show the cut."""
     end = (np.flatnonzero(speech_frames(frame_levels(clip)))[-1] + 1) * FRAME_SECONDS
@@ -57,7 +61,7 @@ async def main(asr: str = BuildSettings().asr, only: str = "") -> None:
         ).clips
         for language in CORPORA:
             clips = [
-                (Line(row.text, verbalize(row.text, language).text, language), read_audio(row.audio))
+                (line_of(row.text, language), read_audio(row.audio))
                 for row in recordings()
                 if row.language == language
             ]

@@ -16,7 +16,7 @@ from tokenizers import Tokenizer
 from kobench.audio.clip import MODEL_RATE, Clip, Samples
 from kobench.audio.measure import quietest_point, speech_seconds, split_at_pauses
 from kobench.backends.whisper import Decoding
-from kobench.backends.whisper.network import Network
+from kobench.backends.whisper.network import STATES_A_SECOND, Network
 from kobench.core.errors import CallFailed, InputError
 from kobench.languages import get_language
 
@@ -113,7 +113,7 @@ class Engine:
         """Return the encoder states that hold audio, without those of the padding."""
         frames = []
         for piece in split_at_pauses(clip.resampled(MODEL_RATE), _WINDOW_SECONDS):
-            count = max(1, math.ceil(len(piece.samples) / (2 * _HOP)))
+            count = max(1, math.ceil(len(piece.samples) * STATES_A_SECOND / MODEL_RATE))
             frames.append(self._encode(piece)[:count])
         return np.concatenate(frames)
 

@@ -15,7 +15,7 @@ from kobench.backends.whisper import Decoding
 from kobench.backends.whisper.checkpoint import Checkpoint
 
 ENCODER = "encoder.onnx"
-_STATES_A_SECOND = 50
+STATES_A_SECOND = 50
 
 
 @dataclass(eq=False)
@@ -79,7 +79,7 @@ class Network:
                 return
             others = [clip for clip in self._waiting if clip is not first]
             batch = [first, *(clip for clip in others if clip.states.shape == first.states.shape)]
-            batch = batch[: self._decoding.batch_size_for(len(first.states) / _STATES_A_SECOND)]
+            batch = batch[: self._decoding.batch_size_for(len(first.states) / STATES_A_SECOND)]
             self._waiting = [clip for clip in self._waiting if clip not in batch]
         try:
             results = self._model.generate(
